@@ -1,0 +1,106 @@
+"""Array types and the few operations on them that every layer shares."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+PADDING = -1  # fills a row of sentence indices after the summary's end
+
+
+class Bags(NamedTuple):
+    """Sparse rows of counts: row r holds `item[j]`, `uses[j]` times, for j from `start[r]`."""
+
+    start: Ints
+    item: Ints
+    uses: Ints
+
+    @classmethod
+    def of(cls, rows: Ints, items: Ints, n_rows: int) -> "Bags":
+        """Count (row, item) pairs."""
+        width = int(items.max(initial=0)) + 1
+        keys, counts = np.unique(rows.astype(np.int64) * width + items, return_counts=True)
+        return cls._sorted(keys // width, keys % width, counts, n_rows)
+
+    @classmethod
+    def _sorted(cls, rows: Ints, items: Ints, counts: Ints, n_rows: int) -> "Bags":
+        start = offsets(np.bincount(rows, minlength=n_rows))
+        return cls(start, items.astype(np.int32), counts.astype(np.int32))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.start) - 1
+
+    @property
+    def row(self) -> Ints:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.n_rows, dtype=np.int32), np.diff(self.start))
+
+    def take(self, rows: Ints) -> "Bags":
+        sizes = self.start[rows + 1] - self.start[rows]
+        entries = ranges(self.start[rows], sizes)
+        return Bags(offsets(sizes), self.item[entries], self.uses[entries])
+
+    def keep(self, entries: Bools) -> "Bags":
+        return Bags(offsets(entries)[self.start], self.item[entries], self.uses[entries])
+
+    def transposed(self, n_items: int) -> "Bags":
+        order = np.argsort(self.item.astype(np.min_scalar_type(n_items)), kind="stable")  # radix
+        return self._sorted(self.item[order], self.row[order], self.uses[order], n_items)
+
+    def totals(self, n_items: int) -> Ints:
+        """How often each item occurs in all rows together."""
+        return np.bincount(self.item, self.uses, n_items).astype(np.int64)
+
+
+def offsets(sizes: Ints | Bools) -> Ints:
+    """Where each of consecutive runs starts, and where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def ranges(starts: Ints | int, sizes: Ints) -> Ints:
+    """`arange(start, start + size)` for every pair, joined."""
+    ends = offsets(sizes)
+    return np.repeat(starts - ends[:-1], sizes) + np.arange(ends[-1])
+
+
+def pad(summaries: Sequence[Sequence[int]]) -> Ints:
+    """Summaries as the rows of one array."""
+    rows = np.full((len(summaries), max(map(len, summaries), default=0)), PADDING, np.int32)
+    for row, summary in zip(rows, summaries, strict=True):
+        row[: len(summary)] = summary
+    return rows
+
+
+def unpad(row: Ints) -> tuple[int, ...]:
+    return tuple(row[row != PADDING].tolist())
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Keep BLAS to one thread: small products gain nothing from more, and sums keep their order."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def scale(values: Floats) -> Floats:
+    """The papers' mapping of values onto 0..10. Equal values map to 0."""
+    return 10 * (values - values.min()) / (np.ptp(values) or 1.0)
