@@ -1,0 +1,49 @@
+"""How length is counted, and what a token is."""
+
+import math
+import unicodedata
+
+import regex
+
+_IDEOGRAPHIC = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_SOUTHEAST_ASIAN = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = f"[{_IDEOGRAPHIC}{_SOUTHEAST_ASIAN}]"
+_find_unspaced = regex.compile(_UNSPACED).search
+_find_ideographs = regex.compile(f"[{_IDEOGRAPHIC}]").findall
+_find_southeast_asian = regex.compile(f"[{_SOUTHEAST_ASIAN}]").findall
+
+# A run of letters and digits; in a script without spaces, one character and its marks.
+TOKEN = rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+|{_UNSPACED}\p{{M}}*"
+find_tokens = regex.compile(TOKEN).findall
+
+
+def count_words(text: str) -> int:
+    """Runs of non-space characters, as ROUGE counts them.
+
+    In a run, two Chinese or Japanese characters make a word, as do five Thai, Lao, Khmer or
+    Burmese ones.
+    """
+    runs = text.split()
+    if text.isascii() or not _find_unspaced(text):
+        return len(runs)
+    return sum(
+        max(1, math.ceil(len(_find_ideographs(run)) / 2 + len(_find_southeast_asian(run)) / 5))
+        for run in runs
+    )
+
+
+def first_words(text: str, limit: int) -> str:
+    """As much of `text` as `limit` words hold, with its line ends."""
+    end = 0
+    for run in regex.finditer(r"\S+", text):
+        size = count_words(run[0])
+        if size > limit:
+            return text[: run.start() + len(run[0]) * limit // size]
+        limit -= size
+        end = run.end()
+    return text[:end]
+
+
+def fold(token: str) -> str:
+    """One spelling for a token, whatever its case, ligatures or way of composing accents."""
+    return token.lower() if token.isascii() else unicodedata.normalize("NFKC", token).casefold()
