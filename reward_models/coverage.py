@@ -1,0 +1,143 @@
+"""The coverage form of a reward: a table of gains by n-gram and count.
+
+    U(y) = sum over grams g, and k = 1..count(g in y), of gain(g, k)
+
+It expresses the learnt reward, ROUGE, ICSI's objective and a reader's preferences alike.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.arrays import PADDING, Bags, Floats, Ints, offsets, ranges
+from relis_gym.errors import RelisError
+from relis_gym.jit import kernel
+from relis_gym.reward_models.base import BoundReward
+from relis_gym.text.ngrams import NGrams
+
+
+class Table(NamedTuple):
+    """Running totals: c uses of gram g are worth `total[start[g] + min(c, depth[g])]`."""
+
+    start: Ints
+    depth: Ints
+    total: Floats
+
+
+@kernel
+def worth(table: Table, gram: int, uses: int) -> float:
+    return table.total[table.start[gram] + min(uses, table.depth[gram])]
+
+
+@kernel
+def gain(bags: Bags, table: Table, held: Ints, sentence: int) -> float:
+    """What `sentence` adds to a draft that holds gram g `held[g]` times."""
+    added = 0.0
+    for j in range(bags.start[sentence], bags.start[sentence + 1]):
+        gram = bags.item[j]
+        added += worth(table, gram, held[gram] + bags.uses[j]) - worth(table, gram, held[gram])
+    return added
+
+
+@kernel
+def hold(bags: Bags, held: Ints, sentence: int, times: int) -> None:
+    for j in range(bags.start[sentence], bags.start[sentence + 1]):
+        held[bags.item[j]] += times * bags.uses[j]
+
+
+@kernel
+def _gains_after(bags: Bags, table: Table, draft: Ints, held: Ints, gains: Floats) -> Floats:
+    for sentence in draft:
+        hold(bags, held, sentence, 1)
+    for sentence in range(len(gains)):
+        gains[sentence] = gain(bags, table, held, sentence)
+    return gains
+
+
+@kernel
+def _score(bags: Bags, table: Table, summaries: Ints, held: Ints, utilities: Floats) -> Floats:
+    for row in range(len(summaries)):
+        for sentence in summaries[row]:
+            if sentence != PADDING:
+                utilities[row] += gain(bags, table, held, sentence)
+                hold(bags, held, sentence, 1)
+        for sentence in summaries[row]:
+            if sentence != PADDING:
+                hold(bags, held, sentence, -1)
+    return utilities
+
+
+class Coverage(BoundReward):
+    """`gains` lists gain(g, 1..depth[g]) gram by gram; `bags` holds each sentence's grams.
+
+    Gains are projected to be non-negative and never to rise with k. Pruning and the integer
+    program rely on both.
+    """
+
+    def __init__(self, bags: Bags, depth: Ints, gains: Floats) -> None:
+        if len(gains) != depth.sum() or bags.item.max(initial=-1) >= len(depth):
+            raise RelisError("the coverage table does not match the sentences' grams")
+        if not np.isfinite(gains).all():
+            raise RelisError("the coverage table holds NaN or infinity")
+        self.n_sentences = bags.n_rows
+        self.bags = bags.keep(depth[bags.item] > 0)
+        self.depth = depth.astype(np.int32)
+        self.first_cell = offsets(depth)[:-1]
+        self.gains = np.maximum(gains, 0.0, dtype=np.float64)
+        self.table = Table(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
+        grams = np.flatnonzero(depth)
+        for k in range(depth.max(initial=0)):
+            grams = grams[depth[grams] > k]
+            cells, totals = self.first_cell[grams] + k, self.table.start[grams] + k
+            if k:
+                self.gains[cells] = np.minimum(self.gains[cells], self.gains[cells - 1])
+            self.table.total[totals + 1] = self.table.total[totals] + self.gains[cells]
+
+    @property
+    def coverage(self) -> "Coverage":
+        return self
+
+    def score(self, summaries: Ints) -> Floats:
+        held = np.zeros(len(self.depth), np.int32)
+        return _score(self.bags, self.table, summaries, held, np.zeros(len(summaries)))
+
+    @cached_property
+    def cell_gram(self) -> Ints:
+        """The gram of each entry of `gains`."""
+        return np.repeat(np.arange(len(self.depth)), self.depth)
+
+    def gains_after(self, draft: Sequence[int]) -> Floats:
+        """What each sentence would add to `draft`."""
+        return _gains_after(
+            self.bags,
+            self.table,
+            np.array(draft, np.int32),
+            np.zeros_like(self.depth),
+            np.zeros(self.n_sentences),
+        )
+
+    def cells(self, summary: Sequence[int]) -> Ints:
+        """The entries of `gains` that a summary earns."""
+        bags = self.bags.take(np.array(summary, np.int64))
+        grams, inverse = np.unique(bags.item, return_inverse=True)
+        uses = np.bincount(inverse, bags.uses).astype(np.int64)
+        return ranges(self.first_cell[grams], np.minimum(uses, self.depth[grams]))
+
+    def numbers_grams_as(self, ngrams: NGrams) -> bool:
+        """Whether gram g here is gram g of the cluster, as it is unless the table has its own."""
+        return len(self.depth) == len(ngrams) and np.array_equal(
+            self.bags.item, ngrams.bags.item[self.depth[ngrams.bags.item] > 0]
+        )
+
+    def with_gains(self, gains: Floats) -> "Coverage":
+        return Coverage(self.bags, self.depth, gains)
+
+    def restricted(self, sentences: Ints) -> "Coverage":
+        """The same reward over some sentences, with sentences and grams numbered afresh."""
+        bags = self.bags.take(sentences)
+        grams, item = np.unique(bags.item, return_inverse=True)
+        bags = bags._replace(item=item.astype(np.int32))
+        depth = np.minimum(self.depth[grams], bags.totals(len(grams)))
+        return Coverage(bags, depth, self.gains[ranges(self.first_cell[grams], depth)])
