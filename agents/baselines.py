@@ -1,0 +1,76 @@
+"""Agents that learn nothing: lead, random, greedy and the exact optimum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from relis_gym.agents.base import Agent
+from relis_gym.arrays import unpad
+from relis_gym.envs import Task
+from relis_gym.sampling import random_summaries
+
+
+@dataclass(kw_only=True, eq=False)
+class LeadAgent(Agent):
+    """Every document's first sentence, then every second one, and so on, as far as they fit."""
+
+    name = "lead"
+    needs_fit = False
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        return task.rules.in_order(np.argsort(task.cluster.positions, kind="stable"))
+
+
+@dataclass(kw_only=True, eq=False)
+class RandomAgent(Agent):
+    """Uniform draws among the legal sentences, until none is left."""
+
+    name = "random"
+    needs_fit = False
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        return unpad(random_summaries(task.rules, 1, np.random.default_rng(self.seed))[0])
+
+
+@dataclass(kw_only=True, eq=False)
+class GreedyAgent(Agent):
+    """The sentence with the largest gain per word, for as long as one gains anything."""
+
+    name = "greedy"
+    needs_fit = False
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        draft: list[int] = []
+        utility = task.reward.score_one(draft)
+        while len(options := task.extensions(draft)):
+            utilities = task.reward.score(options)
+            best = np.argmax((utilities - utility) / task.rules.cost[options[:, -1]])
+            if utilities[best] <= utility:
+                break
+            draft, utility = options[best].tolist(), utilities[best]
+        return draft
+
+
+@dataclass(kw_only=True, eq=False)
+class ExactAgent(Agent):
+    """The optimum of a coverage reward, by integer program."""
+
+    name = "exact"
+
+    seconds: float = 120.0  # after which the best summary so far stands, and `bound` shows the gap
+
+    @property
+    def bound(self) -> float:
+        """No legal summary scores higher. It equals the utility when the optimum is proven."""
+        return float(self._weights("bound", 1)[0])
+
+    def _fit(self, task: Task, rng: np.random.Generator) -> None:
+        from relis_gym.agents.integer_program import solve  # scipy.optimize is slow to import
+
+        summary, bound = solve(task, task.coverage("the exact agent"), self.seconds)
+        bound += task.reward.surplus(task.rules.most_sentences)
+        self.policy = {"summary": np.array(summary, np.int64), "bound": np.array([bound])}
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        return self._weights("summary").tolist()

@@ -1,0 +1,45 @@
+"""Choosing an action, and putting a reward of unknown size on a known scale."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from relis_gym.arrays import Floats
+from relis_gym.envs import Task
+from relis_gym.jit import kernel
+from relis_gym.sampling import random_summaries
+
+_NEGLIGIBLE = -8.0  # log of the relative chance below which an action is not worth an exp()
+_PROBES = 64
+
+
+@kernel
+def boltzmann(values: Floats, temperature: float, uniform: float) -> int:
+    """An index drawn in proportion to exp(value / temperature), or -1 if all are -inf.
+
+    At temperature 0 it is the first best one. `values` is overwritten.
+    """
+    best, top = -1, -np.inf
+    for i in range(len(values)):
+        if values[i] > top:
+            best, top = i, values[i]
+    if best < 0 or temperature == 0:
+        return best
+    total = 0.0
+    for i in range(len(values)):
+        if values[i] - top > _NEGLIGIBLE * temperature:
+            total += np.exp((values[i] - top) / temperature)
+        values[i] = total
+    for i in range(len(values)):
+        if values[i] > uniform * total:
+            return i
+    return best
+
+
+def standardiser(task: Task, rng: np.random.Generator) -> Callable[[float], float]:
+    """Maps a utility to its z-score among random summaries."""
+    probes = task.reward.score(random_summaries(task.rules, _PROBES, rng))
+    mean, spread = probes.mean(), probes.std()
+    if spread <= 1e-9 * abs(mean):  # all full summaries score alike, so compare with none
+        spread = abs(mean - task.reward.score_one(())) or 1.0
+    return lambda utility: float((utility - mean) / spread)
