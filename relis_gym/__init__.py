@@ -1,0 +1,27 @@
+"""Extractive multi-document summarisation by reinforcement learning.
+
+Importing this package registers the `relis/` environments with Gymnasium. The public interface
+is `__all__` here and in `agents`, `envs` and `reward_models`, with what docs/architecture.md adds.
+"""
+
+from relis_gym.cluster import Cluster
+from relis_gym.corpus import read_corpus
+from relis_gym.envs import ExtractiveSummEnv
+from relis_gym.errors import RelisError
+from relis_gym.summary import Summary, summarize
+from relis_gym.synthetic import synthetic_cluster
+from relis_gym.text.document import Document, Sentence
+from relis_gym.version import __version__
+
+__all__ = [
+    "Cluster",
+    "Document",
+    "ExtractiveSummEnv",
+    "RelisError",
+    "Sentence",
+    "Summary",
+    "__version__",
+    "read_corpus",
+    "summarize",
+    "synthetic_cluster",
+]

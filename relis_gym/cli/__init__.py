@@ -1,0 +1,56 @@
+"""The `relis` command. Results go to standard output, and everything else to standard error."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from io import TextIOWrapper
+from pkgutil import resolve_name
+
+from relis_gym.cli.arguments import build_parser
+from relis_gym.errors import RelisError
+from relis_gym.jit import announce_compilation
+from relis_gym.text.display import printable
+
+_INTERRUPTED = 130
+
+
+def say(message: str) -> None:
+    print(f"relis: {printable(message)}", file=sys.stderr, flush=True)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # whatever the locale, sentences stay verbatim
+        sys.stdout.reconfigure(encoding="utf-8")
+    logger, handler = logging.getLogger("relis_gym"), _Warnings()
+    logger.addHandler(handler)
+    logger.propagate = False
+    try:
+        arguments = build_parser().parse_args(argv)
+        with announce_compilation(say):
+            status = resolve_name(f"{__name__}.{arguments.run}")(arguments)
+        sys.stdout.flush()
+        return status or 0
+    except RelisError as error:
+        say(f"error: {error}")
+    except BrokenPipeError:  # the reader has had enough; keep Python from complaining at exit
+        with suppress(OSError, ValueError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"error: {place}{error.strerror or error}")
+    except MemoryError:
+        say("error: out of memory; summarise fewer documents at once")
+    except KeyboardInterrupt:
+        say("interrupted")
+        return _INTERRUPTED
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+    return 1

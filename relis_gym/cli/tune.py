@@ -1,0 +1,85 @@
+"""`relis tune`: in the terminal, as a line protocol, or on a local page."""
+
+import os
+import sys
+from argparse import Namespace
+from contextlib import nullcontext
+
+from relis_gym.cli import say
+from relis_gym.cli.summarize import as_text, read_cluster, wrapped
+from relis_gym.errors import RelisError
+from relis_gym.storage import exclusive
+from relis_gym.summary import Summary
+from relis_gym.text.display import json_line, printable
+from relis_gym.tuning import Tuner
+
+_PROMPT = "Which is better? [a], [b], [s]kip, [u]ndo or [f]inish: "
+_REPLIES = {
+    **{reply: name for name in ("a", "b", "skip", "undo", "finish") for reply in (name, name[0])},
+    "1": "a",
+    "2": "b",
+    "q": "finish",
+    "quit": "finish",
+}
+
+
+def run(arguments: Namespace) -> None:
+    if "-" in arguments.paths and not arguments.web:
+        raise RelisError("tune reads your answers from standard input, so give documents as files")
+    cluster = read_cluster(arguments)
+    with exclusive(arguments.save) if arguments.save else nullcontext():
+        options = {name: getattr(arguments, name) for name in ("words", "reward", "seed", "save")}
+        tuner = Tuner(cluster, readable=not arguments.all_sentences, **options)
+        if tuner.answers:
+            say(f"resuming after {len(tuner.answers)} saved answers")
+        if arguments.web:
+            from relis_gym.pages.server import serve
+
+            serve(tuner, arguments.rounds, arguments.port, say)
+        else:
+            _converse(tuner, arguments.rounds, as_json=arguments.format == "json")
+    summary = tuner.summary()
+    print(json_line(summary.to_dict()) if arguments.format == "json" else as_text(summary))
+
+
+def _converse(tuner: Tuner, rounds: int, *, as_json: bool) -> None:
+    while len(tuner.answers) < rounds:
+        pair = tuner.question()
+        if pair is None:
+            say("these documents allow no other summary to compare with")
+            return
+        if as_json:
+            print(json_line({"a": pair[0].text, "b": pair[1].text}), flush=True)
+        else:
+            _show(pair, f"Question {len(tuner.answers) + 1} of {rounds}")
+        reply = _read_reply(prompt=not as_json)
+        if reply == "finish":
+            break
+        if reply == "undo":
+            tuner.undo()
+        elif reply is not None:  # otherwise ask again, so that a program is never left waiting
+            tuner.answer(reply)
+    if not as_json:
+        print("\nYour summary\n", file=sys.stderr)
+
+
+def _show(pair: tuple[Summary, Summary], title: str) -> None:
+    colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
+    lines = ["", f"{title} (+ marks a sentence that the other summary lacks)"]
+    for name, summary, other in (("A", *pair), ("B", *pair[::-1])):
+        lines += ["", f"{name} ({summary.words} words)"]
+        for sentence in summary.sentences:
+            shared = sentence.index in other.indices
+            text = wrapped(printable(sentence.text), "    " if shared else "  + ")
+            lines.append(f"\x1b[{2 if shared else 1}m{text}\x1b[0m" if colour else text)
+    print("\n".join([*lines, ""]), file=sys.stderr)
+
+
+def _read_reply(*, prompt: bool) -> str | None:
+    if prompt:
+        print(_PROMPT, end="", file=sys.stderr, flush=True)
+    line = sys.stdin.buffer.readline().decode("utf-8-sig", "replace")
+    reply = _REPLIES.get(line.strip().strip('"').lower()) if line else "finish"
+    if reply is None:
+        say(f"{line.strip()[:40]!r} is not an answer: give a, b, skip, undo or finish")
+    return reply

@@ -1,0 +1,1 @@
+"""HTML: the self-contained report, and the local page for tuning."""

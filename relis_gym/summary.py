@@ -1,0 +1,157 @@
+"""Documents in, summary out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from relis_gym.agents import Agent, make_agent
+from relis_gym.arrays import Floats
+from relis_gym.cluster import Cluster
+from relis_gym.envs import Task
+from relis_gym.errors import RelisError
+from relis_gym.reward_models import RewardSpec
+from relis_gym.text.document import Sentence
+from relis_gym.text.repeats import first_copies
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredSentence(Sentence):
+    """`score` is the reward of the sentence as a summary on its own."""
+
+    index: int
+    score: float
+    page: int | None
+    row: int | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Sentences of a cluster in reading order."""
+
+    indices: tuple[int, ...]
+    task: Task = field(repr=False)
+    agent: Agent | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, task: Task, chosen: Iterable[int], agent: Agent | None = None) -> "Summary":
+        """Drop repeated texts, and put the rest in reading order."""
+        listed = np.array(list(chosen), np.int32)
+        copies = first_copies([task.cluster.sentences[index] for index in listed])
+        distinct = listed[copies == np.arange(len(listed))]
+        return cls(_reading_order(task, distinct.tolist()), task, agent)
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.task.cluster
+
+    @property
+    def text(self) -> str:
+        return self.cluster.text(self.indices)
+
+    @property
+    def words(self) -> int:
+        return int(self.cluster.lengths[list(self.indices)].sum())
+
+    @cached_property
+    def utility(self) -> float:
+        return self.task.reward.score_one(self.indices)
+
+    @cached_property
+    def sentences(self) -> tuple[ScoredSentence, ...]:
+        return self._scored(self.indices)
+
+    @cached_property
+    def all_sentences(self) -> tuple[ScoredSentence, ...]:
+        """Every sentence of the cluster with its score, chosen or not."""
+        return self._scored(range(self.task.n_sentences))
+
+    def to_dict(self, *, scores: bool = False) -> dict[str, Any]:
+        """The JSON form. With `scores` it lists every sentence under `all_sentences`."""
+        record = {
+            "summary": self.text,
+            "words": self.words,
+            "utility": self.utility,
+            "language": self.cluster.language,
+            "sentences": [sentence.to_dict() for sentence in self.sentences],
+        }
+        if (bound := getattr(self.agent, "bound", None)) is not None:
+            record["bound"] = bound
+        if scores:
+            record["all_sentences"] = [sentence.to_dict() for sentence in self.all_sentences]
+        return record
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _scored(self, indices: Sequence[int]) -> tuple[ScoredSentence, ...]:
+        scored = []
+        for index, score in zip(indices, _scores(self.task, indices).tolist(), strict=True):
+            s = self.cluster.sentences[index]
+            document = self.cluster.documents[s.document]
+            place = document.page_at(s.start), document.row
+            scored.append(
+                ScoredSentence(s.text, s.source, s.start, s.end, s.document, index, score, *place)
+            )
+        return tuple(scored)
+
+
+def _scores(task: Task, indices: Sequence[int]) -> Floats:
+    return task.reward.score(np.array(indices, np.int32).reshape(-1, 1))
+
+
+def _reading_order(task: Task, chosen: list[int]) -> tuple[int, ...]:
+    """As in the sources, but starting with the document whose first sentence opens best."""
+    cluster = task.cluster
+    openers = list({cluster.document_of[index]: index for index in sorted(chosen)[::-1]}.values())
+    if len(openers) < 2:
+        return tuple(sorted(chosen))
+    scores = _scores(task, openers)
+    opening = (scores - min(scores.min(), 0)) / np.sqrt(cluster.positions[openers])
+    first = cluster.document_of[openers[opening.argmax()]]
+    return tuple(sorted(chosen, key=lambda index: (cluster.document_of[index] != first, index)))
+
+
+def solve(task: Task, agent: Agent) -> Summary:
+    """The better of the agent's greedy summary and its best training episode."""
+    if agent.fingerprint is not None or not agent.policy:  # a cross-input policy is ready as it is
+        agent.fit(task)
+    options = [option for option in (agent.predict(task), agent.best_episode) if option]
+    if not options:
+        # The reward likes nothing better than silence, but a summary was asked for.
+        usable = task.rules.usable.tolist()
+        options = [[usable[_scores(task, usable).argmax()]]]
+    return Summary.of(task, max(options, key=task.reward.score_one), agent)
+
+
+def summarize(
+    documents: Cluster | Iterable[str] | str,
+    *,
+    words: int = 100,
+    sentences: int | None = None,
+    reward: RewardSpec = "default",
+    agent: Agent | str = "td",
+    seed: int = 0,
+    language: str | None = None,
+    readable: bool = True,
+) -> Summary:
+    """Summarise texts or a cluster in at most `words` words or, if given, `sentences` sentences.
+
+    With `readable`, only sentences that stand alone are used, and none that retells another.
+    """
+    if not isinstance(documents, Cluster):
+        cluster = Cluster.from_texts(documents, language=language)
+    elif language in {None, documents.language}:
+        cluster = documents
+    else:
+        raise RelisError(
+            f"the cluster was read as {documents.language}; set language when making it"
+        )
+    learner = make_agent(agent, seed=seed) if isinstance(agent, str) else agent
+    task = Task.create(cluster, reward, words=words, sentences=sentences, readable=readable)
+    return solve(task, learner)

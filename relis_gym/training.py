@@ -1,0 +1,103 @@
+"""Learn a reward from clusters with references, and measure it on clusters held out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from relis_gym.agents import make_agent
+from relis_gym.arrays import Floats, Ints, pad, unpad
+from relis_gym.cluster import Cluster
+from relis_gym.envs import Task
+from relis_gym.errors import RelisError, check_choice, check_count
+from relis_gym.progress import track
+from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
+from relis_gym.reward_models.concept_training import ConceptSettings, fine_tune, fit_concepts
+from relis_gym.reward_models.concepts import ConceptsModel
+from relis_gym.reward_models.features import FeaturesModel
+from relis_gym.reward_models.ranking import loss_code, spearman
+from relis_gym.reward_models.stored import StoredReward
+from relis_gym.reward_models.summary_features import SummaryFeatures, Tagger
+from relis_gym.rules import make_rules
+from relis_gym.sampling import POOL_SIZE, random_pool
+from relis_gym.summary import summarize
+
+MODELS = ("concepts", "features")
+_OWN_SUMMARIES = 150  # per cluster, from the agent, when a concepts model is fine-tuned
+_PERTURBATION = 0.7  # of the log gains, so that those summaries differ
+
+
+def train(
+    clusters: Sequence[Cluster],
+    *,
+    model: str = "concepts",
+    loss: str | None = None,
+    words: int = 100,
+    seed: int = 0,
+    tagger: Tagger | None = None,
+    settings: ConceptSettings | None = None,
+) -> StoredReward:
+    """`loss` defaults to cross-entropy for `features`, and to no fine-tuning for `concepts`."""
+    check_choice("model", model, MODELS)
+    check_count("words", words)
+    check_count("seed", seed, 0)
+    loss_code(loss or "ce")
+    check_references(clusters, words)
+    rng = np.random.default_rng(seed)
+    if model == "features":
+        pools = [
+            (SummaryFeatures(cluster, words, tagger)(pool), truth)
+            for cluster, pool, truth in ranked_pools(track(clusters, "features"), words, rng)
+        ]
+        return FeaturesModel.fit(pools, loss or "ce", rng, tagger)
+    fitted = fit_concepts(clusters, words, seed, settings)
+    if loss is None:
+        return fitted
+    examples = [_own_summaries(fitted, cluster, rng) for cluster in track(clusters, "playing")]
+    return fine_tune(fitted, examples, loss, rng)
+
+
+def check_references(clusters: Sequence[Cluster], words: int) -> None:
+    if not clusters:
+        raise RelisError("training needs at least one cluster")
+    for cluster in clusters:
+        try:
+            RougeMetric(words=words, language=cluster.language).reference_tokens(cluster.references)
+        except RelisError as error:
+            raise RelisError(f"cluster {cluster.id}: {error}") from error
+
+
+def ranked_pools(
+    clusters: Iterable[Cluster], words: int, rng: np.random.Generator, size: int = POOL_SIZE
+) -> Iterator[tuple[Cluster, Ints, Floats]]:
+    """Each cluster with distinct random summaries and their U*."""
+    for cluster in clusters:
+        pool = random_pool(make_rules(cluster, words), size, rng)
+        yield cluster, pool, RougeReward().bind(cluster, words).score(pool)
+
+
+def _own_summaries(
+    model: ConceptsModel, cluster: Cluster, rng: np.random.Generator
+) -> tuple[Cluster, Ints, Floats]:
+    """Good summaries, where the ranking matters, and as many random ones."""
+    task = Task.create(cluster, model, words=model.words)
+    reward, summaries = task.coverage("fine-tuning"), []
+    for _ in range(_OWN_SUMMARIES):
+        noise = rng.lognormal(0, _PERTURBATION, len(reward.depth))[reward.cell_gram]
+        perturbed = replace(task, reward=reward.with_gains(reward.gains * noise))
+        summaries.append(tuple(sorted(make_agent("greedy").predict(perturbed))))
+    summaries += map(unpad, random_pool(task.rules, _OWN_SUMMARIES, rng))
+    pool = pad(list(dict.fromkeys(summaries)))
+    return cluster, pool, RougeReward().bind(cluster, model.words).score(pool)
+
+
+def quality(reward: RewardSpec, clusters: Sequence[Cluster], words: int, agent: str) -> Floats:
+    """Mean Spearman's ρ on random summaries, and ROUGE-1 and ROUGE-2 in percent."""
+    rows = []
+    pools = ranked_pools(track(clusters, "held out"), words, np.random.default_rng(0))
+    for cluster, pool, truth in pools:
+        summary = summarize(cluster, reward=reward, words=words, agent=agent)
+        metric = RougeMetric(words=words, language=cluster.language)
+        recalls = [100 * metric.recall(summary.text, cluster.references, n) for n in (1, 2)]
+        rows.append([spearman(summary.task.reward.score(pool), truth), *recalls])
+    return np.mean(rows, axis=0)
