@@ -14,9 +14,9 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from relis_gym.envs.task import Task
 from relis_gym.errors import RelisError
 from relis_gym.reward_models.coverage import Coverage
+from relis_gym.rules import clashes
 
 _STDOUT_LOCK = Lock()
-from relis_gym.rules import clashes
 
 
 @contextmanager

@@ -48,7 +48,8 @@ class SB3Agent(Agent):
 
     steps: int = 40_000
     episodes: int | None = None  # a second limit, for the same interface as the other learners
-    learning_rate: float = 1e-3
+    # The defaults are the best cells of `relis experiment sb3-tuning`.
+    learning_rate: float = 3e-3
     exploration: float = 0.01  # the weight of entropy; for DQN, the last ε
     copies: int = 16
 
@@ -58,7 +59,7 @@ class SB3Agent(Agent):
 
     def _model(self, env: Any, policy: Any = "MlpPolicy", **options: Any) -> Any:
         shared = {"gamma": 1.0, "learning_rate": self.learning_rate, "device": "cpu"}
-        return self.algorithm(policy, env, **shared, **self._options() | options)
+        return self.algorithm(policy, env, **shared, **self._options(), **options)
 
     def _learn(self, env: Any, policy: Any = "MlpPolicy") -> Any:
         episodes = _Episodes(self.episodes)
@@ -68,15 +69,19 @@ class SB3Agent(Agent):
             self._record(pad(episodes.summaries), np.array(episodes.returns))
         return model.policy
 
+    def _copies(self, task: Task) -> SB3VecEnv:
+        return SB3VecEnv(
+            ExtractiveSummVectorEnv(self.copies, task=task, observation=self.observation)
+        )
+
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        copies = ExtractiveSummVectorEnv(self.copies, task=task, observation=self.observation)
-        self.policy = weights_of(self._learn(SB3VecEnv(copies)))
+        self.policy = weights_of(self._learn(self._copies(task)))
 
     def play(self, task: Task) -> dict[str, Any]:
         """The last `info` of a greedy episode. An agent without masks may end it badly."""
         env = ExtractiveSummEnv(task=task, observation=self.observation)
         with repeatable(self.seed):
-            model = self._model(env)
+            model = self._model(self._copies(task))
         restore(model.policy, self.policy)
         (observation, info), ended = env.reset(), False
         while not ended:
@@ -104,6 +109,9 @@ class A2CAgent(SB3Agent):
     name = "a2c"
     algorithm = A2C
 
+    learning_rate: float = 1e-2
+    exploration: float = 0.1
+
     def _options(self) -> dict[str, Any]:
         return {"n_steps": 8, "ent_coef": self.exploration, "normalize_advantage": True}
 
@@ -112,6 +120,9 @@ class A2CAgent(SB3Agent):
 class DQNAgent(SB3Agent):
     name = "dqn"
     algorithm = DQN
+
+    learning_rate: float = 3e-4
+    exploration: float = 0.1
 
     def _options(self) -> dict[str, Any]:
         return {

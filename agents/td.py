@@ -8,12 +8,13 @@ import numpy as np
 from relis_gym.agents import td_terminal
 from relis_gym.agents.base import Agent
 from relis_gym.agents.td_kernels import Problem, Scratch, Weights, train
-from relis_gym.arrays import PADDING, Floats, Ints, unpad
+from relis_gym.arrays import PADDING, Floats, Ints, offsets, pad, unpad
 from relis_gym.envs import Task
 from relis_gym.errors import RelisError
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.rules import Rules
 
+_TYPICAL_SENTENCES = 5
 _STAGES = 5
 _MOST_PER_STAGE = 1000  # sentences, which bounds the work of an episode under a long budget
 _CHUNK = 2000  # episodes per call of the kernel
@@ -50,13 +51,13 @@ class TDAgent(Agent):
             self._record(drafts, returns)
             return
         sentences, guess = shortlist(task.rules, reward, self.breadth)
-        worth = reward.score_one(guess)
-        # Start by valuing each word that is left as highly as the first guess spent its own.
-        by_budget = worth / task.rules.cost[guess].sum() * np.arange(task.rules.budget + 1)
+        # The settings suit five sentences. More of them share the blame for each return.
+        pace = min(1.0, _TYPICAL_SENTENCES / len(guess))
+        by_budget = _initial_values(task.rules, reward, guess, pace)
         weights = Weights(by_budget, np.zeros(len(sentences)))
         player = _Player(task.rules, reward, sentences)
-        temperatures = worth / len(guess) * self._temperatures(300)
-        steps = float(self.trace_decay), float(self.step_up), float(self.step_down)
+        temperatures = pace * reward.score_one(guess) / len(guess) * self._temperatures(300)
+        steps = float(self.trace_decay), pace * self.step_up, pace * self.step_down
         for start in range(0, len(temperatures), _CHUNK):
             self._record(*player.play(weights, temperatures[start : start + _CHUNK], steps, rng))
         self.policy = {"sentences": sentences, **weights._asdict()}
@@ -95,6 +96,20 @@ def shortlist(rules: Rules, reward: Coverage, breadth: float) -> tuple[Ints, lis
     listed[guess] = True
     sentences = np.flatnonzero(listed)
     return sentences[np.argsort(rules.cost[sentences], kind="stable")], guess
+
+
+def _initial_values(rules: Rules, reward: Coverage, guess: list[int], pace: float) -> Floats:
+    """The value of each remaining budget, judged by how the first guess spent its own.
+
+    Over a few sentences that is the mean gain per word. Over many, gains have time to diminish.
+    """
+    spent = offsets(rules.cost[guess])
+    earned = reward.score(pad([guess[:size] for size in range(len(spent))]))
+    left = np.linspace(0, 1, rules.budget + 1)
+    diminishing = earned[-1] - np.interp(1 - left, spent / spent[-1], earned)
+    values = pace * left * earned[-1] + (1 - pace) * diminishing
+    # A guess that leaves words unspent would otherwise undervalue each of them.
+    return values * rules.budget / spent[-1]
 
 
 class _Player:

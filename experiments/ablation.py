@@ -29,7 +29,7 @@ _CONTEXT = (
     "numeric",
 )
 TRAINING = {
-    "one network": ConceptSettings(members=1),
+    "one network, not four": ConceptSettings(members=1),
     "no sentence context": ConceptSettings(without=_CONTEXT),
     "no lexicon": ConceptSettings(without=("common", "kept", "kept over expected")),
     "no training variants": ConceptSettings(variants=False),

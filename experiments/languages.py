@@ -9,7 +9,6 @@ from relis_gym.experiments.setup import Setup
 from relis_gym.experiments.tables import Row, Table, distinct, mean, select
 from relis_gym.summary import summarize
 
-SEEDS = 1
 WORDS = 250
 
 
@@ -19,7 +18,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
         {"method": m, "split": split, "seed": seed}
         for m in methods
         for split in setup.tested
-        for seed in seeds
+        for seed in (seeds if m == DEFAULT else seeds[:1])
     ]
 
 

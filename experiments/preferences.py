@@ -85,7 +85,7 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             curves(axis, select(rows, user=user), "rounds", metric)
             axis.set(title=user.capitalize(), xlabel="answers", ylabel=ROUGE_METRICS[metric][0])
     body = []
-    for user, method, rounds in product(LAPSES, distinct(rows, "method"), (10, 100)):
+    for user, method, rounds in product(LAPSES, distinct(rows, "method"), sorted({10, ROUNDS[-1]})):
         runs = select(rows, user=user, method=method, rounds=rounds)
         reached = " / ".join(f"{mean(runs, metric):.2f}" for metric in ROUGE_METRICS)
         body.append(

@@ -12,7 +12,7 @@ from relis_gym.experiments.setup import Setup
 from relis_gym.experiments.tables import Row, Table, mean, select
 
 SEEDS = 1
-RATES = (3e-4, 1e-3, 3e-3)
+RATES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 EXPLORATION = (0.01, 0.1)
 
 

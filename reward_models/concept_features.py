@@ -10,6 +10,7 @@ import numpy as np
 from relis_gym.arrays import Bools, Floats, Ints
 from relis_gym.cluster import Cluster
 from relis_gym.text.ngrams import NGrams
+from relis_gym.text.readability import is_heading
 from relis_gym.text.repeats import copied_documents
 
 Columns = dict[str, Floats]
@@ -17,6 +18,7 @@ Columns = dict[str, Floats]
 # Larger clusters are scaled down to these sizes, to stay in the range that models are trained on.
 _MOST_TOKENS = 12_000
 _MOST_DOCUMENTS = 15
+_MOST_HEADINGS = 3
 _SPEECH = frozenset(("said", "sai", "say", "told"))
 _FIRST_PERSON = frozenset(("i", "me", "my", "we", "our", "you"))
 
@@ -29,12 +31,23 @@ class Description:
     whole: dict[str, float]
 
 
+def _body_positions(cluster: Cluster) -> Ints:
+    """Positions that skip titles and dates, so that a document's lead is always the first."""
+    positions, document = cluster.positions, cluster.document_of
+    early = np.flatnonzero(positions <= _MOST_HEADINGS).tolist()
+    headings = [index for index in early if is_heading(cluster.sentences[index].text)]
+    preamble = np.zeros(len(cluster.documents), np.int64)  # it runs to the last early heading
+    np.maximum.at(preamble, document[headings], positions[headings])
+    return (positions - preamble[document]).clip(1)
+
+
 class _Uses:
     """Every use of a gram outside copied documents, and ways to sum over them."""
 
     def __init__(self, cluster: Cluster) -> None:
         ngrams = cluster.ngrams
         copied = copied_documents(cluster.sentences, len(cluster.documents))
+        self.positions = _body_positions(cluster)
         self.original = ~copied[cluster.document_of]
         kept = self.original[ngrams.token_sentence[ngrams.use_token]]
         self.gram = ngrams.use_gram[kept].astype(np.intp)
@@ -49,7 +62,7 @@ class _Uses:
         # One entry for each gram and document: the gram, and its first position there.
         self.holder, self.debut = (
             self.gram[first_uses],
-            cluster.positions[self.sentence[first_uses]],
+            self.positions[self.sentence[first_uses]],
         )
 
     def total(self, values: Floats | Bools) -> Floats:
@@ -82,7 +95,7 @@ def describe(cluster: Cluster) -> Description:
 
 def _frequency(cluster: Cluster, uses: _Uses) -> Columns:
     """How often, how widely and how early a gram is used."""
-    ngrams, position = cluster.ngrams, cluster.positions
+    ngrams, position = cluster.ngrams, uses.positions
     shrink = min(1.0, _MOST_TOKENS / uses.n_tokens)
     counts = (uses.counts * shrink).astype(np.float32)
     spread = uses.share(None)

@@ -39,7 +39,7 @@ _FINE_TUNING_RATE = 1e-3
 
 @dataclass(frozen=True, kw_only=True)
 class ConceptSettings:
-    members: int = 2
+    members: int = 4
     hidden: tuple[int, ...] = (64, 32)
     epochs: int = 4
     decay: float = 3e-3  # the L2 penalty
@@ -108,20 +108,20 @@ def _views(
     settings: ConceptSettings,
     rng: np.random.Generator,
 ) -> Iterator[tuple[Inputs, Cluster, float]]:
-    """The cluster itself, and a variant that stands for users' smaller and foreign inputs."""
+    """The cluster itself, and variants that stand for users' foreign and smaller inputs."""
 
-    def inputs(view: Cluster, own: Floats | None) -> Inputs:
+    def inputs(view: Cluster, own: Floats | None, *, caseless: bool = False) -> Inputs:
         lexical = lexicon.columns(view.ngrams, own=own, foreign=own is None)
         description = describe(view)
-        return Inputs(
-            view.ngrams, description, lexical, foreign=own is None, without=settings.without
-        )
+        for name in ("capitalised", "names") if caseless else ():
+            description.gram[name].fill(0)
+        return Inputs(view.ngrams, description, lexical, foreign=own is None, without=settings.without)
 
     yield inputs(cluster, own), cluster, 1.0
     if not settings.variants:
         return
     if own is None or rng.random() < 0.3:
-        yield inputs(cluster, None), cluster, _VARIANT_WEIGHT
+        yield inputs(cluster, None, caseless=rng.random() < 0.5), cluster, _VARIANT_WEIGHT
         return
     some = rng.permutation(np.unique(cluster.document_of))[: rng.choice([1, 1, 2, 3, 5])]
     documents = [cluster.documents[number] for number in some]

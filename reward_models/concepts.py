@@ -2,8 +2,8 @@
 
     U(y) = sum over grams g, and k = 1..count(g in y), of b(|g|) p(g, k) / words
 
-p(g, k) is the predicted share of references that hold g at least k times, so with b(1) = 1 and
-b(2) = 2, U estimates ROUGE-1 + 2 ROUGE-2.
+p(g, k) is the predicted share of references that hold g at least k times, so with b(1) = 1, U
+estimates ROUGE-1 + b(2) ROUGE-2.
 """
 
 from collections.abc import Iterator, Sequence
@@ -85,7 +85,7 @@ class ConceptsModel(StoredReward):
     biases: Sequence[Floats]  # per layer (members, 1, outputs)
     lexicon: Lexicon
     words: int  # the length of the references that it learnt from
-    bigram_weight: float = 2.0
+    bigram_weight: float = 1.75
     without: Sequence[str] = ()  # columns left out, for ablations
 
     def inputs(self, cluster: Cluster) -> Inputs:

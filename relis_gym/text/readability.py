@@ -59,6 +59,11 @@ _QUOTATION = re.compile(r"``.*?''|\".*?\"|“.*?”|«.*?»|^['‘].*['’]")
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+")
 
 
+def is_heading(text: str) -> bool:
+    """Whether it lacks a sentence's end, as titles, dates and bylines do."""
+    return text[-1] != "." and not _END.match(text)
+
+
 def is_fragment(text: str, words: int, fewest_words: int = FEWEST_WORDS) -> bool:
     return words < fewest_words or not _START.match(text) or not _END.match(text)
 

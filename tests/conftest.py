@@ -1,0 +1,73 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from relis_gym import Cluster, read_corpus, synthetic_cluster
+from relis_gym.cli import main
+from tests.support import Result, write_corpus
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def example():
+    return Cluster.example()
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Small enough to enumerate every summary of 50 words."""
+    return synthetic_cluster(9, seed=3)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """JSON Lines with six synthetic clusters and their references."""
+    return write_corpus(tmp_path_factory.mktemp("corpus") / "corpus.jsonl", 6)
+
+
+@pytest.fixture(scope="session")
+def duc():
+    if "RELIS_DUC" not in os.environ:
+        pytest.skip("needs DUC: set RELIS_DUC to the folder that holds duc2001, duc2002, duc2004")
+    return Path(os.environ["RELIS_DUC"])
+
+
+@pytest.fixture(scope="session")
+def duc2004(duc):
+    return read_corpus(duc / "duc2004")
+
+
+@pytest.fixture
+def relis(capsys):
+    """Run the command in this process."""
+
+    def run(*arguments):
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            status = stop.code
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def page():
+    """A Chromium tab. `page.requests` lists the addresses that it asked for."""
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if chromium is None:
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        tab = browser.new_page()
+        tab.requests = []
+        tab.on("request", lambda request: tab.requests.append(request.url))
+        yield tab
+        browser.close()
