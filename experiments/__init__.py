@@ -16,6 +16,7 @@ EXPERIMENTS = (
     "agents",
     "cross-input",
     "april",
+    "april-gap",
     "preferences",
     "speed",
     "scaling",

@@ -18,6 +18,7 @@ from relis_gym.reward_models.concept_training import ConceptSettings
 from relis_gym.reward_models.concepts import ConceptsModel
 from relis_gym.training import train
 
+SEEDS = 2
 _CONTEXT = (
     "centrality",
     "top centrality",

@@ -15,6 +15,7 @@ from relis_gym.experiments.setup import Setup
 from relis_gym.experiments.tables import Row, Table, comparison
 from relis_gym.training import train
 
+SEEDS = 2
 FOLDS = 10
 
 

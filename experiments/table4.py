@@ -13,6 +13,7 @@ from relis_gym.summary import summarize
 from relis_gym.training import MODELS, train
 
 ALONE = True
+SEEDS = 1
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

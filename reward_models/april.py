@@ -16,7 +16,7 @@ from relis_gym.reward_models.base import BoundReward
 from relis_gym.reward_models.features import positive
 from relis_gym.reward_models.heuristics import AsrlReward
 from relis_gym.rules import Rules
-from relis_gym.state_features import StateFeatures, encode, state_features
+from relis_gym.state_features import BIGRAMS, StateFeatures, encode, state_features
 
 _DRAWS = 200  # random pairs tried before a querier gives up
 _NEWTON_STEPS = 50
@@ -42,9 +42,17 @@ def bradley_terry(differences: Floats) -> Floats:
 class AprilLearner:
     """v = scale((1 − α) scale(H) + α scale(w·φ)) over a pool, with H the heuristic prior."""
 
-    def __init__(self, cluster: Cluster, rules: Rules, pool: Ints, *, alpha: float = 0.5) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        rules: Rules,
+        pool: Ints,
+        *,
+        alpha: float = 0.5,
+        indicators: int = BIGRAMS,
+    ) -> None:
         self.pool, self.alpha = pool, alpha
-        self._features = state_features(cluster, rules)
+        self._features = state_features(cluster, rules, indicators)
         self._heuristic = AsrlReward().bind(cluster, rules.budget)
         self.phi, self.prior = encode(self._features, pool), self._heuristic.score(pool)
         self.forget()

@@ -115,7 +115,9 @@ def _views(
         description = describe(view)
         for name in ("capitalised", "names") if caseless else ():
             description.gram[name].fill(0)
-        return Inputs(view.ngrams, description, lexical, foreign=own is None, without=settings.without)
+        return Inputs(
+            view.ngrams, description, lexical, foreign=own is None, without=settings.without
+        )
 
     yield inputs(cluster, own), cluster, 1.0
     if not settings.variants:

@@ -68,8 +68,13 @@ def test_training_episodes_earn_what_the_environment_pays(name, episodes):
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("td", 0.99), ("tabular-td", 0.9999), ("lstd", 0.7),  # its exact values make the paper's decoding rule stop early
- ("replay-td", 0.85), ("linear-td", 0.85)],
+    [
+        ("td", 0.99),
+        ("tabular-td", 0.9999),
+        ("lstd", 0.7),  # its exact values make the paper's decoding rule stop early
+        ("replay-td", 0.85),
+        ("linear-td", 0.85),
+    ],
 )
 def test_learners_near_the_enumerated_optimum(name, least):
     tasks = [Task.create(synthetic_cluster(9, seed=seed), words=50) for seed in range(5)]

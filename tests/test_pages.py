@@ -39,8 +39,8 @@ def test_the_report(relis, documents, tmp_path, page):
     assert page.locator(".sentences li").count() >= 3
     check_page(page, ".sentences li")
     for item in page.locator(".sentences li").all():
-        concept = item.locator(".concept").first.inner_text().lower()
-        assert concept[:4] in item.locator("p").inner_text().lower()
+        concept = item.locator(".concept").first.inner_text()
+        assert concept in item.locator("p").inner_text()
     assert page.locator("svg polyline").count() == 2
     assert page.requests == [report.as_uri()]
 

@@ -52,6 +52,7 @@ def test_stock_algorithms_finish_episodes_though_they_repeat_sentences(algorithm
     assert -1 in [episode["r"] for episode in model.ep_info_buffer]
 
 
+@pytest.mark.filterwarnings("ignore:.*render_mode")  # SB3 always asks for pictures
 def test_masks_reach_subprocesses_and_evaluation():
     envs = make_vec_env(f"relis_gym:{ENV_ID}", 2, vec_env_cls=SubprocVecEnv)
     model = MaskablePPO("MlpPolicy", envs, n_steps=64, gamma=1, seed=0).learn(128)

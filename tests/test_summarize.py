@@ -138,3 +138,9 @@ heavy = {"torch", "sklearn", "nltk", "scipy.stats", "scipy.optimize", "lxml", "f
 print(heavy & set(sys.modules))
 """
     assert run_python(code).endswith("set()")
+
+
+def test_notes_without_whole_sentences_get_a_hint(relis, tmp_path):
+    notes = [f"table {number} wobbles" for number in range(12)]
+    (tmp_path / "notes.txt").write_text("\n\n".join([STORY[0], *notes]), "utf-8")
+    assert "only 1 of 13 sentences stand alone" in relis("summarize", tmp_path).err

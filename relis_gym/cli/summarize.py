@@ -6,6 +6,7 @@ from argparse import Namespace
 from shutil import get_terminal_size
 from typing import Any
 
+from relis_gym.cli import say
 from relis_gym.cluster import Cluster
 from relis_gym.errors import RelisError
 from relis_gym.summary import Summary, summarize
@@ -45,12 +46,21 @@ def as_text(summary: Summary) -> str:
     return "\n".join([*sentences, "", *sources])
 
 
+def _warn_if_starved(summary: Summary) -> None:
+    """Notes and chat seldom come in whole sentences, and the summary should not pass for all."""
+    eligible = summary.task.rules.eligible
+    originals = len({sentence.text for sentence in summary.cluster.sentences})
+    if originals >= 10 and eligible.sum() < originals / 5:
+        say(f"only {eligible.sum()} of {originals} sentences stand alone; try --all-sentences")
+
+
 def run(arguments: Namespace) -> None:
     if arguments.scores and arguments.format != "json":
         raise RelisError("--scores needs --format json")
     summary = summarize(
         read_cluster(arguments), reward=arguments.reward, **summary_options(arguments)
     )
+    _warn_if_starved(summary)
     if arguments.format == "html":
         from relis_gym.pages.report import render_report
 

@@ -13,7 +13,7 @@ from relis_gym.arrays import Bools, Floats
 from relis_gym.cluster import Cluster
 from relis_gym.corpus import read_corpus
 from relis_gym.envs.candidates import COLUMNS, Candidates
-from relis_gym.envs.drafts import check_render_mode, checked_action, last_step, render
+from relis_gym.envs.drafts import checked_action, last_step, render
 from relis_gym.envs.task import Task
 from relis_gym.errors import RelisError, check_count
 from relis_gym.reward_models import RewardSpec, make_reward
@@ -42,7 +42,6 @@ class ExtractiveSummCorpusEnv(gym.Env[Floats, Any]):
         max_sentences: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        check_render_mode(render_mode)
         self.render_mode = render_mode
         self.corpus = _as_clusters(corpus)
         if max_sentences is None:

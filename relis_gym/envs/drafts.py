@@ -63,11 +63,6 @@ def last_step(task: Task, draft: tuple[int, ...], outcome: int) -> tuple[float, 
     return reward, {"summary": draft, "ending": ENDINGS[outcome]}
 
 
-def check_render_mode(render_mode: str | None) -> None:
-    if render_mode is not None:
-        check_choice("render_mode", render_mode, ("ansi", "human"))
-
-
 def render(task: Task, draft: tuple[int, ...], mode: str | None) -> str | None:
     sentences = task.cluster.sentences
     words = task.cluster.lengths[list(draft)].sum()

@@ -9,7 +9,6 @@ from relis_gym.arrays import Bools, Floats
 from relis_gym.cluster import Cluster
 from relis_gym.envs.drafts import (
     advance,
-    check_render_mode,
     checked_action,
     clear,
     last_step,
@@ -46,7 +45,6 @@ class ExtractiveSummEnv(gym.Env[Any, Any]):
         render_mode: str | None = None,
         task: Task | None = None,
     ) -> None:
-        check_render_mode(render_mode)
         self.render_mode = render_mode
         self.task = task or Task.create(
             cluster, reward, words=words, sentences=sentences, penalty=penalty, readable=readable

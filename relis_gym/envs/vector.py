@@ -14,7 +14,6 @@ from relis_gym.envs.drafts import (
     Drafts,
     advance,
     bad_action,
-    check_render_mode,
     clear,
     make_drafts,
     observation_space,
@@ -69,7 +68,6 @@ class ExtractiveSummVectorEnv(VectorEnv[Floats, Any, Any]):
         **settings: Any,
     ) -> None:
         check_count("num_envs", num_envs)
-        check_render_mode(render_mode)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.num_envs, self.render_mode = num_envs, render_mode

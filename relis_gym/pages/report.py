@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+import regex
 
 from relis_gym.arrays import Floats
+from relis_gym.cluster import Cluster
 from relis_gym.pages.rendering import render, shown_documents
 from relis_gym.summary import Summary
+from relis_gym.text.words import TOKEN
 
 _CONCEPTS_SHOWN = 6
 _POINTS = 60
@@ -20,17 +23,30 @@ def concepts(summary: Summary) -> list[list[str]]:
         return [[] for _ in summary.indices]
     telling = ~(ngrams.stop[ngrams.first] | ngrams.stop[ngrams.last])
     found = []
-    for size in range(len(summary.indices)):
+    for size, sentence in enumerate(summary.indices):
         before, after = (reward.cells(summary.indices[:end]) for end in (size, size + 1))
         cells = np.setdiff1d(after, before)
+        written = _as_written(summary.cluster, sentence)
         labels, named = list[str](), set[int]()
         for gram in reward.cell_gram[cells[np.argsort(-reward.gains[cells], kind="stable")]]:
             stems = {ngrams.first[gram], ngrams.last[gram]}
             if telling[gram] and not stems & named:
-                labels.append(ngrams.label(gram))
+                labels.append(written[gram])
                 named |= stems
         found.append(labels[:_CONCEPTS_SHOWN])
     return found
+
+
+def _as_written(cluster: Cluster, sentence: int) -> dict[int, str]:
+    """Each gram of a sentence as that sentence spells it."""
+    ngrams, text = cluster.ngrams, cluster.sentences[sentence].text
+    spans = [token.span() for token in regex.finditer(TOKEN, text)]
+    uses = np.flatnonzero(ngrams.token_sentence[ngrams.use_token] == sentence)
+    places = ngrams.use_token[uses] - ngrams.use_token[uses[0]]
+    return {
+        gram: text[spans[place][0] : spans[place + (gram >= len(ngrams.stems))][1]]
+        for gram, place in zip(ngrams.use_gram[uses].tolist(), places.tolist(), strict=True)
+    }
 
 
 def _curve(returns: Floats) -> dict[str, Any] | None:

@@ -54,7 +54,9 @@ def stem_words(words: list[str], language: str) -> list[str]:
     # A stemmer is not thread-safe and costs little to make. Its cache only slows unique words.
     stems = Stemmer.Stemmer("porter" if language == "en" else language, 0).stemWords(words)
     # As in ROUGE, short words stay whole: "is" is no plural of "i".
-    return [stem if stem and len(word) > 3 else word for word, stem in zip(words, stems, strict=True)]
+    return [
+        stem if stem and len(word) > 3 else word for word, stem in zip(words, stems, strict=True)
+    ]
 
 
 def detect_language(texts: Sequence[str]) -> str:

@@ -59,10 +59,6 @@ class NGrams:
         """Which tokens are the first of their sentence."""
         return np.diff(self.token_sentence, prepend=-1) != 0
 
-    def label(self, gram: int) -> str:
-        stems = [gram] if gram < len(self.stems) else [self.first[gram], self.last[gram]]
-        return " ".join(self.spellings[stem] for stem in stems)
-
     def as_stems(self) -> list[tuple[str, ...]]:
         """Each gram in a form that compares across clusters."""
         pairs = zip(self.first.tolist(), self.last.tolist(), strict=True)
