@@ -6,14 +6,14 @@ import numpy as np
 
 from relis_gym.arrays import Floats
 from relis_gym.envs import Task
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel
 from relis_gym.sampling import random_summaries
 
 _NEGLIGIBLE = -8.0  # log of the relative chance below which an action is not worth an exp()
 _PROBES = 64
 
 
-@kernel
+@lean_kernel
 def boltzmann(values: Floats, temperature: float, uniform: float) -> int:
     """An index drawn in proportion to exp(value / temperature), or -1 if all are -inf.
 

@@ -46,26 +46,25 @@ def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...]
     """
     sentences = task.rules.usable
     rules, reward = task.rules.restricted(sentences), reward.restricted(sentences)
-    n, bags = len(sentences), reward.bags
+    unit = max(reward.gains_after([]).max(), 1e-300) / 100  # the solver's tolerances are absolute
     # A gram of one sentence alone is part of that sentence's price, which shrinks the program.
-    shared = np.bincount(bags.item, minlength=len(reward.depth)) > 1
-    own = reward.with_gains(reward.gains * ~shared[reward.cell_gram]).gains_after([])
-    cells = np.flatnonzero(shared[reward.cell_gram] & (reward.gains > 0))
-    uses = sparse.csr_array((bags.uses, bags.item, bags.start), (n, len(shared))).T.tocsr()
-    earned = sparse.eye_array(len(shared), format="csr")[:, reward.cell_gram[cells]]
+    reward, own = reward.shared_part()
+    n, n_grams, bags = len(sentences), len(reward.depth), reward.bags
+    cells = np.flatnonzero(reward.gains)
+    uses = sparse.csr_array((bags.uses, bags.item, bags.start), (n, n_grams)).T
+    earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]
 
     pairs = combinations(range(n) if len(rules.stems) else (), 2)
     rivals = np.array([pair for pair in pairs if clashes(rules, *pair)], np.int64).reshape(-1, 2)
     identity = sparse.eye_array(n, format="csr")
     matrix = sparse.block_array(
         [
-            [-uses[shared], earned[shared]],
+            [-uses, earned],
             [sparse.csr_array(rules.cost[None]), None],
             [identity[rivals[:, 0]] + identity[rivals[:, 1]], None],
         ]
     )
-    ceiling = np.concatenate([np.zeros(shared.sum()), [rules.budget], np.ones(len(rivals))])
-    unit = max(reward.gains_after([]).max(), 1e-300) / 100  # the solver's tolerances are absolute
+    ceiling = np.concatenate([np.zeros(n_grams), [rules.budget], np.ones(len(rivals))])
     with _silenced_stdout():
         result = milp(
             -np.concatenate([own, reward.gains[cells]]) / unit,

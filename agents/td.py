@@ -26,7 +26,7 @@ class TDAgent(Agent):
 
     name = "td"
 
-    episodes: int | None = None  # 300 for a coverage reward, 3,000 for any other
+    episodes: int | None = None  # 500 for a coverage reward, 3,000 for any other
     trace_decay: float = 1.0  # λ
     step_up: float = 0.5  # the step size after a return above the estimate
     step_down: float = 0.07  # and after one below it
@@ -56,7 +56,7 @@ class TDAgent(Agent):
         by_budget = _initial_values(task.rules, reward, guess, pace)
         weights = Weights(by_budget, np.zeros(len(sentences)))
         player = _Player(task.rules, reward, sentences)
-        temperatures = pace * reward.score_one(guess) / len(guess) * self._temperatures(300)
+        temperatures = pace * reward.score_one(guess) / len(guess) * self._temperatures(500)
         steps = float(self.trace_decay), pace * self.step_up, pace * self.step_down
         for start in range(0, len(temperatures), _CHUNK):
             self._record(*player.play(weights, temperatures[start : start + _CHUNK], steps, rng))

@@ -14,7 +14,7 @@ import numpy as np
 
 from relis_gym.agents.exploration import boltzmann
 from relis_gym.arrays import Bags, Bools, Floats, Ints
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel
 from relis_gym.reward_models.coverage import Table
 from relis_gym.rules import Rules, clashes
 
@@ -45,7 +45,7 @@ class Scratch(NamedTuple):
     rewards: Floats  # (steps,)
 
 
-@kernel
+@lean_kernel
 def _add(problem: Problem, scratch: Scratch, chosen: int, n_fitting: int) -> None:
     """Lower the gains of the sentences that share a gram with `chosen`, and bar its rivals."""
     bags, postings, gains, held = problem.bags, problem.postings, scratch.gains, scratch.held
@@ -72,7 +72,7 @@ def _add(problem: Problem, scratch: Scratch, chosen: int, n_fitting: int) -> Non
             gains[other] = -np.inf
 
 
-@kernel
+@lean_kernel
 def _play(
     problem: Problem,
     weights: Weights,
@@ -108,7 +108,7 @@ def _play(
     return steps
 
 
-@kernel
+@lean_kernel
 def update(
     rules: Rules,
     weights: Weights,
@@ -140,7 +140,7 @@ def update(
         target = rewards[t] + (1 - trace_decay) * value + trace_decay * target
 
 
-@kernel
+@lean_kernel
 def train(
     problem: Problem,
     weights: Weights,

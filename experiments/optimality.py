@@ -11,7 +11,7 @@ from relis_gym.experiments.plots import curves, panels
 from relis_gym.experiments.setup import Setup
 from relis_gym.experiments.tables import INTERVALS, Row, Table, distinct, estimate, mean, select
 
-EPISODES = (3, 10, 30, 100, 300, 1000, 3000)
+EPISODES = (3, 10, 30, 100, 500, 3000)
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

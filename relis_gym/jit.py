@@ -7,23 +7,39 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba tests every signed index for being negative, which doubles the time of a tight loop.
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 _uncached: list[str] = []
 
 
 def kernel(function: F) -> F:
     """Compile `function` on its first call, and keep the result on disk where that is possible."""
+    return _compile(function)
+
+
+def lean_kernel(function: F) -> F:
+    """A `kernel` that neither makes nor returns arrays, and so need not count references to them.
+
+    Counting is atomic, and costs more than the work itself in a short function of many arrays.
+    """
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _compile(function: F, **options: Any) -> F:
     # Numba notices edits to a kernel's own file only. Naming the cache entry after the
     # callees' files makes it notice those too.
     foreign = sorted(_source_files(function) - {function.__code__.co_filename})
     if foreign:
         digest = zlib.crc32(b"".join(Path(name).read_bytes() for name in foreign))
         function.__qualname__ += f"_{digest:08x}"
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable

@@ -8,7 +8,7 @@ import numpy as np
 from relis_gym.arrays import PADDING, Bags, Bools, Ints
 from relis_gym.cluster import Cluster
 from relis_gym.errors import RelisError
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel
 from relis_gym.text.readability import stands_alone
 from relis_gym.text.repeats import content_stems, first_copies, retells
 
@@ -95,13 +95,13 @@ def _standing_alone(cluster: Cluster) -> Bools:
     return np.array([stands_alone(s.text, words, cluster.language) for s, words in pairs])
 
 
-@kernel
+@lean_kernel
 def clashes(rules: Rules, a: int, b: int) -> bool:
     """Whether two sentences may not stand in one summary."""
     return a == b or retells(rules.stem_start, rules.stems, a, b)
 
 
-@kernel
+@lean_kernel
 def judge(rules: Rules, draft: Ints, sentence: int) -> int:
     """What adding `sentence` to `draft` leads to."""
     spent = rules.cost[sentence]
@@ -116,7 +116,7 @@ def judge(rules: Rules, draft: Ints, sentence: int) -> int:
     return ADDED if spent <= rules.budget else OVER_LENGTH
 
 
-@kernel
+@lean_kernel
 def fill_mask(rules: Rules, draft: Ints, mask: Bools) -> None:
     """`judge(...) == ADDED` for all sentences at once."""
     cost, eligible = rules.cost, rules.eligible
@@ -135,7 +135,7 @@ def fill_mask(rules: Rules, draft: Ints, mask: Bools) -> None:
                 mask[sentence] = mask[sentence] and not clashes(rules, earlier, sentence)
 
 
-@kernel
+@lean_kernel
 def fill_action_masks(rules: Rules, drafts: Ints, masks: Bools) -> None:
     for row in range(len(drafts)):
         masks[row, TERMINATE] = True

@@ -11,7 +11,7 @@ import numpy as np
 
 from relis_gym.arrays import PADDING, Floats, Ints
 from relis_gym.cluster import Cluster
-from relis_gym.jit import kernel
+from relis_gym.jit import kernel, lean_kernel
 from relis_gym.rules import Rules
 
 BIGRAMS = 200
@@ -50,14 +50,14 @@ def state_features(
     return StateFeatures(n, bags.start, rank[bags.item], bags.uses, length, 1 / cluster.positions)
 
 
-@kernel
+@lean_kernel
 def extend(features: StateFeatures, phi: Floats, held: Ints, sentence: int) -> None:
-    """Add a sentence to φ. `held` counts the draft's frequent bigrams."""
+    """Add a sentence to φ. `held` counts the draft's frequent bigrams, up to 2."""
     n = features.n
     for j in range(features.start[sentence], features.start[sentence + 1]):
         bigram = features.bigram[j]
         before, after = held[bigram], held[bigram] + features.uses[j]
-        held[bigram] = after
+        held[bigram] = min(after, 2)
         phi[bigram] = 1
         phi[n + COVERAGE] += (before == 0) / (n + EXTRAS)
         phi[n + REDUNDANCY] += (before < 2 <= after) / (n + EXTRAS)
@@ -66,7 +66,7 @@ def extend(features: StateFeatures, phi: Floats, held: Ints, sentence: int) -> N
     phi[n + BIAS] = 1
 
 
-@kernel
+@lean_kernel
 def value_change(
     features: StateFeatures, theta: Floats, phi: Floats, held: Ints, sentence: int
 ) -> float:

@@ -42,6 +42,10 @@ class BoundReward(ABC):
         """The most by which a summary's utility can exceed its value under `coverage`."""
         return 0.0
 
+    def for_episodes(self) -> "BoundReward":
+        """An equal reward for summaries without repeats, which may be quicker over many of them."""
+        return self
+
     def batch(self, summaries: Ints) -> Floats:
         """`score` for indices of unknown origin. Kernels do not check them, so this does."""
         rows = np.asarray(summaries)

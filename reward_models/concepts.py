@@ -24,7 +24,7 @@ from relis_gym.text.ngrams import NGrams
 
 DEPTH = 10  # the largest k that is predicted
 STRETCH = 0.7  # chances to use a gram grow with this power of a reference's length
-_CHUNK = 1024  # rows at once, which keeps them in the processor's cache
+_CHUNK = 256  # rows at once, which keeps them in the processor's cache
 _OF_WORDS = ("count", "documents", "debut", "quoted", "capitalised")
 
 

@@ -13,9 +13,11 @@ import numpy as np
 
 from relis_gym.arrays import PADDING, Bags, Floats, Ints, offsets, ranges
 from relis_gym.errors import RelisError
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel, unsigned
 from relis_gym.reward_models.base import BoundReward
 from relis_gym.text.ngrams import NGrams
+
+_BITS = 40  # of precision in the largest gain
 
 
 class Table(NamedTuple):
@@ -26,47 +28,50 @@ class Table(NamedTuple):
     total: Floats
 
 
-@kernel
+@lean_kernel
 def worth(table: Table, gram: int, uses: int) -> float:
-    return table.total[table.start[gram] + min(uses, table.depth[gram])]
+    return table.total[unsigned(table.start[gram] + min(uses, table.depth[gram]))]
 
 
-@kernel
-def gain(bags: Bags, table: Table, held: Ints, sentence: int) -> float:
-    """What `sentence` adds to a draft that holds gram g `held[g]` times."""
+@lean_kernel
+def gain(bags: Bags, table: Table, held: Ints, sentence: int, take: bool) -> float:
+    """What `sentence` adds to a draft that holds gram g `held[g]` times. `take` adds it too."""
     added = 0.0
-    for j in range(bags.start[sentence], bags.start[sentence + 1]):
-        gram = bags.item[j]
-        added += worth(table, gram, held[gram] + bags.uses[j]) - worth(table, gram, held[gram])
+    for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
+        gram = unsigned(bags.item[j])
+        before, after = held[gram], held[gram] + bags.uses[j]
+        added += worth(table, gram, after) - worth(table, gram, before)
+        if take:
+            held[gram] = after
     return added
 
 
-@kernel
+@lean_kernel
 def hold(bags: Bags, held: Ints, sentence: int, times: int) -> None:
-    for j in range(bags.start[sentence], bags.start[sentence + 1]):
-        held[bags.item[j]] += times * bags.uses[j]
+    for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
+        held[unsigned(bags.item[j])] += times * bags.uses[j]
 
 
-@kernel
-def _gains_after(bags: Bags, table: Table, draft: Ints, held: Ints, gains: Floats) -> Floats:
+@lean_kernel
+def _gains_after(bags: Bags, table: Table, draft: Ints, held: Ints, gains: Floats) -> None:
     for sentence in draft:
         hold(bags, held, sentence, 1)
     for sentence in range(len(gains)):
-        gains[sentence] = gain(bags, table, held, sentence)
-    return gains
+        gains[sentence] = gain(bags, table, held, sentence, take=False)
 
 
-@kernel
-def _score(bags: Bags, table: Table, summaries: Ints, held: Ints, utilities: Floats) -> Floats:
+@lean_kernel
+def _score(
+    bags: Bags, table: Table, own: Floats, summaries: Ints, held: Ints, utilities: Floats
+) -> None:
     for row in range(len(summaries)):
         for sentence in summaries[row]:
             if sentence != PADDING:
-                utilities[row] += gain(bags, table, held, sentence)
-                hold(bags, held, sentence, 1)
+                utilities[row] += own[sentence] + gain(bags, table, held, sentence, take=True)
         for sentence in summaries[row]:
             if sentence != PADDING:
-                hold(bags, held, sentence, -1)
-    return utilities
+                for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
+                    held[unsigned(bags.item[j])] = 0
 
 
 class Coverage(BoundReward):
@@ -82,10 +87,13 @@ class Coverage(BoundReward):
         if not np.isfinite(gains).all():
             raise RelisError("the coverage table holds NaN or infinity")
         self.n_sentences = bags.n_rows
+        self._nothing = np.zeros(bags.n_rows)
         self.bags = bags.keep(depth[bags.item] > 0)
         self.depth = depth.astype(np.int32)
         self.first_cell = offsets(depth)[:-1]
-        self.gains = np.maximum(gains, 0.0, dtype=np.float64)
+        # On a binary grid sums are exact, so a summary's value does not depend on their order.
+        grid = 2.0 ** (max(np.frexp(gains.max(initial=0))[1], -900) - _BITS)
+        self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
         self.table = Table(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
         grams = np.flatnonzero(depth)
         for k in range(depth.max(initial=0)):
@@ -100,8 +108,12 @@ class Coverage(BoundReward):
         return self
 
     def score(self, summaries: Ints) -> Floats:
-        held = np.zeros(len(self.depth), np.int32)
-        return _score(self.bags, self.table, summaries, held, np.zeros(len(summaries)))
+        return self._score_with(self._nothing, summaries)
+
+    def _score_with(self, own: Floats, summaries: Ints) -> Floats:
+        held, utilities = np.zeros(len(self.depth), np.int32), np.zeros(len(summaries))
+        _score(self.bags, self.table, own, summaries, held, utilities)
+        return utilities
 
     @cached_property
     def cell_gram(self) -> Ints:
@@ -110,13 +122,9 @@ class Coverage(BoundReward):
 
     def gains_after(self, draft: Sequence[int]) -> Floats:
         """What each sentence would add to `draft`."""
-        return _gains_after(
-            self.bags,
-            self.table,
-            np.array(draft, np.int32),
-            np.zeros_like(self.depth),
-            np.zeros(self.n_sentences),
-        )
+        held, gains = np.zeros(len(self.depth), np.int32), np.zeros(self.n_sentences)
+        _gains_after(self.bags, self.table, np.array(draft, np.int32), held, gains)
+        return gains
 
     def cells(self, summary: Sequence[int]) -> Ints:
         """The entries of `gains` that a summary earns."""
@@ -134,6 +142,17 @@ class Coverage(BoundReward):
     def with_gains(self, gains: Floats) -> "Coverage":
         return Coverage(self.bags, self.depth, gains)
 
+    def shared_part(self) -> tuple["Coverage", Floats]:
+        """The reward without the grams that only one sentence holds, and what those give each."""
+        shared = np.bincount(self.bags.item, minlength=len(self.depth)) > 1
+        kept = shared[self.cell_gram]
+        common = Coverage(self.bags, self.depth * shared, self.gains[kept])
+        own = self.with_gains(self.gains * ~kept).gains_after([])
+        return common.restricted(np.arange(self.n_sentences)), own
+
+    def for_episodes(self) -> BoundReward:
+        return _Split(*self.shared_part())
+
     def restricted(self, sentences: Ints) -> "Coverage":
         """The same reward over some sentences, with sentences and grams numbered afresh."""
         bags = self.bags.take(sentences)
@@ -141,3 +160,14 @@ class Coverage(BoundReward):
         bags = bags._replace(item=item.astype(np.int32))
         depth = np.minimum(self.depth[grams], bags.totals(len(grams)))
         return Coverage(bags, depth, self.gains[ranges(self.first_cell[grams], depth)])
+
+
+class _Split(BoundReward):
+    """Most grams belong to one sentence, and need no counting if no sentence is repeated."""
+
+    def __init__(self, common: Coverage, own: Floats) -> None:
+        self.n_sentences = common.n_sentences
+        self._common, self._own = common, own
+
+    def score(self, summaries: Ints) -> Floats:
+        return self._common._score_with(self._own, summaries)

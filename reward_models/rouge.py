@@ -10,7 +10,7 @@ from relis_gym.arrays import PADDING, Bags, Bools, Floats, Ints, offsets
 from relis_gym.cluster import Cluster
 from relis_gym.jit import kernel
 from relis_gym.reward_models.base import BoundReward, Reward
-from relis_gym.reward_models.coverage import Coverage, Table, gain, hold, worth
+from relis_gym.reward_models.coverage import Coverage, Table, gain, worth
 from relis_gym.reward_models.rouge_metric import Gram, RougeMetric, count_grams
 
 _ABSENT = -1
@@ -106,8 +106,7 @@ def _score(
         for sentence in summaries[row]:
             if sentence == PADDING or silent[sentence]:
                 continue
-            utilities[row] += gain(bags, table, held, sentence)
-            hold(bags, held, sentence, 1)
+            utilities[row] += gain(bags, table, held, sentence, take=True)
             if before != _ABSENT:
                 for j in range(start[before], start[before + 1]):
                     if second[j] == first[sentence]:

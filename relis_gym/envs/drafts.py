@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 from relis_gym.arrays import PADDING, Floats, Ints
 from relis_gym.envs.task import Task
 from relis_gym.errors import RelisError, check_choice
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel
 from relis_gym.rules import ADDED, ENDINGS, TERMINATE, TERMINATED, Rules, judge
 from relis_gym.state_features import EXTRAS, LENGTH, POSITION, StateFeatures, extend
 from relis_gym.text.display import printable
@@ -27,7 +27,7 @@ class Drafts(NamedTuple):
 
 
 def make_drafts(task: Task, features: StateFeatures, space: spaces.Box, n: int) -> Drafts:
-    held = np.zeros((n, features.n), np.int32)
+    held = np.zeros((n, features.n), np.int8)
     return Drafts(task.rules.empty_drafts(n), held, np.zeros((n, *space.shape), np.float32))
 
 
@@ -73,7 +73,7 @@ def render(task: Task, draft: tuple[int, ...], mode: str | None) -> str | None:
     return text if mode == "ansi" else None
 
 
-@kernel
+@lean_kernel
 def advance(
     rules: Rules, features: StateFeatures, chosen: Ints, held: Ints, observed: Floats, action: int
 ) -> int:
@@ -95,7 +95,7 @@ def advance(
     return outcome
 
 
-@kernel
+@lean_kernel
 def clear(chosen: Ints, held: Ints, observed: Floats) -> None:
     chosen.fill(PADDING)
     held.fill(0)

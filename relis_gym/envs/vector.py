@@ -1,5 +1,6 @@
 """Many copies of `relis/ExtractiveSumm-v0`, stepped by one compiled call."""
 
+from itertools import pairwise
 from typing import Any
 
 import gymnasium as gym
@@ -21,7 +22,7 @@ from relis_gym.envs.drafts import (
 )
 from relis_gym.envs.task import Task
 from relis_gym.errors import RelisError, check_count
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel
 from relis_gym.reward_models import RewardSpec
 from relis_gym.rules import ADDED, ENDINGS, TERMINATED, Rules, fill_action_masks
 from relis_gym.state_features import StateFeatures, state_features
@@ -29,7 +30,7 @@ from relis_gym.state_features import StateFeatures, state_features
 _ENDING_NAMES = np.array(ENDINGS, object)
 
 
-@kernel
+@lean_kernel
 def _step_all(
     rules: Rules,
     features: StateFeatures,
@@ -44,6 +45,22 @@ def _step_all(
             clear(chosen[i], held[i], observed[i])
         else:
             outcomes[i] = advance(rules, features, chosen[i], held[i], observed[i], actions[i])
+
+
+@lean_kernel
+def _pack(chosen: Ints, ended: Bools, packed: Ints, bounds: Ints) -> int:
+    """Write the ended drafts end to end, and where each starts. Returns how many there are."""
+    n = size = bounds[0] = 0
+    for i in range(len(ended)):
+        if ended[i]:
+            for sentence in chosen[i]:
+                if sentence == PADDING:
+                    break
+                packed[size] = sentence
+                size += 1
+            n += 1
+            bounds[n] = size
+    return n
 
 
 class ExtractiveSummVectorEnv(VectorEnv[Floats, Any, Any]):
@@ -72,6 +89,7 @@ class ExtractiveSummVectorEnv(VectorEnv[Floats, Any, Any]):
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.num_envs, self.render_mode = num_envs, render_mode
         self.task = task or Task.create(cluster, reward, **settings)
+        self._reward = self.task.reward.for_episodes()
         self._features = state_features(self.task.cluster, self.task.rules)
         self._n_actions = self.task.n_sentences + 1
         space = observation_space(self.task, self._features, observation)
@@ -94,15 +112,15 @@ class ExtractiveSummVectorEnv(VectorEnv[Floats, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, dict[str, Any]]:
         task, drafts = self.task, self._drafts
-        outcomes = np.full(self.num_envs, ADDED)
+        outcomes = np.zeros(self.num_envs, np.int64)  # ADDED, which a restart leaves as it is
         _step_all(task.rules, self._features, drafts, self._checked(actions), self._ended, outcomes)
         ended = outcomes != ADDED
         self._ended = ended.copy()
         rewards = np.where(ended, task.penalty, 0.0)
-        finished = np.flatnonzero(outcomes == TERMINATED)
+        finished = (outcomes == TERMINATED).nonzero()[0]
         if len(finished):
-            rewards[finished] = task.reward.score(drafts.chosen[finished])
-        infos = self._last_infos(outcomes, ended) if ended.any() else {}
+            rewards[finished] = self._reward.score(drafts.chosen.take(finished, axis=0))
+        infos = self._last_infos(outcomes, ended) if np.count_nonzero(ended) else {}
         if infos and self.autoreset_mode is AutoresetMode.SAME_STEP:
             last = _objects(drafts.observed[ended], ended)
             infos = _masked({"final_obs": last, "final_info": infos}, ended)
@@ -125,23 +143,25 @@ class ExtractiveSummVectorEnv(VectorEnv[Floats, Any, Any]):
                 f"actions must be {self.num_envs} whole numbers, "
                 f"not {actions.dtype} of shape {actions.shape}"
             )
-        for extreme in (actions.min(), actions.max()):
-            if not 0 <= extreme < self._n_actions:
-                raise bad_action(int(extreme), self._n_actions)
+        actions = actions.astype(np.int64)
+        worst = actions.view(np.uint64).argmax()  # seen so, a negative action is the largest
+        if not 0 <= actions[worst] < self._n_actions:
+            raise bad_action(int(actions[worst]), self._n_actions)
         waiting = self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any()
         if waiting or not self._started:
             raise ResetNeeded("a copy has no running episode: call reset() first")
-        return actions.astype(np.int64)
+        return actions
 
     def _clear(self, rows: Any) -> None:
         chosen, held, observed = self._drafts
         chosen[rows], held[rows], observed[rows], self._ended[rows] = PADDING, 0, 0, False
 
     def _last_infos(self, outcomes: Ints, ended: Bools) -> dict[str, Any]:
-        chosen = self._drafts.chosen[ended]
-        taken = chosen != PADDING
-        flat, ends = tuple(chosen[taken].tolist()), taken.sum(axis=1).cumsum().tolist()
-        summaries = [flat[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        chosen = self._drafts.chosen
+        packed, bounds = np.empty(chosen.size, np.int32), np.empty(self.num_envs + 1, np.int32)
+        n = _pack(chosen, ended, packed, bounds)
+        flat = tuple(packed[: bounds[n]].tolist())
+        summaries = [flat[start:end] for start, end in pairwise(bounds[: n + 1].tolist())]
         infos = {"summary": _objects(summaries, ended), "ending": _ENDING_NAMES[outcomes]}
         return _masked(infos, ended)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relis_gym.arrays import Bags, Bools, Ints
-from relis_gym.jit import kernel
+from relis_gym.jit import lean_kernel
 from relis_gym.text.document import Sentence
 from relis_gym.text.ngrams import NGrams
 
@@ -37,7 +37,7 @@ def content_stems(ngrams: NGrams) -> Bags:
     return ngrams.bags.keep((ngrams.has_content & ~ngrams.is_bigram)[ngrams.bags.item])
 
 
-@kernel
+@lean_kernel
 def retells(start: Ints, stems: Ints, a: int, b: int) -> bool:
     """Whether two sentences share most of the shorter one's content stems."""
     i, j, shared = start[a], start[b], 0
