@@ -4,17 +4,17 @@ import ctypes
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import combinations
 from threading import Lock
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from relis_gym.arrays import Ints
 from relis_gym.envs.task import Task
 from relis_gym.errors import RelisError
 from relis_gym.reward_models.coverage import Coverage
-from relis_gym.rules import clashes
+from relis_gym.rules import Rules
 
 _STDOUT_LOCK = Lock()
 
@@ -31,6 +31,14 @@ def _silenced_stdout() -> Iterator[None]:
             ctypes.CDLL(None if os.name == "posix" else "ucrtbase").fflush(None)
             os.dup2(saved, 1)
             os.close(saved)
+
+
+def _clashing_pairs(rules: Rules) -> Ints:
+    roomy, pairs = rules._replace(budget=2 * rules.budget), []
+    for a in range(len(rules.cost) if len(rules.stems) else 0):
+        barred = np.setdiff1d(np.arange(a), roomy.legal([a]), assume_unique=True)
+        pairs += [(a, b) for b in barred]
+    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...], float]:
@@ -54,8 +62,7 @@ def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...]
     uses = sparse.csr_array((bags.uses, bags.item, bags.start), (n, n_grams)).T
     earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]
 
-    pairs = combinations(range(n) if len(rules.stems) else (), 2)
-    rivals = np.array([pair for pair in pairs if clashes(rules, *pair)], np.int64).reshape(-1, 2)
+    rivals = _clashing_pairs(rules)
     identity = sparse.eye_array(n, format="csr")
     matrix = sparse.block_array(
         [

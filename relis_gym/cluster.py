@@ -15,6 +15,7 @@ from relis_gym.errors import RelisError
 from relis_gym.limits import SENTENCES, TEXT_SIZE
 from relis_gym.readers import read_paths
 from relis_gym.storage import PathLike
+from relis_gym.text.bibliography import without_bibliography
 from relis_gym.text.document import Document, Sentence, normalise_lines
 from relis_gym.text.languages import check_language, detect_language
 from relis_gym.text.ngrams import NGrams, index_ngrams
@@ -83,7 +84,7 @@ class Cluster:
         check_language(language)
         sentences: list[Sentence] = []
         for number, document in enumerate(documents):
-            for text, start, end in split_sentences(document.text, language):
+            for text, start, end in split_sentences(without_bibliography(document.text), language):
                 if any(map(str.isalnum, text)):
                     sentences.append(Sentence(text, document.source_at(start), start, end, number))
                     SENTENCES.check(len(sentences), "the input")

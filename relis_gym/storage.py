@@ -35,8 +35,8 @@ _UNREADABLE = (
 def check_writable(path: PathLike) -> None:
     """Fail before long work, not after it."""
     path = Path(path)
-    if path.is_dir():
-        raise RelisError(f"cannot write {path}: it is a folder")
+    if path.exists() and not path.is_file():
+        raise RelisError(f"cannot write {path}: it is a folder or a device, not a file")
     if not path.parent.is_dir():
         raise RelisError(f"cannot write {path}: the folder {path.parent} does not exist")
     if not os.access(path.parent, os.W_OK):

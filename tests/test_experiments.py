@@ -40,6 +40,7 @@ def number(cell):
         ("table3", "Oracle (reads the references)", "RELIS"),
         ("theorem", "noisy quicksort × 1", "noisy quicksort × 25"),
         ("optimality", "30", "3"),
+        ("april-gap", "PO", "LNO-1, utility scaled to 0..1"),
         ("agents", "exact", "random"),
     ],
 )
@@ -125,3 +126,9 @@ def test_names_stay_text_in_tables():
     table = Table("t", ["a"], [["=1|<b>"], ["-0.5"]])
     assert r"| =1\|\<b> |" in table.markdown()
     assert table.csv().splitlines() == ["a", "'=1|<b>", "-0.5"]
+
+
+def test_the_scaling_benchmark_needs_no_corpus(relis, tmp_path):
+    assert "| 1,000 |" in relis("experiment", "scaling", "--limit", 1, "--out", tmp_path).out
+    (line,) = read_rows(tmp_path / "scaling.jsonl")
+    assert line["rows"][0].keys() == {"seconds", "peak", "bytes"}

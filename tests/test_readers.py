@@ -110,6 +110,14 @@ def test_pdf_is_mended_and_cites_pages(tmp_path):
     ]
 
 
+def test_a_footer_of_one_chapter_goes_and_numbered_sentences_stay(tmp_path):
+    body = [f"Crews mended {number} boats on that day." for number in range(12)]
+    pages = [
+        [text] + ["The footer of a chapter"] * (number < 2) for number, text in enumerate(body)
+    ]
+    assert sentences(write_pdf(tmp_path / "a.pdf", pages)) == body
+
+
 def test_scanned_and_locked_pdfs_are_named_as_such(tmp_path):
     with pytest.raises(RelisError, match="scanned"):
         sentences(write_pdf(tmp_path / "a.pdf", [[]]))

@@ -47,6 +47,10 @@ def test_sentence_boundaries(sentences):
         ),
         ("We need:\n- more oats\n- less rye", ["We need:", "more oats", "less rye"]),
         ("OAKHAM, Kan. (AP) -- The mill closed.", ["The mill closed."]),
+        (
+            "The mill closed on Monday.\n\nReferences\nVale, A. Mills.",
+            ["The mill closed on Monday."],
+        ),
         ("NEW OAKHAM _ The mill closed.", ["The mill closed."]),
         ("Oakham (Reuters) - The mill closed.", ["The mill closed."]),
         ("磨坊周一关门了。工人都回家了。", ["磨坊周一关门了。", "工人都回家了。"]),

@@ -85,18 +85,19 @@ def _without_furniture(pages: list[list[_Line]]) -> list[_Line]:
     """Drop page numbers, and lines that recur at the same height on the edge of several pages."""
 
     def pattern(line: _Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "#", line.text), round(line.baseline)
+        # Headers differ in their page number. Sentences that differ in a number are not alike.
+        text = line.text if _SENTENCE_END.search(line.text) else re.sub(r"\d+", "#", line.text)
+        return text, round(line.baseline)
 
     by_height = [sorted(page, key=lambda line: line.baseline) for page in pages]
     edges = [{*page[:_EDGE], *page[-_EDGE:]} for page in by_height]
     recurrence = Counter(key for edge in edges for key in set(map(pattern, edge)))
-    often = max(2, len(pages) // 4)
     return [
         line
         for page, edge in zip(pages, edges, strict=True)
         for line in page
         if line not in edge
-        or not (recurrence[pattern(line)] >= often or _PAGE_NUMBER.fullmatch(line.text))
+        or not (recurrence[pattern(line)] > 1 or _PAGE_NUMBER.fullmatch(line.text))
     ]
 
 
@@ -125,11 +126,12 @@ def _blocks(lines: list[_Line]) -> Iterator[Block]:
 
 
 def _starts_paragraph(previous: _Line, line: _Line, leading: float, width: int) -> bool:
+    short = len(previous.text) < 0.6 * width
     if line.text[0].islower() and not _SENTENCE_END.search(previous.text):
-        return False
+        return short and previous.page != line.page and not previous.text.endswith("-")
     gap = previous.page == line.page and previous.baseline - line.baseline > 1.3 * leading
     resized = abs(previous.size - line.size) > 0.1 * line.size
-    return gap or resized or len(previous.text) < 0.6 * width or line.text[0] in "•▪◦"
+    return gap or resized or short or line.text[0] in "•▪◦"
 
 
 def _is_table_row(text: str) -> bool:

@@ -1,15 +1,9 @@
 """What all formatted documents share: headings go, and so does the bibliography."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_BIBLIOGRAPHY = re.compile(
-    r"(?:[\dIVX]+\.? *)?(?:references?(?: list)?|bibliography|works cited|literature cited|sources"
-    r"|further reading|external links|see also|footnotes|literatur(?:verzeichnis)?"
-    r"|bibliographie|références|referencias|bibliograf[ií]a):?",
-    re.I,
-)
+from relis_gym.text.bibliography import is_bibliography_heading
 
 
 class Block(NamedTuple):
@@ -24,7 +18,7 @@ def prose(blocks: Iterable[Block]) -> Iterator[Block]:
     skip_below = 0
     for block in blocks:
         text = " ".join(block.text.split())
-        if _BIBLIOGRAPHY.fullmatch(text) and not text[0].islower():
+        if is_bibliography_heading(text):
             skip_below = block.heading or 9
         elif block.heading:
             skip_below = 0 if block.heading <= skip_below else skip_below

@@ -50,7 +50,7 @@ def split_sentences(text: str, language: str) -> Iterator[tuple[str, int, int]]:
                 places.append(run.start() - (shifts[-1] - shifts[0]))
                 shifts.append(shifts[-1] + len(run[0]) - 1)
         for first, last in _join_quotations(flat, _spans(flat, language)):
-            dateline = _DATELINE.match(flat, first, last) if first == 0 else None
+            dateline = _DATELINE.match(flat, first, last)
             first = dateline.end() if dateline else first
             yield (
                 flat[first:last],

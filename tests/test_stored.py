@@ -1,0 +1,56 @@
+"""Files written by earlier releases open whole, and named rewards keep their values."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from relis_gym.agents import load_agent
+from relis_gym.envs import Task
+from relis_gym.evaluation import read_summaries
+from relis_gym.experiments import table1
+from relis_gym.experiments.runner import RESULTS
+from relis_gym.reward_models import make_reward
+from relis_gym.storage import write_atomically
+
+STORED = Path(__file__).parent / "stored"
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED["rewards"])
+def test_named_rewards_keep_their_values(example, name):
+    for words, value in EXPECTED["rewards"][name].items():
+        reward = make_reward(name).bind(example, int(words))
+        assert reward(EXPECTED["summary"]) == pytest.approx(value, rel=1e-5)
+
+
+def test_policy(example):
+    agent = load_agent(STORED / "policy-1.npz")
+    assert agent.predict(Task.create(example, "concepts-v1")) == EXPECTED["policy"]
+    assert len(agent.learning_curve) == agent.episodes == 50
+
+
+def test_preferences(example):
+    reward = make_reward(STORED / "preferences-1.json")
+    assert [answer.choice for answer in reward.answers(example)] == ["a", "skip", "b"]
+    assert reward(EXPECTED["summary"], example) == pytest.approx(EXPECTED["preferences"], rel=1e-5)
+
+
+def test_summaries_and_results(tmp_path):
+    assert "Marrow Bridge" in read_summaries(STORED / "summaries-1.jsonl")["example"]
+    lines = RESULTS.read_rows(STORED / "results-1.jsonl")
+    (table,) = table1.report(
+        [line["cell"] | row for line in lines for row in line["rows"]], tmp_path
+    )
+    assert [row[1:4] for row in table.rows] == [["1", "3", "30"]] * 3
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def fail(descriptor):
+        raise OSError("the disk is full")
+
+    write_atomically(tmp_path / "file", b"old")
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises(OSError, match="full"):
+        write_atomically(tmp_path / "file", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
