@@ -151,7 +151,9 @@ def _fit_member(
     snapshots = []
     for rows in np.array_split(order, _SNAPSHOTS):
         rows = rows[: len(rows) // _BATCH * _BATCH]
-        network.partial_fit(x[rows], y[rows], weights[rows] / weights.mean())
+        # A prediction can underflow to 0. That spoils the reported loss, and not the gradient.
+        with np.errstate(invalid="ignore", divide="ignore"):
+            network.partial_fit(x[rows], y[rows], weights[rows] / weights.mean())
         snapshots.append([array.copy() for array in (*network.coefs_, *network.intercepts_)])
     return [np.mean(array, axis=0) for array in zip(*snapshots[_SNAPSHOTS // 2 :], strict=True)]
 
