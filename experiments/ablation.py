@@ -14,8 +14,10 @@ from relis_gym.experiments.methods import (
 )
 from relis_gym.experiments.setup import Setup
 from relis_gym.experiments.tables import Row, Table, comparison
+from relis_gym.reward_models.concept_features import GRAMMAR
 from relis_gym.reward_models.concept_training import ConceptSettings
 from relis_gym.reward_models.concepts import ConceptsModel
+from relis_gym.reward_models.lexicon import COLUMNS
 from relis_gym.training import train
 
 SEEDS = 2
@@ -28,12 +30,15 @@ _CONTEXT = (
     "attributed",
     "personal",
     "numeric",
+    "sentence length",
+    "place in sentence",
 )
 TRAINING = {
     "one network, not four": ConceptSettings(members=1),
     "no sentence context": ConceptSettings(without=_CONTEXT),
-    "no lexicon": ConceptSettings(without=("common", "kept", "kept over expected")),
-    "no training variants": ConceptSettings(variants=False),
+    "no lexicon": ConceptSettings(without=COLUMNS),
+    "no grammar": ConceptSettings(without=GRAMMAR),
+    "no training on subsets": ConceptSettings(subsets=False),
 }
 BIGRAM_WEIGHTS = {"bigram weight 1": 1.0, "bigram weight 4": 4.0}
 FINE_TUNED, ALL_SENTENCES = "fine-tuned with --loss ce", "--all-sentences"

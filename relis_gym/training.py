@@ -12,7 +12,8 @@ from relis_gym.envs import Task
 from relis_gym.errors import RelisError, check_choice, check_count
 from relis_gym.progress import track
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
-from relis_gym.reward_models.concept_training import ConceptSettings, fine_tune, fit_concepts
+from relis_gym.reward_models.concept_fine_tuning import fine_tune
+from relis_gym.reward_models.concept_training import ConceptSettings, fit_concepts
 from relis_gym.reward_models.concepts import ConceptsModel
 from relis_gym.reward_models.features import FeaturesModel
 from relis_gym.reward_models.ranking import loss_code, spearman

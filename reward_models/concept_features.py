@@ -4,10 +4,11 @@ A stored model depends on the meaning of these columns: add new ones, and change
 """
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
-from relis_gym.arrays import Bools, Floats, Ints
+from relis_gym.arrays import Bools, Floats, Ints, offsets
 from relis_gym.cluster import Cluster
 from relis_gym.text.ngrams import NGrams
 from relis_gym.text.readability import is_heading
@@ -19,8 +20,27 @@ Columns = dict[str, Floats]
 _MOST_TOKENS = 12_000
 _MOST_DOCUMENTS = 15
 _MOST_HEADINGS = 3
-_SPEECH = frozenset(("said", "sai", "say", "told"))
-_FIRST_PERSON = frozenset(("i", "me", "my", "we", "our", "you"))
+_RANKS = 400  # grams that are less prominent than this many others count alike
+
+# Kinds of English stems.
+_KINDS = {
+    "article": "a an the",
+    "preposition": "at by for from in of on with",
+    "to": "to",
+    "auxiliary": "are be been had has have is was were",
+    "speech": "said sai say told",
+    "first person": "i me my our we you",
+}
+_KIND_OF = {stem: n for n, stems in enumerate(_KINDS.values(), 1) for stem in stems.split()}
+_BEFORE = ("article", "preposition", "to", "auxiliary")
+_ENDINGS = ("ed", "ing", "ly", "s")
+
+GRAMMAR = (*(f"after {kind}" for kind in _BEFORE), *(f"ends in {end}" for end in _ENDINGS))
+# What these mean changes with a language's words, capitals and inflection.
+LANGUAGE_BOUND = (
+    *GRAMMAR,
+    *("attributed", "personal", "capitalised", "names", "length", "followers", "leaders"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +103,30 @@ class _Uses:
 
 
 def describe(cluster: Cluster) -> Description:
-    uses = _Uses(cluster)
+    ngrams, uses = cluster.ngrams, _Uses(cluster)
     gram = _frequency(cluster, uses)
-    gram |= _context(cluster, uses, spread=gram["documents"] ** 2, early=gram["debut"] ** 2)
+    spread = gram["documents"] ** 2
+    gram["rank"] = _ranks(ngrams, spread + gram["count"] / 50)
+    gram |= _context(cluster, uses, spread, early=gram["debut"] ** 2) | _grammar(ngrams, uses)
+    content = np.flatnonzero(~ngrams.stop)
     whole = {
         "documents": np.log(min(uses.n_documents, _MOST_DOCUMENTS)),
         "tokens": np.log(np.clip(uses.n_tokens, 100, _MOST_TOKENS)),
+        # Reports of one event share their words, and those of several events do not.
+        "cohesion": uses.counts[content] @ spread[content] / max(uses.counts[content].sum(), 1),
+        "cohesion of leads": np.log((gram["in first three"][content] ** 4).sum() + 0.01),
     }
-    return Description(uses.counts, gram, _words(cluster.ngrams, uses.counts), whole)
+    return Description(uses.counts, gram, _words(ngrams, uses.counts), whole)
+
+
+def _ranks(ngrams: NGrams, prominence: Floats) -> Floats:
+    """The log of each gram's rank among the words, or the bigrams, that have content."""
+    ranks = np.zeros(len(ngrams), np.float32)
+    for kind in (~ngrams.is_bigram, ngrams.is_bigram):
+        grams = np.flatnonzero(kind & ngrams.has_content)
+        top = np.sort(-prominence[grams])[:_RANKS]
+        ranks[grams] = np.log(np.searchsorted(top, -prominence[grams], side="right"))
+    return ranks
 
 
 def _frequency(cluster: Cluster, uses: _Uses) -> Columns:
@@ -125,22 +161,37 @@ def _context(cluster: Cluster, uses: _Uses, spread: Floats, early: Floats) -> Co
     central = np.bincount(owner, spread[stem] - 1 / uses.n_documents, n).clip(0) / size
     leadlike = np.bincount(owner, early[stem], n) / size
     document_size = np.bincount(cluster.document_of)[cluster.document_of]
-
-    def holding(kind: list[bool]) -> Bools:
-        return np.bincount(ngrams.token_sentence, np.array(kind, bool)[ngrams.token_stem], n) > 0
-
+    tokens = np.bincount(ngrams.token_sentence, minlength=n)
+    is_number = np.array([stem[0].isdigit() for stem in ngrams.stems], bool)[ngrams.token_stem]
     by_sentence = {
         "centrality": central,
         "depth": cluster.positions / document_size,
+        "sentence length": np.log(tokens.clip(1, 100)),
         "names": np.bincount(ngrams.token_sentence, ngrams.token_capitalised, n) / cluster.lengths,
-        "attributed": holding([stem in _SPEECH for stem in ngrams.stems]),
-        "personal": holding([stem in _FIRST_PERSON for stem in ngrams.stems]),
-        "numeric": holding([stem[0].isdigit() for stem in ngrams.stems]),
+        "numeric": np.bincount(ngrams.token_sentence, is_number, n) > 0,
     }
+    place = (uses.token - offsets(tokens)[uses.sentence]) / tokens[uses.sentence]
     return {
         "top centrality": uses.most(central[uses.sentence]),
         "top likeness to leads": uses.most(leadlike[uses.sentence]),
         **{name: uses.mean(values[uses.sentence]) for name, values in by_sentence.items()},
+        "place in sentence": uses.mean(place),
+    }
+
+
+def _grammar(ngrams: NGrams, uses: _Uses) -> Columns:
+    """What kinds of English word stand before a gram, and in its sentences."""
+    kinds = np.fromiter(map(_KIND_OF.get, ngrams.stems, repeat(0)), np.int8)[ngrams.token_stem]
+    is_a = {kind: kinds == number for number, kind in enumerate(_KINDS, 1)}
+    inside = ~ngrams.token_opens[uses.token]
+
+    def in_sentence(kind: str) -> Floats:
+        return uses.mean((np.bincount(ngrams.token_sentence, is_a[kind]) > 0)[uses.sentence])
+
+    return {
+        **{f"after {kind}": uses.mean(is_a[kind][uses.token - 1] & inside) for kind in _BEFORE},
+        "attributed": in_sentence("speech"),
+        "personal": in_sentence("first person"),
     }
 
 
@@ -149,7 +200,9 @@ def _words(ngrams: NGrams, counts: Ints) -> Columns:
     seen, word_counts = counts[n:] > 0, counts[:n].clip(1)
     length = np.fromiter(map(len, ngrams.stems), np.float32, n)
     number = np.fromiter(map(str.isdigit, ngrams.stems), bool, n)
+    tails = np.array([word[-3:] for word in ngrams.spellings], "U3")
     return {
+        **{f"ends in {end}": np.strings.endswith(tails, end) for end in _ENDINGS},
         "stop word": ngrams.stop.astype(np.float32),
         "length": length.clip(max=12),
         "number": number.astype(np.float32),

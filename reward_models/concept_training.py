@@ -3,48 +3,43 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.neural_network import MLPRegressor
 
-from relis_gym.arrays import Floats, Ints, offsets, one_thread, unpad
+from relis_gym.arrays import Floats, one_thread
 from relis_gym.cluster import Cluster
 from relis_gym.errors import RelisError
 from relis_gym.progress import track
-from relis_gym.reward_models.concept_features import describe
+from relis_gym.reward_models.concept_features import LANGUAGE_BOUND, describe
 from relis_gym.reward_models.concepts import ConceptsModel, Inputs
-from relis_gym.reward_models.lexicon import Lexicon, evidence
-from relis_gym.reward_models.ranking import (
-    EPOCHS,
-    PAIRS,
-    Adam,
-    adam_step,
-    draw_pairs,
-    loss_code,
-    pair_loss,
-    rank_targets,
-    spearman,
-    split_dev,
-)
+from relis_gym.reward_models.lexicon import COLUMNS, Lexicon, evidence
+from relis_gym.reward_models.networks import Networks
 from relis_gym.text.words import first_words
 
 _EASY_KEPT = 0.15  # of the rare cells that no reference holds; the sample is weighted back up
-_VARIANT_WEIGHT = 0.2
+_SUBSET_WEIGHT = 0.2
 _BATCH = 512
 _FEWEST_STEPS = 1200  # a small corpus is passed over more often
 _SNAPSHOTS = 24
-_FINE_TUNING_RATE = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConceptSettings:
     members: int = 4
+    portable_members: int = 2
     hidden: tuple[int, ...] = (64, 32)
     epochs: int = 4
     decay: float = 3e-3  # the L2 penalty
-    variants: bool = True  # also train on subsets of the documents, and without the lexicon
-    without: tuple[str, ...] = ()
+    subsets: bool = True  # also train on a few documents of each cluster
+    without: tuple[str, ...] = ()  # features left out, for ablations
+
+
+class _Examples(NamedTuple):
+    x: Floats
+    shares: Floats
+    weights: Floats
 
 
 def fit_concepts(
@@ -59,37 +54,24 @@ def fit_concepts(
 
     parts = []
     for cluster in track(clusters, "features"):
-        for inputs, view, weight in _views(cluster, lexicon, own.get(cluster), settings, rng):
-            shares = (_reference_counts(view, words)[:, inputs.gram] >= inputs.k).mean(axis=0)
-            rare = (inputs.counts[inputs.gram] == 1) & view.ngrams.is_bigram[inputs.gram]
-            easy = (rare | (inputs.k > 3)) & (shares == 0)
-            cells = np.flatnonzero(~easy | (rng.random(len(easy)) < _EASY_KEPT))
-            trust = weight * np.sqrt(len(view.references))
-            parts.append(
-                (inputs.rows(cells), shares[cells], trust / np.where(easy, _EASY_KEPT, 1)[cells])
-            )
-    x, y, weights = (np.concatenate(part, dtype=np.float32) for part in zip(*parts, strict=True))
-    if not y.any():
-        raise RelisError("the references share no word with their documents")
-    mean, spread = x.mean(axis=0, dtype=float), x.std(axis=0, dtype=float)
-    spread[spread < 1e-4] = np.inf  # a constant column must stay without effect
-    x -= mean
-    x /= spread
+        for view, known, weight in _views(cluster, own.get(cluster), settings, rng):
+            inputs = Inputs(view.ngrams, describe(view), lexicon.columns(view.ngrams, own=known))
+            parts.append((view.language, _examples(view, inputs, words, weight, rng)))
 
-    with one_thread():
-        members = [
-            _fit_member(x, y, weights, settings, rng)
-            for _ in track(range(settings.members), "fitting")
-        ]
-    stacked = [np.stack(layer) for layer in zip(*members, strict=True)]
-    layers, biases = (
-        stacked[: len(stacked) // 2],
-        [b[:, None] for b in stacked[len(stacked) // 2 :]],
+    def fit(members: int, without: Sequence[str], examples: list[_Examples]) -> Networks:
+        kept = [i for i, name in enumerate(inputs.names) if name.split(": ")[-1] not in without]
+        narrowed = [part._replace(x=part.x[:, kept]) for part in examples]
+        joined = (np.concatenate(part, dtype=np.float32) for part in zip(*narrowed, strict=True))
+        columns = [inputs.names[i] for i in kept]
+        return _fit_networks(columns, _Examples(*joined), members, settings, rng)
+
+    unportable = (*settings.without, *LANGUAGE_BOUND, *COLUMNS)
+    return ConceptsModel(
+        fit(settings.members, settings.without, [p for code, p in parts if code == language]),
+        fit(settings.portable_members, unportable, [part for _, part in parts]),
+        lexicon,
+        words,
     )
-    # Fold the standardisation into the first layer.
-    layers[0] = (layers[0] / spread[:, None]).astype(np.float32)
-    biases[0] = (biases[0] - mean[None] @ layers[0]).astype(np.float32)
-    return ConceptsModel(inputs.names, layers, biases, lexicon, words, without=settings.without)
 
 
 def _reference_counts(cluster: Cluster, words: int) -> Floats:
@@ -97,40 +79,56 @@ def _reference_counts(cluster: Cluster, words: int) -> Floats:
 
 
 def _evidence(cluster: Cluster, words: int) -> Floats:
-    kept = (_reference_counts(cluster, words) > 0).mean(axis=0)
-    return evidence(cluster.ngrams, describe(cluster), kept)
+    return evidence(cluster.ngrams, describe(cluster), _reference_counts(cluster, words), words)
 
 
 def _views(
-    cluster: Cluster,
-    lexicon: Lexicon,
-    own: Floats | None,
+    cluster: Cluster, own: Floats | None, settings: ConceptSettings, rng: np.random.Generator
+) -> Iterator[tuple[Cluster, Floats | None, float]]:
+    """The cluster, then a few of its documents, each with its own evidence and its weight."""
+    yield cluster, own, 1.0
+    if settings.subsets:
+        some = rng.permutation(np.unique(cluster.document_of))[: rng.choice([1, 1, 2, 3, 5])]
+        documents = [cluster.documents[number] for number in some]
+        view = Cluster.from_documents(documents, cluster.references, language=cluster.language)
+        row = {key: number for number, key in enumerate(cluster.ngrams.as_stems())}
+        rows = [row[key] for key in view.ngrams.as_stems()]
+        yield view, None if own is None else own[rows], _SUBSET_WEIGHT
+
+
+def _examples(
+    cluster: Cluster, inputs: Inputs, words: int, weight: float, rng: np.random.Generator
+) -> _Examples:
+    shares = (_reference_counts(cluster, words)[:, inputs.gram] >= inputs.k).mean(axis=0)
+    easy = (inputs.rare | (inputs.k > 3)) & (shares == 0)
+    cells = np.flatnonzero(~easy | (rng.random(len(easy)) < _EASY_KEPT))
+    weights = weight * np.sqrt(len(cluster.references)) / np.where(easy, _EASY_KEPT, 1)
+    return _Examples(inputs.rows(cells), shares[cells], weights[cells])
+
+
+def _fit_networks(
+    columns: list[str],
+    examples: _Examples,
+    members: int,
     settings: ConceptSettings,
     rng: np.random.Generator,
-) -> Iterator[tuple[Inputs, Cluster, float]]:
-    """The cluster itself, and variants that stand for users' foreign and smaller inputs."""
-
-    def inputs(view: Cluster, own: Floats | None, *, caseless: bool = False) -> Inputs:
-        lexical = lexicon.columns(view.ngrams, own=own, foreign=own is None)
-        description = describe(view)
-        for name in ("capitalised", "names") if caseless else ():
-            description.gram[name].fill(0)
-        return Inputs(
-            view.ngrams, description, lexical, foreign=own is None, without=settings.without
-        )
-
-    yield inputs(cluster, own), cluster, 1.0
-    if not settings.variants:
-        return
-    if own is None or rng.random() < 0.3:
-        yield inputs(cluster, None, caseless=rng.random() < 0.5), cluster, _VARIANT_WEIGHT
-        return
-    some = rng.permutation(np.unique(cluster.document_of))[: rng.choice([1, 1, 2, 3, 5])]
-    documents = [cluster.documents[number] for number in some]
-    view = Cluster.from_documents(documents, cluster.references, language=cluster.language)
-    row = {key: number for number, key in enumerate(cluster.ngrams.as_stems())}
-    rows = [row[key] for key in view.ngrams.as_stems()]
-    yield inputs(view, own[rows] if rng.random() < 0.7 else None), view, _VARIANT_WEIGHT
+) -> Networks:
+    x = examples.x
+    if not examples.shares.any():
+        raise RelisError("the references share no word with their documents")
+    mean, spread = x.mean(axis=0, dtype=float), x.std(axis=0, dtype=float)
+    spread[spread < 1e-4] = np.inf  # a constant column must stay without effect
+    x -= mean
+    x /= spread
+    with one_thread():
+        fitted = [_fit_member(*examples, settings, rng) for _ in track(range(members), "fitting")]
+    stacked = [np.stack(layer) for layer in zip(*fitted, strict=True)]
+    n_layers = len(stacked) // 2
+    weights, biases = stacked[:n_layers], [bias[:, None] for bias in stacked[n_layers:]]
+    # Fold the standardisation into the first layer.
+    weights[0] = (weights[0] / spread[:, None]).astype(np.float32)
+    biases[0] = (biases[0] - mean[None] @ weights[0]).astype(np.float32)
+    return Networks(columns, weights, biases)
 
 
 def _fit_member(
@@ -156,59 +154,3 @@ def _fit_member(
             network.partial_fit(x[rows], y[rows], weights[rows] / weights.mean())
         snapshots.append([array.copy() for array in (*network.coefs_, *network.intercepts_)])
     return [np.mean(array, axis=0) for array in zip(*snapshots[_SNAPSHOTS // 2 :], strict=True)]
-
-
-@dataclass(frozen=True, eq=False)
-class _RankedPool:
-    """A cluster's summaries, as sums over cells that depend on the output layer alone."""
-
-    hidden: Floats  # (cells, members * units)
-    earned: sparse.csr_array  # (summaries, cells) each cell's unit, where it is earned
-    truth: Floats
-
-    def shares(self, output: Floats, bias: float) -> Floats:
-        return np.exp((self.hidden @ output.astype(np.float32) + bias).clip(-30, 0))
-
-
-def fine_tune(
-    model: ConceptsModel,
-    examples: Sequence[tuple[Cluster, Ints, Floats]],
-    loss: str,
-    rng: np.random.Generator,
-) -> ConceptsModel:
-    """Move the output layer to rank (cluster, summaries, U*) better, if the dev set agrees."""
-    pools = [_ranked_pool(model, *example) for example in track(examples, "ranking")]
-    train, dev = split_dev(pools, rng)
-    members, bias = len(model.weights[-1]), float(model.biases[-1].mean())
-    output = model.weights[-1].ravel().astype(float)
-
-    def quality() -> float:
-        return float(np.mean([spearman(p.earned @ p.shares(output, bias), p.truth) for p in dev]))
-
-    best, best_output = quality(), output.copy()
-    adam = Adam(np.zeros_like(output), np.zeros_like(output), np.zeros(1))
-    for _ in track(range(EPOCHS), "fine-tuning"):
-        for pool in (train[index] for index in rng.permutation(len(train))):
-            shares, targets = pool.shares(output, bias), rank_targets(pool.truth)
-            utility = pool.earned @ shares
-            # The losses compare utilities with ranks, so bring them to one scale.
-            stretch = targets.std() / (utility.std() or 1)
-            pairs = draw_pairs(len(targets), PAIRS // len(train), rng)
-            scaled = (utility - utility.mean()) * stretch
-            _, slopes = pair_loss(loss_code(loss), scaled[pairs], targets[pairs])
-            by_summary = np.bincount(pairs.ravel(), slopes.ravel(), len(targets))
-            by_cell = pool.earned.T @ (by_summary - by_summary.mean()) * stretch * shares
-            adam_step(adam, output, by_cell @ pool.hidden, _FINE_TUNING_RATE)
-        if (reached := quality()) > best:
-            best, best_output = reached, output.copy()
-    return model.with_output_layer(best_output.reshape(members, -1, 1))
-
-
-def _ranked_pool(model: ConceptsModel, cluster: Cluster, pool: Ints, truth: Floats) -> _RankedPool:
-    inputs = model.inputs(cluster)
-    reward = model.bind_inputs(cluster, inputs, model.words)
-    earned = [reward.cells(unpad(row)) for row in pool]
-    cells, column = np.unique(np.concatenate(earned), return_inverse=True)
-    start = offsets(np.array([len(row) for row in earned]))
-    hidden = np.hstack(list(model.hidden(inputs.rows(cells)))) / len(model.weights[-1])
-    return _RankedPool(hidden, sparse.csr_array((reward.unit[cells][column], column, start)), truth)

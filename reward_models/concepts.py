@@ -6,8 +6,8 @@ p(g, k) is the predicted share of references that hold g at least k times, so wi
 estimates ROUGE-1 + b(2) ROUGE-2.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +17,8 @@ from relis_gym.cluster import Cluster
 from relis_gym.errors import RelisError
 from relis_gym.reward_models.concept_features import Columns, Description, describe
 from relis_gym.reward_models.coverage import Coverage
-from relis_gym.reward_models.lexicon import Lexicon
+from relis_gym.reward_models.lexicon import N_SUMS, Lexicon
+from relis_gym.reward_models.networks import Networks
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.storage import Arrays
 from relis_gym.text.ngrams import NGrams
@@ -25,26 +26,31 @@ from relis_gym.text.ngrams import NGrams
 DEPTH = 10  # the largest k that is predicted
 STRETCH = 0.7  # chances to use a gram grow with this power of a reference's length
 _CHUNK = 256  # rows at once, which keeps them in the processor's cache
+_ENSEMBLES = ("native", "portable")
 _OF_WORDS = ("count", "documents", "debut", "quoted", "capitalised")
 
 
 class Inputs:
-    """One row per cell (g, k): columns of g, of its first and last word, of the cluster, and k."""
+    """One row per cell (g, k): columns of g, of its first and last word, of the cluster, and k.
+
+    `only` lists the features to keep, so that a stored model is unmoved by those added later.
+    """
 
     def __init__(
         self,
         ngrams: NGrams,
         description: Description,
         lexical: Columns,
-        *,
-        foreign: bool,
-        without: Sequence[str] = (),
+        only: Sequence[str] | None = None,
     ) -> None:
         n = len(ngrams.stems)
         gram = {**description.gram, **lexical, "bigram": ngrams.is_bigram}
         word = {**{name: gram[name][:n] for name in (*_OF_WORDS, *lexical)}, **description.word}
-        whole = {**description.whole, "foreign": float(foreign)}
-        gram, word = ({k: v for k, v in part.items() if k not in without} for part in (gram, word))
+        whole = description.whole
+        if only is not None:
+            gram = {name: value for name, value in gram.items() if name in only}
+            word = {name: value for name, value in word.items() if f"first word: {name}" in only}
+            whole = {name: value for name, value in whole.items() if f"cluster: {name}" in only}
         self.names = [
             *gram,
             *(f"{end} word: {name}" for end in ("first", "last") for name in word),
@@ -55,11 +61,13 @@ class Inputs:
         self.depth = np.minimum(description.counts, DEPTH)
         self.gram = np.repeat(np.arange(len(ngrams)), self.depth)
         self.k = ranges(1, self.depth)
+        # Bigrams used once: half of all cells, and hardly ever in a reference.
+        self.rare = ((self.counts == 1) & ngrams.is_bigram)[self.gram]
         self._ngrams, self._whole = ngrams, list(whole.values())
         self._by_gram = np.stack(list(gram.values()), dtype=np.float32).T
         self._by_word = np.stack(list(word.values()), axis=1, dtype=np.float32)
 
-    def rows(self, cells: Ints | slice) -> Floats:
+    def rows(self, cells: Ints) -> Floats:
         gram, k = self.gram[cells], self.k[cells]
         parts = [
             self._by_gram[gram],
@@ -70,94 +78,76 @@ class Inputs:
         ]
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
-    def chunks(self) -> Iterator[Floats]:
-        return (self.rows(slice(start, start + _CHUNK)) for start in range(0, len(self.k), _CHUNK))
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConceptsModel(StoredReward):
-    """An ensemble of small ReLU networks whose mean output is log p."""
+    """Networks whose mean output is log p."""
 
     kind = "concepts"
 
-    columns: Sequence[str]
-    weights: Sequence[Floats]  # per layer (members, inputs, outputs)
-    biases: Sequence[Floats]  # per layer (members, 1, outputs)
+    native: Networks  # for the lexicon's language
+    portable: Networks  # for all others; they read nothing that depends on the language
     lexicon: Lexicon
     words: int  # the length of the references that it learnt from
-    bigram_weight: float = 1.75
-    without: Sequence[str] = ()  # columns left out, for ablations
+    bigram_weight: float = 1.5
+
+    def networks(self, cluster: Cluster) -> Networks:
+        return self.native if cluster.language == self.lexicon.language else self.portable
 
     def inputs(self, cluster: Cluster) -> Inputs:
-        foreign = cluster.language != self.lexicon.language
-        lexical = self.lexicon.columns(cluster.ngrams, foreign=foreign)
-        description = describe(cluster)
-        inputs = Inputs(cluster.ngrams, description, lexical, foreign=foreign, without=self.without)
-        if inputs.names != list(self.columns):
+        ngrams, columns = cluster.ngrams, list(self.networks(cluster).columns)
+        inputs = Inputs(ngrams, describe(cluster), self.lexicon.columns(ngrams), columns)
+        if inputs.names != columns:
             raise RelisError("this reward model reads other features than this release computes")
         return inputs
-
-    def hidden(self, rows: Floats) -> Floats:
-        """The last hidden layer: (members, rows, units)."""
-        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            rows = rows @ weights
-            rows += biases
-            np.maximum(rows, np.zeros_like(biases), out=rows)
-        return rows
-
-    def shares(self, inputs: Inputs) -> Floats:
-        """p(g, k) for references of the training length."""
-        with one_thread():
-            logs = [
-                self.hidden(rows) @ self.weights[-1] + self.biases[-1] for rows in inputs.chunks()
-            ]
-        log_shares = np.concatenate([self.biases[-1][:, :0], *logs], axis=1).mean(axis=0)[:, 0]
-        return np.exp(log_shares.clip(-30, 0), dtype=np.float64)
 
     def bind(self, cluster: Cluster, words: int) -> "ConceptCoverage":
         return self.bind_inputs(cluster, self.inputs(cluster), words)
 
     def bind_inputs(self, cluster: Cluster, inputs: Inputs, words: int) -> "ConceptCoverage":
-        ngrams, depth, shares = cluster.ngrams, inputs.depth, self.shares(inputs)
+        ngrams, depth = cluster.ngrams, inputs.depth
+        shares = predict(self.networks(cluster), inputs)
         if words != self.words:
             depth, shares = stretch(inputs, shares, words / self.words)
         unit = np.where(ngrams.is_bigram, self.bigram_weight, 1.0) / words
         return ConceptCoverage(ngrams, depth, shares, unit)
 
-    def with_output_layer(self, weights: Floats) -> Self:
-        return replace(self, weights=[*self.weights[:-1], weights.astype(np.float32)])
-
     def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
         lexicon = self.lexicon
-        header = {
-            name: getattr(self, name) for name in ("columns", "words", "bigram_weight", "without")
+        header: dict[str, Any] = {
+            "words": self.words,
+            "bigram_weight": self.bigram_weight,
+            "columns": {name: getattr(self, name).columns for name in _ENSEMBLES},
+            "lexicon": {
+                name: getattr(lexicon, name) for name in ("language", "n_clusters", "stems")
+            },
         }
-        header["layers"] = len(self.weights)
-        header["lexicon"] = {
-            name: getattr(lexicon, name) for name in ("language", "n_clusters", "stems")
-        }
-        arrays = {f"weights_{i}": layer for i, layer in enumerate(self.weights)}
-        arrays |= {f"biases_{i}": layer for i, layer in enumerate(self.biases)}
-        return header, {**arrays, "pairs": lexicon.pairs, "sums": lexicon.sums}
+        arrays = {"pairs": lexicon.pairs, "sums": lexicon.sums}
+        for name in _ENSEMBLES:
+            arrays |= getattr(self, name).to_arrays(name)
+        return header, arrays
 
     @classmethod
     def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
-        layers = range(header["layers"])
         lexicon = Lexicon(**header["lexicon"], pairs=arrays["pairs"], sums=arrays["sums"])
-        model = cls(
-            header["columns"],
-            [arrays[f"weights_{i}"] for i in layers],
-            [arrays[f"biases_{i}"] for i in layers],
-            lexicon,
-            int(header["words"]),
-            float(header["bigram_weight"]),
-            header["without"],
-        )
-        output = model.hidden(np.zeros((1, len(model.columns)))) @ model.weights[-1]
-        expected = (len(lexicon.stems) + len(lexicon.pairs) + 1, 3)
-        if output.shape != model.biases[-1].shape or lexicon.sums.shape != expected:
+        if lexicon.sums.shape != (len(lexicon.stems) + len(lexicon.pairs) + 1, N_SUMS):
             raise ValueError("its arrays do not fit together")
-        return model
+        native, portable = (
+            Networks.from_arrays(header["columns"][name], arrays, name) for name in _ENSEMBLES
+        )
+        return cls(native, portable, lexicon, int(header["words"]), float(header["bigram_weight"]))
+
+
+def predict(networks: Networks, inputs: Inputs) -> Floats:
+    """p(g, k) for references of the training length. One network is enough for the rare cells."""
+    log_shares = np.empty(len(inputs.k))
+    with one_thread():
+        for asked, chosen in ((networks.first(), inputs.rare), (networks, ~inputs.rare)):
+            cells = np.flatnonzero(chosen)
+            for start in range(0, len(cells), _CHUNK):
+                chunk = cells[start : start + _CHUNK]
+                log_shares[chunk] = asked(inputs.rows(chunk))
+    return np.exp(log_shares.clip(-30, 0))
 
 
 class ConceptCoverage(Coverage):

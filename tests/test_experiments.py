@@ -39,7 +39,7 @@ def number(cell):
         ("table2", "Default", "ASRL"),
         ("table3", "Oracle (reads the references)", "RELIS"),
         ("theorem", "noisy quicksort × 1", "noisy quicksort × 25"),
-        ("optimality", "30", "3"),
+        ("optimality", "300", "1"),
         ("april-gap", "PO", "LNO-1, utility scaled to 0..1"),
         ("agents", "exact", "random"),
     ],
@@ -49,7 +49,7 @@ def test_tables_order_what_must_be_ordered(experiment, results, monkeypatch, nam
         pytest.importorskip("sb3_contrib")
     for method in agents.SB3_AGENTS:
         monkeypatch.setitem(agents.BUDGETS, method, (200,))
-    monkeypatch.setattr(optimality, "EPISODES", (3, 30))
+    monkeypatch.setattr(optimality, "EPISODES", (1, 300))
     table = experiment(name, results)
     assert number(table[larger][0]) > number(table[smaller][0])
 

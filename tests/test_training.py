@@ -71,8 +71,8 @@ def test_a_training_cluster_sees_the_lexicon_of_the_others_only():
     parts = []
     for seed in range(5):
         cluster = synthetic_cluster(30, seed=seed)
-        kept = cluster.ngrams.count_in(cluster.references[0]).clip(max=1)
-        parts.append((cluster.ngrams, evidence(cluster.ngrams, describe(cluster), kept)))
+        uses = np.array([cluster.ngrams.count_in(text) for text in cluster.references])
+        parts.append((cluster.ngrams, evidence(cluster.ngrams, describe(cluster), uses, 100)))
     ngrams, own = parts[0]
     left_out = Lexicon.build("en", parts).columns(ngrams, own=own)
     for name, expected in Lexicon.build("en", parts[1:]).columns(ngrams).items():
