@@ -9,7 +9,7 @@ from scipy import sparse
 from relis_gym.arrays import Floats, Ints, offsets, unpad
 from relis_gym.cluster import Cluster
 from relis_gym.progress import track
-from relis_gym.reward_models.concepts import ConceptsModel
+from relis_gym.reward_models.concepts import LOG_LIKELY, ConceptsModel
 from relis_gym.reward_models.ranking import (
     EPOCHS,
     PAIRS,
@@ -83,10 +83,10 @@ def _ranked_pool(model: ConceptsModel, cluster: Cluster, pool: Ints, truth: Floa
     earned = [reward.cells(unpad(row)) for row in pool]
     cells, column = np.unique(np.concatenate(earned), return_inverse=True)
     start = offsets(np.array([len(row) for row in earned]))
-    first = np.arange(len(networks))[:, None] == 0
-    say = np.where(inputs.rare[cells], first, 1 / len(networks)).astype(np.float32)
+    rows, first = inputs.rows(cells), np.arange(len(networks))[:, None] == 0
+    say = np.where(networks.first()(rows) > LOG_LIKELY, 1 / len(networks), first).astype(np.float32)
     return _RankedPool(
-        np.hstack(list(networks.hidden(inputs.rows(cells)) * say[..., None])),
+        np.hstack(list(networks.hidden(rows) * say[..., None])),
         networks.biases[-1].ravel() @ say,
         sparse.csr_array((reward.unit[cells][column], column, start)),
         truth,

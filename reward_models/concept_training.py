@@ -100,7 +100,8 @@ def _examples(
     cluster: Cluster, inputs: Inputs, words: int, weight: float, rng: np.random.Generator
 ) -> _Examples:
     shares = (_reference_counts(cluster, words)[:, inputs.gram] >= inputs.k).mean(axis=0)
-    easy = (inputs.rare | (inputs.k > 3)) & (shares == 0)
+    lone_bigram = ((inputs.counts == 1) & cluster.ngrams.is_bigram)[inputs.gram]
+    easy = (lone_bigram | (inputs.k > 3)) & (shares == 0)
     cells = np.flatnonzero(~easy | (rng.random(len(easy)) < _EASY_KEPT))
     weights = weight * np.sqrt(len(cluster.references)) / np.where(easy, _EASY_KEPT, 1)
     return _Examples(inputs.rows(cells), shares[cells], weights[cells])

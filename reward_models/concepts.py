@@ -25,7 +25,8 @@ from relis_gym.text.ngrams import NGrams
 
 DEPTH = 10  # the largest k that is predicted
 STRETCH = 0.7  # chances to use a gram grow with this power of a reference's length
-_CHUNK = 256  # rows at once, which keeps them in the processor's cache
+LOG_LIKELY = np.log(0.02)
+_CHUNK = 1024  # rows times networks at once, which keeps them in the processor's cache
 _ENSEMBLES = ("native", "portable")
 _OF_WORDS = ("count", "documents", "debut", "quoted", "capitalised")
 
@@ -61,8 +62,6 @@ class Inputs:
         self.depth = np.minimum(description.counts, DEPTH)
         self.gram = np.repeat(np.arange(len(ngrams)), self.depth)
         self.k = ranges(1, self.depth)
-        # Bigrams used once: half of all cells, and hardly ever in a reference.
-        self.rare = ((self.counts == 1) & ngrams.is_bigram)[self.gram]
         self._ngrams, self._whole = ngrams, list(whole.values())
         self._by_gram = np.stack(list(gram.values()), dtype=np.float32).T
         self._by_word = np.stack(list(word.values()), axis=1, dtype=np.float32)
@@ -139,15 +138,22 @@ class ConceptsModel(StoredReward):
 
 
 def predict(networks: Networks, inputs: Inputs) -> Floats:
-    """p(g, k) for references of the training length. One network is enough for the rare cells."""
-    log_shares = np.empty(len(inputs.k))
-    with one_thread():
-        for asked, chosen in ((networks.first(), inputs.rare), (networks, ~inputs.rare)):
-            cells = np.flatnonzero(chosen)
-            for start in range(0, len(cells), _CHUNK):
-                chunk = cells[start : start + _CHUNK]
-                log_shares[chunk] = asked(inputs.rows(chunk))
+    """p(g, k) for references of the training length.
+
+    Most cells are unlikely, and for them the first network's word is enough.
+    """
+    log_shares = _run(networks.first(), inputs, np.arange(len(inputs.k)))
+    likely = np.flatnonzero(log_shares > LOG_LIKELY)
+    log_shares[likely] = _run(networks, inputs, likely)
     return np.exp(log_shares.clip(-30, 0))
+
+
+def _run(networks: Networks, inputs: Inputs, cells: Ints) -> Floats:
+    outputs, size = np.empty(len(cells)), _CHUNK // len(networks) + 1
+    with one_thread():
+        for start in range(0, len(cells), size):
+            outputs[start : start + size] = networks(inputs.rows(cells[start : start + size]))
+    return outputs
 
 
 class ConceptCoverage(Coverage):

@@ -188,7 +188,7 @@ def test_models_survive_saving(example, tmp_path, name):
             lambda a: a | {"header": json.dumps(json.loads(a["header"].item()) | {"version": 99})},
             "version 99",
         ),
-        (lambda a: a | {"weights_0": a["weights_0"][:, 1:]}, "damaged"),
+        (lambda a: a | {"native_weights_0": a["native_weights_0"][:, 1:]}, "damaged"),
         (lambda a: a | {"sums": a["sums"] * np.nan}, "not finite"),
         (lambda a: a | {"sums": np.array([print], object)}, "damaged"),
         (lambda a: {"header": a["header"]}, "damaged"),

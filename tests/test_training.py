@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -7,6 +9,7 @@ from scipy.special import expit
 from relis_gym import Cluster, RelisError, read_corpus, synthetic_cluster
 from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.concept_features import describe
+from relis_gym.reward_models.concept_fine_tuning import _ranked_pool
 from relis_gym.reward_models.lexicon import Lexicon, evidence
 from relis_gym.reward_models.ranking import (
     LOSSES,
@@ -17,6 +20,8 @@ from relis_gym.reward_models.ranking import (
     pair_loss,
     spearman,
 )
+from relis_gym.rules import make_rules
+from relis_gym.sampling import random_summaries
 from relis_gym.training import quality, train
 
 
@@ -86,6 +91,24 @@ def test_training_ranks_unseen_clusters(corpus, model, loss):
     *seen, first, second = read_corpus(corpus)
     rho, _, _ = quality(train(seen, model=model, loss=loss), [first, second], 100, "greedy")
     assert rho > 0.5
+
+
+def test_fine_tuning_starts_from_the_values_of_the_model(example):
+    model = make_reward("default")
+    reward = model.bind(example, 100)
+    pool = random_summaries(make_rules(example, 100), 20, np.random.default_rng(0))
+    ranked = _ranked_pool(model, example, pool, np.zeros(len(pool)))
+    values = ranked.earned @ ranked.shares(model.native.weights[-1].ravel())
+    np.testing.assert_allclose(values, reward.score(pool), rtol=1e-4)
+
+
+def test_other_languages_are_scored_without_the_lexicon(example):
+    model = make_reward("default")
+    sums = np.zeros_like(model.lexicon.sums)
+    forgetful = replace(model, lexicon=replace(model.lexicon, sums=sums))
+    french = Cluster.from_documents(example.documents, language="fr")
+    assert forgetful([0, 11], french) == model([0, 11], french) > 0
+    assert forgetful([0, 11], example) != model([0, 11], example)
 
 
 def test_train_prints_weights_and_held_out_quality(relis, corpus, tmp_path):
