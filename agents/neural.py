@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+from torch.nn.functional import normalize
 
 from relis_gym.agents.base import Agent, Problem, corpus_of, task_of
 from relis_gym.agents.exploration import boltzmann
@@ -37,6 +38,10 @@ def _value_network(inputs: int, hidden: int) -> torch.nn.Module:
 def _prefixes(row: Ints) -> Ints:
     summary = unpad(row)
     return pad([summary[:size] for size in range(1, len(summary) + 1)])
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean()) / (values.std() or 1)
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
@@ -106,10 +111,10 @@ class DeepTDAgent(_CrossInput):
     hidden: int = 500
     target_period: int = 50
     pool: int = POOL_SIZE
-    candidates: int = 64  # of the pool, valued afresh to draw each episode ∝ exp(V)
+    candidates: int = 16  # of the pool, valued afresh to draw each episode ∝ exp(V)
 
     def _inputs(self, cluster: Cluster, drafts: Ints) -> torch.Tensor:
-        """The sum of the draft's sentence encodings, joined to the mean of the cluster's."""
+        """The directions of the draft and of the cluster, and their product."""
         known = _ENCODINGS.setdefault(cluster, {})
         if self.encoder not in known:
             texts = [sentence.text for sentence in cluster.sentences]
@@ -118,13 +123,18 @@ class DeepTDAgent(_CrossInput):
             )
         encodings = known[self.encoder]
         draft = (encodings[drafts] * (drafts != PADDING)[..., None]).sum(axis=1)
-        return tensor(np.hstack([draft, np.broadcast_to(encodings.mean(axis=0), draft.shape)]))
+        u = normalize(tensor(draft))
+        v = normalize(tensor(encodings.mean(axis=0)), dim=0).expand_as(u)
+        return torch.hstack([u, v, u * v * u.shape[1] ** 0.5])
 
     def _network(self, cluster: Cluster) -> torch.nn.Module:
         return _value_network(self._inputs(cluster, pad([[0]])).shape[1], self.hidden)
 
     def _fit_all(self, tasks: list[Task], rng: np.random.Generator) -> None:
         pools = [random_pool(task.rules, self.pool, rng) for task in tasks]
+        rewards = [task.reward.score(pool) for task, pool in zip(tasks, pools, strict=True)]
+        # Clusters differ in reward more than their summaries do, which would drown the signal.
+        standard = [_standardised(values) for values in rewards]
         network = self._network(tasks[0].cluster)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         returns = np.zeros(self.episodes)
@@ -132,13 +142,14 @@ class DeepTDAgent(_CrossInput):
             if episode % self.target_period == 0:
                 frozen = deepcopy(network)
             index = rng.integers(len(tasks))
-            task, rows = tasks[index], rng.choice(pools[index], self.candidates)
+            cluster, pool = tasks[index].cluster, pools[index]
+            rows = rng.integers(len(pool), size=self.candidates)
             with torch.no_grad():
-                values = network(self._inputs(task.cluster, rows)).double().numpy()
+                values = network(self._inputs(cluster, pool[rows])).double().numpy()
                 row = rows[boltzmann(values, 1.0, rng.random())]
-                returns[episode] = task.reward.score_one(unpad(row))
-                inputs = self._inputs(task.cluster, _prefixes(row))
-                targets = torch.cat([frozen(inputs[1:]), tensor([returns[episode]])])
+                returns[episode] = rewards[index][row]
+                inputs = self._inputs(cluster, _prefixes(pool[row]))
+                targets = torch.cat([frozen(inputs[1:]), tensor([standard[index][row]])])
             _descend(optimiser, (network(inputs) - targets).square().sum())
         self.policy, self.learning_curve = weights_of(network), returns
 
@@ -180,7 +191,7 @@ class PriorSumAgent(_CrossInput):
             for index in rng.permutation(len(tasks)):
                 task = tasks[index]
                 own = task.reward.batch(np.arange(task.n_sentences)[:, None])
-                targets = tensor((own - own.mean()) / (own.std() or 1))
+                targets = tensor(_standardised(own))
                 error = self._scores(network, task.cluster, texts[index]) - targets
                 _descend(optimiser, error.square().mean())
         self.policy = weights_of(network)

@@ -14,7 +14,6 @@ from relis_gym.experiments.methods import (
 )
 from relis_gym.experiments.setup import Setup
 from relis_gym.experiments.tables import Row, Table, comparison
-from relis_gym.reward_models.concept_features import GRAMMAR
 from relis_gym.reward_models.concept_training import ConceptSettings
 from relis_gym.reward_models.concepts import ConceptsModel
 from relis_gym.reward_models.lexicon import COLUMNS
@@ -37,7 +36,6 @@ TRAINING = {
     "one network, not four": ConceptSettings(members=1),
     "no sentence context": ConceptSettings(without=_CONTEXT),
     "no lexicon": ConceptSettings(without=COLUMNS),
-    "no grammar": ConceptSettings(without=GRAMMAR),
     "no training on subsets": ConceptSettings(subsets=False),
 }
 BIGRAM_WEIGHTS = {"bigram weight 1": 1.0, "bigram weight 4": 4.0}

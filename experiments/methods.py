@@ -20,6 +20,7 @@ DEFAULT = "Default"
 RANKING_METRICS = {"rho": ("ρ", 3), "ndcg": ("NDCG", 3)}
 ROUGE_METRICS = {"rouge1": ("ROUGE-1", 2), "rouge2": ("ROUGE-2", 2)}
 NEURAL_TD_EPISODES = 1000
+DEEP_TD_EPISODES = 20_000
 
 
 class Method(NamedTuple):
@@ -66,7 +67,9 @@ def agent_for(setup: Setup, name: str, split: str, seed: int) -> Agent:
         settings: dict[str, Any] = {"episodes": NEURAL_TD_EPISODES} if name == "neural-td" else {}
         return make_agent(name, seed=seed, **settings)
     ranks_sentences = name == "priorsum"  # by their ROUGE-2, as its authors do
-    settings = {"vectors": setup.word_vectors} if ranks_sentences else {}
+    settings = (
+        {"vectors": setup.word_vectors} if ranks_sentences else {"episodes": DEEP_TD_EPISODES}
+    )
     truth = RougeReward(weights=(0.0, 1.0)) if ranks_sentences else RougeReward()
     env = ExtractiveSummCorpusEnv(setup.training(split), truth)
     return make_agent(name, seed=seed, **settings).fit(env)

@@ -3,8 +3,8 @@
 A stored model depends on the meaning of these columns: add new ones, and change none.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import repeat
 
 import numpy as np
 
@@ -22,25 +22,13 @@ _MOST_DOCUMENTS = 15
 _MOST_HEADINGS = 3
 _RANKS = 400  # grams that are less prominent than this many others count alike
 
-# Kinds of English stems.
-_KINDS = {
-    "article": "a an the",
-    "preposition": "at by for from in of on with",
-    "to": "to",
-    "auxiliary": "are be been had has have is was were",
-    "speech": "said sai say told",
-    "first person": "i me my our we you",
+# English stems that mark a sentence.
+_MARKS = {
+    "attributed": frozenset(("said", "sai", "say", "told")),
+    "personal": frozenset(("i", "me", "my", "our", "we", "you")),
 }
-_KIND_OF = {stem: n for n, stems in enumerate(_KINDS.values(), 1) for stem in stems.split()}
-_BEFORE = ("article", "preposition", "to", "auxiliary")
-_ENDINGS = ("ed", "ing", "ly", "s")
-
-GRAMMAR = (*(f"after {kind}" for kind in _BEFORE), *(f"ends in {end}" for end in _ENDINGS))
 # What these mean changes with a language's words, capitals and inflection.
-LANGUAGE_BOUND = (
-    *GRAMMAR,
-    *("attributed", "personal", "capitalised", "names", "length", "followers", "leaders"),
-)
+LANGUAGE_BOUND = (*_MARKS, "capitalised", "names", "length", "followers", "leaders")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +95,7 @@ def describe(cluster: Cluster) -> Description:
     gram = _frequency(cluster, uses)
     spread = gram["documents"] ** 2
     gram["rank"] = _ranks(ngrams, spread + gram["count"] / 50)
-    gram |= _context(cluster, uses, spread, early=gram["debut"] ** 2) | _grammar(ngrams, uses)
+    gram |= _context(cluster, uses, spread, early=gram["debut"] ** 2)
     content = np.flatnonzero(~ngrams.stop)
     whole = {
         "documents": np.log(min(uses.n_documents, _MOST_DOCUMENTS)),
@@ -162,13 +150,18 @@ def _context(cluster: Cluster, uses: _Uses, spread: Floats, early: Floats) -> Co
     leadlike = np.bincount(owner, early[stem], n) / size
     document_size = np.bincount(cluster.document_of)[cluster.document_of]
     tokens = np.bincount(ngrams.token_sentence, minlength=n)
-    is_number = np.array([stem[0].isdigit() for stem in ngrams.stems], bool)[ngrams.token_stem]
+
+    def holds(test: Callable[[str], bool]) -> Bools:
+        passes = np.fromiter(map(test, ngrams.stems), bool)
+        return np.bincount(ngrams.token_sentence, passes[ngrams.token_stem], n) > 0
+
     by_sentence = {
         "centrality": central,
         "depth": cluster.positions / document_size,
         "sentence length": np.log(tokens.clip(1, 100)),
         "names": np.bincount(ngrams.token_sentence, ngrams.token_capitalised, n) / cluster.lengths,
-        "numeric": np.bincount(ngrams.token_sentence, is_number, n) > 0,
+        "numeric": holds(lambda stem: stem[0].isdigit()),
+        **{name: holds(stems.__contains__) for name, stems in _MARKS.items()},
     }
     place = (uses.token - offsets(tokens)[uses.sentence]) / tokens[uses.sentence]
     return {
@@ -179,30 +172,12 @@ def _context(cluster: Cluster, uses: _Uses, spread: Floats, early: Floats) -> Co
     }
 
 
-def _grammar(ngrams: NGrams, uses: _Uses) -> Columns:
-    """What kinds of English word stand before a gram, and in its sentences."""
-    kinds = np.fromiter(map(_KIND_OF.get, ngrams.stems, repeat(0)), np.int8)[ngrams.token_stem]
-    is_a = {kind: kinds == number for number, kind in enumerate(_KINDS, 1)}
-    inside = ~ngrams.token_opens[uses.token]
-
-    def in_sentence(kind: str) -> Floats:
-        return uses.mean((np.bincount(ngrams.token_sentence, is_a[kind]) > 0)[uses.sentence])
-
-    return {
-        **{f"after {kind}": uses.mean(is_a[kind][uses.token - 1] & inside) for kind in _BEFORE},
-        "attributed": in_sentence("speech"),
-        "personal": in_sentence("first person"),
-    }
-
-
 def _words(ngrams: NGrams, counts: Ints) -> Columns:
     n = len(ngrams.stems)
     seen, word_counts = counts[n:] > 0, counts[:n].clip(1)
     length = np.fromiter(map(len, ngrams.stems), np.float32, n)
     number = np.fromiter(map(str.isdigit, ngrams.stems), bool, n)
-    tails = np.array([word[-3:] for word in ngrams.spellings], "U3")
     return {
-        **{f"ends in {end}": np.strings.endswith(tails, end) for end in _ENDINGS},
         "stop word": ngrams.stop.astype(np.float32),
         "length": length.clip(max=12),
         "number": number.astype(np.float32),
