@@ -160,7 +160,7 @@ class ConceptCoverage(Coverage):
     """Gains that are a probability times a `unit`, which is what a reader's answers revise."""
 
     def __init__(self, ngrams: NGrams, depth: Ints, shares: Floats, unit: Floats) -> None:
-        self.unit = np.repeat(unit, depth)
+        self.unit, self.is_bigram = np.repeat(unit, depth), np.repeat(ngrams.is_bigram, depth)
         super().__init__(ngrams.bags, depth, shares * self.unit)
 
 

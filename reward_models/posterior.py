@@ -14,6 +14,10 @@ from relis_gym.reward_models.coverage import Coverage
 
 NOISE = 1.0  # in a reader's judgement of a difference, in words
 LAPSE = 0.05  # the chance of an answer that has nothing to do with the summaries
+# Readers want whole phrases, so bigrams and rare words come and go together. Their variance is
+# raised above a coin's p(1 − p) to stand in for that correlation.
+BIGRAM_DOUBT = 3
+RARITY = 0.7
 
 
 def _normal_pdf(z: float) -> float:
@@ -25,9 +29,9 @@ def _normal_cdf(z: float) -> float:
 
 
 class Posterior:
-    """A Gaussian over the gains. At first each is unit × p with variance unit² × p(1 − p).
+    """A Gaussian over the gains. At first each is unit × p, independent of the others.
 
-    The covariance is that diagonal less one outer product per answer, which `_factors` holds.
+    The covariance is a diagonal less one outer product per answer, which `_factors` holds.
     """
 
     def __init__(self, prior: BoundReward) -> None:
@@ -35,7 +39,8 @@ class Posterior:
             raise RelisError("tuning starts from a concepts model, such as the default reward")
         self.prior = prior
         self.mean = prior.gains.copy()
-        self._prior_variance = (prior.gains * (prior.unit - prior.gains)).clip(0)
+        p, width = prior.gains / prior.unit, np.where(prior.is_bigram, BIGRAM_DOUBT, 1)
+        self._prior_variance = (width * prior.unit**2 * p**RARITY * (1 - p)).clip(0)
         self.variance = self._prior_variance.copy()  # the covariance's diagonal
         self._factors = np.zeros((0, len(self.mean)))
         self._noise = NOISE * prior.unit.min()

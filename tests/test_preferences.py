@@ -109,7 +109,7 @@ def test_sppi_improves_its_policy(example, rng):
 def test_the_rank_one_updates_equal_dense_moment_matching(tiny):
     prior = Task.create(tiny).reward
     posterior, mean = Posterior(prior), prior.gains
-    covariance, grid = np.diag(mean * (prior.unit - mean)), np.linspace(-8, 8, 4001)
+    covariance, grid = np.diag(posterior.variance), np.linspace(-8, 8, 4001)
     for answer in (Answer((0, 1), (2, 3), "b"), Answer((0, 4), (2,), "a"), Answer((3,), (1,), "b")):
         posterior.learn(answer)
         first, second = (np.bincount(prior.cells(y), minlength=len(mean)) for y in answer[:2])
