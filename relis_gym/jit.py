@@ -1,8 +1,9 @@
 """The one way in which this project compiles a function."""
 
+import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -41,10 +42,29 @@ def _compile(function: F, **options: Any) -> F:
         function.__qualname__ += f"_{digest:08x}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
+        with _cache_outside_installation():
+            return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable
         _uncached.append(function.__name__)
         return cast(F, numba.njit(**options)(function))
+
+
+@contextmanager
+def _cache_outside_installation() -> Iterator[None]:
+    """Prefer the user's cache folder to site-packages.
+
+    Files there would outlive `pip uninstall`, and their folders then hide an editable install.
+    """
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    if not chosen and {"site-packages", "dist-packages"} & set(Path(__file__).parts):
+        with suppress(RuntimeError):  # no home folder
+            caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+            config.CACHE_DIR = str(caches / "relis-gym")
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = chosen
 
 
 def _source_files(function: Any) -> set[str]:

@@ -56,6 +56,22 @@ def test_the_wheel_summarises_where_no_cache_is_writable(wheel, tmp_path):
     assert "compiling kernels; set NUMBA_CACHE_DIR" in done.stderr
 
 
+def test_an_installed_copy_leaves_nothing_for_an_uninstall_to_miss(wheel, tmp_path):
+    site, home = tmp_path / "site-packages", tmp_path / "home"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site)
+    command = [sys.executable, "-m", "relis_gym", "summarize", "--example"]
+    variables = {"HOME": str(home), "PYTHONPATH": str(site)}
+    first, second = (
+        subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, check=True)
+        for _ in range(2)
+    )
+    assert b"compiling" in first.stderr
+    assert not second.stderr
+    assert list(home.rglob("*.nbi"))
+    assert not list(site.rglob("*.nbi"))
+
+
 def test_the_cache_is_used_and_notices_a_changed_callee(tmp_path):
     header = "from relis_gym.jit import kernel\n"
     (tmp_path / "caller.py").write_text(
