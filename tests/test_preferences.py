@@ -109,7 +109,8 @@ def test_sppi_improves_its_policy(example, rng):
 def test_the_rank_one_updates_equal_dense_moment_matching(tiny):
     prior = Task.create(tiny).reward
     posterior, mean = Posterior(prior), prior.gains
-    covariance, grid = np.diag(posterior.variance), np.linspace(-8, 8, 4001)
+    p, width = mean / prior.unit, np.where(prior.unit > prior.unit.min(), 3, 1)
+    covariance, grid = np.diag(width * prior.unit**2 * p**0.7 * (1 - p)), np.linspace(-8, 8, 4001)
     for answer in (Answer((0, 1), (2, 3), "b"), Answer((0, 4), (2,), "a"), Answer((3,), (1,), "b")):
         posterior.learn(answer)
         first, second = (np.bincount(prior.cells(y), minlength=len(mean)) for y in answer[:2])
