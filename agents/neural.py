@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 from relis_gym.agents.base import Agent, Problem, corpus_of, task_of
 from relis_gym.agents.exploration import boltzmann
 from relis_gym.agents.linear import Replaying
-from relis_gym.arrays import PADDING, Floats, Ints, pad, unpad
+from relis_gym.arrays import PADDING, Floats, Ints, pad, unpad, z_scores
 from relis_gym.cluster import Cluster
 from relis_gym.envs import Task
 from relis_gym.progress import track
@@ -38,10 +38,6 @@ def _value_network(inputs: int, hidden: int) -> torch.nn.Module:
 def _prefixes(row: Ints) -> Ints:
     summary = unpad(row)
     return pad([summary[:size] for size in range(1, len(summary) + 1)])
-
-
-def _standardised(values: Floats) -> Floats:
-    return (values - values.mean()) / (values.std() or 1)
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
@@ -134,7 +130,7 @@ class DeepTDAgent(_CrossInput):
         pools = [random_pool(task.rules, self.pool, rng) for task in tasks]
         rewards = [task.reward.score(pool) for task, pool in zip(tasks, pools, strict=True)]
         # Clusters differ in reward more than their summaries do, which would drown the signal.
-        standard = [_standardised(values) for values in rewards]
+        standard = [z_scores(values) for values in rewards]
         network = self._network(tasks[0].cluster)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         returns = np.zeros(self.episodes)
@@ -191,7 +187,7 @@ class PriorSumAgent(_CrossInput):
             for index in rng.permutation(len(tasks)):
                 task = tasks[index]
                 own = task.reward.batch(np.arange(task.n_sentences)[:, None])
-                targets = tensor(_standardised(own))
+                targets = tensor(z_scores(own))
                 error = self._scores(network, task.cluster, texts[index]) - targets
                 _descend(optimiser, error.square().mean())
         self.policy = weights_of(network)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relis_gym.agents import Agent, make_agent
+from relis_gym.arrays import z_scores
 from relis_gym.cluster import Cluster
 from relis_gym.envs import ExtractiveSummCorpusEnv
 from relis_gym.experiments.setup import Setup
@@ -99,10 +100,7 @@ def ranking_rows(
             "ndcg": ndcg(predicted, truth),
         }
         if points:
-            z = [
-                (values[:points] - values.mean()) / (values.std() or 1)
-                for values in (predicted, truth)
-            ]
+            z = [z_scores(values)[:points] for values in (predicted, truth)]
             row["points"] = np.round(z, 2).T.tolist()
         yield row
 

@@ -101,6 +101,11 @@ def one_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+def z_scores(values: Floats) -> Floats:
+    """Equal values map to 0."""
+    return (values - values.mean()) / (values.std() or 1)
+
+
 def scale(values: Floats) -> Floats:
     """The papers' mapping of values onto 0..10. Equal values map to 0."""
     return 10 * (values - values.min()) / (np.ptp(values) or 1.0)
