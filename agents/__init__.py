@@ -4,39 +4,40 @@ from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any
 
-from relis_gym import extras
 from relis_gym.agents.base import POLICY, Agent
-from relis_gym.errors import check_choice
-from relis_gym.storage import PathLike
+from relis_gym.support import extras
+from relis_gym.support.errors import check_choice
+from relis_gym.support.storage import PathLike
 
 __all__ = ["AGENTS", "Agent", "load_agent", "make_agent"]
 
 _CLASSES = {
-    "td": "td:TDAgent",
+    "td": "td.agent:TDAgent",
     "greedy": "baselines:GreedyAgent",
     "lead": "baselines:LeadAgent",
     "random": "baselines:RandomAgent",
     "exact": "baselines:ExactAgent",
-    "replay-td": "linear:ReplayTDAgent",
-    "linear-td": "linear:LinearTDAgent",
-    "lstd": "linear:LSTDAgent",
-    "tabular-td": "tabular:TabularTDAgent",
-    "neural-td": "neural:NeuralTDAgent",
-    "deep-td": "neural:DeepTDAgent",
-    "priorsum": "neural:PriorSumAgent",
-    "ppo": "sb3:PPOAgent",
-    "a2c": "sb3:A2CAgent",
-    "dqn": "sb3:DQNAgent",
-    "maskable-ppo": "sb3:MaskablePPOAgent",
+    "replay-td": "papers.linear:ReplayTDAgent",
+    "linear-td": "papers.linear:LinearTDAgent",
+    "lstd": "papers.linear:LSTDAgent",
+    "tabular-td": "papers.tabular:TabularTDAgent",
+    "neural-td": "papers.neural:NeuralTDAgent",
+    "deep-td": "papers.neural:DeepTDAgent",
+    "priorsum": "papers.neural:PriorSumAgent",
+    "ppo": "sb3.algorithms:PPOAgent",
+    "a2c": "sb3.algorithms:A2CAgent",
+    "dqn": "sb3.algorithms:DQNAgent",
+    "maskable-ppo": "sb3.algorithms:MaskablePPOAgent",
 }
+_EXTRA_OF_MODULE = {"papers.neural": "neural", "sb3.algorithms": "sb3"}
 AGENTS = tuple(_CLASSES)
 
 
 def _agent_class(name: str) -> type[Agent]:
     check_choice("agent", name, AGENTS)
     module = _CLASSES[name].partition(":")[0]
-    if module in {"neural", "sb3"}:
-        extras.require(module, f"the {name} agent")
+    if module in _EXTRA_OF_MODULE:
+        extras.require(_EXTRA_OF_MODULE[module], f"the {name} agent")
     return resolve_name(f"{__name__}.{_CLASSES[name]}")
 
 

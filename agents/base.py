@@ -10,10 +10,10 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from relis_gym.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.envs import ExtractiveSummCorpusEnv, Task
-from relis_gym.errors import RelisError, check_count
-from relis_gym.storage import Format, PathLike
+from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
+from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.storage import Format, PathLike
 
 POLICY = Format("policy", 1)
 

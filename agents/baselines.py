@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.agents.base import Agent
-from relis_gym.arrays import unpad
-from relis_gym.envs import Task
-from relis_gym.sampling import random_summaries
+from relis_gym.mdp.sampling import random_summaries
+from relis_gym.mdp.task import Task
+from relis_gym.support.arrays import unpad
 
 
 @dataclass(kw_only=True, eq=False)
@@ -66,7 +66,7 @@ class ExactAgent(Agent):
         return float(self._weights("bound", 1)[0])
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        from relis_gym.agents.integer_program import solve  # scipy.optimize is slow to import
+        from relis_gym.agents.exact import solve  # scipy.optimize is slow to import
 
         summary, bound = solve(task, task.coverage("the exact agent"), self.seconds)
         bound += task.reward.surplus(task.rules.most_sentences)

@@ -4,12 +4,14 @@ Importing this package registers the `relis/` environments with Gymnasium. The p
 is `__all__` here and in `agents`, `envs` and `reward_models`, with what docs/architecture.md adds.
 """
 
-from relis_gym.cluster import Cluster
-from relis_gym.corpus import read_corpus
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.corpus import read_corpus
+from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.envs import ExtractiveSummEnv
-from relis_gym.errors import RelisError
+from relis_gym.mdp.request import Request
+from relis_gym.moved import keep_old_paths
 from relis_gym.summary import Summary, summarize
-from relis_gym.synthetic import synthetic_cluster
+from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document, Sentence
 from relis_gym.version import __version__
 
@@ -18,6 +20,7 @@ __all__ = [
     "Document",
     "ExtractiveSummEnv",
     "RelisError",
+    "Request",
     "Sentence",
     "Summary",
     "__version__",
@@ -25,3 +28,5 @@ __all__ = [
     "summarize",
     "synthetic_cluster",
 ]
+
+keep_old_paths()

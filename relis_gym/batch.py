@@ -13,16 +13,16 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from relis_gym import extras
 from relis_gym.agents import make_agent
-from relis_gym.cluster import Cluster
-from relis_gym.corpus import Entry, scan_corpus
-from relis_gym.errors import RelisError
-from relis_gym.progress import track
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.corpus import Entry, scan_corpus
 from relis_gym.reward_models import REWARDS, make_reward
 from relis_gym.reward_models.base import RewardFunction
-from relis_gym.storage import Format, PathLike, exclusive, write_atomically
 from relis_gym.summary import summarize
+from relis_gym.support import extras
+from relis_gym.support.errors import RelisError
+from relis_gym.support.progress import track
+from relis_gym.support.storage import Format, PathLike, exclusive, write_atomically
 from relis_gym.text.display import json_line
 from relis_gym.text.document import Document
 from relis_gym.version import __version__

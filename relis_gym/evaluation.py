@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from relis_gym.corpus import numbered_lines, scan_corpus
-from relis_gym.errors import RelisError
-from relis_gym.progress import track
+from relis_gym.data.corpus import numbered_lines, scan_corpus
 from relis_gym.readers.source import decode
 from relis_gym.readers.tables import json_row
 from relis_gym.reward_models import RougeMetric
-from relis_gym.storage import PathLike
+from relis_gym.support.errors import RelisError
+from relis_gym.support.progress import track
+from relis_gym.support.storage import PathLike
 from relis_gym.text.languages import detect_language
 
 METRICS = ("rouge1", "rouge2", "rougeL")

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from relis_gym.agents import Agent, make_agent
-from relis_gym.arrays import Floats
-from relis_gym.cluster import Cluster
-from relis_gym.envs import Task
-from relis_gym.errors import RelisError
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.request import Request
+from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
+from relis_gym.support.arrays import Floats
+from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Sentence
 from relis_gym.text.repeats import first_copies
 
@@ -132,17 +133,17 @@ def solve(task: Task, agent: Agent) -> Summary:
 def summarize(
     documents: Cluster | Iterable[str] | str,
     *,
-    words: int = 100,
-    sentences: int | None = None,
     reward: RewardSpec = "default",
     agent: Agent | str = "td",
     seed: int = 0,
     language: str | None = None,
-    readable: bool = True,
+    request: Request | None = None,
+    **asked: Any,
 ) -> Summary:
-    """Summarise texts or a cluster in at most `words` words or, if given, `sentences` sentences.
+    """Summarise texts or a cluster.
 
-    With `readable`, only sentences that stand alone are used, and none that retells another.
+    `asked` are the fields of `Request`: `words` (100), `sentences`, `query`, `known`, `keep`,
+    `drop` and `readable`, which is on unless a `request` is given.
     """
     if not isinstance(documents, Cluster):
         cluster = Cluster.from_texts(documents, language=language)
@@ -153,5 +154,5 @@ def summarize(
             f"the cluster was read as {documents.language}; set language when making it"
         )
     learner = make_agent(agent, seed=seed) if isinstance(agent, str) else agent
-    task = Task.create(cluster, reward, words=words, sentences=sentences, readable=readable)
+    task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
     return solve(task, learner)

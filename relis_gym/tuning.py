@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from relis_gym.agents import make_agent
-from relis_gym.agents.td import TDAgent
-from relis_gym.arrays import Floats
-from relis_gym.cluster import Cluster
-from relis_gym.envs import Task
-from relis_gym.errors import RelisError, check_choice, check_count
+from relis_gym.agents.td.agent import TDAgent
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.rules import Rules
+from relis_gym.mdp.task import Task
 from relis_gym.reward_models import REWARDS
-from relis_gym.reward_models.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.coverage import Coverage
-from relis_gym.reward_models.posterior import Posterior
-from relis_gym.reward_models.preferences import Preferences
+from relis_gym.reward_models.preferences.answers import CHOICES, Answer, Pair, pair_key
+from relis_gym.reward_models.preferences.posterior import Posterior
+from relis_gym.reward_models.preferences.saved import Preferences
 from relis_gym.reward_models.registry import fixed_name
-from relis_gym.rules import Rules
-from relis_gym.storage import PathLike, check_writable
 from relis_gym.summary import Summary, solve
+from relis_gym.support.arrays import Floats
+from relis_gym.support.errors import RelisError, check_choice, check_count
+from relis_gym.support.storage import PathLike, check_writable
 
 CHALLENGERS = 5
 EPISODES = 40  # for the present best, which only has to be good enough to compare with

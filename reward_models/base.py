@@ -9,16 +9,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from relis_gym.arrays import PADDING, Floats, Ints, unpad
-from relis_gym.cluster import Cluster
-from relis_gym.errors import RelisError
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.request import Request
+from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
+from relis_gym.support.errors import RelisError
 
 if TYPE_CHECKING:
     from relis_gym.reward_models.coverage import Coverage
 
 RewardFunction = Callable[[Sequence[int], Cluster], float]
-
-DEFAULT_WORDS = 100
 
 
 class BoundReward(ABC):
@@ -76,7 +75,7 @@ class Reward(ABC):
     def __call__(self, summary: Sequence[int], cluster: Cluster) -> float:
         last = _last_bound.get(self)
         if last is None or last[0] is not cluster:
-            last = _last_bound[self] = cluster, self.bind(cluster, DEFAULT_WORDS)
+            last = _last_bound[self] = cluster, self.bind(cluster, Request().words_for(cluster))
         return last[1](summary)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Reward":

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.arrays import PADDING, Bags, Floats, Ints, offsets, ranges
-from relis_gym.errors import RelisError
-from relis_gym.jit import lean_kernel, unsigned
 from relis_gym.reward_models.base import BoundReward
+from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, offsets, ranges
+from relis_gym.support.errors import RelisError
+from relis_gym.support.jit import lean_kernel, unsigned
 from relis_gym.text.ngrams import NGrams
 
 _BITS = 40  # of precision in the largest gain

@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
-from relis_gym.errors import RelisError
 from relis_gym.reward_models.base import Reward, RewardFunction
 from relis_gym.reward_models.stored import MODEL
-from relis_gym.storage import PathLike
+from relis_gym.support.errors import RelisError
+from relis_gym.support.storage import PathLike
 
 RewardSpec = RewardFunction | PathLike
 
@@ -22,9 +22,9 @@ _BUILT_IN = {
     "icsi": "heuristics:IcsiReward",
 }
 _MODEL_CLASSES = {
-    "concepts": "concepts:ConceptsModel",
-    "features": "features:FeaturesModel",
-    "cnn": "cnn:CnnModel",
+    "concepts": "concepts.model:ConceptsModel",
+    "features": "relis.linear:FeaturesModel",
+    "cnn": "relis.cnn:CnnModel",
 }
 REWARDS = (*_ALIASES, *_ALIASES.values(), *_BUILT_IN)
 
@@ -52,7 +52,7 @@ def load_reward(path: PathLike) -> Reward:
         with Path(path).open("rb") as file:
             is_json = file.read(1) == b"{"
         if is_json:
-            return resolve_name(f"{__package__}.preferences:Preferences").load(path)
+            return resolve_name(f"{__package__}.preferences.saved:Preferences").load(path)
         header, arrays = MODEL.load_arrays(path)
         model = resolve_name(f"{__package__}.{_MODEL_CLASSES[header['model']]}")
         return model.from_arrays(header, arrays)

@@ -6,12 +6,12 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from relis_gym.arrays import PADDING, Bags, Bools, Floats, Ints, offsets
-from relis_gym.cluster import Cluster
-from relis_gym.jit import kernel
+from relis_gym.data.cluster import Cluster
+from relis_gym.metrics.rouge import Gram, RougeMetric, count_grams
 from relis_gym.reward_models.base import BoundReward, Reward
 from relis_gym.reward_models.coverage import Coverage, Table, gain, worth
-from relis_gym.reward_models.rouge_metric import Gram, RougeMetric, count_grams
+from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, offsets
+from relis_gym.support.jit import kernel
 
 _ABSENT = -1
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
 from relis_gym.reward_models.base import Reward
-from relis_gym.storage import Arrays, Format, PathLike
+from relis_gym.support.storage import Arrays, Format, PathLike
 
 MODEL = Format("reward-model", 1)
 

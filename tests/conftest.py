@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from relis_gym import Cluster, read_corpus, synthetic_cluster
 from relis_gym.cli import main
-from tests.support import Result, write_corpus
+from tests.helpers import Result, write_corpus
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")

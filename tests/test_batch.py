@@ -3,8 +3,8 @@ import time
 import pytest
 
 from relis_gym import batch
-from relis_gym.storage import exclusive
-from tests.support import FLOOD, read_rows, running, write_corpus, write_rows
+from relis_gym.support.storage import exclusive
+from tests.helpers import FLOOD, read_rows, running, write_corpus, write_rows
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.support import ROOT, run_python
+from tests.helpers import ROOT, run_python
 
 FOLDERS = ("agents", "experiments", "reward_models")
 
@@ -73,11 +73,11 @@ def test_an_installed_copy_leaves_nothing_for_an_uninstall_to_miss(wheel, tmp_pa
 
 
 def test_the_cache_is_used_and_notices_a_changed_callee(tmp_path):
-    header = "from relis_gym.jit import kernel\n"
+    header = "from relis_gym.support.jit import kernel\n"
     (tmp_path / "caller.py").write_text(
         f"{header}from callee import inner\n@kernel\ndef outer(): return inner()"
     )
-    code = "import caller, relis_gym.jit as j\n"
+    code = "import caller, relis_gym.support.jit as j\n"
     code += "with j.announce_compilation(print): print(caller.outer())"
     for value in (1, 22):
         (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef inner(): return {value}")

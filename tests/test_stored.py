@@ -8,10 +8,10 @@ import pytest
 from relis_gym.agents import load_agent
 from relis_gym.envs import Task
 from relis_gym.evaluation import read_summaries
-from relis_gym.experiments import table1
-from relis_gym.experiments.runner import RESULTS
+from relis_gym.experiments.harness.runner import RESULTS
+from relis_gym.experiments.paper import table1
 from relis_gym.reward_models import make_reward
-from relis_gym.storage import write_atomically
+from relis_gym.support.storage import write_atomically
 
 STORED = Path(__file__).parent / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_text())

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relis_gym import Cluster, RelisError, extras, summarize, synthetic_cluster
+from relis_gym import Cluster, RelisError, summarize, synthetic_cluster
 from relis_gym.agents import make_agent
-from relis_gym.experiments.readability import flaws
+from relis_gym.experiments.quality.readability import flaws
 from relis_gym.reward_models import RougeMetric
-from tests.support import FLOOD, STORY, run_python
+from relis_gym.support import extras
+from tests.helpers import FLOOD, STORY, run_python
 
 ANY_TEXT = st.text(st.characters(exclude_categories=[]) | st.sampled_from(" .\n\rAa"), max_size=120)
 

@@ -7,21 +7,14 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 
 from relis_gym import Cluster, RelisError, read_corpus, synthetic_cluster
+from relis_gym.mdp.rules import make_rules
+from relis_gym.mdp.sampling import random_summaries
+from relis_gym.metrics.correlation import ndcg, spearman
 from relis_gym.reward_models import make_reward
-from relis_gym.reward_models.concept_features import describe
-from relis_gym.reward_models.concept_fine_tuning import _ranked_pool
-from relis_gym.reward_models.lexicon import Lexicon, evidence
-from relis_gym.reward_models.ranking import (
-    LOSSES,
-    Adam,
-    adam_step,
-    fit_linear,
-    ndcg,
-    pair_loss,
-    spearman,
-)
-from relis_gym.rules import make_rules
-from relis_gym.sampling import random_summaries
+from relis_gym.reward_models.concepts.features import describe
+from relis_gym.reward_models.concepts.fine_tuning import _ranked_pool
+from relis_gym.reward_models.concepts.lexicon import Lexicon, evidence
+from relis_gym.reward_models.relis.ranking import LOSSES, Adam, adam_step, fit_linear, pair_loss
 from relis_gym.training import quality, train
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support import FLOOD, running
+from tests.helpers import FLOOD, running
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from io import TextIOWrapper
 from pkgutil import resolve_name
 
 from relis_gym.cli.arguments import build_parser
-from relis_gym.errors import RelisError
-from relis_gym.jit import announce_compilation
+from relis_gym.support.errors import RelisError
+from relis_gym.support.jit import announce_compilation
 from relis_gym.text.display import printable
 
 _INTERRUPTED = 130

@@ -86,7 +86,7 @@ def build_parser() -> ArgumentParser:
     _add_paths(summarize, "text", "json", "html")
     _add_summarising(summarize)
 
-    batch = command("batch", "corpora:batch", "summarise every cluster of a corpus")
+    batch = command("batch", "batch:run", "summarise every cluster of a corpus")
     add = batch.add_argument
     add("corpus", metavar="CORPUS", help=_CORPUS)
     add("--out", required=True, metavar="FILE", help="JSON Lines; the same command resumes it")
@@ -95,7 +95,7 @@ def build_parser() -> ArgumentParser:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     _add_summarising(batch)
 
-    train = command("train", "corpora:train", "learn a reward from clusters with references")
+    train = command("train", "train:run", "learn a reward from clusters with references")
     add = train.add_argument
     add("corpora", nargs="+", metavar="CORPUS", help=_CORPUS)
     add("--out", required=True, metavar="FILE", help="where to save the model")
@@ -110,7 +110,7 @@ def build_parser() -> ArgumentParser:
     )
     _add_common(train)
 
-    evaluate = command("evaluate", "corpora:evaluate", "score summaries against references")
+    evaluate = command("evaluate", "evaluate:run", "score summaries against references")
     add = evaluate.add_argument
     add("summaries", metavar="SUMMARIES", help="JSON Lines with id and summary")
     add("corpus", metavar="CORPUS", help=_CORPUS)
@@ -127,7 +127,7 @@ def build_parser() -> ArgumentParser:
     add("--port", type=_at_least(0), default=0, metavar="N", help="for --web (any free one)")
     _add_summarising(tune, tuning=True)
 
-    experiment = command("experiment", "corpora:experiment", "reproduce a table or run a benchmark")
+    experiment = command("experiment", "experiment:run", "reproduce a table or run a benchmark")
     add = experiment.add_argument
     add("name", metavar="NAME", help=f"one of {', '.join(EXPERIMENTS)}")
     add("--duc", metavar="FOLDER", help="holds one folder per year, such as duc2001")

@@ -7,9 +7,9 @@ from shutil import get_terminal_size
 from typing import Any
 
 from relis_gym.cli import say
-from relis_gym.cluster import Cluster
-from relis_gym.errors import RelisError
+from relis_gym.data.cluster import Cluster
 from relis_gym.summary import Summary, summarize
+from relis_gym.support.errors import RelisError
 from relis_gym.text.display import json_line, printable
 
 

@@ -7,9 +7,9 @@ from contextlib import nullcontext
 
 from relis_gym.cli import say
 from relis_gym.cli.summarize import as_text, read_cluster, wrapped
-from relis_gym.errors import RelisError
-from relis_gym.storage import exclusive
 from relis_gym.summary import Summary
+from relis_gym.support.errors import RelisError
+from relis_gym.support.storage import exclusive
 from relis_gym.text.display import json_line, printable
 from relis_gym.tuning import Tuner
 

@@ -5,8 +5,8 @@ import gymnasium as gym
 from relis_gym.envs.corpus import ExtractiveSummCorpusEnv
 from relis_gym.envs.shaping import DenseReward
 from relis_gym.envs.single import ExtractiveSummEnv
-from relis_gym.envs.task import Task
 from relis_gym.envs.vector import ExtractiveSummVectorEnv
+from relis_gym.mdp.task import Task
 
 __all__ = [
     "DenseReward",

@@ -9,17 +9,17 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from relis_gym.arrays import Bools, Floats
-from relis_gym.cluster import Cluster
-from relis_gym.corpus import read_corpus
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.corpus import read_corpus
+from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.envs.candidates import COLUMNS, Candidates
 from relis_gym.envs.drafts import checked_action, last_step, render
-from relis_gym.envs.task import Task
-from relis_gym.errors import RelisError, check_count
+from relis_gym.mdp.rules import ADDED, INVALID, TERMINATE, TERMINATED, judge
+from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.rules import ADDED, INVALID, TERMINATE, TERMINATED, judge
-from relis_gym.storage import PathLike
-from relis_gym.synthetic import synthetic_cluster
+from relis_gym.support.arrays import Bools, Floats
+from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.storage import PathLike
 
 
 class ExtractiveSummCorpusEnv(gym.Env[Floats, Any]):

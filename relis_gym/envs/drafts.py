@@ -7,12 +7,12 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from relis_gym.arrays import PADDING, Floats, Ints
-from relis_gym.envs.task import Task
-from relis_gym.errors import RelisError, check_choice
-from relis_gym.jit import lean_kernel
-from relis_gym.rules import ADDED, ENDINGS, TERMINATE, TERMINATED, Rules, judge
-from relis_gym.state_features import EXTRAS, LENGTH, POSITION, StateFeatures, extend
+from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATE, TERMINATED, Rules, judge
+from relis_gym.mdp.state_features import EXTRAS, LENGTH, POSITION, StateFeatures, extend
+from relis_gym.mdp.task import Task
+from relis_gym.support.arrays import PADDING, Floats, Ints
+from relis_gym.support.errors import RelisError, check_choice
+from relis_gym.support.jit import lean_kernel
 from relis_gym.text.display import printable
 
 OBSERVATIONS = ("paper", "full")

@@ -6,8 +6,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from relis_gym import extras
-from relis_gym.errors import RelisError
+from relis_gym.support import extras
+from relis_gym.support.errors import RelisError
 
 extras.require("sb3", "SB3VecEnv")
 

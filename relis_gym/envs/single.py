@@ -5,8 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from relis_gym.arrays import Bools, Floats
-from relis_gym.cluster import Cluster
+from relis_gym.data.cluster import Cluster
 from relis_gym.envs.drafts import (
     advance,
     checked_action,
@@ -16,10 +15,11 @@ from relis_gym.envs.drafts import (
     observation_space,
     render,
 )
-from relis_gym.envs.task import Task
+from relis_gym.mdp.rules import ADDED, fill_action_masks
+from relis_gym.mdp.state_features import state_features
+from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
-from relis_gym.rules import ADDED, fill_action_masks
-from relis_gym.state_features import state_features
+from relis_gym.support.arrays import Bools, Floats
 
 
 class ExtractiveSummEnv(gym.Env[Any, Any]):

@@ -9,8 +9,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from relis_gym.arrays import PADDING, Bools, Floats, Ints, unpad
-from relis_gym.cluster import Cluster
+from relis_gym.data.cluster import Cluster
 from relis_gym.envs.drafts import (
     Drafts,
     advance,
@@ -20,12 +19,13 @@ from relis_gym.envs.drafts import (
     observation_space,
     render,
 )
-from relis_gym.envs.task import Task
-from relis_gym.errors import RelisError, check_count
-from relis_gym.jit import lean_kernel
+from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED, Rules, fill_action_masks
+from relis_gym.mdp.state_features import StateFeatures, state_features
+from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
-from relis_gym.rules import ADDED, ENDINGS, TERMINATED, Rules, fill_action_masks
-from relis_gym.state_features import StateFeatures, state_features
+from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, unpad
+from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.jit import lean_kernel
 
 _ENDING_NAMES = np.array(ENDINGS, object)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from relis_gym.cluster import Cluster
+from relis_gym.data.cluster import Cluster
 from relis_gym.text.display import printable
 
 _CONTEXT = 20_000  # characters shown on each side of a sentence in a very long document

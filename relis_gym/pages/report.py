@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import regex
 
-from relis_gym.arrays import Floats
-from relis_gym.cluster import Cluster
+from relis_gym.data.cluster import Cluster
 from relis_gym.pages.rendering import render, shown_documents
 from relis_gym.summary import Summary
+from relis_gym.support.arrays import Floats
 from relis_gym.text.words import TOKEN
 
 _CONCEPTS_SHOWN = 6

@@ -13,9 +13,9 @@ from flask import Flask, Response, abort, make_response, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.serving import make_server
 
-from relis_gym.errors import RelisError
 from relis_gym.pages.rendering import render, shown_documents
-from relis_gym.reward_models.answers import CHOICES
+from relis_gym.reward_models.preferences.answers import CHOICES
+from relis_gym.support.errors import RelisError
 from relis_gym.tuning import Tuner
 
 _LOOPBACK = "127.0.0.1"

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from relis_gym.errors import RelisError
-from relis_gym.limits import FILE_SIZE, SENTENCES, TEXT_SIZE
 from relis_gym.readers.source import Source
-from relis_gym.storage import PathLike
+from relis_gym.support.errors import RelisError
+from relis_gym.support.limits import FILE_SIZE, SENTENCES, TEXT_SIZE
+from relis_gym.support.storage import PathLike
 from relis_gym.text.document import Document
 
 logger = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from typing import Any
 from lxml import etree
 from lxml.html import HTMLParser, document_fromstring
 
-from relis_gym.errors import RelisError
 from relis_gym.readers.prose import Block, prose_text
 from relis_gym.readers.source import Source, decode
+from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
 _CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?([\w-]+)", re.I)

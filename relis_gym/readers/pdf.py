@@ -12,10 +12,10 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from relis_gym.errors import RelisError
-from relis_gym.limits import TEXT_SIZE
 from relis_gym.readers.prose import Block, prose
 from relis_gym.readers.source import Source
+from relis_gym.support.errors import RelisError
+from relis_gym.support.limits import TEXT_SIZE
 from relis_gym.text.document import Document
 
 # PDFium marks a hyphen at the end of a line with one of these, and drops the line end.

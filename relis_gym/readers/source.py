@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from relis_gym.errors import RelisError
+from relis_gym.support.errors import RelisError
 from relis_gym.text.document import normalise_lines
 
 _MARKS = (

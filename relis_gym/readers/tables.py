@@ -9,9 +9,9 @@ from io import StringIO
 from itertools import islice
 from typing import Any
 
-from relis_gym.errors import RelisError
-from relis_gym.limits import FILE_SIZE, SENTENCES
 from relis_gym.readers.source import Source, decode
+from relis_gym.support.errors import RelisError
+from relis_gym.support.limits import FILE_SIZE, SENTENCES
 from relis_gym.text.document import Document, normalise_lines
 
 Row = tuple[int, dict[str, Any]]

@@ -7,10 +7,10 @@ from io import BytesIO
 
 import docx
 
-from relis_gym.errors import RelisError
-from relis_gym.limits import UNPACKED_SIZE
 from relis_gym.readers.prose import Block, prose_text
 from relis_gym.readers.source import Source
+from relis_gym.support.errors import RelisError
+from relis_gym.support.limits import UNPACKED_SIZE
 from relis_gym.text.document import Document
 
 _OLE_MAGIC = b"\xd0\xcf\x11\xe0"

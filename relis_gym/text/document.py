@@ -1,7 +1,18 @@
 """Documents, and sentences that know where they stand in them."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Passage(NamedTuple):
+    """What a file shows about its text from `start` up to the next passage."""
+
+    start: int
+    heading: str | None = None  # of the innermost section
+    list_item: bool = False
+    speaker: str | None = None
+    time: str | None = None  # in a recording, as HH:MM:SS
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +23,16 @@ class Document:
     source: str
     page_starts: tuple[int, ...] = ()  # the offset in `text` of each page of a PDF
     row: int | None = None  # in a table, counted from 1 as a spreadsheet does
+    title: str | None = field(default=None, kw_only=True)
+    date: str | None = field(default=None, kw_only=True)  # ISO 8601
+    author: str | None = field(default=None, kw_only=True)  # a message's sender
+    # In rising order. Without any, the structure is read from the layout of the plain text.
+    passages: tuple[Passage, ...] = field(default=(), kw_only=True)
+    cells: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)  # a row's other columns
+
+    def passage_at(self, offset: int) -> Passage:
+        after = bisect_right(self.passages, offset, key=lambda passage: passage.start)
+        return self.passages[after - 1] if after else Passage(0)
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) or None

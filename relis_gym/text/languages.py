@@ -9,7 +9,7 @@ from importlib.resources import files
 import regex
 import Stemmer
 
-from relis_gym.errors import check_choice
+from relis_gym.support.errors import check_choice
 
 UNDETERMINED = "und"
 

@@ -9,7 +9,7 @@ from itertools import count, islice
 import numpy as np
 import regex
 
-from relis_gym.arrays import Bags, Bools, Floats, Ints, frozen
+from relis_gym.support.arrays import Bags, Bools, Floats, Ints, frozen
 from relis_gym.text.languages import stem_words, stop_words
 from relis_gym.text.words import TOKEN, find_tokens, fold
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from relis_gym.arrays import Bags, Bools, Ints
-from relis_gym.jit import lean_kernel
+from relis_gym.support.arrays import Bags, Bools, Ints
+from relis_gym.support.jit import lean_kernel
 from relis_gym.text.document import Sentence
 from relis_gym.text.ngrams import NGrams
 

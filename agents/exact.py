@@ -1,0 +1,85 @@
+"""The best summary under a coverage reward, by HiGHS."""
+
+import ctypes
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from relis_gym.mdp.rules import Rules
+from relis_gym.mdp.task import Task
+from relis_gym.reward_models.coverage import Coverage
+from relis_gym.support.arrays import Ints
+from relis_gym.support.errors import RelisError
+
+_STDOUT_LOCK = Lock()
+
+
+@contextmanager
+def _silenced_stdout() -> Iterator[None]:
+    """HiGHS sometimes prints a debugging line from C, which would land in the middle of JSON."""
+    with _STDOUT_LOCK, open(os.devnull, "wb") as sink:  # noqa: PTH123
+        saved = os.dup(1)
+        os.dup2(sink.fileno(), 1)
+        try:
+            yield
+        finally:
+            ctypes.CDLL(None if os.name == "posix" else "ucrtbase").fflush(None)
+            os.dup2(saved, 1)
+            os.close(saved)
+
+
+def _clashing_pairs(rules: Rules) -> Ints:
+    roomy, pairs = rules._replace(budget=2 * rules.budget), []
+    for a in range(len(rules.cost) if len(rules.stems) else 0):
+        barred = np.setdiff1d(np.arange(a), roomy.legal([a]), assume_unique=True)
+        pairs += [(a, b) for b in barred]
+    return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...], float]:
+    """The best summary found in the time, and a proven upper bound on any summary's value.
+
+    With x[s] = 1 for a chosen sentence, and z[g, k] = 1 if the summary holds gram g k times:
+
+        maximise   sum of gain(g, k) z[g, k]
+        such that  sum over k of z[g, k] <= sum over s of count(g, s) x[s]   for each gram
+                   sum of cost(s) x[s] <= budget,  and  x[a] + x[b] <= 1 if a and b clash
+
+    Gains never rise with k, so z fills in order and need not be declared whole.
+    """
+    sentences = task.rules.usable
+    rules, reward = task.rules.restricted(sentences), reward.restricted(sentences)
+    unit = max(reward.gains_after([]).max(), 1e-300) / 100  # the solver's tolerances are absolute
+    # A gram of one sentence alone is part of that sentence's price, which shrinks the program.
+    reward, own = reward.shared_part()
+    n, n_grams, bags = len(sentences), len(reward.depth), reward.bags
+    cells = np.flatnonzero(reward.gains)
+    uses = sparse.csr_array((bags.uses, bags.item, bags.start), (n, n_grams)).T
+    earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]
+
+    rivals = _clashing_pairs(rules)
+    identity = sparse.eye_array(n, format="csr")
+    matrix = sparse.block_array(
+        [
+            [-uses, earned],
+            [sparse.csr_array(rules.cost[None]), None],
+            [identity[rivals[:, 0]] + identity[rivals[:, 1]], None],
+        ]
+    )
+    ceiling = np.concatenate([np.zeros(n_grams), [rules.budget], np.ones(len(rivals))])
+    with _silenced_stdout():
+        result = milp(
+            -np.concatenate([own, reward.gains[cells]]) / unit,
+            constraints=LinearConstraint(matrix, ub=ceiling),
+            integrality=np.arange(n + len(cells)) < n,
+            bounds=Bounds(0, 1),
+            options={"time_limit": seconds, "mip_rel_gap": 0},
+        )
+    if result.x is None:
+        raise RelisError(f"the integer program found no summary in {seconds:g} s: {result.message}")
+    return tuple(sentences[result.x[:n] > 0.5].tolist()), -result.mip_dual_bound * unit

@@ -1,0 +1,1 @@
+"""The agents of RELIS, APRIL and the papers that they compare with."""

@@ -1,0 +1,110 @@
+"""The agents of the papers, which learn a linear value function of the 205 state features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from relis_gym.agents.base import Agent
+from relis_gym.agents.exploration import standardiser
+from relis_gym.agents.papers.linear_kernels import lstd_sums, play, td_updates
+from relis_gym.mdp.sampling import POOL_SIZE, random_pool
+from relis_gym.mdp.state_features import BIGRAMS, StateFeatures, state_features
+from relis_gym.mdp.task import Task
+from relis_gym.support.arrays import Floats, Ints, scale, unpad
+from relis_gym.support.errors import check_choice
+
+
+@dataclass(kw_only=True, eq=False)
+class _Linear(Agent):
+    episodes: int = 3000
+    trace_decay: float = 1.0  # λ
+    indicators: int = BIGRAMS
+    grams: str = "bigrams"  # or "words", Ryang and Abekawa's top words by tf-idf
+
+    def _features(self, task: Task) -> StateFeatures:
+        check_choice("grams", self.grams, ("bigrams", "words"))
+        return state_features(
+            task.cluster, task.rules, self.indicators, words=self.grams == "words"
+        )
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        features, (draft,) = self._features(task), task.rules.empty_drafts(1)
+        theta = self._weights("theta", features.size)
+        play(task.rules, features, theta, 0.0, np.zeros(len(draft)), draft)
+        return unpad(draft)
+
+
+@dataclass(kw_only=True, eq=False)
+class Replaying(Agent):
+    """Episodes are drawn from a pool of random summaries, ∝ exp(scaled reward / temperature)."""
+
+    episodes: int = 3000
+    pool: int = POOL_SIZE
+    temperature: float = 10.0
+
+    def replays(self, task: Task, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """The summaries to replay, and their rewards scaled onto 0..10."""
+        pool = random_pool(task.rules, self.pool, rng)
+        utilities = task.reward.score(pool)
+        # If all score alike, a scaled reward of 0 would teach the agent to write nothing.
+        rewards = scale(utilities) if np.ptp(utilities) else np.full(len(pool), 10.0)
+        chances = np.exp((rewards - rewards.max()) / max(self.temperature, 1e-9))
+        drawn = rng.choice(len(pool), self.episodes, p=chances / chances.sum())
+        self._record(pool[drawn], utilities[drawn])
+        return pool[drawn], rewards[drawn]
+
+
+@dataclass(kw_only=True, eq=False)
+class ReplayTDAgent(_Linear, Replaying):
+    """The agent of the RELIS and APRIL code: TD(λ) on replayed random summaries."""
+
+    name = "replay-td"
+
+    rate: float = 0.001
+
+    def _fit(self, task: Task, rng: np.random.Generator) -> None:
+        features = self._features(task)
+        theta, (drafts, rewards) = np.zeros(features.size), self.replays(task, rng)
+        td_updates(features, theta, drafts, rewards, float(self.rate), float(self.trace_decay))
+        self.policy = {"theta": theta}
+
+
+@dataclass(kw_only=True, eq=False)
+class LSTDAgent(_Linear, Replaying):
+    """The fixed point of `replay-td`, solved for at once: θ = (A + εI)⁻¹ b."""
+
+    name = "lstd"
+
+    ridge: float = 1.0  # ε
+
+    def _fit(self, task: Task, rng: np.random.Generator) -> None:
+        features = self._features(task)
+        a, b = self.ridge * np.eye(features.size), np.zeros(features.size)
+        lstd_sums(features, *self.replays(task, rng), float(self.trace_decay), a, b)
+        self.policy = {"theta": np.linalg.lstsq(a, b)[0]}
+
+
+@dataclass(kw_only=True, eq=False)
+class LinearTDAgent(_Linear):
+    """On-policy TD(λ), as in Ryang and Abekawa (2012) and Rioux et al. (2014)."""
+
+    name = "linear-td"
+
+    episodes: int = 300
+    rate: float = 0.001
+
+    def _fit(self, task: Task, rng: np.random.Generator) -> None:
+        features, z_score = self._features(task), standardiser(task, rng)
+        theta, drafts = np.zeros(features.size), task.rules.empty_drafts(self.episodes)
+        returns = np.zeros(self.episodes)
+        for k, draft in enumerate(drafts):
+            # The published schedule is for 300 episodes; a longer run stretches it.
+            age = k * min(1, 300 / self.episodes)
+            rate = 101 * self.rate / (100 + (age + 1) ** 1.1)
+            play(task.rules, features, theta, 0.987**age, rng.random(len(draft)), draft)
+            returns[k] = task.reward.score_one(unpad(draft))
+            reward = np.array([max(5 + 1.5 * z_score(returns[k]), 0.0)])  # about 0..10, as replayed
+            td_updates(features, theta, draft[None], reward, rate, float(self.trace_decay))
+        self.policy = {"theta": theta}
+        self._record(drafts, returns)

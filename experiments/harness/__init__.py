@@ -1,0 +1,1 @@
+"""What all experiments share: data, running, tables and plots."""

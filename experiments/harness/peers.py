@@ -1,0 +1,52 @@
+"""sumy's summarisers, as peers in benchmarks and comparisons."""
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+from relis_gym.support import extras
+from relis_gym.text.languages import stem_words, stop_words
+from relis_gym.text.sentences import split_sentences
+from relis_gym.text.words import count_words, find_tokens
+
+METHODS = {
+    "LexRank": "lex_rank:LexRankSummarizer",
+    "TextRank": "text_rank:TextRankSummarizer",
+    "SumBasic": "sum_basic:SumBasicSummarizer",
+    "Luhn": "luhn:LuhnSummarizer",
+    "LSA": "lsa:LsaSummarizer",
+}
+
+
+class _Tokenizer:
+    """Our splitter and tokens. sumy's own need NLTK's data files, and are slower."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def to_words(self, sentence: str) -> list[str]:
+        return find_tokens(sentence)
+
+
+def sumy_summary(method: str, texts: Sequence[str], language: str, words: int) -> str:
+    """The best-rated sentences that fit in `words`, with sumy's stemmer for English."""
+    extras.require("benchmark", "comparing with sumy")
+    from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+    from sumy.nlp.stemmers import Stemmer
+
+    tokenizer = _Tokenizer(language)
+    sentences = [text for document in texts for text, _, _ in split_sentences(document, language)]
+    document = ObjectDocumentModel([Paragraph([Sentence(text, tokenizer) for text in sentences])])
+    stemmer = Stemmer("english") if language == "en" else lambda w: stem_words([w], language)[0]
+    summarizer = resolve_name(f"sumy.summarizers.{METHODS[method]}")(stemmer)
+    summarizer.stop_words = stop_words(language)
+
+    def fitting(ranked: Sequence[Any]) -> list[Any]:
+        chosen, left = [], words
+        for info in ranked:
+            if (size := count_words(str(info.sentence))) <= left:
+                chosen.append(info)
+                left -= size
+        return chosen
+
+    return " ".join(map(str, summarizer(document, fitting)))

@@ -1,0 +1,107 @@
+"""Theorem 1 on clusters small enough to enumerate: the true rank lost is at most δ + ε."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import rankdata
+
+from relis_gym.agents import make_agent
+from relis_gym.experiments.harness.methods import DEFAULT
+from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.tables import INTERVALS, Row, Table, distinct, estimate, select
+from relis_gym.mdp.task import Task
+from relis_gym.reward_models import RougeReward
+from relis_gym.reward_models.base import bind_reward
+from relis_gym.support.arrays import Floats, Ints, pad, scale
+
+SENTENCES = 12
+CLUSTERS = 10
+EPISODES = 500  # few enough that δ is not always 0
+LEARNT = {"RELIS": "features", DEFAULT: "concepts"}
+NOISE = 0.3  # of the logistic user, on a scale of 0..10
+SORTS = (1, 5, 25)
+
+
+def cells(setup: Setup, seeds: range) -> list[Row]:
+    return [{"split": split, "seed": seed} for split in setup.tested for seed in seeds]
+
+
+def quicksort(items: Ints, worth: Floats, rng: np.random.Generator, noise: float) -> list[int]:
+    """From worst to best, by Bradley-Terry comparisons with a random pivot."""
+    if len(items) < 2:
+        return items.tolist()
+    pivot, rest = np.split(rng.permutation(items), [1])
+    wins = rng.random(len(rest)) < expit((worth[rest] - worth[pivot]) / noise)
+    return [
+        *quicksort(rest[~wins], worth, rng, noise),
+        pivot[0],
+        *quicksort(rest[wins], worth, rng, noise),
+    ]
+
+
+def sorted_scores(
+    worth: Floats, sorts: int, rng: np.random.Generator, noise: float = NOISE
+) -> Floats:
+    """Maystre and Grossglauser (2017): the mean position over repeated noisy sorts."""
+    orders = [quicksort(np.arange(len(worth)), worth, rng, noise) for _ in range(sorts)]
+    return np.argsort(orders, axis=1).mean(axis=0)
+
+
+def measure(
+    task: Task, summaries: list[tuple[int, ...]], truth: Floats, scores: Floats, seed: int
+) -> Row:
+    """ε, δ and the loss in true rank, each as a percentage of the number of summaries."""
+    true_rank, rank = rankdata(truth, "max"), rankdata(scores, "max")
+    row = {frozenset(summary): number for number, summary in enumerate(summaries)}
+
+    def reward(summary: Any, cluster: Any) -> float:
+        return float(rank[row[frozenset(summary)]])
+
+    ranked = replace(task, reward=bind_reward(reward, task.cluster, task.rules.budget))
+    agent = make_agent("tabular-td", episodes=EPISODES, seed=seed).fit(ranked)
+    chosen, n = row[frozenset(agent.predict(ranked))], len(summaries)
+    ranks = {
+        "epsilon": np.abs(rank - true_rank).max(),
+        "delta": n - rank[chosen],
+        "loss": n - true_rank[chosen],
+    }
+    holds = ranks["loss"] <= ranks["delta"] + ranks["epsilon"]
+    return {**{name: 100 * value / n for name, value in ranks.items()}, "holds": holds, "size": n}
+
+
+def run(setup: Setup, split: str, seed: int) -> Iterator[Row]:
+    rng = np.random.default_rng(seed)
+    models = {name: setup.model(kind, split, seed) for name, kind in LEARNT.items()}
+    for cluster in setup.splits[split][:CLUSTERS]:
+        # The rewards see the whole cluster, but only some of its sentences may be chosen.
+        task = Task.create(cluster, RougeReward(joins=False))
+        eligible = np.isin(
+            np.arange(task.n_sentences), rng.permutation(task.rules.usable)[:SENTENCES]
+        )
+        task = replace(task, rules=task.rules._replace(eligible=eligible))
+        summaries = list(task.all_summaries())
+        truth = task.reward.score(pad(summaries))
+        scores = {
+            name: bind_reward(m, cluster, 100).score(pad(summaries)) for name, m in models.items()
+        }
+        scores |= {f"noisy quicksort × {n}": sorted_scores(scale(truth), n, rng) for n in SORTS}
+        for method, values in scores.items():
+            yield {
+                "method": method,
+                "cluster": cluster.id,
+                **measure(task, summaries, truth, values, seed),
+            }
+
+
+def report(rows: list[Row], out: Path) -> list[Table]:
+    body = []
+    for method in distinct(rows, "method"):
+        runs = select(rows, method=method)
+        measured = [estimate(runs, name, 1) for name in ("epsilon", "delta", "loss")]
+        body.append([method, *measured, f"{len(select(runs, holds=True))} of {len(runs)}"])
+    note = f"In percent of a cluster's {estimate(rows, 'size', 0)} summaries. {INTERVALS}"
+    return [Table("Theorem 1", ["Ranking", "ε", "δ", "True rank lost", "Loss ≤ δ + ε"], body, note)]

@@ -1,0 +1,1 @@
+"""Learning from one reader's answers."""

@@ -1,0 +1,115 @@
+"""ROUGE against a reader's own reference, by number of answers: our default, APRIL and SPPI."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from relis_gym.agents import make_agent
+from relis_gym.agents.papers.sppi import SPPI
+from relis_gym.experiments.harness.methods import DEFAULT, ROUGE_METRICS
+from relis_gym.experiments.harness.plots import curves, panels
+from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.tables import (
+    INTERVALS,
+    Row,
+    Table,
+    distinct,
+    estimate,
+    mean,
+    select,
+)
+from relis_gym.experiments.preferences.april import readers
+from relis_gym.mdp.sampling import POOL_SIZE, random_pool
+from relis_gym.mdp.task import Task
+from relis_gym.reward_models import RougeReward
+from relis_gym.reward_models.preferences.answers import (
+    Answer,
+    Learner,
+    Querier,
+    SimulatedUser,
+    interact,
+)
+from relis_gym.reward_models.preferences.april import AprilLearner, UncertaintyQuerier
+from relis_gym.reward_models.preferences.posterior import Posterior
+from relis_gym.summary import solve
+from relis_gym.tuning import ImprovementQuerier
+
+SEEDS = 1  # every reference is a user with random draws of its own
+ROUNDS = (0, 5, 10, 25, 50, 100)
+LAPSES = {"perfect user": 0.0, "a fifth of answers random": 0.2}
+
+System = tuple[Querier, Learner, Callable[[], Sequence[int]]]
+
+
+def _default(task: Task, rng: np.random.Generator) -> System:
+    posterior, seed = Posterior(task.reward), int(rng.integers(2**31))
+
+    def summary() -> Sequence[int]:
+        return solve(replace(task, reward=posterior.reward()), make_agent("td")).indices
+
+    return ImprovementQuerier(task, posterior, seed), posterior, summary
+
+
+def _april(task: Task, rng: np.random.Generator) -> System:
+    learner = AprilLearner(task.cluster, task.rules, random_pool(task.rules, POOL_SIZE, rng))
+
+    def summary() -> Sequence[int]:
+        agent = make_agent("replay-td", episodes=5000, temperature=5)
+        return solve(replace(task, reward=learner.reward()), agent).indices
+
+    return UncertaintyQuerier(learner, rng), learner, summary
+
+
+def _sppi(task: Task, rng: np.random.Generator) -> System:
+    sppi = SPPI(task, rng)
+    return sppi, sppi, sppi.summary
+
+
+SYSTEMS = {DEFAULT: _default, "APRIL": _april, "SPPI": _sppi}
+
+
+def cells(setup: Setup, seeds: range) -> list[Row]:
+    grid = product(SYSTEMS, range(len(setup.splits[setup.reported])), seeds)
+    return [{"method": m, "split": setup.reported, "index": i, "seed": seed} for m, i, seed in grid]
+
+
+def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
+    cluster, rng = setup.splits[split][index], np.random.default_rng([seed, index])
+    task = Task.create(cluster, setup.model("concepts", split, 0), readable=method == DEFAULT)
+    for reader, (name, lapse) in product(readers(cluster), LAPSES.items()):
+        user = SimulatedUser(RougeReward().bind(reader, 100), rng, lapse)
+        querier, learner, summary = SYSTEMS[method](task, rng)
+        answers: list[Answer] = []
+        scores = []
+        for rounds in ROUNDS:
+            interact(querier, user, learner, rounds, answers)
+            scores.append(setup.rouge(cluster.text(summary()), reader))
+            gains = {
+                f"{metric} gain": scores[-1][metric] - scores[0][metric] for metric in ROUGE_METRICS
+            }
+            yield {"cluster": cluster.id, "user": name, "rounds": rounds, **scores[-1], **gains}
+
+
+def report(rows: list[Row], out: Path) -> list[Table]:
+    with panels(out / "preferences.png", 2, 2) as axes:
+        for axis, (metric, user) in zip(axes, product(ROUGE_METRICS, LAPSES), strict=True):
+            curves(axis, select(rows, user=user), "rounds", metric)
+            axis.set(title=user.capitalize(), xlabel="answers", ylabel=ROUGE_METRICS[metric][0])
+    body = []
+    for user, method, rounds in product(LAPSES, distinct(rows, "method"), sorted({10, ROUNDS[-1]})):
+        runs = select(rows, user=user, method=method, rounds=rounds)
+        reached = " / ".join(f"{mean(runs, metric):.2f}" for metric in ROUGE_METRICS)
+        body.append(
+            [
+                user,
+                method,
+                str(rounds),
+                reached,
+                *(estimate(runs, f"{m} gain") for m in ROUGE_METRICS),
+            ]
+        )
+    header = ["User", "Method", "Answers", "ROUGE-1 / 2", "Gain in ROUGE-1", "Gain in ROUGE-2"]
+    return [Table("Learning from one reader", header, body, INTERVALS)]

@@ -1,0 +1,45 @@
+"""`relis train`."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from relis_gym import training
+from relis_gym.cli import say
+from relis_gym.data.corpus import scan_corpus
+from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models.relis.linear import FeaturesModel
+from relis_gym.reward_models.relis.ranking import split_dev
+from relis_gym.support.progress import track
+from relis_gym.support.storage import check_writable
+
+
+def run(arguments: Namespace) -> None:
+
+    check_writable(arguments.out)
+    entries = [entry for corpus in arguments.corpora for entry in scan_corpus(corpus)]
+    clusters = [entry.load(arguments.language) for entry in track(entries, "reading")]
+    options = {name: getattr(arguments, name) for name in ("model", "loss", "words", "seed")}
+    model = training.train(clusters, **options)
+    model.save(arguments.out)
+    say(f"saved a {arguments.model} model of {len(clusters)} clusters to {arguments.out}")
+    if isinstance(model, FeaturesModel):
+        print("Weights of the standardised features")
+        print(
+            "\n".join(f"  {name:28}{weight:+.3f}" for name, weight in model.named_weights.items())
+        )
+    if arguments.no_report:
+        return
+    if len(clusters) < 2:
+        say("held-out quality needs at least two clusters")
+        return
+    seen, held_out = split_dev(clusters, np.random.default_rng(arguments.seed))
+    agent = "replay-td" if isinstance(model, FeaturesModel) else "td"
+    rows: dict[str, tuple[RewardSpec, str]] = {
+        f"yours, refitted to the other {len(seen)}": (training.train(seen, **options), agent),
+        "shipped (has seen DUC 2001 and 2002)": ("default", "td"),
+    }
+    print(f"{f'Quality on {len(held_out)} held-out clusters':40}Spearman  ROUGE-1  ROUGE-2")
+    for label, (reward, agent) in rows.items():
+        rho, rouge1, rouge2 = training.quality(reward, held_out, arguments.words, agent)
+        print(f"  {label:38}{rho:8.3f}{rouge1:9.2f}{rouge2:9.2f}")

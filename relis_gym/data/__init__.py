@@ -1,0 +1,1 @@
+"""Clusters, and the corpora that hold them."""

@@ -1,0 +1,64 @@
+"""What a summary is asked to be. Every job, environment and command passes this one object on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+from relis_gym.data.cluster import Cluster, Known, as_known, check_query
+from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.limits import WORDS
+
+DEFAULT_WORDS = 100
+_WORDS_PER_SENTENCE = 25  # what a reward is told to expect under a budget of sentences
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Where `words`, `query` or `known` is left out, the cluster's own applies, if it has one."""
+
+    words: int | None = None
+    sentences: int | None = None  # a limit that replaces `words`
+    readable: bool = False  # only sentences that can be understood in a summary
+    query: str | None = None
+    known: Known = ()  # what the reader has read already; held as a tuple of documents
+    keep: Iterable[int] = ()  # sentences that the summary must hold; held as a tuple
+    drop: Iterable[int] = ()  # and those that it must not
+
+    def __post_init__(self) -> None:
+        for name in ("words", "sentences"):
+            if getattr(self, name) is not None:
+                check_count(name, getattr(self, name))
+        WORDS.check(self._asked_words or 0, "the budget")
+        check_query(self.query)
+        object.__setattr__(self, "known", as_known(self.known))
+        for name in ("keep", "drop"):
+            object.__setattr__(self, name, _indices(name, getattr(self, name)))
+        if both := set(self.keep) & set(self.drop):
+            raise RelisError(f"sentence {min(both)} is in both keep and drop")
+
+    @property
+    def _asked_words(self) -> int | None:
+        return self.sentences * _WORDS_PER_SENTENCE if self.sentences else self.words
+
+    def words_for(self, cluster: Cluster) -> int:
+        """The length that a reward is bound at, which is the limit unless `sentences` is."""
+        return int(self._asked_words or cluster.budget or DEFAULT_WORDS)
+
+    def put_to(self, cluster: Cluster) -> Cluster:
+        """The cluster as rewards see it, with this query and these known documents."""
+        if self.query is None and not self.known:
+            return cluster
+        return cluster.asked(query=self.query or cluster.query, known=self.known or cluster.known)
+
+    def but(self, **changes: Any) -> "Request":
+        return replace(self, **changes)
+
+
+def _indices(name: str, values: Any) -> tuple[int, ...]:
+    if values is None:
+        return ()
+    listed = list(values) if isinstance(values, Iterable) else None
+    if listed is None or any(isinstance(v, bool) or not isinstance(v, Integral) for v in listed):
+        raise RelisError(f"{name} must be a list of sentence indices, not {values!r}")
+    return tuple(dict.fromkeys(map(int, listed)))

@@ -1,0 +1,88 @@
+"""One summarisation problem: a cluster, a reward and the rules. Environments wrap it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.request import Request
+from relis_gym.mdp.rules import Rules, make_rules
+from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.reward_models.base import BoundReward, bind_reward
+from relis_gym.reward_models.coverage import Coverage
+from relis_gym.support.arrays import Ints
+from relis_gym.support.errors import RelisError
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Immutable, so that any number of environments and agents can share one."""
+
+    cluster: Cluster
+    reward: BoundReward
+    rules: Rules
+    penalty: float = -1.0
+    request: Request = field(default_factory=Request)
+
+    @classmethod
+    def create(
+        cls,
+        cluster: Cluster | None = None,
+        reward: RewardSpec = "default",
+        *,
+        penalty: float = -1.0,
+        request: Request | None = None,
+        **asked: Any,
+    ) -> "Task":
+        """`asked` are fields of `Request`, which replace those of `request` if that is given."""
+        cluster = Cluster.example() if cluster is None else cluster
+        if not isinstance(cluster, Cluster):
+            kind = type(cluster).__name__
+            raise RelisError(f"cluster must be a Cluster, not {kind}: see Cluster.from_texts")
+        if not isinstance(penalty, Real) or not math.isfinite(penalty):
+            raise RelisError(f"penalty must be a finite number, not {penalty!r}")
+        request = (request or Request()).but(**asked)
+        cluster, words = request.put_to(cluster), request.words_for(cluster)
+        rules = make_rules(cluster, words, sentences=request.sentences, readable=request.readable)
+        bound = bind_reward(make_reward(reward), cluster, words)
+        return cls(cluster, bound, rules, float(penalty), request)
+
+    @property
+    def n_sentences(self) -> int:
+        return len(self.cluster.sentences)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the cluster and the rules, which a saved policy depends on."""
+        return f"{self.cluster.fingerprint}/{self.rules.budget}/{len(self.rules.usable)}"
+
+    def coverage(self, user: str) -> Coverage:
+        if self.reward.coverage is None:
+            raise RelisError(f"{user} needs a reward in coverage form, such as default or rouge")
+        return self.reward.coverage
+
+    def legal(self, draft: Sequence[int]) -> Ints:
+        """The sentences that may be added to `draft`."""
+        return self.rules.legal(draft)
+
+    def extensions(self, draft: Sequence[int]) -> Ints:
+        """`draft` with each legal sentence added, one to a row."""
+        legal = self.legal(draft)
+        return np.column_stack([np.tile(draft, (len(legal), 1)), legal]).astype(np.int32)
+
+    def all_summaries(self, draft: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:
+        """Every legal set of sentences, the empty one too. For small clusters."""
+        yield draft
+        for sentence in self.legal(draft).tolist():
+            if not draft or sentence > draft[-1]:
+                yield from self.all_summaries((*draft, sentence))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
+        reward = deepcopy(self.reward, memo)
+        return self if reward is self.reward else replace(self, reward=reward)

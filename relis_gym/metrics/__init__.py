@@ -1,0 +1,1 @@
+"""Measures of summaries and of rankings, and tests of their differences."""

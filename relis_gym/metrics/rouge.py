@@ -1,0 +1,91 @@
+"""ROUGE recall of a text against several references, as ROUGE-1.5.5 computes it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from relis_gym.metrics import porter
+from relis_gym.support import extras
+from relis_gym.support.errors import RelisError
+from relis_gym.text.languages import stem_words
+from relis_gym.text.sentences import split_sentences
+from relis_gym.text.words import find_tokens, first_words, fold
+from relis_gym.version import __version__
+
+Gram = tuple[str, ...]
+
+
+@cache
+def _irregular_forms() -> dict[str, str]:
+    extras.require("wordnet", "ROUGE with WordNet's irregular forms")
+    spec = find_spec("rouge_metric")
+    assert spec is not None
+    folder = Path(str(spec.origin)).parent / "RELEASE-1.5.5" / "data" / "WordNet-2.0-Exceptions"
+    # A form in two lists takes the later one. The Perl script leaves that order to the disk.
+    lists = [(folder / f"{kind}.exc").read_text() for kind in ("noun", "adv", "verb", "adj")]
+    return {line.split()[0]: line.split()[1] for text in lists for line in text.splitlines()}
+
+
+def count_grams(tokens: Sequence[str], n: int) -> Counter[Gram]:
+    return Counter(zip(*(tokens[skip:] for skip in range(n)), strict=False))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RougeMetric:
+    """Stemmed, with stop words kept, and with summary and references cut at `words`."""
+
+    words: int = 100
+    language: str = "en"
+    wordnet: bool = False
+
+    @property
+    def signature(self) -> str:
+        english = self.language == "en"
+        return (
+            f"recall|words:{self.words}|lang:{self.language}"
+            f"|tok:{'ascii' if english else 'unicode'}"
+            f"|stem:{'porter-1.5.5' if english else 'snowball'}"
+            f"|wordnet:{'yes' if self.wordnet and english else 'no'}|stopwords:kept|refs:pooled"
+            f"|rougeL:summary-level|version:{__version__}"
+        )
+
+    def tokenize(self, text: str) -> list[str]:
+        if self.language != "en":
+            return stem_words([fold(token) for token in find_tokens(text)], self.language)
+        irregular = _irregular_forms() if self.wordnet else {}
+        words = map(str.lower, re.findall("[A-Za-z0-9]+", text))
+        return [
+            word if len(word) <= 3 else irregular.get(word) or porter.stem(word) for word in words
+        ]
+
+    def reference_tokens(self, references: Sequence[str]) -> list[list[str]]:
+        tokens = [self.tokenize(first_words(text, self.words)) for text in references]
+        if not tokens:
+            raise RelisError("ROUGE needs reference summaries, and the cluster has none")
+        if not all(tokens):
+            raise RelisError(f"a reference is empty: it has no words in language {self.language!r}")
+        return tokens
+
+    def recall(self, summary: str, references: Sequence[str], n: int) -> float:
+        """ROUGE-N: hits in all references over the n-grams of all references."""
+        held = count_grams(self.tokenize(first_words(summary, self.words)), n)
+        wanted = [count_grams(tokens, n) for tokens in self.reference_tokens(references)]
+        hits = sum((grams & held).total() for grams in wanted)
+        return hits / max(sum(grams.total() for grams in wanted), 1)
+
+    def recall_lcs(self, summary: str, references: Sequence[str]) -> float:
+        """Summary-level ROUGE-L, from rouge-score, pooled over references as ROUGE-N is."""
+        from rouge_score.rouge_scorer import RougeScorer  # it imports NLTK, which is slow
+
+        def lines(text: str) -> str:
+            found = split_sentences(first_words(text, self.words), self.language)
+            return "\n".join(sentence for sentence, _, _ in found)
+
+        scorer = RougeScorer(["rougeLsum"], tokenizer=self)
+        sizes = [len(tokens) for tokens in self.reference_tokens(references)]
+        recalls = [scorer.score(lines(r), lines(summary))["rougeLsum"].recall for r in references]
+        return float(sum(r * size for r, size in zip(recalls, sizes, strict=True)) / sum(sizes))

@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: arrays, kernels, files, limits and errors."""

@@ -1,0 +1,25 @@
+"""Sizes past which input is refused, so that a stray file cannot exhaust the memory."""
+
+from dataclasses import dataclass
+
+from relis_gym.support.errors import RelisError
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    most: int
+    unit: str
+
+    def check(self, size: int, subject: str = "it") -> None:
+        if size > self.most:
+            raise RelisError(
+                f"{subject} is over the {self.name} limit of {self.most:,} {self.unit}"
+            )
+
+
+FILE_SIZE = Limit("file size", 100_000_000, "bytes")
+UNPACKED_SIZE = Limit("unpacked size", 200_000_000, "bytes")
+TEXT_SIZE = Limit("text size", 50_000_000, "characters")
+SENTENCES = Limit("sentence", 300_000, "sentences")
+WORDS = Limit("summary length", 10_000, "words")

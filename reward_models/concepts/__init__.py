@@ -1,0 +1,1 @@
+"""The default reward, which predicts the n-grams of a reference summary."""

@@ -1,0 +1,1 @@
+"""Rewards learnt from one reader's answers about one set of documents."""

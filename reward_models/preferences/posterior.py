@@ -1,0 +1,83 @@
+"""A belief about one reader's coverage table, revised after each answer."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from relis_gym.reward_models.base import BoundReward
+from relis_gym.reward_models.concepts.model import ConceptCoverage
+from relis_gym.reward_models.coverage import Coverage
+from relis_gym.reward_models.preferences.answers import Answer
+from relis_gym.support.arrays import Floats, Ints
+from relis_gym.support.errors import RelisError
+
+NOISE = 1.0  # in a reader's judgement of a difference, in words
+LAPSE = 0.05  # the chance of an answer that has nothing to do with the summaries
+# Readers want whole phrases, so bigrams and rare words come and go together. Their variance is
+# raised above a coin's p(1 − p) to stand in for that correlation.
+BIGRAM_DOUBT = 3
+RARITY = 0.7
+
+
+def _normal_pdf(z: float) -> float:
+    return math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+
+
+def _normal_cdf(z: float) -> float:
+    return math.erfc(-z / math.sqrt(2)) / 2
+
+
+class Posterior:
+    """A Gaussian over the gains. At first each is unit × p, independent of the others.
+
+    The covariance is a diagonal less one outer product per answer, which `_factors` holds.
+    """
+
+    def __init__(self, prior: BoundReward) -> None:
+        if not isinstance(prior, ConceptCoverage):
+            raise RelisError("tuning starts from a concepts model, such as the default reward")
+        self.prior = prior
+        self.mean = prior.gains.copy()
+        p, width = prior.gains / prior.unit, np.where(prior.is_bigram, BIGRAM_DOUBT, 1)
+        self._prior_variance = (width * prior.unit**2 * p**RARITY * (1 - p)).clip(0)
+        self.variance = self._prior_variance.copy()  # the covariance's diagonal
+        self._factors = np.zeros((0, len(self.mean)))
+        self._noise = NOISE * prior.unit.min()
+
+    def reward(self) -> Coverage:
+        return self.prior.with_gains(self.mean)
+
+    def _difference(self, a: Sequence[int], b: Sequence[int]) -> tuple[Ints, Floats]:
+        """x, as cells and signs, such that U(a) − U(b) = x · gains."""
+        first, second = self.prior.cells(a), self.prior.cells(b)
+        cells = np.setxor1d(first, second, assume_unique=True)
+        return cells, np.where(np.isin(cells, first, assume_unique=True), 1.0, -1.0)
+
+    def _moments(self, cells: Ints, signs: Floats) -> tuple[float, float, Floats]:
+        explained = self._factors[:, cells] @ signs
+        variance = self._prior_variance[cells].sum() - explained @ explained
+        return float(self.mean[cells] @ signs), max(float(variance), 0.0), explained
+
+    def expected_improvement(self, challenger: Sequence[int], best: Sequence[int]) -> float:
+        """The expectation of max(U(challenger) − U(best), 0)."""
+        lead, variance, _ = self._moments(*self._difference(challenger, best))
+        spread = math.sqrt(variance) or 1e-12
+        return lead * _normal_cdf(lead / spread) + spread * _normal_pdf(lead / spread)
+
+    def learn(self, answer: Answer) -> None:
+        """Match the moments of the belief times a probit likelihood: a rank-one update."""
+        if not answer.sign:
+            return
+        cells, signs = self._difference(answer.a, answer.b)
+        signs *= answer.sign
+        lead, variance, explained = self._moments(cells, signs)
+        spread = math.sqrt(variance + self._noise**2)
+        z = lead / spread
+        surprise = (1 - LAPSE) * _normal_pdf(z) / (LAPSE / 2 + (1 - LAPSE) * _normal_cdf(z))
+        direction = -np.einsum("a,ac->c", explained, self._factors)  # Σx, once completed below
+        direction[cells] += self._prior_variance[cells] * signs
+        self.mean += surprise / spread * direction
+        factor = math.sqrt(max(surprise * (surprise + z), 0)) / spread * direction
+        self._factors = np.vstack([self._factors, factor])
+        self.variance = (self.variance - factor**2).clip(0)

@@ -1,0 +1,1 @@
+"""Learning to rank summaries, as RELIS does: its features, losses and CNNs."""

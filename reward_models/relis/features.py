@@ -1,0 +1,102 @@
+"""The paper's features of a whole summary, for unigrams, bigrams and entities."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.reward_models.coverage import hold
+from relis_gym.reward_models.heuristics import (
+    AsrlReward,
+    ReaperReward,
+    distribution,
+    document_frequencies,
+    js_divergence,
+)
+from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints
+from relis_gym.support.jit import kernel
+
+Tagger = Callable[[Cluster], Iterable[str]]
+
+_KINDS = ("unigram", "bigram", "entity")
+_MEASURES = ("negative JS", "tf-idf", "document frequency", "recall", "density", "distinct share")
+_TFIDF, _DOCUMENTS, _RECALL, _DENSITY, _DISTINCT = range(5)
+FEATURE_NAMES = (
+    *(f"{kind} {measure}" for kind in _KINDS for measure in _MEASURES),
+    "ASRL heuristic",
+    "REAPER heuristic",
+)
+
+
+def entity_stems(cluster: Cluster, tagger: Tagger | None) -> Bools:
+    """Which grams are words of a name: those that `tagger` lists, or else the capitalised ones."""
+    ngrams = cluster.ngrams
+    if tagger is not None:
+        tagged = ngrams.count_in(" ".join(tagger(cluster))) > 0
+    else:
+        inside = ~ngrams.token_opens
+        votes = np.where(ngrams.token_capitalised[inside], 1, -1)
+        tagged = np.bincount(ngrams.token_stem[inside], votes, len(ngrams)) > 0
+    return tagged & ngrams.has_content & ~ngrams.is_bigram
+
+
+@kernel
+def _measures(
+    bags: Bags, tfidf: Floats, documents: Floats, n_kind: int, tokens: Ints, summaries: Ints
+) -> Floats:
+    measures = np.zeros((len(summaries), 5))
+    held = np.zeros(len(tfidf), np.int32)
+    for row, padded in enumerate(summaries):
+        summary = padded[padded != PADDING]
+        uses = distinct = 0
+        for sentence in summary:
+            for j in range(bags.start[sentence], bags.start[sentence + 1]):
+                gram = bags.item[j]
+                uses += bags.uses[j]
+                measures[row, _TFIDF] += bags.uses[j] * tfidf[gram]
+                if held[gram] == 0:
+                    distinct += 1
+                    measures[row, _DOCUMENTS] += documents[gram]
+            hold(bags, held, sentence, 1)
+        for sentence in summary:
+            hold(bags, held, sentence, -1)
+        measures[row, _TFIDF] /= max(uses, 1)
+        measures[row, _DOCUMENTS] /= max(distinct, 1)
+        measures[row, _RECALL] = distinct / max(n_kind, 1)
+        measures[row, _DENSITY] = uses / max(tokens[summary].sum(), 1)
+        measures[row, _DISTINCT] = distinct / uses if uses else 1.0
+    return measures
+
+
+class SummaryFeatures:
+    """`FEATURE_NAMES` for batches of one cluster's summaries."""
+
+    def __init__(self, cluster: Cluster, words: int, tagger: Tagger | None = None) -> None:
+        ngrams = cluster.ngrams
+        kinds = (
+            ngrams.has_content & ~ngrams.is_bigram,
+            ngrams.is_bigram,
+            entity_stems(cluster, tagger),
+        )
+        self._kinds = [
+            (ngrams.bags.keep(kind[ngrams.bags.item]), int(kind.sum())) for kind in kinds
+        ]
+        self._backgrounds = [distribution(bags, len(ngrams)) for bags, _ in self._kinds]
+        self._documents = document_frequencies(cluster) / len(cluster.documents)
+        idf = np.log1p(1 / self._documents)
+        self._tfidf = [background * idf for background in self._backgrounds]
+        self._tokens = np.bincount(ngrams.token_sentence, minlength=len(cluster.sentences))
+        self._heuristics = [
+            reward.bind(cluster, words) for reward in (AsrlReward(), ReaperReward())
+        ]
+
+    def __call__(self, summaries: Ints) -> Floats:
+        columns = []
+        for (bags, size), background, tfidf in zip(
+            self._kinds, self._backgrounds, self._tfidf, strict=True
+        ):
+            columns.append(-js_divergence(bags, background, summaries))
+            columns.append(_measures(bags, tfidf, self._documents, size, self._tokens, summaries))
+        return np.column_stack(
+            [*columns, *(reward.score(summaries) for reward in self._heuristics)]
+        )

@@ -1,0 +1,107 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+pytest.importorskip("sb3_contrib")
+
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import SubprocVecEnv
+
+from relis_gym import ExtractiveSummEnv, summarize, synthetic_cluster
+from relis_gym.agents import load_agent, make_agent
+from relis_gym.agents.sb3.policy import SentenceScorer
+from relis_gym.envs import Task
+from relis_gym.envs.candidates import Candidates
+from relis_gym.envs.sb3 import SB3VecEnv
+from relis_gym.mdp.sampling import random_summaries
+from relis_gym.support.pytorch import repeatable, tensor
+from tests.helpers import ENV_ID, play
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with repeatable(0):
+        yield
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_adapter_equals_sb3s_own_vector_environment(mode):
+    ours, theirs = (
+        SB3VecEnv(gym.make_vec(ENV_ID, 4, autoreset_mode=mode)),
+        make_vec_env(ExtractiveSummEnv, 4),
+    )
+    np.testing.assert_array_equal(ours.reset(), theirs.reset())
+    for actions in np.random.default_rng(0).integers(12, size=(60, 4)):
+        *a, infos = ours.step(actions)
+        *b, expected = theirs.step(actions)
+        np.testing.assert_equal(a, b)
+        np.testing.assert_equal(
+            infos, [{k: v for k, v in info.items() if k != "episode"} for info in expected]
+        )
+        np.testing.assert_equal(ours.env_method("action_masks"), theirs.env_method("action_masks"))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])
+def test_stock_algorithms_finish_episodes_though_they_repeat_sentences(algorithm):
+    options = {"n_steps": 128} if algorithm is PPO else {}
+    model = algorithm("MlpPolicy", gym.make(ENV_ID), gamma=1, seed=0, **options).learn(256)
+    assert -1 in [episode["r"] for episode in model.ep_info_buffer]
+
+
+@pytest.mark.filterwarnings("ignore:.*render_mode")  # SB3 always asks for pictures
+def test_masks_reach_subprocesses_and_evaluation():
+    envs = make_vec_env(f"relis_gym:{ENV_ID}", 2, vec_env_cls=SubprocVecEnv)
+    model = MaskablePPO("MlpPolicy", envs, n_steps=64, gamma=1, seed=0).learn(128)
+    returns, _ = evaluate_policy(model, envs, 20, deterministic=False, return_episode_rewards=True)
+    envs.close()
+    assert min(returns) >= 0
+
+
+def test_stock_maskable_ppo_beats_the_99th_percentile_of_random_play(duc2004):
+    env = gym.make(ENV_ID, cluster=duc2004[0])
+    task = env.unwrapped.task
+    bar = np.percentile(
+        task.reward.score(random_summaries(task.rules, 5000, np.random.default_rng(0))), 99
+    )
+    model = MaskablePPO("MlpPolicy", env, gamma=1, seed=0)
+    while model.num_timesteps + 2048 <= 60_000:
+        model.learn(2048, reset_num_timesteps=False)
+        if evaluate_policy(model, gym.make(ENV_ID, cluster=duc2004[0]), 1, warn=False)[0] > bar:
+            return
+    pytest.fail("the greedy policy never passed the bar")
+
+
+@pytest.mark.parametrize("name", ["ppo", "a2c", "dqn", "maskable-ppo"])
+def test_sb3_agents_have_the_agent_interface(name, tiny, tmp_path):
+    env = gym.make(ENV_ID, cluster=tiny, words=50)
+    agent = make_agent(name, steps=3000).fit(env)
+    first, last = np.array_split(agent.learning_curve, 4)[::3]
+    assert last.mean() > first.mean()
+    assert play(env, agent.predict(env))[-1][4]["ending"] == "terminated"
+    agent.save(tmp_path / "agent")
+    assert load_agent(tmp_path / "agent").predict(env) == agent.predict(env)
+    assert 0 < summarize(tiny, words=50, agent=make_agent(name, episodes=20)).words <= 50
+
+
+def test_the_scorer_shares_its_weights_and_ignores_padding():
+    rows, scorer = tensor(Candidates(Task.create()).observe((0,))), SentenceScorer()
+    order = torch.randperm(len(rows))
+    logits = scorer.forward_actor(rows[None])[0]
+    shuffled = scorer.forward_actor(torch.cat([rows[order], 0 * rows])[None])[0]
+    torch.testing.assert_close(shuffled[: len(logits)], torch.cat([logits[:1], logits[1:][order]]))
+
+
+def test_a_cross_input_policy_carries_over_to_larger_unseen_clusters(tmp_path):
+    corpus = [synthetic_cluster(30, seed=seed) for seed in range(8)]
+    env = gym.make("relis/ExtractiveSummCorpus-v0", corpus=corpus, reward="rouge")
+    make_agent("maskable-ppo", steps=5000).fit(env).save(tmp_path / "agent")
+    unseen = [Task.create(synthetic_cluster(90, seed=seed), "rouge") for seed in range(10, 15)]
+    learnt, random = (
+        np.mean([task.reward(agent.predict(task)) for task in unseen])
+        for agent in (load_agent(tmp_path / "agent"), make_agent("random"))
+    )
+    assert learnt > 1.3 * random

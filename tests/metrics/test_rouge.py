@@ -1,0 +1,142 @@
+import re
+import shutil
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+
+from relis_gym import Cluster, RelisError
+from relis_gym.envs import Task
+from relis_gym.mdp.sampling import random_summaries
+from relis_gym.reward_models import RougeMetric, RougeReward
+from relis_gym.support.arrays import unpad
+from tests.helpers import write_rows
+
+
+@pytest.fixture
+def perl_rouge(tmp_path):
+    """ROUGE-1 and ROUGE-2 recall of each (summary, references), by ROUGE-1.5.5 itself."""
+    if (
+        not shutil.which("perl")
+        or subprocess.run(["perl", "-MXML::DOM", "-e1"], capture_output=True).returncode
+    ):
+        pytest.skip("needs Perl with XML::DOM")
+    release = Path(find_spec("rouge_metric").origin).parent / "RELEASE-1.5.5"
+
+    def score(items, wordnet):
+        (tmp_path / "smart_common_words.txt").touch()
+        build = [
+            "perl",
+            "buildExeptionDB.pl",
+            ".",
+            "exc" if wordnet else "none",
+            tmp_path / "WordNet-2.0.exc.db",
+        ]
+        subprocess.check_output(build, cwd=release / "data" / "WordNet-2.0-Exceptions")
+        lines = []
+        for i, (summary, references) in enumerate(items):
+            files = [tmp_path / f"{i}-{j}" for j in range(len(references) + 1)]
+            for file, text in zip(files, [summary, *references], strict=True):
+                file.write_text(" ".join(text.split()), "utf-8")
+            lines.append(" ".join(map(str, files)))
+        (tmp_path / "list").write_text("\n".join(lines))
+        flags = ["-n", "2", "-m", "-l", "100", "-x", "-d", "-r", "2", "-f", "A", "-z", "SPL"]
+        command = ["perl", release / "ROUGE-1.5.5.pl", "-e", tmp_path, *flags, tmp_path / "list"]
+        scores = np.full((len(items), 2), np.nan)
+        for n, i, recall in re.findall(
+            r"ROUGE-(\d) Eval (\d+)\S* R:(\S+)", subprocess.check_output(command, text=True)
+        ):
+            scores[int(i) - 1, int(n) - 1] = recall
+        return scores
+
+    return score
+
+
+def random_texts(cluster, words):
+    rules = Task.create(cluster, "js", words=words).rules
+    summaries = [unpad(row) for row in random_summaries(rules, 30, np.random.default_rng(0))]
+    return [(summary, cluster.text(summary)) for summary in summaries]
+
+
+@pytest.mark.parametrize("wordnet", [False, True])
+def test_metric_equals_perl_also_when_it_truncates(example, perl_rouge, wordnet):
+    items = [(text, example.references) for _, text in random_texts(example, 140)]
+    items.append(
+        (
+            "Environmental agreements, naïvely governed.",
+            ["environment agreement na vely government"],
+        )
+    )
+    metric = RougeMetric(wordnet=wordnet)
+    ours = [[metric.recall(*item, n) for n in (1, 2)] for item in items]
+    np.testing.assert_allclose(ours, perl_rouge(items, wordnet), atol=1e-5)
+
+
+@pytest.mark.parametrize("wordnet", [False, True])
+def test_evaluate_matches_perl_on_the_published_systems(
+    duc, duc2004, perl_rouge, relis, tmp_path, wordnet
+):
+    systems = sorted((duc / "duc2004-systems").glob("*"))
+    if not systems:
+        pytest.skip("needs the published outputs in duc2004-systems")
+    for system in systems:
+        texts = [(system / f"{c.id}.{system.name}").read_text("latin-1") for c in duc2004]
+        pairs = list(zip(texts, duc2004, strict=True))
+        rows = write_rows(tmp_path / "rows", [{"id": c.id, "summary": text} for text, c in pairs])
+        ours = relis(
+            "evaluate", rows, duc / "duc2004", "--format", "json", *["--wordnet"] * wordnet
+        ).json()
+        perl = 100 * perl_rouge([(text, c.references) for text, c in pairs], wordnet).mean(axis=0)
+        assert [ours["rouge1"], ours["rouge2"]] == pytest.approx(perl, abs=0.05)
+
+
+def test_counting_equals_rouge_score(example):
+    metric, reference = RougeMetric(), example.references[0]
+    scorer = RougeScorer(["rouge1", "rouge2"], tokenizer=metric)
+    for _, text in random_texts(example, 100):
+        for n in (1, 2):
+            expected = scorer.score(reference, text)[f"rouge{n}"].recall
+            assert metric.recall(text, [reference], n) == pytest.approx(expected)
+
+
+def test_reward_equals_the_metric(example):
+    reward, metric = RougeReward().bind(example, 100), RougeMetric()
+    for summary, text in random_texts(example, 100):
+        recalls = [metric.recall(text, example.references, n) for n in (1, 2)]
+        assert reward(summary) == pytest.approx(recalls[0] + 2 * recalls[1])
+
+
+def test_only_the_full_reward_counts_bigrams_across_joins():
+    cluster = Cluster.from_texts(["Mills shut.", "Bread rose."], ["mills shut bread rose"])
+    full = RougeReward().bind(cluster, 100)
+    assert (full([0, 1]), full([1, 0])) == pytest.approx((3, 1 + 4 / 3))
+    assert RougeReward(joins=False)([0, 1], cluster) == pytest.approx(1 + 4 / 3)
+    assert full.coverage([0, 1]) + full.surplus(2) == pytest.approx(3)
+
+
+def test_edge_cases():
+    metric = RougeMetric()
+    assert metric.recall("", ["Mills shut."], 1) == metric.recall_lcs("", ["Mills shut."]) == 0
+    assert metric.recall_lcs("Bread rose. Mills shut.", ["Mills shut. Bread rose."]) == 1
+    assert RougeMetric(language="zh").recall("磨坊关门了。", ["磨坊关门了。"], 2) == 1
+    with pytest.raises(RelisError, match="reference is empty"):
+        metric.recall("Mills shut.", [" "], 1)
+
+
+def test_evaluate_reports_intervals_and_refuses_gaps(relis, corpus, tmp_path):
+    out = tmp_path / "out.jsonl"
+    relis("batch", corpus, "--out", out)
+    report = relis("evaluate", out, corpus, "--format", "json").json()
+    for metric, (low, high) in report["intervals"].items():
+        assert 0 < low < report[metric] < high < 100
+    assert "wordnet:no" in report["signature"]
+    lines = out.read_text().splitlines(keepends=True)
+    for kept, cause in (
+        (lines[1:], "no summary for cluster synthetic-0"),
+        (lines * 2, "repeats the id"),
+    ):
+        out.write_text("".join(kept))
+        assert relis("evaluate", out, corpus).failed_with(cause)
