@@ -17,7 +17,7 @@ from relis_gym.reward_models.concepts.model import ConceptsModel
 from relis_gym.reward_models.concepts.training import ConceptSettings, fit_concepts
 from relis_gym.reward_models.relis.features import SummaryFeatures, Tagger
 from relis_gym.reward_models.relis.linear import FeaturesModel
-from relis_gym.reward_models.relis.ranking import loss_code
+from relis_gym.reward_models.relis.losses import loss_code
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.summary import summarize
 from relis_gym.support.arrays import Floats, Ints, pad, unpad

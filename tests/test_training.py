@@ -14,7 +14,9 @@ from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.concepts.features import describe
 from relis_gym.reward_models.concepts.fine_tuning import _ranked_pool
 from relis_gym.reward_models.concepts.lexicon import Lexicon, evidence
-from relis_gym.reward_models.relis.ranking import LOSSES, Adam, adam_step, fit_linear, pair_loss
+from relis_gym.reward_models.relis.fitting import fit_linear
+from relis_gym.reward_models.relis.losses import LOSSES, pair_loss
+from relis_gym.reward_models.relis.optimiser import Adam, adam_step
 from relis_gym.training import quality, train
 
 

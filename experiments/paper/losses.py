@@ -13,7 +13,7 @@ from relis_gym.experiments.harness.methods import (
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.reward_models.relis.ranking import LOSSES
+from relis_gym.reward_models.relis.losses import LOSSES
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

@@ -8,8 +8,8 @@ from relis_gym import training
 from relis_gym.cli import say
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models.relis.fitting import split_dev
 from relis_gym.reward_models.relis.linear import FeaturesModel
-from relis_gym.reward_models.relis.ranking import split_dev
 from relis_gym.support.progress import track
 from relis_gym.support.storage import check_writable
 

@@ -9,17 +9,9 @@ from scipy import sparse
 from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models.concepts.model import LOG_LIKELY, ConceptsModel
-from relis_gym.reward_models.relis.ranking import (
-    EPOCHS,
-    PAIRS,
-    Adam,
-    adam_step,
-    draw_pairs,
-    loss_code,
-    pair_loss,
-    rank_targets,
-    split_dev,
-)
+from relis_gym.reward_models.relis.fitting import EPOCHS, PAIRS, draw_pairs, split_dev
+from relis_gym.reward_models.relis.losses import loss_code, pair_loss, rank_targets
+from relis_gym.reward_models.relis.optimiser import Adam, adam_step
 from relis_gym.support.arrays import Floats, Ints, offsets, unpad
 from relis_gym.support.progress import track
 

@@ -14,8 +14,9 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models.base import BoundReward
 from relis_gym.reward_models.relis.features import SummaryFeatures
+from relis_gym.reward_models.relis.fitting import split_dev
 from relis_gym.reward_models.relis.linear import positive, standardisation
-from relis_gym.reward_models.relis.ranking import rank_targets, split_dev
+from relis_gym.reward_models.relis.losses import rank_targets
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats, Ints

@@ -47,7 +47,7 @@ class FeaturesModel(StoredReward):
         tagger: Tagger | None = None,
     ) -> Self:
         """From each cluster's (features, U*) of random summaries."""
-        from relis_gym.reward_models.relis.ranking import fit_linear
+        from relis_gym.reward_models.relis.fitting import fit_linear
 
         mean, spread = standardisation([features for features, _ in pools])
         centred = [((f - f.mean(axis=0)) / spread, truth) for f, truth in pools]
