@@ -7,14 +7,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from relis_gym.agents import make_agent
-from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import Entry, scan_corpus
 from relis_gym.reward_models import REWARDS, make_reward
 from relis_gym.reward_models.base import RewardFunction
@@ -71,9 +70,7 @@ def _run(job: _Job) -> dict[str, Any]:
         job = job if job.documents else job.read()
         # A summariser is never handed the references, unless it is the labelled oracle.
         references = job.entry.references() if settings.reward == "rouge" else ()
-        cluster = Cluster.from_documents(
-            job.documents or [], references, language=settings.language
-        )
+        cluster = job.entry.cluster_of(job.documents or [], references, settings.language)
         reward = job.reward or _load_reward(settings.reward, job.key.partition("-")[0])
         row |= summarize(cluster, reward=reward, **settings.options).to_dict(scores=settings.scores)
     except RelisError as error:
@@ -151,7 +148,7 @@ def run_batch(
 
     def missing() -> Iterator[_Job]:
         for entry in entries:
-            key = f"{run_key}-{_digest(entry, entry.files)}"
+            key = f"{run_key}-{_digest(astuple(entry)[:-1], entry.files)}"
             plan.append((key, done := key in earlier.places))
             job = _Job(entry, key, settings)
             if not done and scheduler:

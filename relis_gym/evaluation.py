@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from relis_gym.data.corpus import numbered_lines, scan_corpus
+from relis_gym.data.corpus import scan_corpus
+from relis_gym.data.lines import numbered_lines
 from relis_gym.readers.source import decode
 from relis_gym.readers.tables import json_row
 from relis_gym.reward_models import RougeMetric
@@ -41,7 +42,7 @@ def evaluate(
     summaries: Mapping[str, str],
     corpus: PathLike,
     *,
-    words: int = 100,
+    words: int | None = None,
     wordnet: bool = False,
     language: str | None = None,
     seed: int = 0,
@@ -62,9 +63,13 @@ def evaluate(
             more = f" and {len(odd) - 1} more" if len(odd) > 1 else ""
             raise RelisError(f"{problem} cluster {min(odd)}{more}")
 
-    base, languages, scores = RougeMetric(words=words, wordnet=wordnet), set(), []
+    base, languages, scores = RougeMetric(words=words or 100, wordnet=wordnet), set(), []
     for name, texts in track(references.items(), "scoring"):
-        metric = replace(base, language=language or detect_language(texts))
+        metric = replace(
+            base,
+            words=words or entries[name].budget or 100,
+            language=language or detect_language(texts),
+        )
         languages.add(metric.language)
         try:
             recalls = [metric.recall(summaries[name], texts, n) for n in (1, 2)]

@@ -6,9 +6,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from io import TextIOWrapper
-from pkgutil import resolve_name
 
-from relis_gym.cli.arguments import build_parser
+from relis_gym.cli.parser import build_parser
 from relis_gym.support.errors import RelisError
 from relis_gym.support.jit import announce_compilation
 from relis_gym.text.display import printable
@@ -34,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         with announce_compilation(say):
-            status = resolve_name(f"{__name__}.{arguments.run}")(arguments)
+            status = arguments.run(arguments)
         sys.stdout.flush()
         return status or 0
     except RelisError as error:

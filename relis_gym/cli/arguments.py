@@ -1,28 +1,20 @@
-"""Every command's arguments. `run` names its function, which is imported only when it is used."""
+"""The flags that several commands share, and what they are turned into."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from relis_gym.agents import AGENTS
-from relis_gym.experiments import EXPERIMENTS
+from relis_gym.data.formats.columns import ROLES
+from relis_gym.mdp.request import DEFAULT_WORDS, Request
+from relis_gym.readers import read_paths
 from relis_gym.reward_models import REWARDS
-from relis_gym.text.display import printable
-from relis_gym.version import __version__
+from relis_gym.support.errors import RelisError
 
-_CORPUS = "a DUC folder, a folder of cluster folders, or JSON Lines with id and documents"
-
-
-class _Parser(ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        # An abbreviation that works today would break when an option is added.
-        super().__init__(allow_abbrev=False, **options)
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"relis: error: {printable(message)} (see {self.prog} --help)\n")
+CORPUS_HELP = "JSON Lines or CSV with a cluster per row, a folder of cluster folders, or DUC"
 
 
-def _at_least(minimum: int) -> Callable[[str], int]:
+def at_least(minimum: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.isdecimal() or int(text) < minimum:
             raise ArgumentTypeError(f"must be a whole number of at least {minimum}, not {text!r}")
@@ -31,119 +23,94 @@ def _at_least(minimum: int) -> Callable[[str], int]:
     return parse
 
 
-def _jobs(text: str) -> int:
-    return -1 if text == "-1" else _at_least(1)(text)
+def job_count(text: str) -> int:
+    return -1 if text == "-1" else at_least(1)(text)
 
 
-def _add_common(parser: ArgumentParser, *, sentences: bool = False) -> None:
+def add_common(parser: ArgumentParser, *, sentences: bool = False) -> None:
+    """`--words` is None unless it is given, which leaves a corpus's own budgets in force."""
     length = parser.add_mutually_exclusive_group()
-    # A default given as text tells argparse apart from an explicit `--words 100`.
-    length.add_argument(
-        "--words", type=_at_least(1), default="100", metavar="N", help="the word limit (100)"
-    )
+    limit = f"the word limit ({DEFAULT_WORDS}, or the budget that a corpus gives)"
+    length.add_argument("--words", type=at_least(1), metavar="N", help=limit)
     if sentences:
         length.add_argument(
-            "--sentences", type=_at_least(1), metavar="N", help="a limit in sentences instead"
+            "--sentences", type=at_least(1), metavar="N", help="a limit in sentences instead"
         )
     parser.add_argument("--language", metavar="CODE", help="such as en or fr (detected)")
     parser.add_argument(
-        "--seed", type=_at_least(0), default=0, metavar="N", help="the random seed (0)"
+        "--seed", type=at_least(0), default=0, metavar="N", help="the random seed (0)"
     )
 
 
-def _add_summarising(parser: ArgumentParser, *, tuning: bool = False) -> None:
-    _add_common(parser, sentences=not tuning)
+def add_request(parser: ArgumentParser, *, sentences: bool = True) -> None:
+    """The flags of `add_common`, and the rest of those that `request_from` reads."""
     add = parser.add_argument
-    rewards = "a concepts model" if tuning else f"a saved file or one of {', '.join(REWARDS)}"
-    add("--reward", default="default", metavar="NAME|FILE", help=rewards)
+    add("--query", metavar="TEXT", help="the question or subject that the summary should answer")
+    add(
+        "--known",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a file or folder that you have read already; may be repeated",
+    )
+    add_common(parser, sentences=sentences)
     add("--all-sentences", action="store_true", help="also use sentences that do not stand alone")
-    add("--column", metavar="NAME", help="the text column of CSV and JSON Lines files")
+    add("--column", metavar="NAME", help="the text column of tables")
     add("--strict", action="store_true", help="stop at an unreadable file instead of skipping it")
-    if not tuning:
-        add("--agent", default="td", metavar="NAME", help=f"one of {', '.join(AGENTS)} (td)")
-        add("--scores", action="store_true", help="list every sentence's score in the JSON")
 
 
-def _add_paths(parser: ArgumentParser, *formats: str) -> None:
+def request_from(arguments: Namespace) -> Request:
+    request = Request(
+        words=arguments.words,
+        sentences=getattr(arguments, "sentences", None),
+        readable=not arguments.all_sentences,
+        query=arguments.query,
+    )
+    if not arguments.known:
+        return request
+    try:
+        known = read_paths(arguments.known, column=arguments.column, strict=arguments.strict)
+    except RelisError as error:
+        raise RelisError(f"--known: {error}") from error
+    return request.but(known=known)
+
+
+def add_reward_and_agent(parser: ArgumentParser) -> None:
+    rewards = f"one of {', '.join(REWARDS)}, a saved file, or MODULE:NAME (default)"
+    agents = f"one of {', '.join(AGENTS)}, or MODULE:NAME (td)"
+    parser.add_argument("--reward", default="default", metavar="NAME|FILE", help=rewards)
+    parser.add_argument("--agent", default="td", metavar="NAME", help=agents)
+
+
+def add_paths(parser: ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="a file, a folder, or - for standard input"
     )
     parser.add_argument("--example", action="store_true", help="use the bundled fictional reports")
-    parser.add_argument("--format", choices=formats, default="text", help="of the output (text)")
 
 
-def build_parser() -> ArgumentParser:
-    parser = _Parser(prog="relis", description="Extractive summaries by reinforcement learning.")
-    parser.add_argument("--version", action="version", version=f"relis-gym {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def add_format(parser: ArgumentParser, *formats: str) -> None:
+    purpose = f"of the output ({formats[0]})"
+    parser.add_argument("--format", choices=formats, default=formats[0], help=purpose)
 
-    def command(name: str, run: str, purpose: str) -> ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        added.set_defaults(run=run)
-        return added
 
-    summarize = command("summarize", "summarize:run", "summarise documents")
-    _add_paths(summarize, "text", "json", "html")
-    _add_summarising(summarize)
+class _NameColumns(Action):
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, *_: Any) -> None:  # type: ignore[override]
+        columns = dict(namespace.columns or {})
+        for pair in text.split(","):
+            role, _equals, name = map(str.strip, pair.partition("="))
+            if role not in ROLES or not name:
+                roles = ", ".join(ROLES)
+                parser.error(f"--columns takes ROLE=NAME, not {pair!r}; the roles are {roles}")
+            columns[role] = name
+        namespace.columns = columns
 
-    batch = command("batch", "batch:run", "summarise every cluster of a corpus")
-    add = batch.add_argument
-    add("corpus", metavar="CORPUS", help=_CORPUS)
-    add("--out", required=True, metavar="FILE", help="JSON Lines; the same command resumes it")
-    add("--format", choices=["json"], default="json", help="rows are always JSON")
-    add("--jobs", type=_jobs, default=1, metavar="N", help="processes, or -1 for every core (1)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    _add_summarising(batch)
 
-    train = command("train", "train:run", "learn a reward from clusters with references")
-    add = train.add_argument
-    add("corpora", nargs="+", metavar="CORPUS", help=_CORPUS)
-    add("--out", required=True, metavar="FILE", help="where to save the model")
-    add("--model", choices=["concepts", "features"], default="concepts", help="ours or the paper's")
-    add(
-        "--loss",
-        choices=["ce", "mse", "mr", "im"],
-        help="for ranking; with concepts, it fine-tunes",
+def add_columns(parser: ArgumentParser) -> None:
+    """`arguments.columns` is then the `columns` of `read_corpus` and `scan_corpus`."""
+    parser.add_argument(
+        "--columns",
+        action=_NameColumns,
+        metavar="ROLE=NAME,...",
+        help="a corpus's own column names, such as documents=body,references=abstract",
     )
-    add(
-        "--no-report", action="store_true", help="skip the extra fit that measures held-out quality"
-    )
-    _add_common(train)
-
-    evaluate = command("evaluate", "evaluate:run", "score summaries against references")
-    add = evaluate.add_argument
-    add("summaries", metavar="SUMMARIES", help="JSON Lines with id and summary")
-    add("corpus", metavar="CORPUS", help=_CORPUS)
-    add("--wordnet", action="store_true", help="match irregular forms, as published figures do")
-    add("--format", choices=["text", "json"], default="text", help="of the output (text)")
-    _add_common(evaluate)
-
-    tune = command("tune", "tune:run", "fit a summary to your preferences")
-    _add_paths(tune, "text", "json")
-    add = tune.add_argument
-    add("--rounds", type=_at_least(0), default=10, metavar="N", help="questions in all (10)")
-    add("--save", metavar="FILE", help="keep the answers here; the same command resumes")
-    add("--web", action="store_true", help="ask on a local page")
-    add("--port", type=_at_least(0), default=0, metavar="N", help="for --web (any free one)")
-    _add_summarising(tune, tuning=True)
-
-    experiment = command("experiment", "experiment:run", "reproduce a table or run a benchmark")
-    add = experiment.add_argument
-    add("name", metavar="NAME", help=f"one of {', '.join(EXPERIMENTS)}")
-    add("--duc", metavar="FOLDER", help="holds one folder per year, such as duc2001")
-    add(
-        "--corpus",
-        action="append",
-        default=[],
-        metavar="CORPUS",
-        help="another corpus with references; may be repeated",
-    )
-    add("--test-year", metavar="YEAR", help="test on this split only")
-    add("--seeds", type=_at_least(1), metavar="N", help="runs to average (3 for most)")
-    add("--out", default="results", metavar="FOLDER", help="for rows, tables and plots (results)")
-    add("--limit", type=_at_least(1), metavar="N", help="clusters per split, for a quick trial")
-    add("--jobs", type=_jobs, default=-1, metavar="N", help="processes (every core)")
-    add("--wordnet", action="store_true", help="match irregular forms, as published figures do")
-    add("--neural", action="store_true", help="add the neural rows")
-    add("--vectors", metavar="FILE|MODEL", help="word vectors for them: word2vec or Hugging Face")
-    return parser

@@ -1,20 +1,44 @@
 """`relis batch`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from relis_gym.batch import Settings, run_batch
-from relis_gym.cli.summarize import summary_options
+from relis_gym.cli.arguments import (
+    CORPUS_HELP,
+    add_request,
+    add_reward_and_agent,
+    job_count,
+    request_from,
+)
 from relis_gym.support.errors import RelisError
 from relis_gym.text.languages import check_language
 
 
-def run(arguments: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpus", metavar="CORPUS", help=CORPUS_HELP)
+    add("--out", required=True, metavar="FILE", help="JSON Lines; the same command resumes it")
+    add("--format", choices=["json"], default="json", help="rows are always JSON")
+    add(
+        "--jobs", type=job_count, default=1, metavar="N", help="processes, or -1 for every core (1)"
+    )
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_request(parser)
+    add_reward_and_agent(parser)
+    add("--scores", action="store_true", help="list every sentence's score")
 
+
+def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
     names = ("reward", "language", "column", "strict", "scores")
     settings = Settings(
-        options=summary_options(arguments), **{n: getattr(arguments, n) for n in names}
+        options={
+            "request": request_from(arguments),
+            "agent": arguments.agent,
+            "seed": arguments.seed,
+        },
+        **{n: getattr(arguments, n) for n in names},
     )
     failures = run_batch(
         arguments.corpus,

@@ -1,15 +1,24 @@
 """`relis evaluate`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from relis_gym import evaluation
 from relis_gym.cli import say
+from relis_gym.cli.arguments import CORPUS_HELP, add_common, add_format
 from relis_gym.text.display import json_line
 from relis_gym.text.languages import check_language
 
 
-def run(arguments: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("summaries", metavar="SUMMARIES", help="JSON Lines with id and summary")
+    add("corpus", metavar="CORPUS", help=CORPUS_HELP)
+    add("--wordnet", action="store_true", help="match irregular forms, as published figures do")
+    add_format(parser, "text", "json")
+    add_common(parser)
 
+
+def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
     options = {name: getattr(arguments, name) for name in ("words", "wordnet", "language", "seed")}

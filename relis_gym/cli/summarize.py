@@ -2,15 +2,31 @@
 
 import sys
 import textwrap
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from shutil import get_terminal_size
-from typing import Any
 
 from relis_gym.cli import say
+from relis_gym.cli.arguments import (
+    add_format,
+    add_paths,
+    add_request,
+    add_reward_and_agent,
+    request_from,
+)
 from relis_gym.data.cluster import Cluster
 from relis_gym.summary import Summary, summarize
 from relis_gym.support.errors import RelisError
 from relis_gym.text.display import json_line, printable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_paths(parser)
+    add_request(parser)
+    add_reward_and_agent(parser)
+    add_format(parser, "text", "json", "html")
+    parser.add_argument(
+        "--scores", action="store_true", help="list every sentence's score in the JSON"
+    )
 
 
 def read_cluster(arguments: Namespace) -> Cluster:
@@ -20,11 +36,6 @@ def read_cluster(arguments: Namespace) -> Cluster:
         return Cluster.example()
     options = {name: getattr(arguments, name) for name in ("language", "column", "strict")}
     return Cluster.from_paths(arguments.paths, **options)
-
-
-def summary_options(arguments: Namespace) -> dict[str, Any]:
-    options = {name: getattr(arguments, name) for name in ("words", "sentences", "agent", "seed")}
-    return {**options, "readable": not arguments.all_sentences}
 
 
 def wrapped(text: str, indent: str = "") -> str:
@@ -57,9 +68,9 @@ def _warn_if_starved(summary: Summary) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.scores and arguments.format != "json":
         raise RelisError("--scores needs --format json")
-    summary = summarize(
-        read_cluster(arguments), reward=arguments.reward, **summary_options(arguments)
-    )
+    request = request_from(arguments)
+    options = {name: getattr(arguments, name) for name in ("reward", "agent", "seed")}
+    summary = summarize(read_cluster(arguments), request=request, **options)
     _warn_if_starved(summary)
     if arguments.format == "html":
         from relis_gym.pages.report import render_report

@@ -1,11 +1,12 @@
 """`relis train`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 import numpy as np
 
 from relis_gym import training
 from relis_gym.cli import say
+from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.relis.fitting import split_dev
@@ -14,10 +15,31 @@ from relis_gym.support.progress import track
 from relis_gym.support.storage import check_writable
 
 
-def run(arguments: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpora", nargs="+", metavar="CORPUS", help=CORPUS_HELP)
+    add("--out", required=True, metavar="FILE", help="where to save the model")
+    add("--model", choices=["concepts", "features"], default="concepts", help="ours or the paper's")
+    add(
+        "--loss",
+        choices=["ce", "mse", "mr", "im"],
+        help="for ranking; with concepts, it fine-tunes",
+    )
+    add(
+        "--no-report", action="store_true", help="skip the extra fit that measures held-out quality"
+    )
+    add_columns(parser)
+    add_common(parser)
+    parser.set_defaults(words=100)
 
+
+def run(arguments: Namespace) -> None:
     check_writable(arguments.out)
-    entries = [entry for corpus in arguments.corpora for entry in scan_corpus(corpus)]
+    entries = [
+        entry
+        for corpus in arguments.corpora
+        for entry in scan_corpus(corpus, columns=arguments.columns)
+    ]
     clusters = [entry.load(arguments.language) for entry in track(entries, "reading")]
     options = {name: getattr(arguments, name) for name in ("model", "loss", "words", "seed")}
     model = training.train(clusters, **options)

@@ -2,10 +2,11 @@
 
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 
 from relis_gym.cli import say
+from relis_gym.cli.arguments import add_format, add_paths, add_request, at_least, request_from
 from relis_gym.cli.summarize import as_text, read_cluster, wrapped
 from relis_gym.summary import Summary
 from relis_gym.support.errors import RelisError
@@ -23,13 +24,28 @@ _REPLIES = {
 }
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    add_paths(parser)
+    add_request(parser, sentences=False)
+    add_format(parser, "text", "json")
+    add = parser.add_argument
+    add("--reward", default="default", metavar="NAME|FILE", help="a concepts model")
+    add("--rounds", type=at_least(0), default=10, metavar="N", help="questions in all (10)")
+    add("--save", metavar="FILE", help="keep the answers here; the same command resumes")
+    add("--web", action="store_true", help="ask on a local page")
+    add("--port", type=at_least(0), default=0, metavar="N", help="for --web (any free one)")
+
+
 def run(arguments: Namespace) -> None:
     if "-" in arguments.paths and not arguments.web:
         raise RelisError("tune reads your answers from standard input, so give documents as files")
-    cluster = read_cluster(arguments)
+    request = request_from(arguments)
+    cluster = request.put_to(read_cluster(arguments))
     with exclusive(arguments.save) if arguments.save else nullcontext():
-        options = {name: getattr(arguments, name) for name in ("words", "reward", "seed", "save")}
-        tuner = Tuner(cluster, readable=not arguments.all_sentences, **options)
+        options = {name: getattr(arguments, name) for name in ("reward", "seed", "save")}
+        tuner = Tuner(
+            cluster, words=request.words_for(cluster), readable=request.readable, **options
+        )
         if tuner.answers:
             say(f"resuming after {len(tuner.answers)} saved answers")
         if arguments.web:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,13 +26,14 @@ from relis_gym.text.words import count_words
 T = TypeVar("T")
 
 EXAMPLE = Path(__file__).parents[1] / "example"
+_NO_WORDS = "there are no sentences to summarise: the input holds no words"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cluster:
     """Documents, their sentences in order, and reference summaries if there are any.
 
-    A cluster is immutable. Make one with `from_texts` or `from_paths`.
+    A cluster is immutable. Make one with `from_texts`, `from_paths` or `from_sentences`.
     """
 
     documents: tuple[Document, ...]
@@ -85,9 +87,7 @@ class Cluster:
         id: str = "cluster",
     ) -> "Cluster":
         documents = tuple(documents)
-        TEXT_SIZE.check(sum(len(document.text) for document in documents), "the input")
-        language = language or detect_language([document.text for document in documents])
-        check_language(language)
+        language = _checked_language(documents, language)
         sentences: list[Sentence] = []
         for number, document in enumerate(documents):
             for text, start, end in split_sentences(without_bibliography(document.text), language):
@@ -95,8 +95,33 @@ class Cluster:
                     sentences.append(Sentence(text, document.source_at(start), start, end, number))
                     SENTENCES.check(len(sentences), "the input")
         if not sentences:
-            raise RelisError("there are no sentences to summarise: the input holds no words")
+            raise RelisError(_NO_WORDS)
         return cls(documents, tuple(sentences), language, _strings(references, "reference"), id=id)
+
+    @classmethod
+    def from_sentences(
+        cls,
+        documents: Iterable[Iterable[str]],
+        references: Iterable[str] | None = None,
+        *,
+        language: str | None = None,
+        id: str = "cluster",
+    ) -> "Cluster":
+        """One list of sentences per document. None is split, joined or left out."""
+        split = _sentence_lists(documents)
+        SENTENCES.check(sum(map(len, split)), "the input")
+        joined = as_documents([" ".join(texts) for texts in split])
+        language = _checked_language(joined, language)
+        sentences = []
+        for number, (document, texts) in enumerate(zip(joined, split, strict=True)):
+            start = 0
+            for text in texts:
+                sentences.append(Sentence(text, document.source, start, start + len(text), number))
+                start += len(text) + 1
+        if not any(map(str.isalnum, chain.from_iterable(s.text for s in sentences))):
+            raise RelisError(_NO_WORDS)
+        references = _strings(references, "reference")
+        return cls(tuple(joined), tuple(sentences), language, references, id=id)
 
     @classmethod
     def example(cls) -> "Cluster":
@@ -173,6 +198,26 @@ Known = Cluster | Iterable[str | Document] | str | None
 
 def _ngrams(cluster: Cluster) -> NGrams:
     return index_ngrams([sentence.text for sentence in cluster.sentences], cluster.language)
+
+
+def _checked_language(documents: Sequence[Document], language: str | None) -> str:
+    """The language that was given or else is detected, once the size is known to be safe."""
+    TEXT_SIZE.check(sum(len(document.text) for document in documents), "the input")
+    language = language or detect_language([document.text for document in documents])
+    check_language(language)
+    return language
+
+
+def _sentence_lists(documents: Iterable[Iterable[str]]) -> list[list[str]]:
+    lists = []
+    for number, given in enumerate(documents if isinstance(documents, Iterable) else [None], 1):
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise RelisError('give a list of sentences per document, such as [["One.", "Two."]]')
+        texts = [" ".join(normalise_lines(text).split()) for text in _strings(given, "sentence")]
+        if "" in texts:
+            raise RelisError(f"sentence {texts.index('') + 1} of document {number} is empty")
+        lists.append(texts)
+    return lists
 
 
 def check_query(query: object) -> None:

@@ -1,0 +1,52 @@
+"""What a corpus format finds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from relis_gym.data.cluster import Cluster, as_documents, as_known
+from relis_gym.readers import read_paths
+from relis_gym.support.errors import RelisError
+from relis_gym.text.document import Document
+
+
+def read_text(file: Path) -> str:
+    return " ".join(document.text for document in read_paths([file]))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cluster that has been found but not yet read, and so is cheap to send to a worker."""
+
+    id: str
+    files: tuple[Path, ...] = ()
+    reference_files: tuple[Path, ...] = ()
+    texts: tuple[str, ...] = ()
+    reference_texts: tuple[str, ...] = ()
+    problem: str | None = None  # why it cannot be read, if that is known already
+    query: str | None = None
+    known: tuple[str, ...] = ()
+    budget: int | None = None
+    read_reference: Callable[[Path], str] = read_text
+
+    def references(self) -> tuple[str, ...]:
+        return (*self.reference_texts, *map(self.read_reference, self.reference_files))
+
+    def documents(self, **options: Any) -> list[Document]:
+        """`options` are those of `read_paths`."""
+        if self.problem:
+            raise RelisError(self.problem)
+        return read_paths(self.files, **options) if self.files else as_documents(self.texts)
+
+    def cluster_of(
+        self, documents: list[Document], references: tuple[str, ...], language: str | None
+    ) -> Cluster:
+        cluster = Cluster.from_documents(documents, references, language=language, id=self.id)
+        return replace(cluster, query=self.query, known=as_known(self.known), budget=self.budget)
+
+    def load(self, language: str | None = None) -> Cluster:
+        try:
+            return self.cluster_of(self.documents(), self.references(), language)
+        except RelisError as error:
+            raise RelisError(f"cluster {self.id}: {error}") from error

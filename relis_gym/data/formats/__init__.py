@@ -1,0 +1,27 @@
+"""One module per corpus format, whose `scan(location)` yields nothing for any other format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from relis_gym.readers import visible_files
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a corpus lies, and what the user has said about it."""
+
+    path: Path
+    columns: Mapping[str, str]
+    duc_words: int
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The files of a folder, at any depth."""
+        return regular_files(self.path) if self.path.is_dir() else []
+
+
+def regular_files(folder: Path) -> list[Path]:
+    # Pipes and devices would block. A broken link stays, to be named as unreadable.
+    return [file for file in visible_files(folder) if file.is_file() or not file.exists()]
