@@ -26,14 +26,20 @@ class Bags(NamedTuple):
     @classmethod
     def of(cls, rows: Ints, items: Ints, n_rows: int) -> "Bags":
         """Count (row, item) pairs."""
-        width = int(items.max(initial=0)) + 1
-        keys, counts = np.unique(rows.astype(np.int64) * width + items, return_counts=True)
-        return cls._sorted(keys // width, keys % width, counts, n_rows)
-
-    @classmethod
-    def _sorted(cls, rows: Ints, items: Ints, counts: Ints, n_rows: int) -> "Bags":
-        start = offsets(np.bincount(rows, minlength=n_rows))
-        return cls(start, items.astype(np.int32), counts.astype(np.int32))
+        item_bits = int(items.max(initial=0)).bit_length()
+        # Narrow keys sort twice as fast.
+        keys = rows.astype(np.int32 if n_rows << item_bits < 2**31 else np.int64)
+        keys <<= item_bits
+        keys |= items
+        keys.sort()
+        firsts = run_starts(keys)
+        uses = np.empty(len(firsts), np.int32)
+        np.subtract(firsts[1:], firsts[:-1], out=uses[:-1], casting="unsafe")
+        uses[-1:] = len(keys) - firsts[-1:]
+        keys = keys.take(firsts)
+        start = np.searchsorted(keys, np.arange(n_rows + 1, dtype=keys.dtype) << item_bits)
+        keys &= (1 << item_bits) - 1
+        return cls(start, keys.astype(np.int32, copy=False), uses)
 
     @property
     def n_rows(self) -> int:
@@ -54,7 +60,8 @@ class Bags(NamedTuple):
 
     def transposed(self, n_items: int) -> "Bags":
         order = np.argsort(self.item.astype(np.min_scalar_type(n_items)), kind="stable")  # radix
-        return self._sorted(self.item[order], self.row[order], self.uses[order], n_items)
+        start = offsets(np.bincount(self.item, minlength=n_items))
+        return Bags(start, self.row[order], self.uses[order].astype(np.int32, copy=False))
 
     def totals(self, n_items: int) -> Ints:
         """How often each item occurs in all rows together."""
@@ -66,6 +73,35 @@ def offsets(sizes: Ints | Bools) -> Ints:
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])
     return starts
+
+
+def run_starts(values: Ints) -> Ints:
+    """Where each run of equal values starts."""
+    return np.flatnonzero(_starts_a_run(values))
+
+
+def _starts_a_run(values: Ints) -> Bools:
+    differs = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """`np.unique(keys, return_inverse=True)` for keys from 0, in a third of its time."""
+    place_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + place_bits > 63:
+        return np.unique(keys, return_inverse=True)
+    # Each key carries its place in its low bits, since sorting is much quicker than `argsort`.
+    packed = keys.astype(np.int64)
+    packed <<= place_bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    places = packed & ((1 << place_bits) - 1)
+    packed >>= place_bits
+    is_new = _starts_a_run(packed)
+    inverse = np.empty(len(keys), np.int32)
+    inverse[places] = np.cumsum(is_new, dtype=np.int32) - 1
+    return packed.compress(is_new), inverse
 
 
 def ranges(starts: Ints | int, sizes: Ints) -> Ints:

@@ -1,22 +1,15 @@
 """A cluster's tokens, stems, unigrams and bigrams as arrays."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from itertools import count, islice
+from itertools import islice
 
 import numpy as np
-import regex
 
-from relis_gym.support.arrays import Bags, Bools, Floats, Ints, frozen
+from relis_gym.support.arrays import Bags, Bools, Floats, Ints, distinct, frozen, run_starts
 from relis_gym.text.languages import stem_words, stop_words
-from relis_gym.text.words import TOKEN, find_tokens, fold
-
-_MARKS = ("\n", "``", "''", '"', "“", "”", "„", "«", "»")  # a sentence's end, then quotation marks
-_scan = regex.compile("|".join([TOKEN, *_MARKS])).findall
-_scan_ascii = re.compile("|".join(["[A-Za-z0-9]+", *_MARKS])).findall  # the same, but faster
-_CHUNK = 2000  # sentences scanned at once, which bounds the strings in memory
+from relis_gym.text.tokens import numbered, scan_tokens
+from relis_gym.text.words import find_tokens, fold, fold_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,51 +71,41 @@ class NGrams:
 
 
 def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:
-    forms, scanned = _scan_forms(sentences)
-    ends = scanned == 0
-    is_token = scanned >= len(_MARKS)
-    sentence = np.cumsum(ends, dtype=np.int32)[is_token]
-    quotes = np.cumsum(~is_token & ~ends, dtype=np.int32)
-    quotes_before = np.append(0, quotes[ends])
-    form = scanned[is_token] - len(_MARKS)
+    forms, form, sentence, quoted = scan_tokens(sentences)
+    # What depends on the spelling alone is worked out once for each written form.
+    folded = fold_all(forms)
+    stems, stem_of_form = numbered(stem_words(folded, language))
+    form_is_stop = np.fromiter(map(stop_words(language).__contains__, folded), bool, len(forms))
+    form_is_capitalised = np.strings.isupper(np.array(forms, "U1"))
+    # Stems are numbered as they first appear, so a new one raises the running maximum.
+    first_form = run_starts(np.maximum.accumulate(stem_of_form))
+    form_uses = np.bincount(form, minlength=len(forms))
+    stop_majority = np.bincount(stem_of_form, np.where(form_is_stop, form_uses, -form_uses))
 
-    folded = [fold(word) for word in forms]
-    stem_ids: dict[str, int] = defaultdict(count().__next__)
-    stem_of_form = np.fromiter(map(stem_ids.__getitem__, stem_words(folded, language)), np.int32)
-    stem = stem_of_form[form]
-    size = len(stem_ids)
-    first_form = np.unique(stem_of_form, return_index=True)[1]
-    stop_form = np.fromiter(map(stop_words(language).__contains__, folded), bool)
-
-    joined = np.flatnonzero(sentence[1:] == sentence[:-1]).astype(np.int32)
-    pairs, pair = np.unique(
-        stem[joined].astype(np.int64) * size + stem[joined + 1], return_inverse=True
-    )
-    use_gram = np.concatenate([stem, size + pair], dtype=np.int32)
-    use_token = np.concatenate([np.arange(len(stem)), joined], dtype=np.int32)
+    stem = stem_of_form.take(form)
+    has_next = np.flatnonzero(sentence[1:] == sentence[:-1]).astype(np.int32)
+    first, last, bigram = _bigrams(stem.take(has_next), stem[1:].take(has_next), len(stems))
+    use_gram = np.concatenate([stem, len(stems) + bigram], dtype=np.int32)
+    use_token = np.concatenate([np.arange(len(stem), dtype=np.int32), has_next])
     return NGrams(
         language=language,
-        stems=tuple(stem_ids),
+        stems=tuple(stems),
         spellings=tuple(map(forms.__getitem__, first_form.tolist())),
-        stop=2 * np.bincount(stem, stop_form[form], size) > np.bincount(stem, minlength=size),
-        first=np.concatenate([np.arange(size), pairs // max(size, 1)], dtype=np.int32),
-        last=np.concatenate([np.arange(size), pairs % max(size, 1)], dtype=np.int32),
+        stop=stop_majority > 0,
+        first=np.concatenate([np.arange(len(stems)), first], dtype=np.int32),
+        last=np.concatenate([np.arange(len(stems)), last], dtype=np.int32),
         token_stem=stem,
         token_sentence=sentence,
-        token_capitalised=np.array([word[0].isupper() for word in forms], bool)[form],
-        token_quoted=(quotes[is_token] - quotes_before[sentence]) % 2 == 1,
+        token_capitalised=form_is_capitalised.take(form),
+        token_quoted=quoted,
         use_gram=use_gram,
         use_token=use_token,
         bags=Bags.of(sentence[use_token], use_gram, len(sentences)),
     )
 
 
-def _scan_forms(sentences: Sequence[str]) -> tuple[list[str], Ints]:
-    """The distinct written forms, and the text as numbers: marks first, then those forms."""
-    ids = defaultdict(count(len(_MARKS)).__next__, {mark: i for i, mark in enumerate(_MARKS)})
-    chunks = []
-    for start in range(0, len(sentences), _CHUNK):
-        text = "\n".join(sentences[start : start + _CHUNK]) + "\n"
-        found = _scan_ascii(text) if text.isascii() else _scan(text)
-        chunks.append(np.fromiter(map(ids.__getitem__, found), np.int32, len(found)))
-    return list(islice(ids, len(_MARKS), None)), np.concatenate(chunks)
+def _bigrams(first: Ints, last: Ints, n_stems: int) -> tuple[Ints, Ints, Ints]:
+    """The distinct pairs' first and last stems, in rising order, and each given pair's number."""
+    bits = n_stems.bit_length()
+    pairs, number = distinct(first.astype(np.int64) << bits | last)
+    return pairs >> bits, pairs & ((1 << bits) - 1), number

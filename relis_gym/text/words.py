@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 
 import regex
 
@@ -17,6 +18,10 @@ TOKEN = rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+|{_UNSPACED}\p{{M}}*"
 find_tokens = regex.compile(TOKEN).findall
 
 
+def has_unspaced_script(text: str) -> bool:
+    return not text.isascii() and _find_unspaced(text) is not None
+
+
 def count_words(text: str) -> int:
     """Runs of non-space characters, as ROUGE counts them.
 
@@ -24,7 +29,7 @@ def count_words(text: str) -> int:
     Burmese ones.
     """
     runs = text.split()
-    if text.isascii() or not _find_unspaced(text):
+    if not has_unspaced_script(text):
         return len(runs)
     return sum(
         max(1, math.ceil(len(_find_ideographs(run)) / 2 + len(_find_southeast_asian(run)) / 5))
@@ -47,3 +52,9 @@ def first_words(text: str, limit: int) -> str:
 def fold(token: str) -> str:
     """One spelling for a token, whatever its case, ligatures or way of composing accents."""
     return token.lower() if token.isascii() else unicodedata.normalize("NFKC", token).casefold()
+
+
+def fold_all(tokens: Sequence[str]) -> list[str]:
+    """`fold` of each token."""
+    joined = " ".join(tokens)
+    return joined.lower().split() if joined.isascii() else list(map(fold, tokens))
