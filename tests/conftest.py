@@ -57,6 +57,21 @@ def relis(capsys):
 
 
 @pytest.fixture
+def link(tmp_path_factory):
+    """Make a symbolic link to a path, in another folder."""
+
+    def make(target):
+        path = tmp_path_factory.mktemp("links") / f"to-{target.name}"
+        try:
+            path.symlink_to(target, target_is_directory=target.is_dir())
+        except OSError:
+            pytest.skip("needs symbolic links")
+        return path
+
+    return make
+
+
+@pytest.fixture
 def page():
     """A Chromium tab. `page.requests` lists the addresses that it asked for."""
     chromium = shutil.which("chromium") or shutil.which("google-chrome")

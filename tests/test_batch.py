@@ -52,7 +52,12 @@ def test_resuming_does_only_what_is_missing(relis, corpus, out, expected, monkey
     relis("batch", corpus, "--out", out)
     assert out.read_bytes() == expected
     assert len(calls) == 6 - whole_rows
-    assert sorted(path.name for path in out.parent.iterdir()) == ["expected", "out.jsonl"]
+    assert sorted(path.name for path in out.parent.iterdir()) == [
+        ".expected.lock",
+        ".out.jsonl.lock",
+        "expected",
+        "out.jsonl",
+    ]
 
 
 def test_a_killed_run_loses_and_doubles_nothing(relis, tmp_path, out):

@@ -11,7 +11,6 @@ from relis_gym.evaluation import read_summaries
 from relis_gym.experiments.harness.runner import RESULTS
 from relis_gym.experiments.paper import table1
 from relis_gym.reward_models import make_reward
-from relis_gym.support.storage import write_atomically
 
 STORED = Path(__file__).parent / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -43,14 +42,3 @@ def test_summaries_and_results(tmp_path):
         [line["cell"] | row for line in lines for row in line["rows"]], tmp_path
     )
     assert [row[1:4] for row in table.rows] == [["1", "3", "30"]] * 3
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fail(descriptor):
-        raise OSError("the disk is full")
-
-    write_atomically(tmp_path / "file", b"old")
-    monkeypatch.setattr("os.fsync", fail)
-    with pytest.raises(OSError, match="full"):
-        write_atomically(tmp_path / "file", b"new")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

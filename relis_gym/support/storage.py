@@ -2,14 +2,15 @@
 
 import json
 import os
+import stat
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,39 +33,91 @@ _UNREADABLE = (
 )
 
 
-def check_writable(path: PathLike) -> None:
-    """Fail before long work, not after it."""
-    path = Path(path)
-    if path.exists() and not path.is_file():
+def real_path(path: PathLike) -> Path:
+    """With links followed. Unlike `Path.resolve`, it leaves a loop of links for `open` to name."""
+    return Path(os.path.realpath(path))
+
+
+def check_writable(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Fail before long work, not after it, and never write over one of the files `inputs`."""
+    if Path(path).exists() and not Path(path).is_file():
         raise RelisError(f"cannot write {path}: it is a folder or a device, not a file")
-    if not path.parent.is_dir():
-        raise RelisError(f"cannot write {path}: the folder {path.parent} does not exist")
-    if not os.access(path.parent, os.W_OK):
+    folder = real_path(path).parent
+    if not folder.is_dir():
+        raise RelisError(f"cannot write {path}: the folder {folder} does not exist")
+    for source in inputs if Path(path).exists() else ():
+        if source is not None and _same_file(path, source):
+            alias = "" if Path(source) == Path(path) else f" ({source})"
+            raise RelisError(f"cannot write {path}: it is an input{alias}; choose another name")
+    if not os.access(folder, os.W_OK):
         raise RelisError(f"cannot write {path}: its folder is read-only")
 
 
-def write_atomically(path: PathLike, data: bytes) -> None:
-    check_writable(path)
-    path = Path(path).resolve()
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def _same_file(first: PathLike, second: PathLike) -> bool:
+    """Under any name: through a symbolic link, a hard link, or another case of letters."""
     try:
-        with scratch.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        return Path(first).samefile(second)
+    except (OSError, ValueError):  # such as the name of a reward, which is no file
+        return False
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Name the file in a failure such as a full disk, which the system reports without it."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+
+
+@contextmanager
+def replacing(path: PathLike, *, like: PathLike | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole, with its permissions or `like`'s."""
+    check_writable(path)
+    target, model = real_path(path), Path(like or path)
+    scratch = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
+    with writing(path):
+        try:
+            # Nobody may open a private file's successor before its permissions are set.
+            scratch.touch(0o600 if model.exists() else 0o666, exist_ok=False)
+            with scratch.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if model.exists():
+                _copy_permissions(model, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    status = source.stat()
+    if hasattr(os, "chown"):
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):  # only root can give a file away
+                os.chown(target, owner, group)
+    with suppress(PermissionError):  # a file system without modes
+        target.chmod(stat.S_IMODE(status.st_mode))
+
+
+def write_atomically(path: PathLike, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
 
 
 @contextmanager
 def exclusive(path: PathLike) -> Iterator[None]:
-    """Refuse to share a file with another run. The system frees the lock of a killed one."""
+    """Refuse to share a file with another run. The system frees the lock of a killed one.
+
+    The lock file stays: were it removed, two runs could each lock a different file of that name.
+    """
     from filelock import FileLock, Timeout
 
     check_writable(path)
-    marker = Path(path).with_name(f".{Path(path).name}.lock")
-    lock = FileLock(marker, timeout=0)
+    target = real_path(path)
+    lock = FileLock(target.with_name(f".{target.name}.lock"), timeout=0)
     try:
         lock.acquire()
     except Timeout:
@@ -73,7 +126,6 @@ def exclusive(path: PathLike) -> Iterator[None]:
         yield
     finally:
         lock.release()
-        marker.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -128,18 +180,29 @@ class Format:
                     raise ValueError(f"{name} holds numbers that are not finite")
         return header, arrays
 
-    def read_rows(self, path: Path) -> Iterator[dict[str, Any]]:
-        """The rows of a JSON Lines file, less a last one that a crash cut short."""
+    def read_lines(self, path: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
+        """Each line of a JSON Lines file with its row, less a last one that a crash cut short."""
         if not path.exists():
             return
         opening = json.dumps(self.stamp).encode()[:-1]
         with self.reading(path), path.open("rb") as file:
+            blank = b""
             for line in file:
-                if not line.endswith(b"\n") and opening.startswith(line[: len(opening)]):
-                    return
-                row = json.loads(line)
+                if line.isspace():
+                    blank += line
+                    continue
+                try:
+                    row = json.loads(line)
+                except ValueError:
+                    if not line.endswith(b"\n") and opening.startswith(line[: len(opening)]):
+                        return
+                    raise
                 self.check(row, path)
-                yield row
+                yield blank + line, row
+                blank = b""
+
+    def read_rows(self, path: Path) -> Iterator[dict[str, Any]]:
+        return (row for _, row in self.read_lines(path))
 
     def _line(self, row: Mapping[str, Any]) -> bytes:
         return json.dumps({**self.stamp, **row}).encode() + b"\n"
