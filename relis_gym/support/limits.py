@@ -18,8 +18,8 @@ class Limit:
             )
 
 
-FILE_SIZE = Limit("file size", 100_000_000, "bytes")
+FILE_SIZE = Limit("file size", 250_000_000, "bytes")
 UNPACKED_SIZE = Limit("unpacked size", 200_000_000, "bytes")
-TEXT_SIZE = Limit("text size", 50_000_000, "characters")
-SENTENCES = Limit("sentence", 300_000, "sentences")
+TEXT_SIZE = Limit("text size", 200_000_000, "characters")
+SENTENCES = Limit("sentence", 1_000_000, "sentences")
 WORDS = Limit("summary length", 10_000, "words")

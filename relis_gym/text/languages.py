@@ -1,11 +1,11 @@
 """What differs between languages: stop words and stems, and how to tell which one a text is in."""
 
 import tomllib
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
+import pycld2
 import regex
 import Stemmer
 
@@ -16,18 +16,14 @@ UNDETERMINED = "und"
 # Snowball has no stemmer for these.
 _UNSTEMMED = {"he", "ja", "ko", "th", "uk", "zh", UNDETERMINED}
 _HEBREW_PREFIX = regex.compile(r"^(?:ו?[שמ]ה|ו?[בהלשמ]|ו)(?=.{3})")
-_LANGUAGES_OF_SCRIPT = {
-    "Arabic": ("ar",),
-    "Cyrillic": ("ru", "uk"),
-    "Devanagari": ("hi",),
-    "Greek": ("el",),
-    "Han": ("zh", "ja"),
-    "Hangul": ("ko",),
-    "Hebrew": ("he",),
-    "Hiragana": ("ja",),
-    "Thai": ("th",),
-}
+_CODE_OF_CLD2 = {"iw": "he", "nn": "no", "zh-Hant": "zh"}
+_UNPRINTABLE = regex.compile(r"\p{C}")
+_NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
+_NOT_ASCII = regex.compile(r"(?V1)[\p{L}--\p{ASCII}]")
+_SAMPLE_TEXTS = 50
 _SAMPLE_CHARACTERS = 3000
+_SHORT_SAMPLE = 200
+_FEW_WORDS = 30  # characters
 
 
 @cache
@@ -60,20 +56,19 @@ def stem_words(words: list[str], language: str) -> list[str]:
 
 
 def detect_language(texts: Sequence[str]) -> str:
-    """The language of the commonest script whose stop words are most frequent."""
-    some = list(dict.fromkeys(texts[:100]))[:20]
-    sample = " ".join(text[: _SAMPLE_CHARACTERS // len(some)] for text in some).casefold()
-    candidates = _candidates(sample)
-    words = Counter(sample if "zh" in candidates else regex.findall(r"[\p{L}\p{M}]+", sample))
-    return max(candidates, key=lambda code: sum(words[w] for w in words.keys() & stop_words(code)))
-
-
-def _candidates(sample: str) -> Sequence[str]:
-    if not sample.isascii():
-        latin, letters = (len(regex.findall(rf"\p{{{kind}}}", sample)) for kind in ("Latin", "L"))
-        if 2 * latin < letters:
-            uses = {s: len(regex.findall(rf"\p{{{s}}}", sample)) for s in _LANGUAGES_OF_SCRIPT}
-            script = max(uses, key=uses.__getitem__)
-            return _LANGUAGES_OF_SCRIPT[script] if 4 * uses[script] > letters else (UNDETERMINED,)
-    others = {UNDETERMINED}.union(*_LANGUAGES_OF_SCRIPT.values())
-    return [code for code in _stop_lists() if code not in others]  # English first: it wins ties
+    """The main language of the texts, or `und` if it has no stop list."""
+    some = list(dict.fromkeys(texts[:: max(1, len(texts) // _SAMPLE_TEXTS)]))[:_SAMPLE_TEXTS]
+    sample = " ".join(text[: _SAMPLE_CHARACTERS // len(some)] for text in some)
+    if not sample.isprintable():  # CLD2 refuses control characters and unassigned code points
+        sample = _UNPRINTABLE.sub(" ", sample)
+    # In a few words of the Latin script, names resemble many languages. English is the likeliest.
+    is_short = len(sample) < _SHORT_SAMPLE and not _NOT_LATIN.search(sample)
+    is_plain = sample.isascii() or not _NOT_ASCII.search(sample)
+    hint = {"hintLanguage": "en"} if is_short and is_plain else {}
+    guess = not (is_short or is_plain)
+    _, _, ((_, code, _, _), *_) = pycld2.detect(sample, isPlainText=True, bestEffort=guess, **hint)
+    code = _CODE_OF_CLD2.get(code, code)
+    if code in _stop_lists():
+        return code
+    undecided = code == "un" or (is_plain and len(sample) < _FEW_WORDS)
+    return "en" if undecided and not guess else UNDETERMINED

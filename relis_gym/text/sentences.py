@@ -3,26 +3,36 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import accumulate
 
 import regex
 import sentencex
 
-from relis_gym.text.languages import stop_words
+from relis_gym.support.limits import SENTENCES
+from relis_gym.text.blocks import find_blocks
 
 Span = tuple[int, int]
+Found = tuple[str, int, int]  # a sentence, its start and its end
 
-_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
-_BULLET = re.compile(r"\s*(?:[-*•◦▪‣·]|\(?\d{1,2}[.)])\s+")
 _SPACES = re.compile(r"\s\s+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DATELINE = re.compile(
     r"(?:[A-Z][A-Z.'-]{2,}(?: [A-Z][A-Z.'-]+){0,3}(?:, [A-Z][\w. ]{1,24}?)?(?: \([\w ./]+\))?"
     r" ?(?:--|—|[–_-](?= ))"
-    r"|(?:[A-Z][\w.,'-]* ){0,5}\((?:AP|AFP|UPI|CNN|dpa|Reuters?|Xinhua)\) ?(?:--|[—–_:-])?)"
+    r"|(?:[A-Z][\w.,'-]*+ ){0,5}\((?:AP|AFP|UPI|CNN|dpa|Reuters?|Xinhua)\) ?(?:--|[—–_:-])?)"
     r" ?(?=[A-Z0-9\"“'‘`])"
 )
 _GLUED = regex.compile(r"\p{Ll}{3}[.!?](?=\p{Lu}\p{Ll}*[ ,])")
-_CLOCK = re.compile(r"(?<=[ap]\.m\. )(?:[A-Z]{1,3}T\b|[A-Z][a-z]+day\b|\()")  # "6 a.m. EDT"
+# Places where the splitter cuts and no sentence ends.
+_FALSE_END = re.compile(
+    r"(?<=[ap]\.m\. )(?:[A-Z]{1,3}T\b|[A-Z][a-z]+day\b|\()"  # 6 a.m. | EDT
+    r"|(?<=\W[A-Z]\.)[A-Z]\b"  # non-U. | S.
+    r"|(?<=-(?:Gov|Sen|Rep|Gen|Col|Sgt|Jan|Feb|Aug|Oct|Nov|Dec)\. )"  # ex-Gov. | Vale
+    r"|(?<=\d\]) ?[a-z,;:.()\[]"  # et al. [7] | found
+    r"|(?<=\bet al\. )[\[(\d]"  # et al. | (2014)
+    r"|(?<=\W\d\. )(?<=[:;,] ...)[a-z]"  # two steps: 1. | open
+)
+_LIST_NUMBER = re.compile(r"(?:\d{1,2}\.){1,3}|[ivx]{2,4}\.|[IVX]{2,4}\.")
 _QUOTES = re.compile("[\"“”„«»`]|''")
 _HEBREW_ACRONYM = re.compile(r'(?<=[א-ת])"(?=[א-ת]{1,2}\b)')
 _WINDOW = 4000  # characters; the splitter's time is quadratic in a paragraph's length
@@ -38,86 +48,80 @@ def has_open_quotation(text: str) -> bool:
     return marks % 2 == 1 or opened > closed + straight
 
 
-def split_sentences(text: str, language: str) -> Iterator[tuple[str, int, int]]:
+def split_sentences(text: str, language: str) -> Iterator[Found]:
     """Each sentence with its white space collapsed, and its start and end in `text`."""
-    for start, end in _blocks(text, language):
-        block = text[start:end]
-        flat = " ".join(block.split())
+    for start, end, _ in find_blocks(text, language):
+        block = text[start:end].strip()
+        if not block:
+            continue
+        start = text.index(block[0], start)
         # Splitting the collapsed text makes the result independent of how lines were wrapped.
-        places, shifts = [], [start + len(block) - len(block.lstrip())]
-        if len(flat) != len(block):
-            for run in _SPACES.finditer(block.strip()):
-                places.append(run.start() - (shifts[-1] - shifts[0]))
-                shifts.append(shifts[-1] + len(run[0]) - 1)
-        for first, last in _join_quotations(flat, _spans(flat, language)):
-            dateline = _DATELINE.match(flat, first, last)
-            first = dateline.end() if dateline else first
-            yield (
-                flat[first:last],
-                first + shifts[bisect_left(places, first)],
-                last + shifts[bisect_left(places, last)],
-            )
+        is_flat = block.isprintable() and "  " not in block
+        flat = block if is_flat else " ".join(block.split())
+        if len(flat) == len(block):
+            yield from _split_flat(flat, start, language)
+        else:
+            yield from _in_block(_split_flat(flat, 0, language), block, start)
 
 
-def _blocks(text: str, language: str) -> Iterator[Span]:
-    """Paragraphs, cut where a line end is meant: before a bullet or after a heading."""
-    for paragraph in _PARAGRAPH.finditer(text):
-        lines = paragraph[0].split("\n")
-        width = max(map(len, lines))
-        start = offset = paragraph.start()
-        in_list = False
-        for previous, line in zip(["", *lines], lines, strict=False):
-            bullet = _BULLET.match(line)
-            # A dash or "12." that wrapping moved to the head of a line is no bullet.
-            if bullet and (in_list or previous.rstrip()[-1:] in ".:!?"):
-                yield start, offset
-                start, in_list = offset + bullet.end(), True
-            elif previous and _ends_early(previous, line, width, language):
-                yield start, offset
-                start = offset
-            offset += len(line) + 1
-        yield start, paragraph.end()
+def _in_block(sentences: list[Found], block: str, start: int) -> list[Found]:
+    """Move offsets in the collapsed block to where they stood before its spaces were collapsed."""
+    places, shifts = [], [start]
+    for run in _SPACES.finditer(block):
+        places.append(run.start() - (shifts[-1] - start))
+        shifts.append(shifts[-1] + len(run[0]) - 1)
+    return [
+        (text, first + shifts[bisect_left(places, first)], last + shifts[bisect_left(places, last)])
+        for text, first, last in sentences
+    ]
 
 
-def _ends_early(line: str, following: str, width: int, language: str) -> bool:
-    """Whether the next word would easily have fitted, and starts something new."""
-    if len(line) > 0.7 * width:
-        return False
-    word, last = following.split(None, 1)[0], line.rsplit(None, 1)[-1]
-    return (
-        len(line) + len(word) < 0.7 * width
-        and not word[0].islower()
-        and last[-1] not in ",;.-"
-        and last not in stop_words(language)
-    )
+def _split_flat(flat: str, offset: int, language: str) -> list[Found]:
+    spans = _spans(flat, language)
+    if len(spans) > 1 and _may_quote(flat):
+        spans = _join_quotations(flat, spans)
+    sentences = []
+    for start, end in spans:
+        if dateline := _DATELINE.match(flat, start, end):
+            start = dateline.end()
+        sentences.append((flat[start:end], offset + start, offset + end))
+    return sentences
 
 
-def _spans(flat: str, language: str) -> Iterator[Span]:
-    plain = flat if flat.isascii() else _SURROGATE.sub("?", flat)
-    start = 0
-    for end in _boundaries(plain, language):
+def _spans(flat: str, language: str) -> list[Span]:
+    """From each boundary to the next, without the space between them."""
+    spans, start = [], 0
+    for end in _boundaries(flat if flat.isascii() else _SURROGATE.sub("?", flat), language):
         # The splitter hands an opening quotation mark to the sentence before it.
-        if flat[end - 2 : end] == ' "' and flat[end : end + 1].strip():
+        if flat[end - 1] == '"' and flat[end - 2 : end - 1] == " " and flat[end : end + 1].strip():
             end -= 1
-        piece = flat[start:end]
-        if piece.strip():
-            yield start + piece.startswith(" "), end - piece.endswith(" ")
+        first, last = start + (flat[start] == " "), end - (flat[end - 1] == " ")
+        if last - first > 9 or (first < last and not _is_list_number(flat, first, last)):
+            spans.append((first, last))
         start = end
+    return spans
 
 
-def _boundaries(text: str, language: str) -> Iterator[int]:
-    start = 0
-    while start < len(text):
+def _is_list_number(flat: str, start: int, end: int) -> bool:
+    return end < len(flat) and _LIST_NUMBER.fullmatch(flat, start, end) is not None
+
+
+def _boundaries(text: str, language: str) -> list[int]:
+    boundaries, start = [], 0
+    while len(text) - start > _WINDOW:
         window = text[start : start + _WINDOW]
-        ends = _ends(window, language)
-        if start + _WINDOW < len(text):
-            # The window's edge is no boundary, unless there is no other.
-            ends = ends[:-1] or [window.rfind(" ") + 1 or len(window)]
-        yield from (start + end for end in ends)
-        start += ends[-1]
+        # The window's edge is no boundary, unless there is no other.
+        ends = _ends(window, language)[:-1] or [window.rfind(" ") + 1 or _WINDOW]
+        boundaries += [start + end for end in ends]
+        start = boundaries[-1]
+        SENTENCES.check(len(boundaries) - 1, "the input")
+    ends = _ends(text[start:], language)
+    return boundaries + [start + end for end in ends] if start else ends
 
 
 def _ends(text: str, language: str) -> list[int]:
+    if len(text) <= _LONGEST_QUOTATION:
+        return _library_ends(text, language)
     ends, start = [], 0
     for end in _library_ends(text, language):
         if end - start > _LONGEST_QUOTATION:  # a stray mark can make the splitter skip a page
@@ -130,28 +134,39 @@ def _ends(text: str, language: str) -> list[int]:
 
 
 def _library_ends(text: str, language: str) -> list[int]:
-    found = {bound["end_index"] for bound in sentencex.get_sentence_boundaries(language, text)}
+    size = len(text)
+    found = list(accumulate(map(len, sentencex.segment(language, text))))
     if language != "en":  # only its English rules see a sentence end without a space after it
-        found.update(match.end() for match in _GLUED.finditer(text))
-    inner = (end for end in found if 0 < end < len(text))
-    return [*sorted(end for end in inner if not _CLOCK.match(text, end)), len(text)]
+        found = sorted({*found, *(match.end() for match in _GLUED.finditer(text))})
+    ends = [end for end in found if 0 < end < size and not _FALSE_END.match(text, end)]
+    ends.append(size)
+    return ends
 
 
-def _join_quotations(flat: str, spans: Iterator[Span]) -> Iterator[Span]:
+def _may_quote(text: str) -> bool:
+    """A quick test that every text passes in which a quotation opens."""
+    return '"' in text or "`" in text or not text.isascii() or ("'" in text and "''" in text)
+
+
+def _join_quotations(flat: str, spans: list[Span]) -> list[Span]:
     """Keep a short quotation of several sentences in one piece."""
+    joined: list[Span] = []
     held: list[Span] = []
-    for start, end in spans:
+    for span in spans:
+        start, end = span
         if held and end - held[0][0] > _LONGEST_QUOTATION:
-            yield from held
+            joined += held
             held = []
-        if held and not has_open_quotation(flat[held[0][0] : end]):
-            yield held[0][0], end
-            held = []
-        elif held or _opens_quotation(flat[start:end]):
-            held.append((start, end))
+        if not held:
+            sentence = flat[start:end]
+            opens = _may_quote(sentence) and _opens_quotation(sentence)
+            (held if opens else joined).append(span)
+        elif has_open_quotation(flat[held[0][0] : end]):
+            held.append(span)
         else:
-            yield start, end
-    yield from held
+            joined.append((held[0][0], end))
+            held = []
+    return joined + held
 
 
 def _opens_quotation(sentence: str) -> bool:
