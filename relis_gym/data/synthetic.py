@@ -10,7 +10,7 @@ _FUNCTION_WORDS = ("the", "of", "to", "in", "and", "a", "for", "on")
 _SENTENCES_PER_DOCUMENT = 25
 
 
-def _word(rank: int) -> str:
+def made_up_word(rank: int) -> str:
     syllables, rest = [], rank + len(_SYLLABLES)
     while rest:
         rest, digit = divmod(rest, len(_SYLLABLES))
@@ -31,15 +31,17 @@ def synthetic_cluster(
     check_count("references", references, 0)
     check_count("seed", seed, 0)
     rng = np.random.default_rng(seed)
-    story = [" ".join(map(_word, rng.integers(100, 2000, 3).tolist())) for _ in range(30)]
+    story = [" ".join(map(made_up_word, rng.integers(100, 2000, 3).tolist())) for _ in range(30)]
 
     def sentence(relevance: float) -> str:
-        parts = [_word(int(rng.integers(100, 2000))).capitalize()]
+        parts = [made_up_word(int(rng.integers(100, 2000))).capitalize()]
         for rank in rng.zipf(1.2, rng.integers(4, 12)).tolist():
             on_topic = rng.random() < relevance
             parts.append(_FUNCTION_WORDS[int(len(_FUNCTION_WORDS) * rng.random() ** 2)])
             parts.append(
-                story[int(len(story) * rng.random() ** 2)] if on_topic else _word(rank % 50_000)
+                story[int(len(story) * rng.random() ** 2)]
+                if on_topic
+                else made_up_word(rank % 50_000)
             )
         return " ".join(parts) + "."
 

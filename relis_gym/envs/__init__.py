@@ -3,6 +3,7 @@
 import gymnasium as gym
 
 from relis_gym.envs.corpus import ExtractiveSummCorpusEnv
+from relis_gym.envs.planted import PlantedSummEnv
 from relis_gym.envs.shaping import DenseReward
 from relis_gym.envs.single import ExtractiveSummEnv
 from relis_gym.envs.vector import ExtractiveSummVectorEnv
@@ -13,6 +14,7 @@ __all__ = [
     "ExtractiveSummCorpusEnv",
     "ExtractiveSummEnv",
     "ExtractiveSummVectorEnv",
+    "PlantedSummEnv",
     "Task",
 ]
 
@@ -22,3 +24,4 @@ gym.register(
     vector_entry_point=f"{__name__}:ExtractiveSummVectorEnv",
 )
 gym.register("relis/ExtractiveSummCorpus-v0", entry_point=f"{__name__}:ExtractiveSummCorpusEnv")
+gym.register("relis/PlantedSumm-v0", entry_point=f"{__name__}:PlantedSummEnv")
