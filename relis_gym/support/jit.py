@@ -1,16 +1,15 @@
 """The one way in which this project compiles a function."""
 
-import os
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import is_jitted
+from numba.core.registry import CPUDispatcher
+
+from relis_gym.support.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,54 +33,38 @@ def lean_kernel(function: F) -> F:
 
 
 def _compile(function: F, **options: Any) -> F:
-    # Numba notices edits to a kernel's own file only. Naming the cache entry after the
-    # callees' files makes it notice those too.
-    foreign = sorted(_source_files(function) - {function.__code__.co_filename})
-    if foreign:
-        digest = zlib.crc32(b"".join(Path(name).read_bytes() for name in foreign))
-        function.__qualname__ += f"_{digest:08x}"
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        with _cache_outside_installation():
-            return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no cache folder is writable
-        _uncached.append(function.__name__)
-        return cast(F, numba.njit(**options)(function))
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    options |= {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(F, _Kernel(function, targetoptions=options))
 
 
-@contextmanager
-def _cache_outside_installation() -> Iterator[None]:
-    """Prefer the user's cache folder to site-packages.
+class _Kernel(CPUDispatcher):
+    def __init__(self, function: Any, locals: Any = None, targetoptions: Any = None) -> None:
+        # Unpacking Python's arguments takes longer to compile than most kernels' own work does,
+        # so other kernels call a twin that lacks it.
+        inner = targetoptions | {"no_cpython_wrapper": True}
+        self._for_kernels = CPUDispatcher(function, targetoptions=inner)
+        super().__init__(function, locals, targetoptions)
+        try:
+            self._cache = KernelCache(self)
+        except RuntimeError:
+            _uncached.append(function.__name__)
 
-    Files there would outlive `pip uninstall`, and their folders then hide an editable install.
-    """
-    config: Any = numba.config
-    chosen = config.CACHE_DIR
-    if not chosen and {"site-packages", "dist-packages"} & set(Path(__file__).parts):
-        with suppress(RuntimeError):  # no home folder
-            caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-            config.CACHE_DIR = str(caches / "relis-gym")
-    try:
-        yield
-    finally:
-        config.CACHE_DIR = chosen
-
-
-def _source_files(function: Any) -> set[str]:
-    callees = (function.__globals__.get(name) for name in function.__code__.co_names)
-    nested = (_source_files(callee.py_func) for callee in callees if is_jitted(callee))
-    return {function.__code__.co_filename}.union(*nested)
+    @property
+    def _numba_type_(self) -> Any:
+        return self._for_kernels._numba_type_
 
 
 class _FirstCompilation(event.Listener):
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._say = say
-        self._said = False
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self._notified = False
 
     def on_start(self, _: event.Event) -> None:
-        if not self._said:
-            self._said = True
-            self._say(
+        if not self._notified:
+            self._notified = True
+            self._notify(
                 "compiling kernels; set NUMBA_CACHE_DIR to a writable folder to keep them"
                 if _uncached
                 else "compiling kernels for the first time; later runs skip this"
@@ -92,7 +75,7 @@ class _FirstCompilation(event.Listener):
 
 
 @contextmanager
-def announce_compilation(say: Callable[[str], None]) -> Iterator[None]:
+def announce_compilation(notify: Callable[[str], None]) -> Iterator[None]:
     """Explain the pause, once, if a kernel has to be compiled."""
-    with event.install_listener("numba:compile", _FirstCompilation(say)):
+    with event.install_listener("numba:compile", _FirstCompilation(notify)):
         yield
