@@ -1,12 +1,14 @@
 """Agents: what maximises a reward. docs/agents.md describes each one and its settings."""
 
+from copy import deepcopy
 from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any
 
 from relis_gym.agents.base import POLICY, Agent
 from relis_gym.support import extras
-from relis_gym.support.errors import check_choice
+from relis_gym.support.errors import RelisError, check_choice
+from relis_gym.support.plugins import import_object, names_an_object
 from relis_gym.support.storage import PathLike
 
 __all__ = ["AGENTS", "Agent", "load_agent", "make_agent"]
@@ -42,13 +44,26 @@ def _agent_class(name: str) -> type[Agent]:
 
 
 def make_agent(name: str = "td", **settings: Any) -> Agent:
-    agent = _agent_class(name)
+    """A built-in agent, or `module:name` for an `Agent` subclass or instance of your own."""
+    agent = import_object(name, "agent") if names_an_object(name) else _agent_class(name)
+    if not issubclass(agent if isinstance(agent, type) else type(agent), Agent):
+        raise RelisError(f"{name} must be a subclass or an instance of Agent, not {agent!r:.80}")
     for setting in settings:
         check_choice(f"{name} setting", setting, [field.name for field in fields(agent)])
-    return agent(**settings)
+    if isinstance(agent, Agent):
+        twin = deepcopy(agent)  # which keeps a policy that it has learnt
+        vars(twin).update(settings)
+        twin._check_settings()
+        return twin
+    try:
+        return agent(**settings)
+    except TypeError as error:
+        raise RelisError(f"cannot make the agent {name}: {error}") from error
 
 
 def load_agent(path: PathLike) -> Agent:
-    """Whichever agent `save` wrote to `path`."""
-    header, _ = POLICY.load_arrays(path)
-    return _agent_class(header.get("agent", "")).load(path)
+    """Whichever built-in agent `save` wrote to `path`. A file never causes an import of yours."""
+    name = POLICY.load_arrays(path)[0].get("agent")
+    if name not in AGENTS:
+        raise RelisError(f"{path} holds the unknown agent {name!r}: open it with its class's load")
+    return _agent_class(name).load(path)

@@ -10,24 +10,26 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from relis_gym.agents.provenance import UNRECORDED, FittedReward, fits_earlier_rules
 from relis_gym.envs import ExtractiveSummCorpusEnv, Task
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.indices import checked_indices
 from relis_gym.support.storage import Format, PathLike
 
-POLICY = Format("policy", 1)
+POLICY = Format("policy", 2)
 
-Problem = gym.Env[Any, Any] | Task
+EnvOrTask = gym.Env[Any, Any] | Task
 
 
-def task_of(env: Problem) -> Task:
+def task_of(env: EnvOrTask) -> Task:
     task = env if isinstance(env, Task) else getattr(getattr(env, "unwrapped", None), "task", None)
     if not isinstance(task, Task):
         raise RelisError(f"an agent needs a relis environment, not {type(env).__name__}")
     return task
 
 
-def corpus_of(env: Problem) -> ExtractiveSummCorpusEnv | None:
+def corpus_of(env: EnvOrTask) -> ExtractiveSummCorpusEnv | None:
     inner = getattr(env, "unwrapped", None)
     return inner if isinstance(inner, ExtractiveSummCorpusEnv) else None
 
@@ -38,8 +40,13 @@ class Agent(ABC):
 
     name: ClassVar[str]
     needs_fit: ClassVar[bool] = True
+    cross_input = False  # once fitted, its policy suits any cluster
 
     seed: int = 0
+
+    def __init_subclass__(cls) -> None:
+        if not hasattr(cls, "name") and not cls.__module__.startswith(f"{__package__}."):
+            cls.name = cls.__name__
 
     def __post_init__(self) -> None:
         self._check_settings()
@@ -57,27 +64,51 @@ class Agent(ABC):
 
     def _forget(self) -> None:
         self.policy: dict[str, NDArray[Any]] = {}
-        self.fingerprint: str | None = None  # of the task; None for a policy that suits any
+        self.fingerprint: str | None = None  # of the task that `fit` was given
+        self.fitted_reward: FittedReward | None = None
+        self.cross_input = type(self).cross_input
+        self._earlier_rules = False  # the policy comes from a file of format 1
         self.learning_curve: Floats = np.zeros(0)  # the return of each training episode
         self.best_episode: list[int] | None = None
         self.steps_taken = 0
 
-    def fit(self, env: Problem) -> Self:
+    def fit(self, env: EnvOrTask) -> Self:
         """Learn a policy for the environment's cluster and reward, from scratch."""
         self._forget()
         task = task_of(env)
         self._fit(task, np.random.default_rng(self.seed))
-        self.fingerprint = task.fingerprint if self.needs_fit else None
+        if self.needs_fit:
+            self.fingerprint = task.fingerprint
+            self.fitted_reward = FittedReward.of(task, self.best_episode)
         return self
 
-    def predict(self, env: Problem) -> list[int]:
+    def predict(self, env: EnvOrTask) -> list[int]:
         """The greedy policy's summary, as sentence indices in the order chosen."""
         task = task_of(env)
         if self.needs_fit and not self.policy:
             raise RelisError(f"the {self.name} agent has no policy yet: call fit(env) first")
-        if self.fingerprint not in {None, task.fingerprint}:
-            raise RelisError("this policy was fitted to another cluster, budget or eligibility")
-        return [int(sentence) for sentence in self._predict(task)]
+        if not self.cross_input:
+            self._check_fitted_to(task)
+        name = f"the {self.name} agent's summary"
+        summary = task.rules.check_size(self._predict(task), name)
+        if self._earlier_rules:  # some of what was readable then is no longer
+            summary = task.rules.in_order(np.array(summary))
+        return task.rules.check(task.rules.completed(summary), name)
+
+    def _check_fitted_to(self, task: Task) -> None:
+        if self.fingerprint is None:
+            return
+        if self._earlier_rules:
+            fits = fits_earlier_rules(self.fingerprint, task)
+        else:
+            fits = self.fingerprint == task.fingerprint
+        if not fits:
+            raise RelisError(
+                "this policy was fitted to another cluster, budget or eligibility, "
+                "or with other sentences kept or dropped"
+            )
+        if self.fitted_reward:
+            self.fitted_reward.warn_if_other(task)
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:  # noqa: B027
         """A baseline has nothing to learn."""
@@ -95,6 +126,8 @@ class Agent(ABC):
     def save(self, path: PathLike) -> None:
         header = {"agent": self.name, "settings": asdict(self)}
         header |= {name: getattr(self, name) for name in _SAVED}
+        header["reward"] = self.fitted_reward and asdict(self.fitted_reward)
+        header["earlier_rules"] = self._earlier_rules
         POLICY.save_arrays(path, header, {"learning_curve": self.learning_curve, **self.policy})
 
     @classmethod
@@ -104,17 +137,41 @@ class Agent(ABC):
             if header["agent"] != cls.name:
                 raise RelisError(f"{path} holds a {header['agent']} agent, not {cls.name}")
             agent = cls(**header["settings"])
-            vars(agent).update({name: header[name] for name in _SAVED})
             agent.policy = dict(arrays)
             agent.learning_curve = agent.policy.pop("learning_curve")
+            if header["version"] == 1:
+                header |= _fields_of_version_2(header, agent)
+            _check_header(header, needs_task=cls.needs_fit and bool(agent.policy))
+            vars(agent).update({name: header[name] for name in _SAVED})
+            agent.fitted_reward = header["reward"] and FittedReward(**header["reward"])
+            agent._earlier_rules = header["earlier_rules"]
         return agent
 
-    def _weights(self, name: str, size: int | None = None) -> NDArray[Any]:
+    def _weights(self, name: str, size: int | None = None, dtype: type = float) -> NDArray[Any]:
         """A vector of the policy, checked: it may come from a file, and kernels trust it."""
-        array = self.policy.get(name)
-        if array is None or array.ndim != 1 or size not in {None, len(array)}:
+        array = self.policy.get(name, np.zeros(()))
+        fits = array.ndim == 1 and size in {None, len(array)}
+        if not fits or not np.can_cast(array.dtype, dtype):
             raise RelisError(f"the policy is damaged or fits another kind of reward: see {name}")
-        return array
+        return array.astype(dtype, copy=False)
 
 
-_SAVED = ("fingerprint", "best_episode", "steps_taken")
+_SAVED = ("fingerprint", "cross_input", "best_episode", "steps_taken")
+
+
+def _fields_of_version_2(header: dict[str, Any], agent: Agent) -> dict[str, Any]:
+    """Version 1 left out the fingerprint of a cross-input policy, and named no reward."""
+    tied = header["fingerprint"] is not None
+    reward = None
+    if tied and header["best_episode"] and len(agent.learning_curve):
+        best = [header["best_episode"]], [float(agent.learning_curve.max())]
+        reward = asdict(FittedReward(UNRECORDED, *best))
+    return {"cross_input": bool(agent.policy) and not tied, "earlier_rules": tied, "reward": reward}
+
+
+def _check_header(header: dict[str, Any], *, needs_task: bool) -> None:
+    if not isinstance(header["fingerprint"], str | None):
+        raise ValueError("its fingerprint is not a text")
+    if needs_task and not header["cross_input"] and header["fingerprint"] is None:
+        raise ValueError("it is neither cross-input nor tied to a cluster")
+    checked_indices(header["best_episode"] or (), 2**31, "the policy's best episode")

@@ -1,5 +1,6 @@
 """Agents that learn nothing: lead, random, greedy and the exact optimum."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from relis_gym.agents.base import Agent
 from relis_gym.mdp.sampling import random_summaries
 from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import unpad
+from relis_gym.support.errors import RelisError
 
 
 @dataclass(kw_only=True, eq=False)
@@ -41,10 +43,10 @@ class GreedyAgent(Agent):
     needs_fit = False
 
     def _predict(self, task: Task) -> Sequence[int]:
-        draft: list[int] = []
+        draft = task.rules.completed([])
         utility = task.reward.score_one(draft)
         while len(options := task.extensions(draft)):
-            utilities = task.reward.score(options)
+            utilities = task.reward.utilities(options)
             best = np.argmax((utilities - utility) / task.rules.cost[options[:, -1]])
             if utilities[best] <= utility:
                 break
@@ -66,11 +68,19 @@ class ExactAgent(Agent):
         return float(self._weights("bound", 1)[0])
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        from relis_gym.agents.exact import solve  # scipy.optimize is slow to import
+        from relis_gym.agents.exact import optimum  # scipy.optimize is slow to import
 
-        summary, bound = solve(task, task.coverage("the exact agent"), self.seconds)
-        bound += task.reward.surplus(task.rules.most_sentences)
+        rules, coverage = task.rules, task.coverage("the exact agent")
+        excess = task.reward.excess(rules.most_sentences)
+        if math.isinf(excess):
+            raise RelisError(
+                "the exact agent needs a reward in coverage form, and this one's is only a guide: "
+                "use td, or set coverage_is_exact = True if the two are equal"
+            )
+        added, bound = optimum(rules.after_kept(), coverage.after(rules.kept), self.seconds)
+        summary = rules.arranged(rules.completed(added))
+        bound += coverage.score_one(rules.kept.tolist()) + excess
         self.policy = {"summary": np.array(summary, np.int64), "bound": np.array([bound])}
 
     def _predict(self, task: Task) -> Sequence[int]:
-        return self._weights("summary").tolist()
+        return self._weights("summary", dtype=int).tolist()

@@ -11,7 +11,6 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from relis_gym.mdp.rules import Rules
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
@@ -34,14 +33,14 @@ def _silenced_stdout() -> Iterator[None]:
 
 
 def _clashing_pairs(rules: Rules) -> Ints:
-    roomy, pairs = rules._replace(budget=2 * rules.budget), []
-    for a in range(len(rules.cost) if len(rules.stems) else 0):
-        barred = np.setdiff1d(np.arange(a), roomy.legal([a]), assume_unique=True)
-        pairs += [(a, b) for b in barred]
+    everyone = np.arange(len(rules.cost) if len(rules.stems) else 0)
+    pairs = [
+        (a, b) for a in everyone for b in np.flatnonzero(rules.clash_table(a[None], everyone[:a]))
+    ]
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 
-def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...], float]:
+def optimum(rules: Rules, reward: Coverage, seconds: float) -> tuple[tuple[int, ...], float]:
     """The best summary found in the time, and a proven upper bound on any summary's value.
 
     With x[s] = 1 for a chosen sentence, and z[g, k] = 1 if the summary holds gram g k times:
@@ -49,11 +48,14 @@ def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...]
         maximise   sum of gain(g, k) z[g, k]
         such that  sum over k of z[g, k] <= sum over s of count(g, s) x[s]   for each gram
                    sum of cost(s) x[s] <= budget,  and  x[a] + x[b] <= 1 if a and b clash
+                   x[s] <= x[s - 1] if s leans on the sentence before it
 
     Gains never rise with k, so z fills in order and need not be declared whole.
     """
-    sentences = task.rules.usable
-    rules, reward = task.rules.restricted(sentences), reward.restricted(sentences)
+    sentences = rules.usable
+    if not len(sentences):
+        return (), 0.0
+    rules, reward = rules.restricted(sentences), reward.restricted(sentences)
     unit = max(reward.gains_after([]).max(), 1e-300) / 100  # the solver's tolerances are absolute
     # A gram of one sentence alone is part of that sentence's price, which shrinks the program.
     reward, own = reward.shared_part()
@@ -63,15 +65,17 @@ def solve(task: Task, reward: Coverage, seconds: float) -> tuple[tuple[int, ...]
     earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]
 
     rivals = _clashing_pairs(rules)
+    leaning = np.flatnonzero(rules.needs)
     identity = sparse.eye_array(n, format="csr")
     matrix = sparse.block_array(
         [
             [-uses, earned],
             [sparse.csr_array(rules.cost[None]), None],
             [identity[rivals[:, 0]] + identity[rivals[:, 1]], None],
+            [identity[leaning] - identity[leaning - 1], None],
         ]
     )
-    ceiling = np.concatenate([np.zeros(n_grams), [rules.budget], np.ones(len(rivals))])
+    ceiling = np.repeat([0, rules.budget, 1, 0], [n_grams, 1, len(rivals), len(leaning)])
     with _silenced_stdout():
         result = milp(
             -np.concatenate([own, reward.gains[cells]]) / unit,

@@ -38,7 +38,7 @@ def boltzmann(values: Floats, temperature: float, uniform: float) -> int:
 
 def standardiser(task: Task, rng: np.random.Generator) -> Callable[[float], float]:
     """Maps a utility to its z-score among random summaries."""
-    probes = task.reward.score(random_summaries(task.rules, _PROBES, rng))
+    probes = task.reward.utilities(random_summaries(task.rules, _PROBES, rng))
     mean, spread = probes.mean(), probes.std()
     if spread <= 1e-9 * abs(mean):  # all full summaries score alike, so compare with none
         spread = abs(mean - task.reward.score_one(())) or 1.0

@@ -12,10 +12,13 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.request import Request
 from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
-from relis_gym.support.arrays import Floats
+from relis_gym.support.arrays import Floats, pad
 from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
 from relis_gym.text.document import Sentence
 from relis_gym.text.repeats import first_copies
+
+_ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this share
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,19 +36,25 @@ class ScoredSentence(Sentence):
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Sentences of a cluster in reading order."""
+    """Sentences of a cluster, in reading order unless the reward prefers another."""
 
     indices: tuple[int, ...]
     task: Task = field(repr=False)
     agent: Agent | None = field(default=None, repr=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "indices", tuple(self.task.rules.check_size(self.indices)))
+
     @classmethod
     def of(cls, task: Task, chosen: Iterable[int], agent: Agent | None = None) -> "Summary":
-        """Drop repeated texts, and put the rest in reading order."""
-        listed = np.array(list(chosen), np.int32)
-        copies = first_copies([task.cluster.sentences[index] for index in listed])
-        distinct = listed[copies == np.arange(len(listed))]
-        return cls(_reading_order(task, distinct.tolist()), task, agent)
+        """Drop repeated texts, and put the rest in reading order if that costs no reward."""
+        distinct = _without_copies(task, checked_indices(chosen, task.n_sentences, "the summary"))
+        readable = _reading_order(task, distinct)
+        if task.reward.ordered:
+            as_chosen, as_read = task.reward.utilities(pad([distinct, readable]))
+            if as_read < as_chosen - _ROUNDING * abs(as_chosen):
+                return cls(tuple(distinct), task, agent)
+        return cls(readable, task, agent)
 
     @property
     def cluster(self) -> Cluster:
@@ -106,6 +115,15 @@ def _scores(task: Task, indices: Sequence[int]) -> Floats:
     return task.reward.score(np.array(indices, np.int32).reshape(-1, 1))
 
 
+def _without_copies(task: Task, chosen: list[int]) -> list[int]:
+    """Each text once, except that no kept sentence goes."""
+    kept = task.rules.kept.tolist()
+    listed = list(dict.fromkeys([*kept, *chosen]))
+    copies = first_copies([task.cluster.sentences[index] for index in listed])
+    staying = {*kept, *(listed[first] for first in copies)}
+    return [index for index in dict.fromkeys(chosen) if index in staying]
+
+
 def _reading_order(task: Task, chosen: list[int]) -> tuple[int, ...]:
     """As in the sources, but starting with the document whose first sentence opens best."""
     cluster = task.cluster
@@ -120,13 +138,16 @@ def _reading_order(task: Task, chosen: list[int]) -> tuple[int, ...]:
 
 def solve(task: Task, agent: Agent) -> Summary:
     """The better of the agent's greedy summary and its best training episode."""
-    if agent.fingerprint is not None or not agent.policy:  # a cross-input policy is ready as it is
+    if not (agent.cross_input and agent.policy):  # such a policy is ready as it is
         agent.fit(task)
-    options = [option for option in (agent.predict(task), agent.best_episode) if option]
+    rules, name = task.rules, f"the {agent.name} agent's summary"
+    found = [agent.predict(task)]
+    if agent.best_episode and not agent.cross_input:
+        found.append(agent.best_episode)
+    options = [rules.check(rules.completed(summary), name) for summary in found if len(summary)]
     if not options:
         # The reward likes nothing better than silence, but a summary was asked for.
-        usable = task.rules.usable.tolist()
-        options = [[usable[_scores(task, usable).argmax()]]]
+        options = task.extensions([]).tolist() or [rules.completed([])]
     return Summary.of(task, max(options, key=task.reward.score_one), agent)
 
 
@@ -154,5 +175,7 @@ def summarize(
             f"the cluster was read as {documents.language}; set language when making it"
         )
     learner = make_agent(agent, seed=seed) if isinstance(agent, str) else agent
+    if not isinstance(learner, Agent):
+        raise RelisError(f"agent must be a name or an instance of Agent, not {agent!r:.80}")
     task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
     return solve(task, learner)

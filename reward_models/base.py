@@ -13,6 +13,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.request import Request
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
 
 if TYPE_CHECKING:
     from relis_gym.reward_models.coverage import Coverage
@@ -21,25 +22,43 @@ RewardFunction = Callable[[Sequence[int], Cluster], float]
 
 
 class BoundReward(ABC):
-    """A reward prepared for one cluster and budget. It is immutable, and scores in batches."""
+    """A reward prepared for one cluster and budget. It is immutable, and scores in batches.
+
+    A subclass sets `n_sentences` and writes `score`. The defaults promise nothing else.
+    """
 
     n_sentences: int
+    ordered: bool = True  # the order of a summary's sentences may change its utility
+    coverage_is_exact: bool = False  # `coverage` equals the reward, and is no mere guide to it
 
     @abstractmethod
     def score(self, summaries: Ints) -> Floats:
         """The utility of each row of valid sentence indices, padded with -1, as int32."""
 
+    def utilities(self, summaries: Ints) -> Floats:
+        """`score` with its answer checked, for an agent that is about to learn from it."""
+        utilities = np.asarray(self.score(summaries), float)
+        if utilities.shape != (len(summaries),) or not np.isfinite(utilities).all():
+            raise RelisError(
+                f"{type(self).__name__}.score must return one finite number per summary, "
+                f"not {utilities!r:.80}"
+            )
+        return utilities
+
     def score_one(self, summary: Sequence[int]) -> float:
-        return float(self.score(np.array([summary], np.int32))[0])
+        listed = checked_indices(summary, self.n_sentences, "the summary")
+        row = np.array([listed], np.int32)
+        utility = float(self.score(row)[0])
+        return utility if math.isfinite(utility) else float(self.utilities(row)[0])
 
     @property
     def coverage(self) -> "Coverage | None":
-        """The reward as a table of gains by n-gram and count, if it has that form."""
+        """A table of gains by n-gram and count, which is the reward or a guide to it."""
         return None
 
-    def surplus(self, most_sentences: int) -> float:
+    def excess(self, most_sentences: int) -> float:
         """The most by which a summary's utility can exceed its value under `coverage`."""
-        return 0.0
+        return 0.0 if self.coverage_is_exact else math.inf
 
     def for_episodes(self) -> "BoundReward":
         """An equal reward for summaries without repeats, which may be quicker over many of them."""
@@ -52,14 +71,12 @@ class BoundReward(ABC):
             raise RelisError("summaries must be rows of sentence indices")
         if rows.size and not PADDING <= rows.min() <= rows.max() < self.n_sentences:
             raise RelisError(f"a sentence index is out of range 0..{self.n_sentences - 1}")
-        return self.score(np.array(rows, np.int32, order="C"))
+        return self.utilities(np.array(rows, np.int32, order="C"))
 
     def __call__(self, summary: Sequence[int], cluster: Cluster | None = None) -> float:
         if cluster is not None and len(cluster.sentences) != self.n_sentences:
             raise RelisError("this reward was made for another cluster")
-        if min(summary, default=0) < 0:
-            raise RelisError(f"a sentence index is out of range 0..{self.n_sentences - 1}")
-        return float(self.batch(np.array([list(summary)]))[0])
+        return self.score_one(summary)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "BoundReward":
         return self
@@ -91,12 +108,16 @@ class _Function(BoundReward):
     def __init__(self, function: RewardFunction, cluster: Cluster) -> None:
         self.function, self.cluster = function, cluster
         self.n_sentences = len(cluster.sentences)
+        self.ordered = bool(getattr(function, "ordered", True))
 
     def score(self, summaries: Ints) -> Floats:
-        return np.array([self.score_one(unpad(row)) for row in summaries], float)
+        return np.array([self._ask(unpad(row)) for row in summaries], float)
 
     def score_one(self, summary: Sequence[int]) -> float:
-        value = self.function(tuple(summary), self.cluster)
+        return self._ask(tuple(checked_indices(summary, self.n_sentences, "the summary")))
+
+    def _ask(self, summary: tuple[int, ...]) -> float:
+        value = self.function(summary, self.cluster)
         try:
             if math.isfinite(value):
                 return float(value)
@@ -114,11 +135,15 @@ class _Function(BoundReward):
 
 def bind_reward(reward: RewardFunction, cluster: Cluster, words: int) -> BoundReward:
     """`bind` may return the prepared reward, or prepare its own object and return nothing."""
+    if isinstance(reward, type):
+        raise RelisError(f"the reward is a class: pass an instance, {reward.__name__}(...)")
     prepared = reward.bind(cluster, words) if hasattr(reward, "bind") else None
     reward = reward if prepared is None else prepared
     if not callable(reward):
         raise RelisError(f"a reward must be a name, a file or a callable, not {reward!r}")
     bound = reward if isinstance(reward, BoundReward) else _Function(reward, cluster)
+    if not hasattr(bound, "n_sentences"):
+        raise RelisError(f"{type(bound).__name__} must set n_sentences, the size of its cluster")
     if bound.n_sentences != len(cluster.sentences):
         raise RelisError("this reward was made for another cluster")
     return bound

@@ -14,13 +14,14 @@ import numpy as np
 from relis_gym.reward_models.base import BoundReward
 from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, offsets, ranges
 from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
 from relis_gym.support.jit import lean_kernel, unsigned
 from relis_gym.text.ngrams import NGrams
 
 _BITS = 40  # of precision in the largest gain
 
 
-class Table(NamedTuple):
+class Totals(NamedTuple):
     """Running totals: c uses of gram g are worth `total[start[g] + min(c, depth[g])]`."""
 
     start: Ints
@@ -29,12 +30,12 @@ class Table(NamedTuple):
 
 
 @lean_kernel
-def worth(table: Table, gram: int, uses: int) -> float:
+def worth(table: Totals, gram: int, uses: int) -> float:
     return table.total[unsigned(table.start[gram] + min(uses, table.depth[gram]))]
 
 
 @lean_kernel
-def gain(bags: Bags, table: Table, held: Ints, sentence: int, take: bool) -> float:
+def gain(bags: Bags, table: Totals, held: Ints, sentence: int, take: bool) -> float:
     """What `sentence` adds to a draft that holds gram g `held[g]` times. `take` adds it too."""
     added = 0.0
     for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
@@ -53,7 +54,7 @@ def hold(bags: Bags, held: Ints, sentence: int, times: int) -> None:
 
 
 @lean_kernel
-def _gains_after(bags: Bags, table: Table, draft: Ints, held: Ints, gains: Floats) -> None:
+def _gains_after(bags: Bags, table: Totals, draft: Ints, held: Ints, gains: Floats) -> None:
     for sentence in draft:
         hold(bags, held, sentence, 1)
     for sentence in range(len(gains)):
@@ -62,7 +63,7 @@ def _gains_after(bags: Bags, table: Table, draft: Ints, held: Ints, gains: Float
 
 @lean_kernel
 def _score(
-    bags: Bags, table: Table, own: Floats, summaries: Ints, held: Ints, utilities: Floats
+    bags: Bags, table: Totals, own: Floats, summaries: Ints, held: Ints, utilities: Floats
 ) -> None:
     for row in range(len(summaries)):
         for sentence in summaries[row]:
@@ -81,9 +82,20 @@ class Coverage(BoundReward):
     program rely on both.
     """
 
+    ordered = False
+    coverage_is_exact = True
+
+    def __init_subclass__(cls) -> None:
+        """A subclass that scores in its own way has the table as a guide, unless it says more."""
+        if {"score", "score_one"} & vars(cls).keys():
+            cls.ordered = vars(cls).get("ordered", True)
+            cls.coverage_is_exact = vars(cls).get("coverage_is_exact", False)
+
     def __init__(self, bags: Bags, depth: Ints, gains: Floats) -> None:
         if len(gains) != depth.sum() or bags.item.max(initial=-1) >= len(depth):
             raise RelisError("the coverage table does not match the sentences' grams")
+        if min(bags.item.min(initial=0), bags.uses.min(initial=0), depth.min(initial=0)) < 0:
+            raise RelisError("the coverage table holds a negative gram, count or depth")
         if not np.isfinite(gains).all():
             raise RelisError("the coverage table holds NaN or infinity")
         self.n_sentences = bags.n_rows
@@ -94,7 +106,7 @@ class Coverage(BoundReward):
         # On a binary grid sums are exact, so a summary's value does not depend on their order.
         grid = 2.0 ** (max(np.frexp(gains.max(initial=0))[1], -900) - _BITS)
         self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
-        self.table = Table(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
+        self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
         grams = np.flatnonzero(depth)
         for k in range(depth.max(initial=0)):
             grams = grams[depth[grams] > k]
@@ -123,7 +135,8 @@ class Coverage(BoundReward):
     def gains_after(self, draft: Sequence[int]) -> Floats:
         """What each sentence would add to `draft`."""
         held, gains = np.zeros(len(self.depth), np.int32), np.zeros(self.n_sentences)
-        _gains_after(self.bags, self.table, np.array(draft, np.int32), held, gains)
+        checked = np.array(checked_indices(draft, self.n_sentences), np.int32)
+        _gains_after(self.bags, self.table, checked, held, gains)
         return gains
 
     def cells(self, summary: Sequence[int]) -> Ints:
@@ -151,11 +164,29 @@ class Coverage(BoundReward):
         return common.restricted(np.arange(self.n_sentences)), own
 
     def for_episodes(self) -> BoundReward:
-        return _Split(*self.shared_part())
+        return _Split(*self.shared_part()) if self.coverage_is_exact else self
+
+    def after(self, draft: Ints) -> "Coverage":
+        """What further sentences add to `draft`, as a reward of its own."""
+        if not len(draft):
+            return self
+        used = np.minimum(self.bags.take(draft).totals(len(self.depth)), self.depth)
+        depth = self.depth - used
+        return Coverage(self.bags, depth, self.gains[ranges(self.first_cell + used, depth)])
 
     def restricted(self, sentences: Ints) -> "Coverage":
         """The same reward over some sentences, with sentences and grams numbered afresh."""
+        return self._over(self.bags.take(sentences))
+
+    def joined(self, sentences: Ints, sizes: Ints) -> "Coverage":
+        """Like `restricted`, but each run of `sizes[i]` listed sentences becomes one sentence."""
         bags = self.bags.take(sentences)
+        if len(sizes) < len(sentences):
+            run = np.repeat(np.arange(len(sizes)), sizes)[bags.row]
+            bags = Bags.of(np.repeat(run, bags.uses), np.repeat(bags.item, bags.uses), len(sizes))
+        return self._over(bags)
+
+    def _over(self, bags: Bags) -> "Coverage":
         grams, item = np.unique(bags.item, return_inverse=True)
         bags = bags._replace(item=item.astype(np.int32))
         depth = np.minimum(self.depth[grams], bags.totals(len(grams)))
@@ -164,6 +195,8 @@ class Coverage(BoundReward):
 
 class _Split(BoundReward):
     """Most grams belong to one sentence, and need no counting if no sentence is repeated."""
+
+    ordered = False
 
     def __init__(self, common: Coverage, own: Floats) -> None:
         self.n_sentences = common.n_sentences

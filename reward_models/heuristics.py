@@ -95,6 +95,7 @@ class _BoundJs(BoundReward):
     bags: Bags
     background: Floats
     n_sentences: int
+    ordered = False
 
     def score(self, summaries: Ints) -> Floats:
         return (1 - js_divergence(self.bags, self.background, summaries) / np.log(2)).clip(0)
@@ -145,6 +146,8 @@ class AsrlReward(Reward):
 
 
 class _BoundAsrl(BoundReward):
+    ordered = False
+
     def __init__(self, cluster: Cluster) -> None:
         self._bags = bags = content_stems(cluster.ngrams)
         self.n_sentences = bags.n_rows

@@ -36,7 +36,7 @@ class RankReward(Reward):
 
 class _Ranked(BoundReward):
     def __init__(self, inner: BoundReward, pool: Ints) -> None:
-        self.n_sentences = inner.n_sentences
+        self.n_sentences, self.ordered = inner.n_sentences, inner.ordered
         self._inner, self._sorted = inner, np.sort(inner.batch(pool))
 
     def score(self, summaries: Ints) -> Floats:

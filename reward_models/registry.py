@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from relis_gym.reward_models.base import Reward, RewardFunction
 from relis_gym.reward_models.stored import MODEL
 from relis_gym.support.errors import RelisError
+from relis_gym.support.plugins import import_object, names_an_object
 from relis_gym.support.storage import PathLike
 
 RewardSpec = RewardFunction | PathLike
@@ -34,17 +35,44 @@ def fixed_name(name: str) -> str:
     return _ALIASES.get(name, name)
 
 
+def reward_name(reward: RewardSpec) -> str:
+    """What to call a reward in a message or a stored policy."""
+    if isinstance(reward, str | os.PathLike):
+        return fixed_name(Path(reward).name)
+    described = type(reward).__str__ is not object.__str__ and isinstance(reward, Reward)
+    return str(reward) if described else getattr(reward, "__name__", type(reward).__name__)
+
+
 def make_reward(reward: RewardSpec) -> RewardFunction:
-    """A built-in by name, a saved model or preferences by path, or a callable as it is."""
+    """A built-in by name, a saved file by path, `module:name`, or a callable as it is."""
     if not isinstance(reward, str | os.PathLike):
         return reward
-    if reward in REWARDS:
-        return _built_in(fixed_name(str(reward)))
-    if not Path(reward).is_file():
+    if names_an_object(reward) and not Path(reward).is_file():
+        return _imported(str(reward))
+    return stored_reward(reward)
+
+
+def stored_reward(name: PathLike) -> Reward:
+    """A built-in or a saved file. It imports no user's code, so the name may come from a file."""
+    if name in REWARDS:
+        return _built_in(fixed_name(str(name)))
+    if not Path(name).is_file():
         raise RelisError(
-            f"unknown reward {str(reward)!r}: no such file, nor one of {', '.join(REWARDS)}"
+            f"unknown reward {str(name)!r}: no such file, nor one of {', '.join(REWARDS)}"
         )
-    return load_reward(reward)
+    return load_reward(name)
+
+
+def _imported(spec: str) -> RewardFunction:
+    reward = import_object(spec, "reward")
+    if isinstance(reward, type):
+        try:
+            reward = reward()
+        except TypeError as error:
+            raise RelisError(f"cannot make the reward {spec} without arguments: {error}") from error
+    if not callable(reward) and not hasattr(reward, "bind"):
+        raise RelisError(f"{spec} must be a reward, U(summary, cluster), not {reward!r:.80}")
+    return reward
 
 
 def load_reward(path: PathLike) -> Reward:

@@ -9,7 +9,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.rouge import Gram, RougeMetric, count_grams
 from relis_gym.reward_models.base import BoundReward, Reward
-from relis_gym.reward_models.coverage import Coverage, Table, gain, worth
+from relis_gym.reward_models.coverage import Coverage, Totals, gain, worth
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, offsets
 from relis_gym.support.jit import kernel
 
@@ -80,7 +80,7 @@ class _JoinedRouge(BoundReward):
     def coverage(self) -> Coverage:
         return self._within
 
-    def surplus(self, most_sentences: int) -> float:
+    def excess(self, most_sentences: int) -> float:
         return (most_sentences - 1) * self._best_join
 
     def score(self, summaries: Ints) -> Floats:
@@ -91,7 +91,7 @@ class _JoinedRouge(BoundReward):
 @kernel
 def _score(
     bags: Bags,
-    table: Table,
+    table: Totals,
     edges: tuple[Ints, Ints, Bools],
     bigrams: tuple[Ints, Ints, Ints],
     summaries: Ints,

@@ -46,7 +46,7 @@ class Replaying(Agent):
     def replays(self, task: Task, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """The summaries to replay, and their rewards scaled onto 0..10."""
         pool = random_pool(task.rules, self.pool, rng)
-        utilities = task.reward.score(pool)
+        utilities = task.reward.utilities(pool)
         # If all score alike, a scaled reward of 0 would teach the agent to write nothing.
         rewards = scale(utilities) if np.ptp(utilities) else np.full(len(pool), 10.0)
         chances = np.exp((rewards - rewards.max()) / max(self.temperature, 1e-9))

@@ -21,13 +21,15 @@ def play(
     """Draw actions ∝ exp(V(s′) / τ). At τ = 0, stop unless a sentence strictly raises V."""
     phi, held = np.zeros(len(theta)), np.zeros(features.n, np.int32)
     mask, values = np.empty(len(rules.cost), np.bool_), np.empty(len(rules.cost) + 1)
-    for step in range(len(draft)):
+    for sentence in rules.kept:
+        extend(features, phi, held, sentence)
+    for step in range(len(rules.kept), len(draft)):
         fill_mask(rules, draft, mask)
         values[TERMINATE] = 0.0
         for s in range(len(mask)):
             values[s + 1] = value_change(features, theta, phi, held, s) if mask[s] else -np.inf
         action = boltzmann(values, temperature, uniforms[step])
-        if action == TERMINATE:
+        if action <= TERMINATE:
             return
         draft[step] = action - 1
         extend(features, phi, held, action - 1)

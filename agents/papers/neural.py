@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from relis_gym.agents.base import Agent, Problem, corpus_of, task_of
+from relis_gym.agents.base import Agent, EnvOrTask, corpus_of, task_of
 from relis_gym.agents.exploration import boltzmann
 from relis_gym.agents.papers.linear import Replaying
 from relis_gym.data.cluster import Cluster
@@ -83,7 +83,9 @@ class NeuralTDAgent(Replaying):
 class _CrossInput(Agent):
     """Fits on the corpus environment, or on one cluster, and predicts on any."""
 
-    def fit(self, env: Problem) -> Self:
+    cross_input = True
+
+    def fit(self, env: EnvOrTask) -> Self:
         self._forget()
         corpus = corpus_of(env)
         with repeatable(self.seed):

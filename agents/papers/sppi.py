@@ -35,7 +35,9 @@ def sample(
 ) -> None:
     """Append sentence q with probability ∝ exp(w·φ(draft + q)) until none fits."""
     phi, held = np.zeros(len(w)), np.zeros(features.n, np.int32)
-    for k in range(len(draft)):
+    for sentence in rules.kept:
+        extend(features, phi, held, sentence)
+    for k in range(len(rules.kept), len(draft)):
         chosen = boltzmann(_logits(rules, features, w, phi, held, draft), temperature, uniforms[k])
         if chosen < 0:
             return
@@ -47,7 +49,9 @@ def sample(
 def log_gradient(rules: Rules, features: StateFeatures, w: Floats, summary: Ints) -> Floats:
     """∇ log p_w(y) = Σₖ [φ(first k sentences) − E over q of φ(first k − 1 sentences + q)]."""
     gradient, phi, held = np.zeros(len(w)), np.zeros(len(w)), np.zeros(features.n, np.int32)
-    for k in range(len(summary)):
+    for sentence in summary[: len(rules.kept)]:
+        extend(features, phi, held, sentence)
+    for k in range(len(rules.kept), len(summary)):
         logits = _logits(rules, features, w, phi, held, summary[:k])
         chances = np.exp(logits - logits.max())
         chances /= chances.sum()

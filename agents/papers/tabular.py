@@ -16,7 +16,7 @@ from relis_gym.support.jit import kernel
 _FREE = 0
 
 
-class _Table(NamedTuple):
+class _HashTable(NamedTuple):
     """A hash table of afterstates. A set's key is the XOR of its actions' codes, in any order."""
 
     codes: Ints  # (actions,)
@@ -25,7 +25,7 @@ class _Table(NamedTuple):
 
 
 @kernel
-def _slot(table: _Table, key: int) -> int:
+def _slot(table: _HashTable, key: int) -> int:
     slot = key % len(table.keys)
     while table.keys[slot] != key and table.keys[slot] != _FREE:
         slot = (slot + 1) % len(table.keys)
@@ -33,7 +33,7 @@ def _slot(table: _Table, key: int) -> int:
 
 
 @kernel
-def _options(rules: Rules, table: _Table, draft: Ints, key: int) -> tuple[Ints, Floats]:
+def _options(rules: Rules, table: _HashTable, draft: Ints, key: int) -> tuple[Ints, Floats]:
     """The legal actions and their afterstates' values, which are -inf until visited."""
     mask = np.ones(len(table.codes), np.bool_)
     fill_mask(rules, draft, mask[1:])
@@ -47,9 +47,11 @@ def _options(rules: Rules, table: _Table, draft: Ints, key: int) -> tuple[Ints, 
 
 
 @kernel
-def _play(rules: Rules, table: _Table, epsilon: float, uniforms: Floats, draft: Ints) -> None:
+def _play(rules: Rules, table: _HashTable, epsilon: float, uniforms: Floats, draft: Ints) -> None:
     key = 0
-    for step in range(len(draft)):
+    for sentence in rules.kept:
+        key ^= table.codes[sentence + 1]
+    for step in range(len(rules.kept), len(draft)):
         actions, values = _options(rules, table, draft, key)
         explores = uniforms[step, 0] < epsilon or values.max() == -np.inf
         action = actions[int(uniforms[step, 1] * len(actions)) if explores else values.argmax()]
@@ -60,7 +62,7 @@ def _play(rules: Rules, table: _Table, epsilon: float, uniforms: Floats, draft: 
 
 
 @kernel
-def _learn(table: _Table, key: int, target: float, rate: float) -> None:
+def _learn(table: _HashTable, key: int, target: float, rate: float) -> None:
     slot = _slot(table, key)
     if table.keys[slot] == _FREE:
         table.keys[slot], table.values[slot] = key, target
@@ -68,7 +70,7 @@ def _learn(table: _Table, key: int, target: float, rate: float) -> None:
 
 
 @kernel
-def _update(rules: Rules, table: _Table, draft: Ints, reward: float, rate: float) -> None:
+def _update(rules: Rules, table: _HashTable, draft: Ints, reward: float, rate: float) -> None:
     """Off-policy TD(0), last step first: V(y) ← V(y) + η (max over a of V(y + a) − V(y))."""
     key = 0
     for sentence in draft:
@@ -91,7 +93,7 @@ class TabularTDAgent(Agent):
         drafts, returns = task.rules.empty_drafts(self.episodes), np.zeros(self.episodes)
         slots = 2 * (drafts.size + self.episodes)  # at least half stay free
         codes = rng.integers(1, 2**63, task.n_sentences + 1)
-        table = _Table(codes, np.zeros(slots, np.int64), np.zeros(slots))
+        table = _HashTable(codes, np.zeros(slots, np.int64), np.zeros(slots))
         epsilons = np.linspace(1, self.last_epsilon, self.episodes)
         for episode, draft in enumerate(drafts):
             _play(task.rules, table, epsilons[episode], rng.random((len(draft), 2)), draft)
@@ -102,13 +104,13 @@ class TabularTDAgent(Agent):
         self._record(drafts, returns)
 
     def _predict(self, task: Task) -> Sequence[int]:
-        keys = self._weights("keys")
+        keys = self._weights("keys", dtype=int)
         if keys.all():
             raise RelisError("the policy is damaged: its table has no free slot")
         codes, values = (
-            self._weights("codes", task.n_sentences + 1),
+            self._weights("codes", task.n_sentences + 1, int),
             self._weights("values", len(keys)),
         )
         (draft,) = task.rules.empty_drafts(1)
-        _play(task.rules, _Table(codes, keys, values), 0.0, np.zeros((len(draft), 2)), draft)
+        _play(task.rules, _HashTable(codes, keys, values), 0.0, np.zeros((len(draft), 2)), draft)
         return unpad(draft)

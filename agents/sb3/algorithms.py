@@ -13,7 +13,7 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from relis_gym.agents.base import Agent, Problem, corpus_of
+from relis_gym.agents.base import Agent, EnvOrTask, corpus_of
 from relis_gym.agents.sb3.policy import SentenceScorer, SentenceScoringPolicy
 from relis_gym.envs import ExtractiveSummEnv, ExtractiveSummVectorEnv, Task
 from relis_gym.envs.candidates import Candidates
@@ -143,7 +143,7 @@ class MaskablePPOAgent(PPOAgent):
     algorithm = MaskablePPO
     observation = "paper"
 
-    def fit(self, env: Problem) -> Self:
+    def fit(self, env: EnvOrTask) -> Self:
         corpus = corpus_of(env)
         if corpus is None:
             return super().fit(env)
@@ -151,11 +151,12 @@ class MaskablePPOAgent(PPOAgent):
         corpus.tasks()  # prepared once, and shared by the copies
         copies = DummyVecEnv([lambda: copy(corpus)] * self.copies)
         self.policy = weights_of(self._learn(copies, SentenceScoringPolicy).mlp_extractor)
+        self.cross_input = True
         self.best_episode = None  # it belongs to some other cluster
         return self
 
     def _predict(self, task: Task) -> Sequence[int]:
-        if self.fingerprint is not None:
+        if not self.cross_input:
             return super()._predict(task)
         scorer, candidates = SentenceScorer(), Candidates(task)
         restore(scorer, self.policy)

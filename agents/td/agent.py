@@ -7,17 +7,17 @@ import numpy as np
 
 from relis_gym.agents.base import Agent
 from relis_gym.agents.td import terminal as td_terminal
-from relis_gym.agents.td.kernels import Problem, Scratch, Weights, train
+from relis_gym.agents.td.candidates import members, rivalry, shortlist
+from relis_gym.agents.td.kernels import Knapsack, Scratch, Weights, train
+from relis_gym.mdp.chains import with_needed
 from relis_gym.mdp.rules import Rules
 from relis_gym.mdp.task import Task
 from relis_gym.reward_models.coverage import Coverage
-from relis_gym.support.arrays import PADDING, Floats, Ints, offsets, pad, unpad
+from relis_gym.support.arrays import PADDING, Floats, Ints, offsets, pad, ranges, unpad
 from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
 
 _TYPICAL_SENTENCES = 5
-_STAGES = 5
-_MOST_PER_STAGE = 1000  # sentences, which bounds the work of an episode under a long budget
-_CHUNK = 2000  # episodes per call of the kernel
 
 
 @dataclass(kw_only=True, eq=False)
@@ -36,6 +36,7 @@ class TDAgent(Agent):
 
     def _forget(self) -> None:
         super()._forget()
+        self.episodes_played: tuple[Ints, Floats] = pad([]), np.zeros(0)  # summaries and returns
         self._greedy: tuple[Task, Sequence[int]] | None = None  # spares `predict` a new `_Player`
 
     def _temperatures(self, default_episodes: int) -> Floats:
@@ -48,54 +49,69 @@ class TDAgent(Agent):
             temperatures = self._temperatures(3000)
             theta, drafts, returns = td_terminal.learn(task, temperatures, self.trace_decay, rng)
             self.policy = {"terminal": theta}
+            self.episodes_played = drafts, returns
             self._record(drafts, returns)
             return
-        sentences, guess = shortlist(task.rules, reward, self.breadth)
+        rules, reward = task.rules.after_kept(), reward.after(task.rules.kept)
+        sentences, guess = shortlist(rules, reward, self.breadth)
+        if not guess:  # the kept sentences leave no room
+            self.policy = {"sentences": sentences}
+            return
         # The settings suit five sentences. More of them share the blame for each return.
         pace = min(1.0, _TYPICAL_SENTENCES / len(guess))
-        by_budget = _initial_values(task.rules, reward, guess, pace)
-        weights = Weights(by_budget, np.zeros(len(sentences)))
-        player = _Player(task.rules, reward, sentences)
+        player = _Player(rules, reward, sentences)
+        weights = Weights(_initial_values(rules, reward, guess, pace), np.zeros(len(sentences)))
         temperatures = pace * reward.score_one(guess) / len(guess) * self._temperatures(500)
         steps = float(self.trace_decay), pace * self.step_up, pace * self.step_down
-        for start in range(0, len(temperatures), _CHUNK):
-            self._record(*player.play(weights, temperatures[start : start + _CHUNK], steps, rng))
-        self.policy = {"sentences": sentences, **weights._asdict()}
-        self._greedy = task, player.decode(weights)
+        added, gains = player.play(weights, temperatures, steps, rng)
+        drafts = _summaries(task.rules, added)
+        returns = gains + task.reward.score_one(task.rules.kept.tolist())
+        if not task.reward.coverage_is_exact:
+            returns = task.reward.utilities(drafts)
+        self.episodes_played = drafts, returns
+        self._record(*self.episodes_played)
+        self.policy = {"sentences": player.sentences, **weights._asdict()}
+        self._greedy = task, _summary(task.rules, player.decode(weights))
 
     def _predict(self, task: Task) -> Sequence[int]:
         if self._greedy and self._greedy[0] is task:
             return self._greedy[1]
-        if task.reward.coverage is None:
+        if "terminal" in self.policy or task.reward.coverage is None:
             return td_terminal.decode(task, self._weights("terminal", td_terminal.size(task)))
-        sentences = self._weights("sentences")
-        if not np.isin(sentences, task.rules.usable).all() or not len(sentences):
+        rules, reward = task.rules.after_kept(), task.reward.coverage.after(task.rules.kept)
+        sentences = self._weights("sentences", dtype=int)
+        checked_indices(sentences, task.n_sentences, "the policy")
+        usable = np.isin(sentences, rules.usable)
+        if not usable.all() and not self._earlier_rules:
             raise RelisError("the policy is damaged: it names sentences that cannot be used")
-        weights = Weights(
-            self._weights("by_budget", task.rules.budget + 1),
-            self._weights("by_sentence", len(sentences)),
+        if not usable.any():
+            return []
+        by_sentence = np.zeros(task.n_sentences)
+        by_sentence[sentences] = self._weights("by_sentence", len(sentences))
+        player = _Player(rules, reward, np.unique(sentences[usable]))
+        by_budget = self._weights(
+            "by_budget", task.rules.budget + 1 - task.rules.cost[task.rules.kept].sum()
         )
-        return _Player(task.rules, task.reward.coverage, sentences).decode(weights)
+        weights = Weights(by_budget, by_sentence[player.sentences])
+        return _summary(task.rules, player.decode(weights))
 
 
-def shortlist(rules: Rules, reward: Coverage, breadth: float) -> tuple[Ints, list[int]]:
-    """The sentences worth learning about, cheapest first, and a first guess at a summary.
+def _summaries(rules: Rules, chosen: Ints) -> Ints:
+    """Padded rows of candidates as rows of sentences: the kept ones, then each one's members."""
+    free, (row, _) = rules.after_kept(), np.nonzero(chosen != PADDING)
+    listed = chosen[chosen != PADDING]
+    row = np.repeat(row, free.needs[listed] + 1)
+    sizes, first = np.bincount(row, minlength=len(chosen)), len(rules.kept)
+    drafts = np.full((len(chosen), first + sizes.max()), PADDING, np.int32)
+    drafts[:, :first] = rules.kept
+    drafts[row, ranges(first, sizes)] = members(free, listed)
+    if rules.ordered and first:
+        return pad([rules.arranged(unpad(draft)) for draft in drafts])
+    return drafts
 
-    The guess grows in stages. Each stage lists the sentences that gain most per word on the draft
-    so far, so the list covers several topics and has short sentences to finish with.
-    """
-    listed = np.zeros(len(rules.cost), bool)
-    guess: list[int] = []
-    for stage in range(1, _STAGES + 1):
-        legal = rules.legal(guess)
-        density = reward.gains_after(guess)[legal] / rules.cost[legal]
-        order = legal[np.argsort(-density, kind="stable")]
-        fresh = order[~listed[order]][:_MOST_PER_STAGE]
-        listed[fresh[np.cumsum(rules.cost[fresh]) <= breadth / _STAGES * rules.budget]] = True
-        guess = rules.in_order(order, guess, spend=stage / _STAGES * rules.budget)
-    listed[guess] = True
-    sentences = np.flatnonzero(listed)
-    return sentences[np.argsort(rules.cost[sentences], kind="stable")], guess
+
+def _summary(rules: Rules, chosen: Ints) -> tuple[int, ...]:
+    return unpad(_summaries(rules, chosen[None])[0])
 
 
 def _initial_values(rules: Rules, reward: Coverage, guess: list[int], pace: float) -> Floats:
@@ -116,19 +132,21 @@ class _Player:
     """The kernels' view of a shortlist."""
 
     def __init__(self, rules: Rules, reward: Coverage, sentences: Ints) -> None:
-        rules, reward = rules.restricted(sentences), reward.restricted(sentences)
+        cost = with_needed(rules.cost, rules.needs)[sentences].astype(np.int64)
+        cheapest_first = np.argsort(cost, kind="stable")
+        self.sentences = sentences = sentences[cheapest_first]
+        reward = reward.joined(members(rules, sentences), rules.needs[sentences] + 1)
         n, n_grams = len(sentences), len(reward.depth)
-        postings = reward.bags.transposed(n_grams)
-        self._sentences = sentences
-        self._problem = Problem(rules, reward.bags, postings, reward.table, reward.gains_after([]))
-        self._scratch = Scratch(
-            gains=np.zeros(n),
-            values=np.zeros(n),
-            held=np.zeros(n_grams, np.int32),
-            clash=np.zeros((n, n), bool),
-            clash_known=np.zeros(n, bool),
-            rewards=np.zeros(n),
+        self._knapsack = Knapsack(
+            rules.budget,
+            cost[cheapest_first],
+            rivalry(rules, sentences),
+            reward.bags,
+            reward.bags.transposed(n_grams),
+            reward.table,
+            reward.gains_after([]),
         )
+        self._scratch = Scratch(np.zeros(n), np.zeros(n), np.zeros(n_grams, np.int32), np.zeros(n))
 
     def play(
         self,
@@ -138,13 +156,15 @@ class _Player:
         rng: np.random.Generator,
     ) -> tuple[Ints, Floats]:
         """Play and learn from one episode per temperature. Returns their drafts and returns."""
-        drafts = self._problem.rules.empty_drafts(len(temperatures))
+        knapsack = self._knapsack
+        most = np.searchsorted(np.cumsum(knapsack.cost), knapsack.budget, side="right")
+        drafts = np.full((len(temperatures), most), PADDING, np.int32)
         uniforms = rng.random((len(drafts), drafts.shape[1] + 1))
         returns = np.zeros(len(drafts))
-        train(self._problem, weights, self._scratch, temperatures, uniforms, steps, drafts, returns)
-        return np.where(drafts == PADDING, PADDING, self._sentences[drafts]), returns
+        train(knapsack, weights, self._scratch, temperatures, uniforms, steps, drafts, returns)
+        return np.where(drafts == PADDING, PADDING, self.sentences[drafts]), returns
 
-    def decode(self, weights: Weights) -> tuple[int, ...]:
+    def decode(self, weights: Weights) -> Ints:
         """The greedy policy's episode, which teaches nothing."""
         drafts, _ = self.play(weights, np.zeros(1), (1.0, 0.0, 0.0), np.random.default_rng(0))
-        return unpad(drafts[0])
+        return drafts[0]

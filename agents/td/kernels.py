@@ -13,21 +13,22 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.agents.exploration import boltzmann
-from relis_gym.mdp.rules import Rules, clashes
-from relis_gym.reward_models.coverage import Table
+from relis_gym.reward_models.coverage import Totals
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.support.jit import lean_kernel
 
 _NO_GAIN = 1e-12
 
 
-class Problem(NamedTuple):
-    """The shortlisted sentences, cheapest first, so that a scan ends at the first misfit."""
+class Knapsack(NamedTuple):
+    """The candidates, cheapest first, so that a scan ends at the first misfit."""
 
-    rules: Rules
+    budget: int
+    cost: Ints
+    rivals: Bools  # (candidates, candidates) which exclude each other, as each does itself
     bags: Bags
-    postings: Bags  # the sentences that hold each gram
-    table: Table
+    postings: Bags  # the candidates that hold each gram
+    table: Totals
     solo_gains: Floats
 
 
@@ -40,16 +41,14 @@ class Scratch(NamedTuple):
     gains: Floats  # (sentences,) each one's gain on the present draft
     values: Floats  # (sentences,)
     held: Ints  # (grams,) the draft's counts
-    clash: Bools  # (sentences, sentences) filled one row at a time
-    clash_known: Bools  # (sentences,)
     rewards: Floats  # (steps,)
 
 
 @lean_kernel
-def _add(problem: Problem, scratch: Scratch, chosen: int, n_fitting: int) -> None:
+def _add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> None:
     """Lower the gains of the sentences that share a gram with `chosen`, and bar its rivals."""
-    bags, postings, gains, held = problem.bags, problem.postings, scratch.gains, scratch.held
-    first, depth, total = problem.table
+    bags, postings, gains, held = knapsack.bags, knapsack.postings, scratch.gains, scratch.held
+    first, depth, total = knapsack.table
     for j in range(bags.start[chosen], bags.start[chosen + 1]):
         gram = bags.item[j]
         base, full = first[gram], first[gram] + depth[gram]
@@ -62,19 +61,14 @@ def _add(problem: Problem, scratch: Scratch, chosen: int, n_fitting: int) -> Non
                 break
             gains[other] += total[min(after + uses, full)] - total[after]
             gains[other] -= total[min(before + uses, full)] - total[before]
-    clash = scratch.clash[chosen]
-    if not scratch.clash_known[chosen]:
-        scratch.clash_known[chosen] = True
-        for other in range(len(gains)):
-            clash[other] = clashes(problem.rules, chosen, other)
     for other in range(n_fitting):
-        if clash[other]:
+        if knapsack.rivals[chosen, other]:
             gains[other] = -np.inf
 
 
 @lean_kernel
 def _play(
-    problem: Problem,
+    knapsack: Knapsack,
     weights: Weights,
     scratch: Scratch,
     temperature: float,
@@ -82,11 +76,11 @@ def _play(
     draft: Ints,
 ) -> int:
     """Play one episode into `draft` and `scratch.rewards`, and return its number of steps."""
-    cost, budget = problem.rules.cost, problem.rules.budget
+    cost, budget = knapsack.cost, knapsack.budget
     by_budget, by_sentence = weights
     gains, values = scratch.gains, scratch.values
     for s in range(len(gains)):
-        gains[s] = problem.solo_gains[s]
+        gains[s] = knapsack.solo_gains[s]
     left, n_fitting, drafted, steps = budget, len(cost), 0.0, 0
     while n_fitting:
         for s in range(n_fitting):
@@ -103,14 +97,15 @@ def _play(
         while n_fitting and cost[n_fitting - 1] > left:
             n_fitting -= 1
         if n_fitting:
-            _add(problem, scratch, chosen, n_fitting)
+            _add(knapsack, scratch, chosen, n_fitting)
     scratch.held.fill(0)
     return steps
 
 
 @lean_kernel
 def update(
-    rules: Rules,
+    budget: int,
+    cost: Ints,
     weights: Weights,
     draft: Ints,
     rewards: Floats,
@@ -120,14 +115,14 @@ def update(
 ) -> None:
     """Move each afterstate's value towards its λ-return: offline TD(λ) in the forward view."""
     by_budget, by_sentence = weights
-    left, drafted = rules.budget, 0.0
+    left, drafted = budget, 0.0
     for s in draft:
-        left -= rules.cost[s]
+        left -= cost[s]
         drafted += by_sentence[s]
     target = 0.0  # nothing more is earned after the last sentence
     credit = 0.0  # what every sentence chosen up to this step is owed
     for t in range(len(draft) - 1, -1, -1):
-        share = left / rules.budget
+        share = left / budget
         value = by_budget[left] + share * drafted
         error = target - value
         # A poor return is mostly exploration's fault, so it counts for less than a good one.
@@ -136,13 +131,13 @@ def update(
         credit += step * error * share
         drafted -= by_sentence[draft[t]]
         by_sentence[draft[t]] += credit
-        left += rules.cost[draft[t]]
+        left += cost[draft[t]]
         target = rewards[t] + (1 - trace_decay) * value + trace_decay * target
 
 
 @lean_kernel
 def train(
-    problem: Problem,
+    knapsack: Knapsack,
     weights: Weights,
     scratch: Scratch,
     temperatures: Floats,
@@ -154,7 +149,8 @@ def train(
     """One episode and one update per temperature. `steps` are the last arguments of `update`."""
     for episode in range(len(temperatures)):
         draft = drafts[episode]
-        n = _play(problem, weights, scratch, temperatures[episode], uniforms[episode], draft)
+        n = _play(knapsack, weights, scratch, temperatures[episode], uniforms[episode], draft)
         for t in range(n):
             returns[episode] += scratch.rewards[t]
-        update(problem.rules, weights, draft[:n], scratch.rewards, steps[0], steps[1], steps[2])
+        rewards = scratch.rewards
+        update(knapsack.budget, knapsack.cost, weights, draft[:n], rewards, *steps)

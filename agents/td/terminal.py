@@ -32,15 +32,15 @@ def _budget_term(theta: Floats, at: int, x: float) -> float:
 @kernel
 def _play(rules: Rules, theta: Floats, temperature: float, uniforms: Floats, draft: Ints) -> None:
     mask, values = np.empty(len(rules.cost), np.bool_), np.empty(len(rules.cost) + 1)
-    left = rules.budget
-    for step in range(len(draft)):
+    left = rules.budget - rules.cost[rules.kept].sum()
+    for step in range(len(rules.kept), len(draft)):
         fill_mask(rules, draft, mask)
         values[TERMINATE] = _budget_term(theta, _ENDED, left / rules.budget)
         for s in range(len(mask)):
             x = (left - rules.cost[s]) / rules.budget
             values[s + 1] = theta[s] + _budget_term(theta, _GOING_ON, x) if mask[s] else -np.inf
         action = boltzmann(values, temperature, uniforms[step])
-        if action == TERMINATE:
+        if action <= TERMINATE:
             return
         draft[step] = action - 1
         left -= rules.cost[action - 1]

@@ -1,12 +1,12 @@
 """What a summary is asked to be. Every job, environment and command passes this one object on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
 from relis_gym.data.cluster import Cluster, Known, as_known, check_query
-from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.limits import WORDS
 
 DEFAULT_WORDS = 100
@@ -52,7 +52,9 @@ class Request:
         return cluster.asked(query=self.query or cluster.query, known=self.known or cluster.known)
 
     def but(self, **changes: Any) -> "Request":
-        return replace(self, **changes)
+        for name in changes:
+            check_choice("option", name, [field.name for field in fields(self)])
+        return replace(self, **changes) if changes else self
 
 
 def _indices(name: str, values: Any) -> tuple[int, ...]:

@@ -1,24 +1,30 @@
-"""Which sentence may join a draft. Every environment and agent asks these kernels."""
+"""Which sentence may join a draft. Every environment and agent asks these kernels.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+A summary is legal if it holds the kept sentences, fits the budget, holds only eligible sentences
+with all that they lean on, and holds no two that clash. Episodes start from the kept sentences.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.eligibility import eligibility
+from relis_gym.mdp.admission import admit
+from relis_gym.mdp.chains import count_needs, unbroken, with_needed
+from relis_gym.mdp.request import Request
 from relis_gym.support.arrays import PADDING, Bags, Bools, Ints
 from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
 from relis_gym.support.jit import lean_kernel
-from relis_gym.text.repeats import content_stems, first_copies, retells
+from relis_gym.text.repeats import content_stems, retells
 
 TERMINATE = 0  # action i + 1 adds sentence i
 
 # What an action leads to. `ENDINGS` names each in the last `info`.
 ADDED, TERMINATED, OVER_LENGTH, INVALID = range(4)
 ENDINGS = (None, "terminated", "over_length", "invalid")
-
-_LONGEST_UNCOUNTED = 50  # words; under a budget of sentences the longest would always win
 
 
 class Rules(NamedTuple):
@@ -28,11 +34,17 @@ class Rules(NamedTuple):
     # Content stems as sparse rows; empty unless sentences that retell each other are barred.
     stem_start: Ints
     stems: Ints
+    needs: Ints  # (sentences,) how many of the sentences directly before it must be in the draft
+    kept: Ints  # in rising order
+    ordered: bool = False  # a sentence must directly follow the one that it leans on
 
     @property
     def usable(self) -> Ints:
         """The sentences that some legal summary holds."""
-        return np.flatnonzero(self.eligible & (self.cost <= self.budget))
+        extra = self.cost.copy()
+        extra[self.kept] = 0
+        room = self.budget - self.cost[self.kept].sum()
+        return np.flatnonzero(self.eligible & (with_needed(extra, self.needs) <= room))
 
     @property
     def most_sentences(self) -> int:
@@ -41,72 +53,176 @@ class Rules(NamedTuple):
         return int(np.searchsorted(cheapest_first, self.budget, side="right"))
 
     def empty_drafts(self, n: int) -> Ints:
-        return np.full((n, self.most_sentences), PADDING, np.int32)
+        """Padded rows to which nothing has been added: they hold the kept sentences alone."""
+        drafts = np.full((n, self.most_sentences), PADDING, np.int32)
+        drafts[:, : len(self.kept)] = self.kept
+        return drafts
 
-    def legal(self, draft: Sequence[int]) -> Ints:
+    def completed(self, draft: Iterable[int]) -> list[int]:
+        """`draft`, after those kept sentences that it lacks."""
+        listed = checked_indices(draft, len(self.cost))
+        return [sentence for sentence in self.kept.tolist() if sentence not in listed] + listed
+
+    def legal(self, draft: Iterable[int]) -> Ints:
+        """The sentences that may be added to `draft` and the kept ones."""
         mask = np.empty(len(self.cost), bool)
-        fill_mask(self, np.array(draft, np.int32), mask)
+        fill_mask(self, np.array(self.completed(draft), np.int32), mask)
         return np.flatnonzero(mask)
 
-    def in_order(self, order: Ints, draft: Sequence[int] = (), spend: float = np.inf) -> list[int]:
-        """Extend `draft` by each sentence of `order` that is legal, until `spend` is reached."""
-        summary, spent = list(draft), int(self.cost[list(draft)].sum())
-        for sentence, cost in zip(order.tolist(), self.cost[order].tolist(), strict=True):
-            if spent >= spend:
-                break
-            fits = spent + cost <= self.budget
-            if fits and judge(self, np.array(summary, np.int32), sentence) == ADDED:
-                summary.append(sentence)
-                spent += cost
+    def in_order(self, order: Ints, draft: Iterable[int] = (), spend: float = np.inf) -> list[int]:
+        """Extend `draft` by each sentence of `order` that is legal, until `spend` is reached.
+
+        A sentence comes together with those that it needs, or not at all.
+        """
+        summary = self.completed(draft)
+        spent = self.cost[summary].sum()
+        waiting = np.array(checked_indices(order, len(self.cost)), np.int64)
+        waiting = waiting[self.eligible[waiting]]
+        while spent < spend and len(waiting := waiting[self.cost[waiting] <= self.budget - spent]):
+            sentence, waiting = waiting[0], waiting[1:]
+            needed = range(sentence - self.needs[sentence], sentence + 1)
+            block = [other for other in needed if other not in summary]
+            longer = np.array(summary + block, np.int32)
+            steps = range(len(summary), len(longer))
+            if all(judge(self, longer[:step], int(longer[step])) == ADDED for step in steps):
+                summary += block
+                spent += self.cost[block].sum()
         return summary
 
-    def restricted(self, sentences: Ints) -> "Rules":
-        """The same rules over some sentences, numbered afresh."""
-        kept = Bags(self.stem_start, self.stems, self.stems).take(sentences)
-        cost, eligible = self.cost[sentences], self.eligible[sentences]
-        return Rules(self.budget, cost, eligible, kept.start, kept.item)
+    def runs(self, summary: Iterable[int]) -> list[list[int]]:
+        """`summary` in blocks that must stay together: a sentence, then those that lean on it."""
+        listed = list(summary)
+        held = set(listed)
+        leaning = {s for s in listed if self.needs[s] and s - 1 in held}
+        runs = [[sentence] for sentence in listed if sentence not in leaning]
+        for run in runs:
+            while run[-1] + 1 in leaning:
+                run.append(run[-1] + 1)
+        return runs
 
+    def arranged(self, summary: Iterable[int]) -> list[int]:
+        """`summary` with each leaning sentence directly after the one that it leans on."""
+        return list(chain.from_iterable(self.runs(summary)))
 
-def make_rules(
-    cluster: Cluster, words: int, *, sentences: int | None = None, readable: bool = False
-) -> Rules:
-    lengths = cluster.lengths
-    cost = np.ones_like(lengths) if sentences else lengths.copy()
-    budget = int(sentences or words)
-    if cost.min() > budget:
-        raise RelisError(
-            f"nothing fits in {budget} words: the shortest sentence has {cost.min()} words"
+    def clash_table(self, these: Ints, those: Ints) -> Bools:
+        """Whether each of these sentences clashes with each of those."""
+        table = np.empty((len(these), len(those)), bool)
+        _fill_clash_table(self, these.astype(np.int32), those.astype(np.int32), table)
+        return table
+
+    def check_size(self, summary: Iterable[int], name: str = "the summary") -> list[int]:
+        """`summary` as a list, if it is distinct sentences within the budget."""
+        listed = checked_indices(summary, len(self.cost), name)
+        if len(set(listed)) < len(listed):
+            raise RelisError(f"{name} holds sentence {max(listed, key=listed.count)} twice")
+        if (spent := self.cost[listed].sum()) > self.budget:
+            raise RelisError(f"{name} has a length of {spent}, over the budget of {self.budget}")
+        return listed
+
+    def check(self, summary: Iterable[int], name: str = "the summary") -> list[int]:
+        """`summary` as a list if it is legal, and else an error that names the broken rule."""
+        listed = self.check_size(summary, name)
+        if fault := self._fault(listed):
+            raise RelisError(f"{name} {fault}")
+        return listed
+
+    def _fault(self, summary: Sequence[int]) -> str | None:
+        held, kept = set(summary), set(self.kept.tolist())
+        if kept - held:
+            return f"lacks sentence {min(kept - held)}, which must be kept"
+        for before, sentence in pairwise([PADDING, *summary]):
+            if not self.eligible[sentence]:
+                return f"holds sentence {sentence}, which is dropped or ineligible"
+            if self.needs[sentence] and sentence - 1 not in held:
+                return f"holds sentence {sentence} without sentence {sentence - 1}, which it needs"
+            if self.needs[sentence] and self.ordered and before != sentence - 1:
+                return f"must hold sentence {sentence} directly after sentence {sentence - 1}"
+        added = np.array(sorted(held - kept))  # what clashes with a kept sentence is ineligible
+        for a, b in np.argwhere(self.clash_table(added, added)):
+            if a < b:
+                return f"holds sentences {added[a]} and {added[b]}, which retell each other"
+        return None
+
+    def after_kept(self) -> "Rules":
+        """The rules for what is added to the kept sentences, as a summary of its own."""
+        if not len(self.kept):
+            return self
+        free = np.ones(len(self.cost), bool)
+        free[self.kept] = False
+        return self._replace(
+            budget=int(self.budget - self.cost[self.kept].sum()),
+            eligible=self.eligible & free,
+            needs=count_needs((self.needs > 0) & np.roll(free, 1)),
+            kept=self.kept[:0],
         )
-    if not readable:
-        no_stems = np.zeros(len(cost) + 1, np.int64), np.zeros(0, np.int32)
-        return Rules(budget, cost, np.ones(len(cost), bool), *no_stems)
-    original = first_copies(cluster.sentences) == np.arange(len(cost))
-    eligible = original & cluster.derived(eligibility).eligible
-    if sentences:
-        eligible &= lengths <= _LONGEST_UNCOUNTED
-    if not (eligible & (cost <= budget)).any():
-        eligible = original
-    stems = content_stems(cluster.ngrams)
-    return Rules(budget, cost, eligible, stems.start, stems.item)
+
+    def restricted(self, sentences: Ints) -> "Rules":
+        """The same rules over some sentences, numbered afresh. They must include the kept ones.
+
+        A leaning sentence stays eligible only if it is listed directly after its predecessor.
+        """
+        if not np.isin(self.kept, sentences).all():
+            raise RelisError("rules cannot be restricted to sentences that lack a kept one")
+        stems = Bags(self.stem_start, self.stems, self.stems).take(sentences)
+        leans = self.needs[sentences] > 0
+        linked = leans & (np.diff(sentences, prepend=sentences[:1]) == 1)
+        needs = count_needs(linked)
+        return self._replace(
+            cost=self.cost[sentences],
+            eligible=unbroken(self.eligible[sentences] & (linked == leans), needs),
+            stem_start=stems.start,
+            stems=stems.item,
+            needs=needs,
+            kept=np.flatnonzero(np.isin(sentences, self.kept)).astype(np.int32),
+        )
+
+
+def make_rules(cluster: Cluster, words: int, request: Request | None = None, **asked: Any) -> Rules:
+    """The rules of a request, whose budget is `words` unless it counts sentences."""
+    request = (request or Request()).but(**asked)
+    cost = np.ones_like(cluster.lengths) if request.sentences else cluster.lengths.copy()
+    budget = int(request.sentences or words)
+    eligible, needs, kept = admit(cluster, request, cost, budget)
+    stem_start, stems = np.zeros(len(cost) + 1, np.int64), np.zeros(0, np.int32)
+    if request.readable:
+        stem_start, stems, _ = content_stems(cluster.ngrams)
+    rules = Rules(budget, cost, eligible, stem_start, stems, needs, kept)
+    if not len(kept):
+        return rules
+    rivals = rules.clash_table(kept, np.arange(len(cost))).any(axis=0)
+    rivals[kept] = False
+    return rules._replace(eligible=unbroken(eligible & ~rivals, needs))
 
 
 @lean_kernel
 def clashes(rules: Rules, a: int, b: int) -> bool:
-    """Whether two sentences may not stand in one summary."""
-    return a == b or retells(rules.stem_start, rules.stems, a, b)
+    """Whether two sentences may not stand in one summary. Those of one chain always may."""
+    if a == b:
+        return True
+    same_chain = a - rules.needs[a] == b - rules.needs[b]
+    return not same_chain and retells(rules.stem_start, rules.stems, a, b)
+
+
+@lean_kernel
+def _fill_clash_table(rules: Rules, these: Ints, those: Ints, table: Bools) -> None:
+    for i in range(len(these)):
+        for j in range(len(those)):
+            table[i, j] = clashes(rules, these[i], those[j])
 
 
 @lean_kernel
 def judge(rules: Rules, draft: Ints, sentence: int) -> int:
     """What adding `sentence` to `draft` leads to."""
     spent = rules.cost[sentence]
+    follows = False
     for earlier in draft:
         if earlier == PADDING:
             break
         if clashes(rules, earlier, sentence):
             return INVALID
         spent += rules.cost[earlier]
-    if not rules.eligible[sentence]:
+        follows = earlier == sentence - 1 or (follows and not rules.ordered)
+    if not rules.eligible[sentence] or (rules.needs[sentence] > 0 and not follows):
         return INVALID
     return ADDED if spent <= rules.budget else OVER_LENGTH
 
@@ -114,20 +230,22 @@ def judge(rules: Rules, draft: Ints, sentence: int) -> int:
 @lean_kernel
 def fill_mask(rules: Rules, draft: Ints, mask: Bools) -> None:
     """`judge(...) == ADDED` for all sentences at once."""
-    cost, eligible = rules.cost, rules.eligible
-    left = rules.budget
-    for earlier in draft:
-        if earlier != PADDING:
-            left -= cost[earlier]
+    cost, eligible, needs = rules.cost, rules.eligible, rules.needs
+    left, size = rules.budget, 0
+    while size < len(draft) and draft[size] != PADDING:
+        left -= cost[draft[size]]
+        size += 1
     for sentence in range(len(cost)):
-        mask[sentence] = eligible[sentence] & (cost[sentence] <= left)
-    for earlier in draft:
-        if earlier == PADDING:
-            break
-        mask[earlier] = False
+        mask[sentence] = eligible[sentence] & (cost[sentence] <= left) & (needs[sentence] == 0)
+    for step in range(size):
+        following = draft[step] + 1
+        if following < len(cost) and (step == size - 1 or not rules.ordered):
+            mask[following] = eligible[following] & (cost[following] <= left)
+    for step in range(size):
+        mask[draft[step]] = False
         if len(rules.stems):
             for sentence in range(len(cost)):
-                mask[sentence] = mask[sentence] and not clashes(rules, earlier, sentence)
+                mask[sentence] = mask[sentence] and not clashes(rules, draft[step], sentence)
 
 
 @lean_kernel

@@ -13,7 +13,7 @@ POOL_SIZE = 3000
 def _fill(rules: Rules, uniforms: Floats, drafts: Ints) -> None:
     mask = np.empty(len(rules.cost), np.bool_)
     for row in range(len(drafts)):
-        for size in range(drafts.shape[1]):
+        for size in range(len(rules.kept), drafts.shape[1]):
             fill_mask(rules, drafts[row], mask)
             legal = np.flatnonzero(mask)
             if len(legal) == 0:

@@ -1,6 +1,7 @@
 """One summarisation problem: a cluster, a reward and the rules. Environments wrap it."""
 
 import math
+import zlib
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from relis_gym.mdp.rules import Rules, make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.base import BoundReward, bind_reward
 from relis_gym.reward_models.coverage import Coverage
+from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 
@@ -29,6 +31,10 @@ class Task:
     rules: Rules
     penalty: float = -1.0
     request: Request = field(default_factory=Request)
+    reward_name: str = "unnamed"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rules", self.rules._replace(ordered=bool(self.reward.ordered)))
 
     @classmethod
     def create(
@@ -47,11 +53,13 @@ class Task:
             raise RelisError(f"cluster must be a Cluster, not {kind}: see Cluster.from_texts")
         if not isinstance(penalty, Real) or not math.isfinite(penalty):
             raise RelisError(f"penalty must be a finite number, not {penalty!r}")
+        if not isinstance(request, Request | None):
+            raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)
         cluster, words = request.put_to(cluster), request.words_for(cluster)
-        rules = make_rules(cluster, words, sentences=request.sentences, readable=request.readable)
+        rules = make_rules(cluster, words, request)
         bound = bind_reward(make_reward(reward), cluster, words)
-        return cls(cluster, bound, rules, float(penalty), request)
+        return cls(cluster, bound, rules, float(penalty), request, reward_name(reward))
 
     @property
     def n_sentences(self) -> int:
@@ -60,7 +68,9 @@ class Task:
     @cached_property
     def fingerprint(self) -> str:
         """Names the cluster and the rules, which a saved policy depends on."""
-        return f"{self.cluster.fingerprint}/{self.rules.budget}/{len(self.rules.usable)}"
+        rules = self.rules
+        admitted = np.concatenate([rules.usable, rules.needs, rules.kept], dtype="<i8")
+        return f"{self.cluster.fingerprint}/{rules.budget}/{zlib.crc32(admitted.tobytes()):08x}"
 
     def coverage(self, user: str) -> Coverage:
         if self.reward.coverage is None:
@@ -68,20 +78,26 @@ class Task:
         return self.reward.coverage
 
     def legal(self, draft: Sequence[int]) -> Ints:
-        """The sentences that may be added to `draft`."""
+        """The sentences that may be added to `draft`, in which the kept ones count as held."""
         return self.rules.legal(draft)
 
     def extensions(self, draft: Sequence[int]) -> Ints:
         """`draft` with each legal sentence added, one to a row."""
+        draft = self.rules.completed(draft)
         legal = self.legal(draft)
         return np.column_stack([np.tile(draft, (len(legal), 1)), legal]).astype(np.int32)
 
-    def all_summaries(self, draft: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:
-        """Every legal set of sentences, the empty one too. For small clusters."""
-        yield draft
-        for sentence in self.legal(draft).tolist():
-            if not draft or sentence > draft[-1]:
-                yield from self.all_summaries((*draft, sentence))
+    def all_summaries(self) -> Iterator[tuple[int, ...]]:
+        """Every legal set of sentences, from the kept ones alone upwards. For small clusters."""
+        any_order = self.rules._replace(ordered=False)
+
+        def grow(added: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+            yield tuple(any_order.arranged(any_order.completed(added)))
+            for sentence in any_order.legal(added).tolist():
+                if not added or sentence > added[-1]:
+                    yield from grow((*added, sentence))
+
+        return grow(())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         reward = deepcopy(self.reward, memo)

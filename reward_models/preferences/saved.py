@@ -11,7 +11,7 @@ from relis_gym.reward_models.base import Reward, bind_reward
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.preferences.answers import CHOICES, Answer
 from relis_gym.reward_models.preferences.posterior import Posterior
-from relis_gym.reward_models.registry import make_reward
+from relis_gym.reward_models.registry import stored_reward
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Format, PathLike, write_atomically
 
@@ -55,7 +55,7 @@ class Preferences(Reward):
         ]
 
     def bind(self, cluster: Cluster, words: int) -> Coverage:
-        answers, base = self.answers(cluster), make_reward(self.base)
+        answers, base = self.answers(cluster), stored_reward(self.base)
         if isinstance(base, Preferences):
             raise RelisError(f"preferences cannot start from other preferences: {self.base}")
         posterior = Posterior(bind_reward(base, cluster, words))

@@ -117,7 +117,7 @@ def test_td_update_equals_the_backward_view(tiny, decay):
     for t, reward in enumerate([*rewards[1:], 0]):
         trace = decay * trace + phis[t] / (phis[t] @ phis[t])
         expected += 0.3 * (reward + theta @ (phis[t + 1] - phis[t])) * trace
-    update(rules, Weights(theta[:101], theta[101:]), draft, rewards, decay, 0.3, 0.3)
+    update(100, rules.cost, Weights(theta[:101], theta[101:]), draft, rewards, decay, 0.3, 0.3)
     np.testing.assert_allclose(theta, expected)
 
 

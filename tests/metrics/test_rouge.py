@@ -114,7 +114,7 @@ def test_only_the_full_reward_counts_bigrams_across_joins():
     full = RougeReward().bind(cluster, 100)
     assert (full([0, 1]), full([1, 0])) == pytest.approx((3, 1 + 4 / 3))
     assert RougeReward(joins=False)([0, 1], cluster) == pytest.approx(1 + 4 / 3)
-    assert full.coverage([0, 1]) + full.surplus(2) == pytest.approx(3)
+    assert full.coverage([0, 1]) + full.excess(2) == pytest.approx(3)
 
 
 def test_edge_cases():

@@ -1,0 +1,72 @@
+"""Which sentences a request admits to a summary, and which it insists on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.chains import bring_needed, count_needs, unbroken, with_needed
+from relis_gym.mdp.eligibility import eligibility
+from relis_gym.mdp.request import Request
+from relis_gym.support.arrays import Bools, Ints
+from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
+from relis_gym.text.repeats import first_copies
+
+_LONGEST_UNCOUNTED = 50  # words; under a budget of sentences the longest would always win
+
+
+class Admission(NamedTuple):
+    """The fields of `Rules` with the same names."""
+
+    eligible: Bools
+    needs: Ints
+    kept: Ints
+
+
+def admit(cluster: Cluster, request: Request, cost: Ints, budget: int) -> Admission:
+    keep = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
+    drop = checked_indices(request.drop, len(cost), "drop")
+    eligible, leans = np.ones(len(cost), bool), np.zeros(len(cost), bool)
+    eligible[drop] = False
+    if request.readable:
+        eligible, leans = _readable(cluster, request, cost, budget)
+    if len(keep):
+        _check_kept_fit(
+            int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
+        )
+        keep, leans = bring_needed(keep, leans, eligible, cost, budget)
+        eligible[keep] = True
+    elif not eligible.any():
+        raise RelisError("nothing is left to summarise: every sentence is in drop")
+    elif (shortest := cost[eligible].min()) > budget:
+        raise RelisError(
+            f"nothing fits in {budget} words: the shortest sentence has {shortest} words"
+        )
+    needs = count_needs(leans)
+    return Admission(unbroken(eligible, needs), needs, keep)
+
+
+def _check_kept_fit(length: int, budget: int, unit: str) -> None:
+    if length > budget:
+        raise RelisError(
+            f"keep asks for {length} {unit}, over the budget of {budget}: "
+            "keep fewer sentences, or raise the budget"
+        )
+
+
+def _readable(cluster: Cluster, request: Request, cost: Ints, budget: int) -> tuple[Bools, Bools]:
+    """What is eligible and what leans. If nothing readable fits, any sentence will do."""
+    first_copy = first_copies(cluster.sentences)
+    original = first_copy == np.arange(len(cost))
+    # To keep or drop a sentence is to decide about its text, wherever else that stands.
+    original[first_copy[[*request.keep, *request.drop]]] = False
+    understood = cluster.derived(eligibility)
+    eligible = original & understood.eligible
+    if request.sentences:
+        eligible &= cluster.lengths <= _LONGEST_UNCOUNTED
+    leans = understood.leans & (cluster.positions > 1)
+    needs = count_needs(leans)
+    if request.keep or (unbroken(eligible, needs) & (with_needed(cost, needs) <= budget)).any():
+        return eligible, leans
+    return original, np.zeros_like(leans)

@@ -1,0 +1,101 @@
+"""Rewards that are sums of other rewards."""
+
+import math
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.reward_models.base import BoundReward, Reward, bind_reward
+from relis_gym.reward_models.coverage import Coverage
+from relis_gym.reward_models.registry import RewardSpec, make_reward, reward_name
+from relis_gym.support.arrays import Bags, Floats, Ints, offsets
+from relis_gym.support.errors import RelisError
+
+
+class WeightedSum(Reward):
+    """U = Σ weight × term, for terms `(weight, reward)` with any name, file or callable.
+
+    It is a `Coverage` if every term is one exactly and no weight is negative. Otherwise the terms
+    that have a coverage form and a positive weight make its guide.
+    """
+
+    def __init__(self, terms: Iterable[tuple[float, RewardSpec]]) -> None:
+        listed = _checked(terms)
+        self.terms = tuple((weight, make_reward(reward)) for weight, reward in listed)
+        self._name = " + ".join(f"{weight:g} × {reward_name(term)}" for weight, term in listed)
+
+    def bind(self, cluster: Cluster, words: int) -> BoundReward:
+        # If every weight is 0, one term stays to give the sum its shape.
+        counted = [(weight, term) for weight, term in self.terms if weight] or self.terms[:1]
+        total = _BoundSum([(weight, bind_reward(term, cluster, words)) for weight, term in counted])
+        return total.coverage if total.coverage_is_exact and total.coverage else total
+
+    def __str__(self) -> str:
+        return self._name
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WeightedSum":
+        twin = object.__new__(type(self))  # a term may have state, or prepare itself in place
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
+
+
+def _checked(terms: Any) -> list[tuple[float, RewardSpec]]:
+    listed = list(terms) if isinstance(terms, Iterable) else [terms]
+    if not listed:
+        raise RelisError("a WeightedSum needs at least one (weight, reward) pair")
+    for term in listed:
+        if not isinstance(term, tuple | list) or len(term) != 2:
+            raise RelisError(f"a WeightedSum takes a list of (weight, reward) pairs, not {term!r}")
+        if not isinstance(term[0], Real) or not math.isfinite(term[0]):
+            raise RelisError(f"a weight comes first and must be a finite number, not {term[0]!r}")
+    return [(float(weight), reward) for weight, reward in listed]
+
+
+class SummedCoverage(Coverage):
+    """The terms' tables end to end, so that each may number its grams as it likes."""
+
+    def __init__(self, terms: Sequence[tuple[float, Coverage]]) -> None:
+        self.terms = tuple(terms)
+        tables = [table for _, table in terms]
+        first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
+        items = [table.bags.item + first for table, first in zip(tables, first_gram, strict=True)]
+        by_sentence = np.argsort(np.concatenate([t.bags.row for t in tables]), kind="stable")
+        bags = Bags(
+            np.sum([table.bags.start for table in tables], axis=0),
+            np.concatenate(items).astype(np.int32)[by_sentence],
+            np.concatenate([table.bags.uses for table in tables])[by_sentence],
+        )
+        gains = np.concatenate([weight * table.gains for weight, table in terms])
+        super().__init__(bags, np.concatenate([table.depth for table in tables]), gains)
+
+
+class _BoundSum(BoundReward):
+    def __init__(self, terms: list[tuple[float, BoundReward]]) -> None:
+        self.terms = terms
+        self.n_sentences = terms[0][1].n_sentences
+        self.ordered = any(term.ordered for _, term in terms)
+        self.coverage_is_exact = all(
+            weight >= 0 and term.coverage_is_exact and term.coverage for weight, term in terms
+        )
+
+    def score(self, summaries: Ints) -> Floats:
+        return np.sum([weight * term.utilities(summaries) for weight, term in self.terms], axis=0)
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        tables = [(w, term.coverage) for w, term in self.terms if w >= 0 and term.coverage]
+        return SummedCoverage(tables) if tables else None
+
+    def excess(self, most_sentences: int) -> float:
+        if any(weight < 0 for weight, _ in self.terms):
+            return math.inf
+        return sum(weight * term.excess(most_sentences) for weight, term in self.terms)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> BoundReward:
+        terms = deepcopy(self.terms, memo)
+        return self if terms == self.terms else _BoundSum(terms)
