@@ -4,6 +4,7 @@ Importing this package registers the `relis/` environments with Gymnasium. The p
 is `__all__` here and in `agents`, `envs` and `reward_models`, with what docs/architecture.md adds.
 """
 
+from relis_gym.briefing import Group, brief
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import read_corpus
 from relis_gym.data.synthetic import synthetic_cluster
@@ -19,11 +20,13 @@ __all__ = [
     "Cluster",
     "Document",
     "ExtractiveSummEnv",
+    "Group",
     "RelisError",
     "Request",
     "Sentence",
     "Summary",
     "__version__",
+    "brief",
     "read_corpus",
     "summarize",
     "synthetic_cluster",

@@ -1,7 +1,7 @@
 """Documents in, summary out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,13 @@ import numpy as np
 
 from relis_gym.agents import Agent, make_agent
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.support import sources_of, supporting_documents
 from relis_gym.mdp.request import Request
 from relis_gym.mdp.task import Task
-from relis_gym.reward_models import RewardSpec
-from relis_gym.support.arrays import Floats, pad
+from relis_gym.mdp.variety import one_per_theme
+from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.reward_models.registry import fixed_name
+from relis_gym.support.arrays import Floats, Ints, pad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 from relis_gym.text.document import Sentence
@@ -29,9 +32,20 @@ class ScoredSentence(Sentence):
     score: float
     page: int | None
     row: int | None
+    # Only a chosen sentence has these: how many documents say much the same, its own among them,
+    # out of how many, and their sources.
+    support: int | None = field(default=None, compare=False)
+    support_among: int | None = field(default=None, compare=False, repr=False)
+    supported_by: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+
+    def with_support(self, cluster: Cluster, documents: Ints, among: int) -> "ScoredSentence":
+        sources = sources_of(map(cluster.documents.__getitem__, documents.tolist()))
+        return replace(self, support=len(sources), support_among=among, supported_by=sources)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        record["supported_by"] = self.supported_by and list(self.supported_by)
+        return {name: value for name, value in record.items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +88,17 @@ class Summary:
 
     @cached_property
     def sentences(self) -> tuple[ScoredSentence, ...]:
-        return self._scored(self.indices)
+        cluster, among = self.cluster, len(self.cluster.documents)
+        return tuple(
+            sentence.with_support(cluster, supporting_documents(cluster, sentence.index), among)
+            for sentence in self.scored(self.indices)
+        )
 
     @cached_property
     def all_sentences(self) -> tuple[ScoredSentence, ...]:
         """Every sentence of the cluster with its score, chosen or not."""
-        return self._scored(range(self.task.n_sentences))
+        chosen = {sentence.index: sentence for sentence in self.sentences}
+        return tuple(chosen.get(s.index, s) for s in self.scored(range(self.task.n_sentences)))
 
     def to_dict(self, *, scores: bool = False) -> dict[str, Any]:
         """The JSON form. With `scores` it lists every sentence under `all_sentences`."""
@@ -99,7 +118,7 @@ class Summary:
     def __str__(self) -> str:
         return self.text
 
-    def _scored(self, indices: Sequence[int]) -> tuple[ScoredSentence, ...]:
+    def scored(self, indices: Sequence[int]) -> tuple[ScoredSentence, ...]:
         scored = []
         for index, score in zip(indices, _scores(self.task, indices).tolist(), strict=True):
             s = self.cluster.sentences[index]
@@ -151,6 +170,16 @@ def solve(task: Task, agent: Agent) -> Summary:
     return Summary.of(task, max(options, key=task.reward.score_one), agent)
 
 
+def as_cluster(documents: Cluster | Iterable[str] | str, language: str | None) -> Cluster:
+    if not isinstance(documents, Cluster):
+        return Cluster.from_texts(documents, language=language)
+    if language not in {None, documents.language}:
+        raise RelisError(
+            f"the cluster was read as {documents.language}; set language when making it"
+        )
+    return documents
+
+
 def summarize(
     documents: Cluster | Iterable[str] | str,
     *,
@@ -166,16 +195,16 @@ def summarize(
     `asked` are the fields of `Request`: `words` (100), `sentences`, `query`, `known`, `keep`,
     `drop` and `readable`, which is on unless a `request` is given.
     """
-    if not isinstance(documents, Cluster):
-        cluster = Cluster.from_texts(documents, language=language)
-    elif language in {None, documents.language}:
-        cluster = documents
-    else:
-        raise RelisError(
-            f"the cluster was read as {documents.language}; set language when making it"
-        )
+    cluster = as_cluster(documents, language)
     learner = make_agent(agent, seed=seed) if isinstance(agent, str) else agent
     if not isinstance(learner, Agent):
         raise RelisError(f"agent must be a name or an instance of Agent, not {agent!r:.80}")
     task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
-    return solve(task, learner)
+    return solve(one_per_theme(task) if _is_default(reward) else task, learner)
+
+
+def _is_default(reward: RewardSpec) -> bool:
+    """Any other reward is maximised as it is, with no care for themes."""
+    if isinstance(reward, str):
+        return fixed_name(reward) == fixed_name("default")
+    return reward is make_reward("default")

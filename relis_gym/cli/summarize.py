@@ -1,10 +1,10 @@
 """`relis summarize`."""
 
-import sys
-import textwrap
-from argparse import ArgumentParser, Namespace
-from shutil import get_terminal_size
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+import numpy as np
+
+from relis_gym.briefing import brief
 from relis_gym.cli import say
 from relis_gym.cli.arguments import (
     add_format,
@@ -14,19 +14,41 @@ from relis_gym.cli.arguments import (
     request_from,
 )
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.columns import matching
+from relis_gym.grouping.omissions import omitted_topics
+from relis_gym.grouping.parts import Part
+from relis_gym.grouping.themes import find_themes
+from relis_gym.output.sharing import Sharing
+from relis_gym.output.text import as_text
+from relis_gym.output.wording import Result
 from relis_gym.summary import Summary, summarize
 from relis_gym.support.errors import RelisError
-from relis_gym.text.display import json_line, printable
+from relis_gym.text.display import json_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_paths(parser)
     add_request(parser)
-    add_reward_and_agent(parser)
-    add_format(parser, "text", "json", "html")
-    parser.add_argument(
-        "--scores", action="store_true", help="list every sentence's score in the JSON"
+    add = parser.add_argument
+    add("--by", metavar="topic|document|COLUMN", help="a briefing: one summary for each of these")
+    add(
+        "--where",
+        action="append",
+        default=[],
+        type=_condition,
+        metavar="COLUMN=VALUE",
+        help="read only such rows; repeat it for further columns, or further values of one",
     )
+    add_reward_and_agent(parser)
+    add_format(parser, "text", "json", "html", "markdown")
+    add("--scores", action="store_true", help="list every sentence's score in the JSON")
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals or not column.strip():
+        raise ArgumentTypeError(f"must be COLUMN=VALUE, such as stars=1, not {text!r}")
+    return column.strip().casefold(), value
 
 
 def read_cluster(arguments: Namespace) -> Cluster:
@@ -38,45 +60,49 @@ def read_cluster(arguments: Namespace) -> Cluster:
     return Cluster.from_paths(arguments.paths, **options)
 
 
-def wrapped(text: str, indent: str = "") -> str:
-    """Lines that fit the terminal. A pipe gets each sentence on one line."""
-    if not sys.stdout.isatty():
-        return indent + text
-    width, hanging = min(get_terminal_size().columns, 100), " " * len(indent)
-    return textwrap.fill(
-        text, width, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False
-    )
+def run(arguments: Namespace) -> None:
+    if arguments.scores and arguments.format != "json":
+        raise RelisError("--scores needs --format json")
+    options = {name: getattr(arguments, name) for name in ("reward", "agent", "seed")}
+    options["request"] = request_from(arguments)
+    where: dict[str, list[str]] = {}
+    for column, value in arguments.where:
+        where.setdefault(column, []).append(value)
+    cluster = read_cluster(arguments)
+    result: Result
+    if arguments.by is None:
+        chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))
+        result = summarize(chosen.cluster, **options)
+        _warn_if_starved(result)
+        if notice := omitted_topics(result.cluster, result.indices):
+            say(f"{notice}; --by topic summarises each")
+    else:
+        result = brief(cluster, by=arguments.by, where=where, **options)
+    print(_formatted(result, cluster, arguments))
 
 
-def as_text(summary: Summary) -> str:
-    numbered = list(enumerate(summary.sentences, 1))
-    sentences = [wrapped(f"{printable(s.text)} [{number}]") for number, s in numbered]
-    sources = [
-        f"[{number}] {printable(s.source)}, characters {s.start}-{s.end}" for number, s in numbered
-    ]
-    return "\n".join([*sentences, "", *sources])
+def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
+    if arguments.format == "text":
+        return as_text(result)
+    if arguments.format == "json":
+        if isinstance(result, Summary):
+            return json_line(result.to_dict(scores=arguments.scores))
+        return json_line({"groups": [group.to_dict(scores=arguments.scores) for group in result]})
+    sharing = Sharing.of(cluster, arguments.paths)
+    if arguments.format == "markdown":
+        from relis_gym.output.markdown import as_markdown
+
+        return as_markdown(result, sharing)
+    from relis_gym.pages.report import render_report
+
+    return render_report(result)
 
 
 def _warn_if_starved(summary: Summary) -> None:
     """Notes and chat seldom come in whole sentences, and the summary should not pass for all."""
+    if summary.cluster.derived(find_themes):  # then few are eligible by design
+        return
     eligible = summary.task.rules.eligible
     originals = len({sentence.text for sentence in summary.cluster.sentences})
     if originals >= 10 and eligible.sum() < originals / 5:
         say(f"only {eligible.sum()} of {originals} sentences stand alone; try --all-sentences")
-
-
-def run(arguments: Namespace) -> None:
-    if arguments.scores and arguments.format != "json":
-        raise RelisError("--scores needs --format json")
-    request = request_from(arguments)
-    options = {name: getattr(arguments, name) for name in ("reward", "agent", "seed")}
-    summary = summarize(read_cluster(arguments), request=request, **options)
-    _warn_if_starved(summary)
-    if arguments.format == "html":
-        from relis_gym.pages.report import render_report
-
-        print(render_report(summary))
-    elif arguments.format == "json":
-        print(json_line(summary.to_dict(scores=arguments.scores)))
-    else:
-        print(as_text(summary))

@@ -7,7 +7,8 @@ from contextlib import nullcontext
 
 from relis_gym.cli import say
 from relis_gym.cli.arguments import add_format, add_paths, add_request, at_least, request_from
-from relis_gym.cli.summarize import as_text, read_cluster, wrapped
+from relis_gym.cli.summarize import read_cluster
+from relis_gym.output.text import as_text, wrapped
 from relis_gym.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import exclusive

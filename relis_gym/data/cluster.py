@@ -41,6 +41,8 @@ class Cluster:
     language: str
     references: tuple[str, ...] = ()
     id: str = field(default="cluster", kw_only=True)
+    # Files that could not be read, each with the reason.
+    skipped: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)
     # What a corpus or a request asks of these documents.
     query: str | None = field(default=None, kw_only=True)
     known: tuple[Document, ...] = field(default=(), kw_only=True)
@@ -74,8 +76,10 @@ class Cluster:
         `column` names the text column of CSV and JSON Lines files.
         """
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        documents = read_paths(listed, column=column, strict=strict)
-        return cls.from_documents(documents, references, language=language, id=id)
+        skipped: dict[str, str] = {}
+        documents = read_paths(listed, column=column, strict=strict, on_skip=skipped.__setitem__)
+        cluster = cls.from_documents(documents, references, language=language, id=id)
+        return replace(cluster, skipped=tuple(skipped.items()))
 
     @classmethod
     def from_documents(

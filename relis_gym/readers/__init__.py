@@ -39,6 +39,7 @@ def read_paths(
     column: str | None = None,
     strict: bool = False,
     warn: Callable[[str], None] = logger.warning,
+    on_skip: Callable[[str, str], None] = lambda source, reason: None,
 ) -> list[Document]:
     """The documents in files, in folders at any depth and, for `-`, on standard input."""
     files = list(dict.fromkeys(file for path in paths for file in _files_at(path)))
@@ -51,6 +52,7 @@ def read_paths(
             if strict or len(files) == 1:
                 raise RelisError(f"cannot read {file}: {error}") from error
             warn(f"skipped {file}: {error}")
+            on_skip(str(file), str(error))
             continue
         documents += found
         characters += sum(len(document.text) for document in found)

@@ -1,0 +1,13 @@
+"""What a folder is about: the themes of many short rows, or else the topics of its documents."""
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.stories import find_stories
+from relis_gym.grouping.themes import find_themes
+from relis_gym.support.arrays import Ints, one_thread
+
+
+def find_topics(cluster: Cluster) -> Ints:
+    """Each document's topic, numbered from the largest, or `UNPLACED`."""
+    with one_thread():
+        themes = cluster.derived(find_themes)
+        return themes.labels if themes else cluster.derived(find_stories)

@@ -1,0 +1,38 @@
+"""In a summary of many short rows, each theme gets one sentence.
+
+A reward that counts shared words would spend the whole budget on the commonest remark, and pass
+over a complaint that an eighth of the rows make.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from relis_gym.grouping.representatives import representatives
+from relis_gym.grouping.themes import find_themes
+from relis_gym.mdp.task import Task
+from relis_gym.text.repeats import first_copies
+
+
+def one_per_theme(task: Task) -> Task:
+    """The task with only those sentences eligible, or as it was if there are no themes."""
+    cluster, rules, request = task.cluster, task.rules, task.request
+    themes = cluster.derived(find_themes) if request.readable and not cluster.query else None
+    if themes is None:
+        return task
+    first_copy = first_copies(cluster.sentences)
+    allowed = first_copy == np.arange(task.n_sentences)
+    allowed[first_copy[list(request.drop)]] = False
+    allowed &= rules.cost <= rules.budget
+    theme_of = themes.labels[cluster.document_of]
+    allowed &= ~np.isin(theme_of, theme_of[rules.kept])  # a kept sentence speaks for its theme
+    scores = task.reward.score(np.arange(task.n_sentences, dtype=np.int32)[:, None])
+    readable = rules.eligible & (rules.needs == 0)
+    chosen = representatives(cluster, themes, allowed, readable, scores)
+    chosen = chosen[~rules.clash_table(chosen, rules.kept).any(axis=1)]
+    if not len(chosen) and not len(rules.kept):
+        return task
+    eligible, needs = np.zeros_like(rules.eligible), np.zeros_like(rules.needs)
+    eligible[chosen] = eligible[rules.kept] = True
+    needs[rules.kept] = rules.needs[rules.kept]
+    return replace(task, rules=rules._replace(eligible=eligible, needs=needs))

@@ -1,0 +1,56 @@
+"""What every format says, so that text, Markdown and the pages say it alike."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from relis_gym.briefing import Group
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.counting import share_of
+from relis_gym.summary import ScoredSentence, Summary
+
+Result = Summary | Sequence[Group]
+
+_MOST_FILES = 5
+_MOST_ROWS = 20
+
+
+def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
+    """Such as "13 of 98 rows", unless the sentence's own document is its only support."""
+    if not sentence.support or not sentence.support_among or sentence.support < 2:
+        return None
+    return share_of(sentence.support, sentence.support_among, cluster)
+
+
+def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], str] = str) -> str:
+    """Where the sentence stands, and who else says so."""
+    place = f"{name(sentence.source)}, characters {sentence.start}-{sentence.end}"
+    if phrase := support_phrase(sentence, cluster):
+        return f"{place}; {phrase} say much the same: {listed(sentence.supported_by or (), name)}"
+    return place
+
+
+def listed(sources: Sequence[str], name: Callable[[str], str] = str) -> str:
+    """The first few sources, with the rows of one table under one name."""
+    shown, count = [], 0
+    for file, places in groupby(sources[:_MOST_ROWS], lambda source: source.partition("#row=")[0]):
+        rows = [place.partition("#row=")[2] for place in places]
+        count += len(rows)
+        unit = "row" if len(rows) == 1 else "rows"
+        shown.append(f"{name(file)} {unit} {', '.join(rows)}" if rows[0] else name(file))
+        if len(shown) == _MOST_FILES and len(sources) > count + 1:
+            break
+    more = f" and {len(sources) - count:,} more" if count < len(sources) else ""
+    return ", ".join(shown) + more
+
+
+def uncited(group: Group, name: Callable[[str], str] = str) -> str | None:
+    """Names the group's files from which no sentence was taken, so that none goes unseen."""
+    cited = {sentence.document for sentence in group.sentences}
+    sources = [
+        source
+        for number, source in zip(group.documents, group.sources, strict=True)
+        if number not in cited and group.cluster.documents[number].row is None
+    ]
+    if not sources:
+        return None
+    return f"{'Also in' if cited else 'In'} this group: {listed(sources, name)}"
