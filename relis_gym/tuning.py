@@ -1,22 +1,28 @@
 """Fit a summary to one reader, who compares a few pairs of good summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from relis_gym.agents import make_agent
 from relis_gym.agents.td.agent import TDAgent
 from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.request import Request
 from relis_gym.mdp.rules import Rules
 from relis_gym.mdp.task import Task
-from relis_gym.reward_models import REWARDS
+from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.preferences.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.posterior import Posterior
-from relis_gym.reward_models.preferences.saved import Preferences
-from relis_gym.reward_models.registry import fixed_name
+from relis_gym.reward_models.preferences.saved import (
+    Preferences,
+    WrittenAnswer,
+    placed,
+    starting_point,
+)
 from relis_gym.summary import Summary, solve
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError, check_choice, check_count
@@ -26,11 +32,12 @@ CHALLENGERS = 5
 EPISODES = 40  # for the present best, which only has to be good enough to compare with
 PERTURBATION = 0.6  # in standard deviations of the belief
 _ATTEMPTS = 4
+_PASSES = 16  # over all sentences to fill a challenger; a long one takes several in each
 
 
 @dataclass(frozen=True, eq=False)
 class ImprovementQuerier:
-    """The present best summary against the most promising of a few optimised under doubt."""
+    """The present best summary against the most promising of a few under perturbed gains."""
 
     task: Task
     posterior: Posterior
@@ -44,8 +51,8 @@ class ImprovementQuerier:
         best = tuple(sorted(agent.best_episode or ()))
         asked = {pair_key(answer.a, answer.b) for answer in answers} | {pair_key(best, best)}
         for attempt in range(_ATTEMPTS):
-            doubt = PERTURBATION * 4**attempt * np.sqrt(self.posterior.variance)
-            found = (self._challenger(doubt, rng) for _ in range(CHALLENGERS))
+            spread = PERTURBATION * 4**attempt * np.sqrt(self.posterior.variance)
+            found = (self._challenger(spread, rng) for _ in range(CHALLENGERS))
             fresh = [other for other in found if pair_key(best, other) not in asked]
             if best and fresh:
                 other = max(fresh, key=lambda y: self.posterior.expected_improvement(y, best))
@@ -53,51 +60,62 @@ class ImprovementQuerier:
                 return (best, other) if rng.random() < 0.5 else (other, best)
         return None
 
-    def _challenger(self, doubt: Floats, rng: np.random.Generator) -> tuple[int, ...]:
-        gains = self.posterior.mean + doubt * rng.standard_normal(len(doubt))
+    def _challenger(self, spread: Floats, rng: np.random.Generator) -> tuple[int, ...]:
+        gains = self.posterior.mean + spread * rng.standard_normal(len(spread))
         return _fill_greedily(self.task.rules, self.posterior.prior.with_gains(gains))
 
 
 def _fill_greedily(rules: Rules, reward: Coverage) -> tuple[int, ...]:
-    draft: list[int] = []
-    while len(legal := rules.legal(draft)):
-        draft.append(int(legal[np.argmax(reward.gains_after(draft)[legal] / rules.cost[legal])]))
-    return tuple(sorted(draft))
+    draft, usable = rules.kept.tolist(), rules.usable
+    while True:
+        density = reward.gains_after(draft)[usable] / rules.cost[usable]
+        order = usable[np.argsort(-density, kind="stable")]
+        spend = rules.cost[draft].sum() + rules.budget / _PASSES
+        longer = rules.in_order(order, draft, spend=spend)
+        if len(longer) == len(draft):
+            return tuple(sorted(draft))
+        draft = longer
 
 
 class Tuner:
-    """One reader's sitting. With `save`, every change is on disk before the call returns."""
+    """One reader's sitting. With `save`, every change is on disk before the call returns.
+
+    `asked` are the fields of `Request`, as for `summarize`. Preferences as `reward` are carried on.
+    """
 
     def __init__(
         self,
         cluster: Cluster,
         *,
-        words: int = 100,
-        reward: str = "default",
+        reward: RewardSpec = "default",
         seed: int = 0,
-        readable: bool = True,
         save: PathLike | None = None,
+        request: Request | None = None,
+        **asked: Any,
     ) -> None:
         check_count("seed", seed, 0)
         self._seed, self._save = seed, save
-        self._base = fixed_name(reward) if reward in REWARDS else str(Path(reward).resolve())
-        self.answers: list[Answer] = []
+        self._start, earlier = starting_point(reward)
         if save is not None:
             check_writable(save)
-            if Path(save).exists():
-                saved = Preferences.load(save)
-                if reward != "default" and saved.base != self._base:
-                    raise RelisError(f"{save} was started from the reward {saved.base}")
-                self._base, self.answers = saved.base, saved.answers(cluster)
-        self.task = Task.create(cluster, self._base, words=words, readable=readable)
-        self._replay()
-        self._store(self.answers)
+        if resumes := save is not None and Path(save).exists():
+            earlier = Preferences.load(save)
+            self._start = earlier.start.resumed(None if reward == "default" else self._start, save)
+        request = request or Request(readable=True)
+        self.task = Task.create(cluster, self._start.reward(), request=request, **asked)
+        if earlier is not None:
+            earlier.check(cluster)
+        self.replay(earlier.written if earlier else ())
+        if not resumes:
+            self._store(self.written)
 
-    def _replay(self) -> None:
+    def replay(self, written: Iterable[WrittenAnswer]) -> None:
+        """Learn afresh from these answers, without any sentences that the cluster lacks."""
+        self.written = tuple(written)
+        self.answers = placed(self.written, self.task.cluster)
+        self._posterior = Posterior(self.task.reward, self.answers)
         self._pair: Pair | None = None
-        self._posterior = Posterior(self.task.reward)
-        for answer in self.answers:
-            self._posterior.learn(answer)
+        self._summary: Summary | None = None
 
     def question(self) -> tuple[Summary, Summary] | None:
         """The next two summaries to compare, or None if no new pair is left."""
@@ -112,23 +130,27 @@ class Tuner:
         check_choice("answer", choice, CHOICES)
         if self.question() is None or self._pair is None:
             raise RelisError("there is no question to answer")
-        self._store([*self.answers, Answer(*self._pair, choice)])
-        self._posterior.learn(self.answers[-1])
-        self._pair = None
+        answer = Answer(*self._pair, choice)
+        self._store((*self.written, WrittenAnswer.of(answer, self.task.cluster)))
+        self.answers = [*self.answers, answer]
+        self._posterior.learn(answer)
+        self._pair = self._summary = None
 
     def undo(self) -> None:
         """Take back the last answer, if there is one."""
-        self._store(self.answers[:-1])
-        self._replay()
+        self._store(self.written[:-1])
+        self.replay(self.written)
 
     def reward(self) -> Preferences:
-        return Preferences.of(self.task.cluster, self._base, self.answers)
+        return Preferences.of(self.task.cluster, self._start, self.written)
 
     def summary(self) -> Summary:
-        task = replace(self.task, reward=self._posterior.reward())
-        return solve(task, make_agent("td", seed=self._seed))
+        if self._summary is None:
+            task = replace(self.task, reward=self._posterior.reward())
+            self._summary = solve(task, make_agent("td", seed=self._seed))
+        return self._summary
 
-    def _store(self, answers: list[Answer]) -> None:
+    def _store(self, written: tuple[WrittenAnswer, ...]) -> None:
         if self._save is not None:
-            Preferences.of(self.task.cluster, self._base, answers).save(self._save)
-        self.answers = answers
+            Preferences.of(self.task.cluster, self._start, written).save(self._save)
+        self.written = written

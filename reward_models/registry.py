@@ -78,8 +78,8 @@ def _imported(spec: str) -> RewardFunction:
 def load_reward(path: PathLike) -> Reward:
     with MODEL.reading(path):
         with Path(path).open("rb") as file:
-            is_json = file.read(1) == b"{"
-        if is_json:
+            opening = file.read(64)
+        if b"{" in opening and not opening.startswith(b"PK"):  # JSON, after any byte order mark
             return resolve_name(f"{__package__}.preferences.saved:Preferences").load(path)
         header, arrays = MODEL.load_arrays(path)
         model = resolve_name(f"{__package__}.{_MODEL_CLASSES[header['model']]}")

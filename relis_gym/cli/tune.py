@@ -30,7 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_request(parser, sentences=False)
     add_format(parser, "text", "json")
     add = parser.add_argument
-    add("--reward", default="default", metavar="NAME|FILE", help="a concepts model")
+    rewards = "one in coverage form: a name, a saved file or MODULE:NAME (default)"
+    add("--reward", default="default", metavar="NAME|FILE", help=rewards)
     add("--rounds", type=at_least(0), default=10, metavar="N", help="questions in all (10)")
     add("--save", metavar="FILE", help="keep the answers here; the same command resumes")
     add("--web", action="store_true", help="ask on a local page")
@@ -40,13 +41,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if "-" in arguments.paths and not arguments.web:
         raise RelisError("tune reads your answers from standard input, so give documents as files")
-    request = request_from(arguments)
-    cluster = request.put_to(read_cluster(arguments))
+    request, cluster = request_from(arguments), read_cluster(arguments)
     with exclusive(arguments.save) if arguments.save else nullcontext():
         options = {name: getattr(arguments, name) for name in ("reward", "seed", "save")}
-        tuner = Tuner(
-            cluster, words=request.words_for(cluster), readable=request.readable, **options
-        )
+        tuner = Tuner(cluster, request=request, **options)
         if tuner.answers:
             say(f"resuming after {len(tuner.answers)} saved answers")
         if arguments.web:

@@ -1,16 +1,58 @@
-"""Users' text on its way to a terminal, where it must stay text."""
+"""Users' text on its way to a terminal or a page, where it must stay text."""
 
 import json
 import re
+import unicodedata
 from typing import Any
 
-# Control characters, marks that reverse the text after them, and halves of a character.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"  # with halves of a character
+_DIRECTION_MARKS = "\u202a-\u202e\u2066-\u2069"
+_OVERRIDES = "\u202d\u202e"  # the two marks that can make letters read backwards
+_LINE_ENDS = "\n\v\f\r\x85\u2028\u2029"
+_UNSAFE = re.compile(f"[{_CONTROLS}{_DIRECTION_MARKS}]")
+
+_RIGHT_TO_LEFT_LANGUAGES = {"ar", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
+_RIGHT_TO_LEFT_SHARE = 0.4  # of the words, in any other language
+_FIRST_LETTERS = r"([^\W\d_])\S*"
+_SAMPLE = 2000  # characters
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with U+FFFD for whatever could steer a terminal."""
-    return _UNSAFE.sub(lambda found: " " if found[0] in "\n\t" else "\ufffd", text)
+    """`text` on one line, without direction marks, and with U+FFFD for what steers a terminal."""
+
+    def shown(found: re.Match[str]) -> str:
+        if found[0] in f"\t{_LINE_ENDS}":
+            return " "
+        return "" if _is_mark(found[0]) else "\ufffd"
+
+    return _UNSAFE.sub(shown, text)
+
+
+def displayable(text: str) -> str:
+    """`text` for a page, which keeps its lines and confines direction marks to their element."""
+
+    def shown(found: re.Match[str]) -> str:
+        if found[0] in _LINE_ENDS:
+            return "\n"
+        if found[0] in _OVERRIDES:
+            return ""
+        return found[0] if found[0] == "\t" or _is_mark(found[0]) else "\ufffd"
+
+    return _UNSAFE.sub(shown, text)
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character) == "Cf"
+
+
+def direction(text: str, language: str = "") -> str:
+    """`rtl` or `ltr`, by all the words. Browsers go by the first, which may be a foreign name."""
+    if text.isascii():
+        return "ltr"
+    letters = re.findall(_FIRST_LETTERS, text[:_SAMPLE])
+    backwards = sum(unicodedata.bidirectional(letter) in {"R", "AL"} for letter in letters)
+    needed = 0 if language in _RIGHT_TO_LEFT_LANGUAGES else _RIGHT_TO_LEFT_SHARE * len(letters)
+    return "rtl" if backwards and backwards >= needed else "ltr"
 
 
 def json_line(value: Any) -> str:

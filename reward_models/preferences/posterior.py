@@ -1,7 +1,7 @@
 """A belief about one reader's coverage table, revised after each answer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from relis_gym.reward_models.base import BoundReward
 from relis_gym.reward_models.concepts.model import ConceptCoverage
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.preferences.answers import Answer
+from relis_gym.reward_models.weighted_sum import SummedCoverage
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError
 
@@ -16,8 +17,9 @@ NOISE = 1.0  # in a reader's judgement of a difference, in words
 LAPSE = 0.05  # the chance of an answer that has nothing to do with the summaries
 # Readers want whole phrases, so bigrams and rare words come and go together. Their variance is
 # raised above a coin's p(1 − p) to stand in for that correlation.
-BIGRAM_DOUBT = 3
+BIGRAM_WIDTH = 3
 RARITY = 0.7
+_LIKELIEST = 0.9
 
 
 def _normal_pdf(z: float) -> float:
@@ -28,22 +30,44 @@ def _normal_cdf(z: float) -> float:
     return math.erfc(-z / math.sqrt(2)) / 2
 
 
+def _prior(reward: Coverage) -> tuple[Floats, float]:
+    """The variance of each gain, and what one wanted word is worth.
+
+    A gain is a `unit` times the chance p that the reader wants its gram. A concepts model states
+    both. In any other table the largest gain is taken to be `_LIKELIEST` of the unit.
+    """
+    if isinstance(reward, SummedCoverage):
+        priors = [(weight, *_prior(term)) for weight, term in reward.terms]
+        variances = [weight**2 * variance for weight, variance, _ in priors]
+        return np.concatenate(variances), sum(weight * word for weight, _, word in priors)
+    if isinstance(reward, ConceptCoverage):
+        unit, width = reward.unit, np.where(reward.is_bigram, BIGRAM_WIDTH, 1)
+    else:
+        unit, width = np.array(reward.gains.max(initial=0) / _LIKELIEST or 1.0), np.array(1)
+    p = reward.gains / unit
+    return (width * unit**2 * p**RARITY * (1 - p)).clip(0), float(unit.min())
+
+
 class Posterior:
-    """A Gaussian over the gains. At first each is unit × p, independent of the others.
+    """A Gaussian over the gains, which at first are independent.
 
     The covariance is a diagonal less one outer product per answer, which `_factors` holds.
     """
 
-    def __init__(self, prior: BoundReward) -> None:
-        if not isinstance(prior, ConceptCoverage):
-            raise RelisError("tuning starts from a concepts model, such as the default reward")
-        self.prior = prior
-        self.mean = prior.gains.copy()
-        p, width = prior.gains / prior.unit, np.where(prior.is_bigram, BIGRAM_DOUBT, 1)
-        self._prior_variance = (width * prior.unit**2 * p**RARITY * (1 - p)).clip(0)
+    def __init__(self, prior: BoundReward, answers: Iterable[Answer] = ()) -> None:
+        if prior.coverage is None or not prior.coverage_is_exact:
+            raise RelisError(
+                "tuning revises a table of gains, so it needs a reward that is exactly in coverage "
+                "form: default, another concepts model, icsi, reaper or a WeightedSum of such"
+            )
+        self.prior = prior.coverage
+        self.mean = self.prior.gains.copy()
+        self._prior_variance, word = _prior(self.prior)
         self.variance = self._prior_variance.copy()  # the covariance's diagonal
         self._factors = np.zeros((0, len(self.mean)))
-        self._noise = NOISE * prior.unit.min()
+        self._noise = NOISE * word
+        for answer in answers:
+            self.learn(answer)
 
     def reward(self) -> Coverage:
         return self.prior.with_gains(self.mean)

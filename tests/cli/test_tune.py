@@ -2,6 +2,7 @@ import io
 import json
 import shutil
 import signal
+import sys
 
 import pytest
 
@@ -53,7 +54,7 @@ def test_the_terminal_marks_differences(tune):
     assert all((text in question["a"]) != (text in question["b"]) for text in marked)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["interrupt", "kill"])
 def test_an_interrupted_sitting_resumes(tune, save, stop):
     with running("tune", FLOOD, "--format", "json", "--save", save) as process:
         for reply in ("a\n", "b\n"):
@@ -61,8 +62,11 @@ def test_an_interrupted_sitting_resumes(tune, save, stop):
             process.stdin.write(reply)
             process.stdin.flush()
         process.stdout.readline()
-        process.send_signal(stop)
-        process.wait()
+        if stop == "kill" or sys.platform == "win32":
+            process.kill()
+        else:
+            process.send_signal(signal.SIGINT)
+        process.wait(timeout=30)
         assert "Traceback" not in process.stderr.read()
     resumed = tune(b"a\n", "--rounds", 3, "--save", save)
     assert resumed.out.splitlines() == tune(b"a\nb\na\n", "--rounds", 3).out.splitlines()[2:]
@@ -73,7 +77,7 @@ def test_moved_documents_are_fine_and_changed_ones_are_noticed(tune, relis, save
     moved = shutil.copytree(FLOOD, tmp_path / "moved")
     assert "resuming after 1" in tune(b"", "--save", save, path=moved).err
     (moved / "more.txt").write_text("The mill closed.")
-    assert tune(b"a\n", "--save", save, path=moved).failed_with("changed")
+    assert tune(b"a\n", "--save", save, path=moved).failed_with("more.txt is new")
     assert relis("summarize", moved, "--reward", save).failed_with("changed")
     assert choices(save) == ["a"]
 
@@ -82,7 +86,7 @@ def test_moved_documents_are_fine_and_changed_ones_are_noticed(tune, relis, save
     ("old", "new", "cause"),
     [
         ("]\n}", "", "damaged"),
-        ('"version": 1', '"version": 2', "newer"),
+        ('"version": 2', '"version": 3', "newer"),
         ('"choice": "a"', '"choice": 3', "damaged"),
     ],
 )
@@ -98,3 +102,19 @@ def test_only_one_possible_summary(tune, tmp_path):
     result = tune(b"a\n", path=tmp_path)
     assert json.loads(result.out)["summary"] == "The mill closed."
     assert "no other summary" in result.err
+
+
+def test_the_query_and_the_known_files_reach_the_reward(tune, tmp_path, monkeypatch):
+    (tmp_path / "listening.py").write_text(
+        "from relis_gym.reward_models import make_reward\n"
+        "class Reward:\n"
+        "    def bind(self, cluster, words):\n"
+        "        print(cluster.query, len(cluster.known), words)\n"
+        "        return make_reward('icsi').bind(cluster, words)\n"
+    )
+    (tmp_path / "read.txt").write_text("The river rose.")
+    monkeypatch.syspath_prepend(tmp_path)
+    asked = "--query", "wall", "--known", tmp_path / "read.txt", "--words", 60
+    result = tune(b"a\n", "--reward", "listening:Reward", *asked)
+    assert result.out.splitlines()[0] == "wall 1 60"
+    assert result.json()["words"] <= 60

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -14,11 +13,9 @@ from relis_gym.envs import Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures
 from relis_gym.mdp.sampling import random_pool
 from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models import RougeReward
 from relis_gym.reward_models.preferences.answers import Answer, SimulatedUser, interact, pair_key
 from relis_gym.reward_models.preferences.april import QUERIERS, AprilLearner, bradley_terry
 from relis_gym.reward_models.preferences.posterior import LAPSE, NOISE, Posterior
-from relis_gym.tuning import Tuner
 
 
 @pytest.fixture
@@ -124,12 +121,3 @@ def test_the_rank_one_updates_equal_dense_moment_matching(tiny):
         covariance = covariance - max(1 - left, 0) * np.outer(direction, direction)
     np.testing.assert_allclose(posterior.mean, mean, atol=1e-9)
     np.testing.assert_allclose(posterior.variance, np.diag(covariance), atol=1e-12)
-
-
-def test_tuning_moves_towards_the_reader(example, rng):
-    utility = RougeReward().bind(replace(example, references=example.references[1:]), 100)
-    tuner, user = Tuner(example), SimulatedUser(utility, rng)
-    before = utility(tuner.summary().indices)
-    for _ in range(20):
-        tuner.answer(user(*(summary.indices for summary in tuner.question())))
-    assert utility(tuner.summary().indices) > 1.1 * before

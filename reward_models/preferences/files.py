@@ -1,0 +1,76 @@
+"""Recognise a cluster's files after they have moved, whichever release reads them."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple, Self
+
+from relis_gym.data.cluster import Cluster
+
+_DIGITS = 32
+
+
+class FileRecord(NamedTuple):
+    """A file is the same if its bytes are, or else its words."""
+
+    name: str
+    bytes: str | None  # a digest; None for a text that came from no file
+    words: str | None  # a digest; None for a file that was skipped
+
+    @property
+    def digests(self) -> set[str]:
+        return {digest for digest in (self.bytes, self.words) if digest}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        if not all(isinstance(value, str | None) for value in record.values()):
+            raise ValueError("a file's record is malformed")
+        return cls(**record)
+
+
+def words_digest(texts: Iterable[str]) -> str:
+    """Unmoved by the order of the texts and by their white space."""
+    joined = "\n".join(sorted(" ".join(text.split()) for text in texts))
+    return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:_DIGITS]
+
+
+def _bytes_digest(source: str) -> str | None:
+    try:
+        if not Path(source).is_file():
+            return None
+        with Path(source).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
+    except (OSError, ValueError):
+        return None
+
+
+def files_of(cluster: Cluster) -> dict[str, FileRecord]:
+    """The record of each source. Ask through `cluster.derived`, since it reads the files."""
+    texts = defaultdict(list)
+    for document in cluster.documents:
+        texts[document.source].append(document.text)
+    return {
+        source: FileRecord(PurePath(source).name, _bytes_digest(source), words_digest(parts))
+        for source, parts in texts.items()
+    }
+
+
+def digests_of(records: Iterable[FileRecord]) -> set[str]:
+    return {digest for record in records for digest in record.digests}
+
+
+def changes(saved: Sequence[FileRecord], present: dict[str, FileRecord]) -> list[str]:
+    """What tells the present files from the saved ones, in words."""
+    then, now = digests_of(saved), digests_of(present.values())
+    gone = {record.name for record in saved if record.words and not record.digests & now}
+    unknown = {
+        source: record.name
+        for source, record in present.items()
+        if record.words and not record.digests & then
+    }
+    return [
+        *(f"{source} has changed" for source, name in unknown.items() if name in gone),
+        *(f"{name} is missing" for name in sorted(gone - set(unknown.values()))),
+        *(f"{source} is new" for source, name in unknown.items() if name not in gone),
+    ]

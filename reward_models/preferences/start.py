@@ -1,0 +1,60 @@
+"""The reward that a reader's answers start from, and how a file names it."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from relis_gym.reward_models.base import RewardFunction
+from relis_gym.reward_models.registry import (
+    REWARDS,
+    RewardSpec,
+    fixed_name,
+    make_reward,
+    reward_name,
+    stored_reward,
+)
+from relis_gym.support.errors import RelisError
+
+
+@dataclass(frozen=True)
+class Start:
+    """A file can bring back a shipped or a saved reward. Code has to be given again."""
+
+    name: str  # a fixed name or an absolute path; for code, `module:name` or the object's own name
+    is_code: bool = False
+    given: RewardFunction | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, reward: RewardSpec) -> Self:
+        made = make_reward(reward)
+        if not isinstance(reward, str | os.PathLike):
+            return cls(reward_name(reward), True, made)
+        if reward in REWARDS:
+            return cls(fixed_name(str(reward)), False, made)
+        if Path(reward).is_file():
+            return cls(str(Path(reward).resolve()), False, made)
+        return cls(str(reward), True, made)
+
+    def reward(self) -> RewardFunction:
+        if self.given is not None:
+            return self.given
+        if self.is_code:
+            raise RelisError(
+                f"the saved answers start from your own reward, {self.name}, and a file never "
+                "imports code: give that reward and the file to tune, serve or Tuner again"
+            )
+        return stored_reward(self.name)
+
+    def resumed(self, asked: "Start | None", path: object) -> "Start":
+        """The start of the answers in `path`, for a run that may have `asked` for one."""
+        if asked is not None and asked != self:
+            raise RelisError(f"{path} was started from the reward {self.name}")
+        return asked or self
+
+    def to_json(self) -> dict[str, Any]:
+        return {"base": self.name, "base_is_code": self.is_code}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        return cls(str(record["base"]), bool(record.get("base_is_code", False)))
