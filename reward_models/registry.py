@@ -4,6 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from relis_gym.reward_models.base import Reward, RewardFunction
 from relis_gym.reward_models.stored import MODEL
@@ -14,7 +15,7 @@ from relis_gym.support.storage import PathLike
 RewardSpec = RewardFunction | PathLike
 
 _SHIPPED = Path(__file__).parent / "shipped"
-_ALIASES = {"default": "concepts-v1", "relis": "features-v1"}
+_ALIASES = {"default": "concepts-v1", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
@@ -25,6 +26,7 @@ _BUILT_IN = {
 _MODEL_CLASSES = {
     "concepts": "concepts.model:ConceptsModel",
     "features": "relis.linear:FeaturesModel",
+    "judged": "relis.judged:JudgedModel",
     "cnn": "relis.cnn:CnnModel",
 }
 REWARDS = (*_ALIASES, *_ALIASES.values(), *_BUILT_IN)
@@ -43,8 +45,13 @@ def reward_name(reward: RewardSpec) -> str:
     return str(reward) if described else getattr(reward, "__name__", type(reward).__name__)
 
 
-def make_reward(reward: RewardSpec) -> RewardFunction:
-    """A built-in by name, a saved file by path, `module:name`, or a callable as it is."""
+def make_reward(reward: RewardSpec, *, features: Any = None) -> RewardFunction:
+    """A built-in by name, a saved file by path, `module:name`, or a callable as it is.
+
+    `features` are the user's own, for a file that `fit_reward` fitted on them.
+    """
+    if features is not None:
+        return _with_features(reward, features)
     if not isinstance(reward, str | os.PathLike):
         return reward
     if names_an_object(reward) and not Path(reward).is_file():
@@ -61,6 +68,17 @@ def stored_reward(name: PathLike) -> Reward:
             f"unknown reward {str(name)!r}: no such file, nor one of {', '.join(REWARDS)}"
         )
     return load_reward(name)
+
+
+def _with_features(path: RewardSpec, features: Any) -> Reward:
+    if not isinstance(path, str | os.PathLike) or path in REWARDS:
+        raise RelisError("features go with the file of a reward that was fitted on them")
+    header, arrays = MODEL.load_arrays(path)
+    if header.get("model") != "judged":
+        raise RelisError(f"{path} was not fitted on judgements, and takes no features")
+    model = resolve_name(f"{__package__}.{_MODEL_CLASSES['judged']}")
+    with MODEL.reading(path):
+        return model.from_arrays(header, arrays, features)
 
 
 def _imported(spec: str) -> RewardFunction:

@@ -10,7 +10,7 @@ from relis_gym.version import __version__
 COMMANDS = {
     "summarize": "summarise documents",
     "batch": "summarise every cluster of a corpus",
-    "train": "learn a reward from clusters with references",
+    "train": "learn a reward from references or from judgements",
     "evaluate": "score summaries against references",
     "tune": "fit a summary to your preferences",
     "experiment": "reproduce a table or run a benchmark",

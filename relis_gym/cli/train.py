@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from relis_gym import training
-from relis_gym.cli import say
+from relis_gym.cli import say, train_judged
 from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.reward_models import RewardSpec
@@ -28,12 +28,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--no-report", action="store_true", help="skip the extra fit that measures held-out quality"
     )
+    train_judged.add_arguments(parser)
     add_columns(parser)
     add_common(parser)
     parser.set_defaults(words=100)
 
 
 def run(arguments: Namespace) -> None:
+    if train_judged.is_asked_for(arguments):
+        train_judged.run(arguments)
+        return
     check_writable(arguments.out)
     entries = [
         entry

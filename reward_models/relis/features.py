@@ -10,7 +10,6 @@ from relis_gym.reward_models.heuristics import (
     AsrlReward,
     ReaperReward,
     distribution,
-    document_frequencies,
     js_divergence,
 )
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints
@@ -21,11 +20,8 @@ Tagger = Callable[[Cluster], Iterable[str]]
 _KINDS = ("unigram", "bigram", "entity")
 _MEASURES = ("negative JS", "tf-idf", "document frequency", "recall", "density", "distinct share")
 _TFIDF, _DOCUMENTS, _RECALL, _DENSITY, _DISTINCT = range(5)
-FEATURE_NAMES = (
-    *(f"{kind} {measure}" for kind in _KINDS for measure in _MEASURES),
-    "ASRL heuristic",
-    "REAPER heuristic",
-)
+GRAM_FEATURE_NAMES = tuple(f"{kind} {measure}" for kind in _KINDS for measure in _MEASURES)
+FEATURE_NAMES = (*GRAM_FEATURE_NAMES, "ASRL heuristic", "REAPER heuristic")
 
 
 def entity_stems(cluster: Cluster, tagger: Tagger | None) -> Bools:
@@ -68,27 +64,38 @@ def _measures(
     return measures
 
 
-class SummaryFeatures:
-    """`FEATURE_NAMES` for batches of one cluster's summaries."""
+class GramFeatures:
+    """`GRAM_FEATURE_NAMES` for batches of one cluster's summaries.
 
-    def __init__(self, cluster: Cluster, words: int, tagger: Tagger | None = None) -> None:
-        ngrams = cluster.ngrams
-        kinds = (
-            ngrams.has_content & ~ngrams.is_bigram,
-            ngrams.is_bigram,
-            entity_stems(cluster, tagger),
-        )
+    With `n_sources`, later documents only lend sentences to summaries: those are compared with
+    the sources, and their grams that no source holds are ignored.
+    """
+
+    def __init__(
+        self, cluster: Cluster, tagger: Tagger | None = None, n_sources: int | None = None
+    ) -> None:
+        ngrams, n_sources = cluster.ngrams, n_sources or len(cluster.documents)
+        sources = ngrams.bags.take(np.flatnonzero(cluster.document_of < n_sources))
+        by_document = Bags.of(cluster.document_of[sources.row], sources.item, n_sources)
+        holders = np.bincount(by_document.item, minlength=len(ngrams))
+        kinds = [
+            kind & (holders > 0)
+            for kind in (
+                ngrams.has_content & ~ngrams.is_bigram,
+                ngrams.is_bigram,
+                entity_stems(cluster, tagger),
+            )
+        ]
         self._kinds = [
             (ngrams.bags.keep(kind[ngrams.bags.item]), int(kind.sum())) for kind in kinds
         ]
-        self._backgrounds = [distribution(bags, len(ngrams)) for bags, _ in self._kinds]
-        self._documents = document_frequencies(cluster) / len(cluster.documents)
+        self._backgrounds = [
+            distribution(sources.keep(kind[sources.item]), len(ngrams)) for kind in kinds
+        ]
+        self._documents = np.maximum(holders, 1) / n_sources
         idf = np.log1p(1 / self._documents)
         self._tfidf = [background * idf for background in self._backgrounds]
         self._tokens = np.bincount(ngrams.token_sentence, minlength=len(cluster.sentences))
-        self._heuristics = [
-            reward.bind(cluster, words) for reward in (AsrlReward(), ReaperReward())
-        ]
 
     def __call__(self, summaries: Ints) -> Floats:
         columns = []
@@ -97,6 +104,18 @@ class SummaryFeatures:
         ):
             columns.append(-js_divergence(bags, background, summaries))
             columns.append(_measures(bags, tfidf, self._documents, size, self._tokens, summaries))
-        return np.column_stack(
-            [*columns, *(reward.score(summaries) for reward in self._heuristics)]
-        )
+        return np.column_stack(columns)
+
+
+class SummaryFeatures:
+    """`FEATURE_NAMES` for batches of one cluster's summaries."""
+
+    def __init__(self, cluster: Cluster, words: int, tagger: Tagger | None = None) -> None:
+        self._grams = GramFeatures(cluster, tagger)
+        self._heuristics = [
+            reward.bind(cluster, words) for reward in (AsrlReward(), ReaperReward())
+        ]
+
+    def __call__(self, summaries: Ints) -> Floats:
+        heuristics = (reward.score(summaries) for reward in self._heuristics)
+        return np.column_stack([self._grams(summaries), *heuristics])
