@@ -8,7 +8,6 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from relis_gym.metrics import porter
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
 from relis_gym.text.languages import stem_words
@@ -56,10 +55,12 @@ class RougeMetric:
     def tokenize(self, text: str) -> list[str]:
         if self.language != "en":
             return stem_words([fold(token) for token in find_tokens(text)], self.language)
+        from relis_gym.metrics.porter import stem
+
         irregular = _irregular_forms() if self.wordnet else {}
         words = map(str.lower, re.findall("[A-Za-z0-9]+", text))
         return [
-            word if len(word) <= 3 else irregular.get(word) or porter.stem(word) for word in words
+            word if len(word) <= 3 else irregular.get(word) or stem(word) for word in words
         ]
 
     def reference_tokens(self, references: Sequence[str]) -> list[list[str]]:
