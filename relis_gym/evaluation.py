@@ -1,7 +1,9 @@
-"""ROUGE of a file of summaries against a corpus, with bootstrap intervals."""
+"""ROUGE of files of summaries against a corpus: means, intervals, and paired tests between them."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import logging
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,81 +11,171 @@ import numpy as np
 
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.data.lines import numbered_lines
+from relis_gym.mdp.request import DEFAULT_WORDS
+from relis_gym.metrics.rouge import RougeMetric, signature_of
+from relis_gym.metrics.significance import RESAMPLES, bootstrap_intervals, paired_test
 from relis_gym.readers.source import decode
 from relis_gym.readers.tables import json_row
-from relis_gym.reward_models import RougeMetric
+from relis_gym.reward_models.provenance import (
+    AGENTS_WITHOUT_REWARD,
+    training_corpora,
+    training_warning,
+)
+from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import track
-from relis_gym.support.storage import PathLike
+from relis_gym.support.storage import Format, PathLike
 from relis_gym.text.languages import detect_language
 
+logger = logging.getLogger(__name__)
+
 METRICS = ("rouge1", "rouge2", "rougeL")
-_RESAMPLES = 1000
+SCORES = Format("scores", 1)
+
+
+@dataclass(frozen=True)
+class System:
+    """One system's summaries by cluster id, and the rewards that chose them, None if unknown."""
+
+    name: str
+    summaries: Mapping[str, str]
+    rewards: frozenset[str | None] = frozenset([None])
+
+    @classmethod
+    def read(cls, path: PathLike) -> "System":
+        """JSON Lines with `id` and `summary`. The row of a failed cluster is an empty summary."""
+        summaries: dict[str, str] = {}
+        rewards = set()
+        for number, line in numbered_lines(Path(path)):
+            try:
+                row = json_row(decode(line), number)
+                name, text = _id_and_summary(row, number)
+                if name in summaries:
+                    raise RelisError(f"line {number} repeats the id {name}")
+            except RelisError as error:
+                raise RelisError(f"cannot read {path}: {error}") from error
+            summaries[name] = text
+            if row.get("agent") not in AGENTS_WITHOUT_REWARD:
+                rewards.add(row["reward"] if isinstance(row.get("reward"), str) else None)
+        return cls(str(path), summaries, frozenset(rewards))
+
+
+def _id_and_summary(row: dict[str, Any], number: int) -> tuple[str, str]:
+    text = row.get("summary", "" if "error" in row else None)
+    if not isinstance(row.get("id"), str | int) or not isinstance(text, str):
+        raise RelisError(f'line {number} needs an "id" and a "summary" text')
+    return str(row["id"]), text
 
 
 def read_summaries(path: PathLike) -> dict[str, str]:
-    """JSON Lines with `id` and `summary`. A row of a failed cluster counts as an empty summary."""
-    summaries = {}
-    try:
-        for number, line in numbered_lines(Path(path)):
-            row = json_row(decode(line), number)
-            text = row.get("summary", "" if "error" in row else None)
-            if "id" not in row or not isinstance(text, str):
-                raise RelisError(f'line {number} needs an "id" and a "summary" text')
-            if str(row["id"]) in summaries:
-                raise RelisError(f"line {number} repeats the id {row['id']}")
-            summaries[str(row["id"])] = text
-    except RelisError as error:
-        raise RelisError(f"cannot read {path}: {error}") from error
-    return summaries
+    return dict(System.read(path).summaries)
 
 
-def evaluate(
-    summaries: Mapping[str, str],
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    systems: list[str]
+    metrics: dict[str, RougeMetric]  # of each cluster, by id
+    scores: Floats  # recall in percent: (systems, clusters, METRICS)
+
+    def report(self, system: int = 0, seed: int = 0) -> dict[str, Any]:
+        scores = self.scores[system]
+        intervals = bootstrap_intervals(scores, np.random.default_rng(seed))
+        return {
+            **_by_metric(scores.mean(axis=0)),
+            "intervals": _by_metric(intervals),
+            "clusters": len(scores),
+            "signature": f"{signature_of(self.metrics.values())}|bootstrap:{RESAMPLES}|seed:{seed}",
+        }
+
+    def comparison(self, system: int, baseline: int = 0) -> dict[str, Any]:
+        """Paired t-tests over the clusters. With one cluster, `p` and `interval` are None."""
+        tests = {}
+        for column, metric in enumerate(METRICS):
+            test = paired_test(self.scores[system, :, column], self.scores[baseline, :, column])
+            tested = not math.isnan(test.p)
+            tests[metric] = {
+                "difference": round(test.difference, 3),
+                "interval": [round(end, 3) for end in test.interval] if tested else None,
+                "p": test.p if tested else None,
+            }
+        return {"file": self.systems[system], "baseline": self.systems[baseline], **tests}
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for system, scores in zip(self.systems, self.scores, strict=True):
+            for (name, metric), own in zip(self.metrics.items(), scores, strict=True):
+                recalls = dict(zip(METRICS, own.tolist(), strict=True))
+                yield {"file": system, "id": name, "budget": metric.words, **recalls}
+
+
+def _by_metric(values: Floats) -> dict[str, Any]:
+    return dict(zip(METRICS, values.round(3).tolist(), strict=True))
+
+
+def score_systems(
+    systems: Sequence[System],
     corpus: PathLike,
     *,
     words: int | None = None,
     wordnet: bool = False,
     language: str | None = None,
-    seed: int = 0,
-) -> dict[str, Any]:
-    """Mean recall in percent over the clusters with references, each of which needs a summary."""
-    entries = {entry.id: entry for entry in scan_corpus(corpus)}
-    references = {name: found for name, entry in entries.items() if (found := entry.references())}
-    for entry in entries.values():
-        if entry.problem and not entry.reference_files and summaries.get(entry.id):
-            raise RelisError(f"cluster {entry.id}: {entry.problem}")
+    columns: Mapping[str, str] | None = None,
+) -> Evaluation:
+    """Score the clusters that have references, at their own budgets unless `words` is given."""
+    references, budgets, all_ids, trained_on, problems = {}, {}, set(), set(), []
+    for entry in scan_corpus(corpus, columns=columns):
+        all_ids.add(entry.id)
+        if texts := entry.references():
+            references[entry.id], budgets[entry.id] = texts, words or entry.budget or DEFAULT_WORDS
+            trained_on |= training_corpora(entry)
+        elif entry.problem:
+            problems.append(f"cluster {entry.id}: {entry.problem}")
+            if any(system.summaries.get(entry.id) for system in systems):
+                raise RelisError(problems[-1])
     if not references:
-        raise RelisError(f"{corpus} has no reference summaries")
-    for odd, problem in (
-        (references.keys() - summaries.keys(), "no summary for"),
-        (summaries.keys() - entries.keys(), f"{corpus} has no"),
-    ):
-        if odd:
-            more = f" and {len(odd) - 1} more" if len(odd) > 1 else ""
-            raise RelisError(f"{problem} cluster {min(odd)}{more}")
+        raise RelisError(problems[0] if problems else f"{corpus} has no reference summaries")
+    for system in systems:
+        _refuse_any(references.keys() - system.summaries, f"{system.name} has no summary for")
+        _refuse_any(system.summaries.keys() - all_ids, f"{system.name}: {corpus} has no")
+    if unscored := len(all_ids) - len(references):
+        cause = f" ({problems[0]})" if problems else ""
+        logger.warning("%d of the clusters have no references and are left out%s", unscored, cause)
+    _warn(systems, trained_on)
 
-    base, languages, scores = RougeMetric(words=words or 100, wordnet=wordnet), set(), []
+    metrics, scores = {}, []
     for name, texts in track(references.items(), "scoring"):
-        metric = replace(
-            base,
-            words=words or entries[name].budget or 100,
-            language=language or detect_language(texts),
-        )
-        languages.add(metric.language)
+        spoken = language or detect_language(texts)
+        metrics[name] = metric = RougeMetric(words=budgets[name], language=spoken, wordnet=wordnet)
         try:
-            recalls = [metric.recall(summaries[name], texts, n) for n in (1, 2)]
+            scores.append([_recalls(metric, system.summaries[name], texts) for system in systems])
         except RelisError as error:
             raise RelisError(f"cluster {name}: {error}") from error
-        scores.append([*recalls, metric.recall_lcs(summaries[name], texts)])
+    percent = 100 * np.array(scores).swapaxes(0, 1)
+    return Evaluation([system.name for system in systems], metrics, percent)
 
-    percent, rng = 100 * np.array(scores), np.random.default_rng(seed)
-    means = [rng.choice(percent, len(percent)).mean(axis=0) for _ in range(_RESAMPLES)]
-    intervals = np.percentile(means, [2.5, 97.5], axis=0).T.round(3).tolist()
-    signature = replace(base, language="+".join(sorted(languages))).signature
-    return {
-        **dict(zip(METRICS, percent.mean(axis=0).round(3).tolist(), strict=True)),
-        "intervals": dict(zip(METRICS, intervals, strict=True)),
-        "clusters": len(scores),
-        "signature": f"{signature}|bootstrap:{_RESAMPLES}|seed:{seed}",
-    }
+
+def evaluate(
+    summaries: Mapping[str, str], corpus: PathLike, *, seed: int = 0, **options: Any
+) -> dict[str, Any]:
+    """The report on one system. `options` are those of `score_systems`."""
+    return score_systems([System("the input", summaries)], corpus, **options).report(seed=seed)
+
+
+def _recalls(metric: RougeMetric, summary: str, references: Sequence[str]) -> list[float]:
+    grams = [metric.recall(summary, references, n) for n in (1, 2)]
+    return [*grams, metric.recall_lcs(summary, references)]
+
+
+def _refuse_any(ids: set[str], problem: str) -> None:
+    if ids:
+        more = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
+        raise RelisError(f"{problem} cluster {min(ids)}{more}")
+
+
+def _warn(systems: Iterable[System], trained_on: set[str]) -> None:
+    for system in systems:
+        if empty := sum(not text.strip() for text in system.summaries.values()):
+            message = "%s: %d of the summaries are empty or failed, and score 0"
+            logger.warning(message, system.name, empty)
+        for reward in sorted(system.rewards, key=str):
+            if warning := training_warning(reward, trained_on):
+                logger.warning("%s: %s", system.name, warning)

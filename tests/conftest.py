@@ -1,5 +1,7 @@
 import os
 import shutil
+import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,8 @@ from tests.helpers import Result, write_corpus
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+_MODULE_NUMBERS = count()  # a module stays imported, so each needs a new name
 
 
 @pytest.fixture(scope="session")
@@ -69,6 +73,20 @@ def link(tmp_path_factory):
         return path
 
     return make
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    """Write a user's module into `tmp_path`, which becomes the current folder, and name it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def write(code):
+        name = f"users_module_{next(_MODULE_NUMBERS)}"
+        (tmp_path / f"{name}.py").write_text(code)
+        return name
+
+    return write
 
 
 @pytest.fixture

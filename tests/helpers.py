@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 FLOOD = ROOT / "examples" / "flood"
 ENV_ID = "relis/ExtractiveSumm-v0"
 RELIS = [sys.executable, "-m", "relis_gym"]
+TIMEOUT = 300  # seconds to wait for a process, which may have to compile on a busy machine
 
 # Fictional, like every text in these tests.
 STORY = [
@@ -54,7 +56,22 @@ def read_rows(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
+def run_relis(*arguments):
+    """`relis` as a process of its own, to its end."""
+    command = [*RELIS, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)
+
+
 def run_python(code, **options):
+    options.setdefault("timeout", TIMEOUT)
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from relis_gym.batch import Settings, run_batch
 from relis_gym.cli.arguments import (
     CORPUS_HELP,
+    add_columns,
     add_request,
     add_reward_and_agent,
     job_count,
@@ -19,10 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("corpus", metavar="CORPUS", help=CORPUS_HELP)
     add("--out", required=True, metavar="FILE", help="JSON Lines; the same command resumes it")
     add("--format", choices=["json"], default="json", help="rows are always JSON")
-    add(
-        "--jobs", type=job_count, default=1, metavar="N", help="processes, or -1 for every core (1)"
-    )
+    add("--jobs", type=job_count, default=1, metavar="N", help="processes; -1 is every core (1)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_columns(parser)
     add_request(parser)
     add_reward_and_agent(parser)
     add("--scores", action="store_true", help="list every sentence's score")
@@ -31,19 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
-    names = ("reward", "language", "column", "strict", "scores")
-    settings = Settings(
-        options={
-            "request": request_from(arguments),
-            "agent": arguments.agent,
-            "seed": arguments.seed,
-        },
-        **{n: getattr(arguments, n) for n in names},
-    )
+    names = ("reward", "agent", "seed", "language", "column", "strict", "scores")
+    options = {name: getattr(arguments, name) for name in names}
     failures = run_batch(
         arguments.corpus,
         arguments.out,
-        settings,
+        Settings(request=request_from(arguments), **options),
+        columns=arguments.columns,
         jobs=arguments.jobs,
         scheduler=arguments.scheduler,
     )

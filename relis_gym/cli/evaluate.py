@@ -1,38 +1,96 @@
 """`relis evaluate`."""
 
+import csv
+import math
 from argparse import ArgumentParser, Namespace
+from io import StringIO
+from pathlib import Path
+from typing import Any
 
-from relis_gym import evaluation
-from relis_gym.cli import say
-from relis_gym.cli.arguments import CORPUS_HELP, add_common, add_format
-from relis_gym.text.display import json_line
+from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common, add_format
+from relis_gym.data.corpus import corpus_files
+from relis_gym.evaluation import METRICS, SCORES, Evaluation, System, score_systems
+from relis_gym.metrics.significance import format_p
+from relis_gym.support.storage import check_writable, write_atomically
+from relis_gym.text.display import json_line, printable, spreadsheet_cell
 from relis_gym.text.languages import check_language
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("summaries", metavar="SUMMARIES", help="JSON Lines with id and summary")
+    add(
+        "summaries",
+        nargs="+",
+        metavar="SUMMARIES",
+        help="JSON Lines with id and summary; further files are tested against the first",
+    )
     add("corpus", metavar="CORPUS", help=CORPUS_HELP)
     add("--wordnet", action="store_true", help="match irregular forms, as published figures do")
+    add("--per-cluster", metavar="FILE", help="write each cluster's scores, as JSON Lines or .csv")
     add_format(parser, "text", "json")
+    add_columns(parser)
     add_common(parser)
 
 
 def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
-    options = {name: getattr(arguments, name) for name in ("words", "wordnet", "language", "seed")}
-    summaries = evaluation.read_summaries(arguments.summaries)
-    if empty := sum(not text.strip() for text in summaries.values()):
-        say(f"{empty} of the summaries are empty or failed, and score 0")
-    report = evaluation.evaluate(summaries, arguments.corpus, **options)
-    if arguments.format == "json":
-        print(json_line(report))
+    if arguments.per_cluster is not None:
+        inputs = [*arguments.summaries, *corpus_files(arguments.corpus)]
+        check_writable(arguments.per_cluster, inputs=inputs)
+    options = {
+        name: getattr(arguments, name) for name in ("words", "wordnet", "language", "columns")
+    }
+    systems = [System.read(path) for path in arguments.summaries]
+    evaluation = score_systems(systems, arguments.corpus, **options)
+    if arguments.per_cluster is not None:
+        _write_scores(evaluation, Path(arguments.per_cluster))
+
+    reports = [evaluation.report(number, arguments.seed) for number in range(len(systems))]
+    comparisons = [evaluation.comparison(number) for number in range(1, len(systems))]
+    if arguments.format == "text":
+        print(_as_text(evaluation.systems, reports, comparisons))
+    elif comparisons:
+        files = [{"file": s.name, **report} for s, report in zip(systems, reports, strict=True)]
+        print(json_line({"systems": files, "comparisons": comparisons}))
+    else:
+        print(json_line(reports[0]))
+
+
+def _as_text(
+    names: list[str], reports: list[dict[str, Any]], comparisons: list[dict[str, Any]]
+) -> str:
+    clusters = reports[0]["clusters"]
+    lines = [f"Mean recall in percent over {clusters} clusters, with 95% bootstrap intervals"]
+    for name, report, comparison in zip(names, reports, [None, *comparisons], strict=True):
+        lines += ["", printable(name)] if comparisons else []
+        for metric in METRICS:
+            low, high = report["intervals"][metric]
+            line = f"ROUGE-{metric[-1]}  {report[metric]:6.2f}  ({low:.2f} to {high:.2f})"
+            if comparison:
+                line = f"{line:36}{_difference(comparison[metric])}"
+            elif metric == "rougeL":
+                line += "  summary-level"
+            lines.append(line)
+    if comparisons:
+        baseline = printable(names[0])
+        lines += ["", f"Differences from {baseline}, with p from two-sided paired t-tests"]
+    return "\n".join([*lines, reports[0]["signature"]])
+
+
+def _difference(test: dict[str, Any]) -> str:
+    p = format_p(math.nan if test["p"] is None else test["p"])
+    relation = "<" if p.startswith("<") else "="
+    return f"{test['difference']:+6.2f}  p {relation} {p.lstrip('<')}"
+
+
+def _write_scores(evaluation: Evaluation, path: Path) -> None:
+    rows = [{**SCORES.stamp, **row} for row in evaluation.rows()]
+    if path.suffix.lower() != ".csv":
+        write_atomically(path, "".join(f"{json_line(row)}\n" for row in rows).encode())
         return
-    print(
-        f"Mean recall in percent over {report['clusters']} clusters, with 95% bootstrap intervals"
-    )
-    for metric, (low, high) in report["intervals"].items():
-        variant = "  summary-level" if metric == "rougeL" else ""
-        print(f"ROUGE-{metric[-1]}  {report[metric]:6.2f}  ({low:.2f} to {high:.2f}){variant}")
-    print(report["signature"])
+    text = StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    writer.writerows(map(spreadsheet_cell, row.values()) for row in rows)
+    write_atomically(path, text.getvalue().encode())

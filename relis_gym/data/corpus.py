@@ -5,7 +5,7 @@ from pathlib import Path
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.entry import Entry
-from relis_gym.data.formats import Location, duc, folders, json_lines, multiling
+from relis_gym.data.formats import Location, csv_rows, duc, folders, json_lines, multiling
 from relis_gym.data.formats.columns import check_columns
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
@@ -15,6 +15,7 @@ FORMATS: list[Callable[[Location], Iterable[Entry]]] = [
     duc.scan,
     multiling.scan,
     folders.scan,
+    csv_rows.scan,
     json_lines.scan,
 ]
 
@@ -27,6 +28,15 @@ def read_corpus(
     `columns` gives a table's own names, such as `{"documents": "body", "references": "abstract"}`.
     """
     return [entry.load(language) for entry in scan_corpus(path, columns=columns)]
+
+
+def corpus_files(path: PathLike) -> Iterator[Path]:
+    """The files that reading a corpus opens, none of which a command may write over."""
+    if not Path(path).is_dir():
+        yield Path(path)
+        return
+    for entry in scan_corpus(path):
+        yield from (*entry.files, *entry.reference_files)
 
 
 def scan_corpus(

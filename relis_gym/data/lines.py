@@ -15,6 +15,13 @@ from relis_gym.support.limits import FILE_SIZE
 
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
 _OPENING = 4096
+_OTHER_KINDS = {
+    b"PAR1": "a Parquet file",
+    b"\xff\xff\xff\xff": "an Arrow file",
+    b"PK\3\4": "a zip archive or a workbook",
+    b"BZh9": "compressed with bzip2",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+}
 
 
 def plain_suffix(path: Path) -> str:
@@ -44,6 +51,9 @@ def read_lines(path: Path) -> Iterator[bytes]:
     """Every line with its end. One line is held to the size limit of a file, once unpacked."""
     with _unpacked(path) as file:
         opening = file.peek(_OPENING)
+        for magic, kind in _OTHER_KINDS.items():
+            if opening.startswith(magic):
+                raise RelisError(f"{path} is {kind}: save it as JSON Lines, plain, .gz or .xz")
         wide = b"\0" in opening  # UTF-16, in which the byte of a line feed need not be one
         if wide or (b"\r" in opening and b"\n" not in opening):
             data = file.read(FILE_SIZE.most + 1)

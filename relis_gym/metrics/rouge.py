@@ -1,12 +1,13 @@
 """ROUGE recall of a text against several references, as ROUGE-1.5.5 computes it."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
@@ -43,14 +44,7 @@ class RougeMetric:
 
     @property
     def signature(self) -> str:
-        english = self.language == "en"
-        return (
-            f"recall|words:{self.words}|lang:{self.language}"
-            f"|tok:{'ascii' if english else 'unicode'}"
-            f"|stem:{'porter-1.5.5' if english else 'snowball'}"
-            f"|wordnet:{'yes' if self.wordnet and english else 'no'}|stopwords:kept|refs:pooled"
-            f"|rougeL:summary-level|version:{__version__}"
-        )
+        return signature_of([self])
 
     def tokenize(self, text: str) -> list[str]:
         if self.language != "en":
@@ -59,9 +53,7 @@ class RougeMetric:
 
         irregular = _irregular_forms() if self.wordnet else {}
         words = map(str.lower, re.findall("[A-Za-z0-9]+", text))
-        return [
-            word if len(word) <= 3 else irregular.get(word) or stem(word) for word in words
-        ]
+        return [word if len(word) <= 3 else irregular.get(word) or stem(word) for word in words]
 
     def reference_tokens(self, references: Sequence[str]) -> list[list[str]]:
         tokens = [self.tokenize(first_words(text, self.words)) for text in references]
@@ -90,3 +82,17 @@ class RougeMetric:
         sizes = [len(tokens) for tokens in self.reference_tokens(references)]
         recalls = [scorer.score(lines(r), lines(summary))["rougeLsum"].recall for r in references]
         return float(sum(r * size for r, size in zip(recalls, sizes, strict=True)) / sum(sizes))
+
+
+def signature_of(metrics: Iterable[RougeMetric]) -> str:
+    """The settings behind a figure. Where its clusters differ in one, + joins the values."""
+    values: dict[str, set[Any]] = defaultdict(set)
+    for metric in metrics:
+        english = metric.language == "en"
+        values["words"].add(metric.words)
+        values["lang"].add(metric.language)
+        values["tok"].add("ascii" if english else "unicode")
+        values["stem"].add("porter-1.5.5" if english else "snowball")
+        values["wordnet"].add("yes" if metric.wordnet and english else "no")
+    varied = "|".join(f"{name}:{'+'.join(map(str, sorted(own)))}" for name, own in values.items())
+    return f"recall|{varied}|stopwords:kept|refs:pooled|rougeL:summary-level|version:{__version__}"

@@ -16,6 +16,8 @@ _RIGHT_TO_LEFT_SHARE = 0.4  # of the words, in any other language
 _FIRST_LETTERS = r"([^\W\d_])\S*"
 _SAMPLE = 2000  # characters
 
+_FORMULA = re.compile(r"^(?=\s*(?:[=@]|[+-](?![\d.]*(?:$| ±))))")  # a signed figure is none
+
 
 def printable(text: str) -> str:
     """`text` on one line, without direction marks, and with U+FFFD for what steers a terminal."""
@@ -59,3 +61,8 @@ def json_line(value: Any) -> str:
     """JSON that loses nothing, is readable in any script, and is safe to print."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False)
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def spreadsheet_cell(value: object) -> object:
+    """A spreadsheet would run a text as a formula if it began like one."""
+    return _FORMULA.sub("'", printable(value)) if isinstance(value, str) else value

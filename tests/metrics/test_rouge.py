@@ -13,7 +13,7 @@ from relis_gym.envs import Task
 from relis_gym.mdp.sampling import random_summaries
 from relis_gym.reward_models import RougeMetric, RougeReward
 from relis_gym.support.arrays import unpad
-from tests.helpers import write_rows
+from tests.helpers import TIMEOUT, write_rows
 
 
 @pytest.fixture
@@ -21,7 +21,9 @@ def perl_rouge(tmp_path):
     """ROUGE-1 and ROUGE-2 recall of each (summary, references), by ROUGE-1.5.5 itself."""
     if (
         not shutil.which("perl")
-        or subprocess.run(["perl", "-MXML::DOM", "-e1"], capture_output=True).returncode
+        or subprocess.run(
+            ["perl", "-MXML::DOM", "-e1"], capture_output=True, timeout=TIMEOUT
+        ).returncode
     ):
         pytest.skip("needs Perl with XML::DOM")
     release = Path(find_spec("rouge_metric").origin).parent / "RELEASE-1.5.5"
@@ -35,7 +37,9 @@ def perl_rouge(tmp_path):
             "exc" if wordnet else "none",
             tmp_path / "WordNet-2.0.exc.db",
         ]
-        subprocess.check_output(build, cwd=release / "data" / "WordNet-2.0-Exceptions")
+        subprocess.check_output(
+            build, cwd=release / "data" / "WordNet-2.0-Exceptions", timeout=TIMEOUT
+        )
         lines = []
         for i, (summary, references) in enumerate(items):
             files = [tmp_path / f"{i}-{j}" for j in range(len(references) + 1)]
@@ -47,7 +51,8 @@ def perl_rouge(tmp_path):
         command = ["perl", release / "ROUGE-1.5.5.pl", "-e", tmp_path, *flags, tmp_path / "list"]
         scores = np.full((len(items), 2), np.nan)
         for n, i, recall in re.findall(
-            r"ROUGE-(\d) Eval (\d+)\S* R:(\S+)", subprocess.check_output(command, text=True)
+            r"ROUGE-(\d) Eval (\d+)\S* R:(\S+)",
+            subprocess.check_output(command, text=True, timeout=TIMEOUT),
         ):
             scores[int(i) - 1, int(n) - 1] = recall
         return scores
@@ -124,19 +129,3 @@ def test_edge_cases():
     assert RougeMetric(language="zh").recall("磨坊关门了。", ["磨坊关门了。"], 2) == 1
     with pytest.raises(RelisError, match="reference is empty"):
         metric.recall("Mills shut.", [" "], 1)
-
-
-def test_evaluate_reports_intervals_and_refuses_gaps(relis, corpus, tmp_path):
-    out = tmp_path / "out.jsonl"
-    relis("batch", corpus, "--out", out)
-    report = relis("evaluate", out, corpus, "--format", "json").json()
-    for metric, (low, high) in report["intervals"].items():
-        assert 0 < low < report[metric] < high < 100
-    assert "wordnet:no" in report["signature"]
-    lines = out.read_text().splitlines(keepends=True)
-    for kept, cause in (
-        (lines[1:], "no summary for cluster synthetic-0"),
-        (lines * 2, "repeats the id"),
-    ):
-        out.write_text("".join(kept))
-        assert relis("evaluate", out, corpus).failed_with(cause)

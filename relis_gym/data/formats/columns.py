@@ -18,7 +18,8 @@ ROLES = {
     "known": ("known",),
     "budget": ("budget",),
 }
-SEPARATOR = "|||||"  # between the documents in one cell of Multi-News
+TEXT_ROLES = ("documents", "references", "known")
+_SEPARATOR = "|||||"  # between the documents in one cell of Multi-News
 
 
 def check_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
@@ -48,7 +49,7 @@ def check_header(header: Iterable[str], named: Mapping[str, str], subject: str) 
     found = find_columns(header, named)
     present = f"its columns are {', '.join(map(repr, header))}" if header else "it has none"
     for role, name in named.items():
-        if role not in found and role in {"id", "documents", "references"}:
+        if role not in found:
             raise RelisError(f"{subject} has no column {name!r}; {present}")
     if "documents" not in found:
         raise RelisError(
@@ -59,14 +60,16 @@ def check_header(header: Iterable[str], named: Mapping[str, str], subject: str) 
 class RowReader:
     """Reads rows in order. Those of a table without ids are numbered from 1."""
 
-    def __init__(self, named: Mapping[str, str]) -> None:
+    def __init__(self, named: Mapping[str, str], *, has_lists: bool) -> None:
         self._named = named
+        # Where lists can be written, our own columns hold them unless the user names the column.
+        self._list_columns = {"documents", "references"} - {*named.values()} if has_lists else set()
         self._rows = 0
         self._has_ids = False
 
-    def unreadable(self, place: str, error: RelisError) -> Entry:
+    def unreadable(self, place: str, problem: str) -> Entry:
         self._rows += 1
-        return Entry(place, problem=str(error))
+        return Entry(place, problem=problem)
 
     def entry(self, row: Mapping[str, Any], place: str) -> Entry:
         """`place`, such as "line 3", is for messages."""
@@ -79,7 +82,7 @@ class RowReader:
             check_header(row, self._named, place)
             texts = {
                 role: self._texts(cells.get(role, []), columns.get(role, role), place)
-                for role in ("documents", "references", "known")
+                for role in TEXT_ROLES
             }
             TEXT_SIZE.check(sum(map(len, texts["known"])), f'"known" on {place}')
             return Entry(
@@ -102,17 +105,16 @@ class RowReader:
         return str(cell)
 
     def _texts(self, cell: Any, column: str, place: str) -> tuple[str, ...]:
-        must_be_list = column in {"documents", "references"} and column not in self._named.values()
-        if isinstance(cell, str) and (SEPARATOR in cell or not must_be_list):
-            return split_cell(cell)
+        if isinstance(cell, str) and (_SEPARATOR in cell or column not in self._list_columns):
+            return _split_cell(cell)
         if not isinstance(cell, list | tuple) or not all(isinstance(text, str) for text in cell):
             raise RelisError(f'"{column}" on {place} must be a list of texts')
         return tuple(cell)
 
 
-def split_cell(cell: str) -> tuple[str, ...]:
+def _split_cell(cell: str) -> tuple[str, ...]:
     # Multi-News's own files spell out their line breaks.
-    parts = cell.replace("NEWLINE_CHAR", "\n").split(SEPARATOR)
+    parts = cell.replace("NEWLINE_CHAR", "\n").split(_SEPARATOR)
     return tuple(filter(None, map(str.strip, parts)))
 
 

@@ -1,0 +1,116 @@
+"""Summarise a corpus into JSON Lines, in the corpus's order, in parallel, and resumably."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from operator import itemgetter
+from pathlib import Path
+
+from relis_gym.agents import AGENTS, make_agent
+from relis_gym.batch.keys import Keys
+from relis_gym.batch.rows import Job, Settings, make_row
+from relis_gym.data.corpus import Entry, corpus_files, scan_corpus
+from relis_gym.reward_models import REWARDS, make_reward
+from relis_gym.reward_models.provenance import (
+    AGENTS_WITHOUT_REWARD,
+    reward_files,
+    training_warning,
+)
+from relis_gym.support.errors import RelisError
+from relis_gym.support.journal import Journal, open_journal
+from relis_gym.support.progress import track
+from relis_gym.support.sources import source_files
+from relis_gym.support.storage import Format, PathLike, check_writable, real_path
+from relis_gym.support.workers import pack, workers
+from relis_gym.text.display import json_line
+
+__all__ = ["SUMMARIES", "Settings", "run_batch"]
+
+logger = logging.getLogger(__name__)
+
+SUMMARIES = Format("summaries", 1)
+
+
+def run_batch(
+    corpus: PathLike,
+    out: PathLike,
+    settings: Settings,
+    *,
+    columns: Mapping[str, str] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> int:
+    """Write one row per cluster, reusing those of an earlier run. Returns how many failed."""
+    entries = scan_corpus(corpus, columns=columns)
+    entries = chain([next(entries)], entries)  # a bad corpus or setting fails before any writing
+    reward, agent = make_reward(settings.reward), make_agent(settings.agent, seed=settings.seed)
+    _check_output(Path(out), corpus, settings)
+    keys = Keys(settings)
+    order: list[str] = []  # the key of each cluster's row
+    failures, trained_on = 0, set[str]()
+
+    with (
+        workers(jobs, scheduler) as parallel_map,
+        open_journal(out, SUMMARIES, key=itemgetter("key"), dumps=json_line) as journal,
+    ):
+        _recover_rows_set_aside(Path(out), journal)
+        pending: Iterable[Job] = _missing(entries, settings, keys, journal, order)
+        if scheduler:
+            packed = (
+                None if settings.reward in REWARDS else pack(reward, settings.reward),
+                None if settings.agent in AGENTS else pack(agent, settings.agent),
+            )
+            pending = (job.for_another_machine(*packed) for job in pending)
+        for row, corpora in track(parallel_map(make_row, pending), "summarising"):
+            journal.append(row)
+            failures += "error" in row
+            trained_on |= corpora
+            for message in [*row.get("warnings", ()), *filter(None, [row.get("error")])]:
+                logger.warning("cluster %s: %s", row["id"], message)
+        if backup := journal.finish(order):
+            logger.warning("rows for other settings or documents were moved to %s", backup)
+
+    warning = training_warning(settings.reward, trained_on)
+    if warning and settings.agent not in AGENTS_WITHOUT_REWARD:
+        logger.warning("%s", warning)
+    return failures
+
+
+def _check_output(out: Path, corpus: PathLike, settings: Settings) -> None:
+    files = list(corpus_files(corpus))
+    known = {document.source for document in settings.request.known}
+    code = [*reward_files(settings.reward), *source_files(settings.agent)]
+    check_writable(out, inputs=[*files, *known, *code])
+    clusters = {real_path(file.parent) for file in files if Path(corpus) in file.parents[1:]}
+    if Path(corpus).is_dir() and real_path(out).parent in clusters:
+        raise RelisError(f"cannot write {out}: it would become a document of the corpus")
+
+
+def _missing(
+    entries: Iterable[Entry], settings: Settings, keys: Keys, journal: Journal, order: list[str]
+) -> Iterator[Job]:
+    """The jobs that are not done yet. Every entry's key is added to `order` on the way."""
+    resuming = len(journal) > 0
+    for entry in entries:
+        key = keys.of(entry)
+        earlier = chain([key], keys.of_release_0_1(entry)) if resuming else ()
+        done = next((found for found in earlier if found in journal), None)
+        order.append(done or key)
+        if not done:
+            yield Job(entry=entry, key=key, settings=settings, run_key=keys.run)
+
+
+def _recover_rows_set_aside(out: Path, journal: Journal) -> None:
+    """A killed run of release 0.1.0 left earlier rows in a hidden file."""
+    aside = out.with_name(f".{out.name}.resume")
+    if not aside.is_file():
+        return
+    with aside.open("rb") as file:
+        for line in file:
+            with suppress(ValueError, KeyError, TypeError):  # a line that the kill cut short
+                row = json.loads(line)
+                if row["key"] not in journal:
+                    journal.append(row)
+    aside.unlink()

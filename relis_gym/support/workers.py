@@ -1,0 +1,94 @@
+"""Run a function over many items: here, in other processes, or on a Dask cluster."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
+
+from relis_gym.support import extras
+from relis_gym.support.errors import RelisError
+from relis_gym.support.sources import own_modules
+from relis_gym.version import __version__
+
+# Like `map`: it draws items as it needs them, and gives the results in their order.
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+_WAIT_SECONDS = 10
+
+
+@contextmanager
+def workers(jobs: int, scheduler: str | None = None) -> Iterator[Map]:
+    if scheduler:
+        with _dask_cluster(scheduler):
+            yield _parallel_map(-1)
+    else:
+        yield map if jobs == 1 else _parallel_map(jobs)
+
+
+def pack(value: object, spec: str) -> bytes:
+    """A pickle of what `spec` names, with the user's own code in it, for a worker that lacks it."""
+    import cloudpickle
+
+    modules = own_modules(spec)
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise RelisError(f"cannot send {spec} to the workers: {error}") from error
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _parallel_map(jobs: int) -> Map:
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(n_jobs=jobs, return_as="generator")
+    return lambda function, items: parallel(map(delayed(function), items))
+
+
+@contextmanager
+def _dask_cluster(address: str) -> Iterator[None]:
+    extras.require("dask", "--scheduler")
+    from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=_WAIT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise RelisError(f"cannot reach the Dask scheduler at {address}") from error
+    with client:
+        _check_releases(client, address)
+        try:
+            with parallel_config(backend="dask"):
+                yield
+        except KilledWorker as error:
+            raise RelisError("Dask workers kept dying; the same command resumes") from error
+        except CommClosedError as error:
+            raise RelisError(
+                f"lost the scheduler at {address}; the same command resumes"
+            ) from error
+
+
+def _check_releases(client: Any, address: str) -> None:
+    """Dask waits for ever on a task that its scheduler or a worker cannot unpickle."""
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+    except TimeoutError:
+        raise RelisError(f"the Dask scheduler at {address} has no workers") from None
+    # A function of the standard library, since they may have none of ours.
+    probe = resolve_name, "relis_gym:__version__"
+    try:
+        found = {f"the Dask scheduler at {address}": client.run_on_scheduler(*probe)}
+    except (ImportError, AttributeError) as error:
+        found = {f"the Dask scheduler at {address}": error}
+    for worker, release in client.run(*probe, on_error="return").items():
+        found[f"the Dask worker at {worker}"] = release
+    for machine, release in found.items():
+        if isinstance(release, BaseException):
+            raise RelisError(f"{machine} cannot import relis-gym {__version__}: {release}")
+        if release != __version__:
+            raise RelisError(f"{machine} has relis-gym {release}, not this release, {__version__}")

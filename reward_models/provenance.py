@@ -1,0 +1,122 @@
+"""What stands behind a reward's name: its files and, for a shipped model, its training documents.
+
+To list those again from a folder of the corpora: python -m relis_gym.reward_models.provenance DATA
+"""
+
+import hashlib
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.corpus import Entry, scan_corpus
+from relis_gym.readers import read_paths
+from relis_gym.reward_models.registry import REWARDS, fixed_name
+from relis_gym.support.errors import RelisError
+from relis_gym.support.logs import collecting_warnings
+from relis_gym.support.sources import source_files
+from relis_gym.support.storage import Format, write_atomically
+
+logger = logging.getLogger(__name__)
+
+_DUC = ("duc2001", "duc2002")
+_OTHER_GENRES = ("papers-train", "meetings-train", "stories-train", "reviews-train")
+_LATER_NEWS = ("news-tac2009", "query-duc2006", "update-duc2007")
+TRAINED_ON = {
+    "concepts-v1": (*_DUC, "duc2001-training"),
+    "concepts-v2": (*_DUC, "duc2001-training", *_LATER_NEWS, *_OTHER_GENRES),
+    "features-v1": _DUC,
+    "quality-v1": ("query-duc2006",),  # whose topics the rated summaries are of
+}
+AGENTS_WITHOUT_REWARD = ("lead", "random")  # whose summaries owe nothing to training
+
+_SHIPPED = Path(__file__).parent / "shipped"
+_LIST = _SHIPPED / "training-documents.json"
+_FORMAT = Format("training-documents", 1)
+_OPENING = 300  # letters and digits, which no way of splitting or spacing a text changes
+
+
+def reward_files(spec: str) -> list[Path]:
+    """The model or source files that decide the values of a reward, once it has been made."""
+    if spec in REWARDS:
+        return sorted(_SHIPPED.glob(f"{fixed_name(spec)}.*"))
+    return [Path(spec)] if Path(spec).is_file() else source_files(spec)
+
+
+def training_corpora(cluster: Cluster | Entry) -> set[str]:
+    """The corpora of `TRAINED_ON` that hold this cluster's first document, and half of them all."""
+    texts = _texts(cluster)
+    first = _corpora_of().get(_document_digest(next(texts, "")))
+    if not first:
+        return set()
+    homes = [first, *(_corpora_of().get(_document_digest(text), set()) for text in texts)]
+    return {name for name in first if 2 * sum(name in home for home in homes) >= len(homes)}
+
+
+def training_warning(reward: str | None, corpora: set[str]) -> str | None:
+    """What to say of scores on clusters from `corpora`. None stands for an unknown reward."""
+    models = list(TRAINED_ON) if reward is None else [fixed_name(reward)]
+    models = [model for model in models if corpora & set(TRAINED_ON.get(model, ()))]
+    if not models:
+        return None
+    seen = ", ".join(sorted(corpora & {name for model in models for name in TRAINED_ON[model]}))
+    if reward is None:
+        return (
+            f"this corpus holds training data ({seen}) of {', '.join(models)}: "
+            "if such a model made the summaries, their scores are too high"
+        )
+    return f"{models[0]} was trained on clusters of this corpus ({seen}): its scores are too high"
+
+
+def warn_if_trained_on(reward: str, clusters: Iterable[Cluster | Entry]) -> None:
+    if fixed_name(reward) in TRAINED_ON:
+        corpora = set().union(*map(training_corpora, clusters))
+        if message := training_warning(reward, corpora):
+            logger.warning("%s", message)
+
+
+def _texts(cluster: Cluster | Entry) -> Iterator[str]:
+    """File by file, since the first is enough to tell that a cluster is new."""
+    if isinstance(cluster, Cluster):
+        yield from (document.text for document in cluster.documents)
+        return
+    yield from cluster.texts
+    for file in cluster.files:
+        documents = []
+        with suppress(RelisError), collecting_warnings():  # faults are the summariser's to name
+            documents = read_paths([file])
+        yield from (document.text for document in documents)
+
+
+def _document_digest(text: str) -> str:
+    opening = re.sub(r"[\W_]+", "", text[: 10 * _OPENING]).casefold()[:_OPENING]
+    return hashlib.blake2b(opening.encode(), digest_size=6).hexdigest()
+
+
+@cache
+def _corpora_of() -> dict[str, set[str]]:
+    corpora: dict[str, set[str]] = {}
+    for name, digests in json.loads(_LIST.read_bytes())["corpora"].items():
+        for digest in digests.split():
+            corpora.setdefault(digest, set()).add(name)
+    return corpora
+
+
+def list_training_documents(data: Path) -> None:
+    """`data` holds each corpus under its name, as a folder or as JSON Lines in a subfolder."""
+    corpora = {}
+    for name in sorted(set().union(*TRAINED_ON.values())):
+        path = next(data.glob(f"*/{name}.jsonl*"), data / name)
+        texts = (text for entry in scan_corpus(path) for text in _texts(entry))
+        corpora[name] = " ".join(sorted(set(map(_document_digest, texts))))
+    listing = json.dumps({**_FORMAT.stamp, "corpora": corpora}, indent=1)
+    write_atomically(_LIST, f"{listing}\n".encode())
+
+
+if __name__ == "__main__":
+    list_training_documents(Path(sys.argv[1]))
