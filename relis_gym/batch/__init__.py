@@ -13,15 +13,10 @@ from relis_gym.batch.keys import Keys
 from relis_gym.batch.rows import Job, Settings, make_row
 from relis_gym.data.corpus import Entry, corpus_files, scan_corpus
 from relis_gym.reward_models import REWARDS, make_reward
-from relis_gym.reward_models.provenance import (
-    AGENTS_WITHOUT_REWARD,
-    reward_files,
-    training_warning,
-)
+from relis_gym.reward_models.provenance import AGENTS_WITHOUT_REWARD, training_warning
 from relis_gym.support.errors import RelisError
 from relis_gym.support.journal import Journal, open_journal
 from relis_gym.support.progress import track
-from relis_gym.support.sources import source_files
 from relis_gym.support.storage import Format, PathLike, check_writable, real_path
 from relis_gym.support.workers import pack, workers
 from relis_gym.text.display import json_line
@@ -46,7 +41,7 @@ def run_batch(
     entries = scan_corpus(corpus, columns=columns)
     entries = chain([next(entries)], entries)  # a bad corpus or setting fails before any writing
     reward, agent = make_reward(settings.reward), make_agent(settings.agent, seed=settings.seed)
-    _check_output(Path(out), corpus, settings)
+    _check_output(Path(out), Path(corpus))
     keys = Keys(settings)
     order: list[str] = []  # the key of each cluster's row
     failures, trained_on = 0, set[str]()
@@ -78,13 +73,11 @@ def run_batch(
     return failures
 
 
-def _check_output(out: Path, corpus: PathLike, settings: Settings) -> None:
+def _check_output(out: Path, corpus: Path) -> None:
     files = list(corpus_files(corpus))
-    known = {document.source for document in settings.request.known}
-    code = [*reward_files(settings.reward), *source_files(settings.agent)]
-    check_writable(out, inputs=[*files, *known, *code])
-    clusters = {real_path(file.parent) for file in files if Path(corpus) in file.parents[1:]}
-    if Path(corpus).is_dir() and real_path(out).parent in clusters:
+    check_writable(out, inputs=files)
+    clusters = {file.parent for file in files if file != corpus} - {corpus}
+    if real_path(out).parent in map(real_path, clusters):
         raise RelisError(f"cannot write {out}: it would become a document of the corpus")
 
 

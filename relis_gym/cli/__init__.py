@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 
+from relis_gym.cli.overwriting import refuse_overwriting
 from relis_gym.cli.parser import build_parser
 from relis_gym.cli.streams import standard_streams
 from relis_gym.support.errors import RelisError
@@ -44,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
+        refuse_overwriting(arguments)
         with announce_compilation(say):
             return arguments.run(arguments) or 0
     finally:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common, add_format
-from relis_gym.data.corpus import corpus_files
 from relis_gym.evaluation import METRICS, SCORES, Evaluation, System, score_systems
 from relis_gym.metrics.significance import format_p
 from relis_gym.support.storage import check_writable, write_atomically
@@ -36,8 +35,7 @@ def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
     if arguments.per_cluster is not None:
-        inputs = [*arguments.summaries, *corpus_files(arguments.corpus)]
-        check_writable(arguments.per_cluster, inputs=inputs)
+        check_writable(arguments.per_cluster)
     options = {
         name: getattr(arguments, name) for name in ("words", "wordnet", "language", "columns")
     }

@@ -1,0 +1,55 @@
+import shutil
+
+import pytest
+
+from relis_gym.cli.overwriting import refuse_overwriting
+from relis_gym.cli.parser import build_parser
+from tests.helpers import FLOOD
+
+
+@pytest.fixture
+def files(tmp_path, corpus, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(FLOOD, "folders/flood")
+    for name in ("c.jsonl", "table1.jsonl", "s.jsonl", "mine.py", "folders/flood/reference.txt"):
+        shutil.copy(corpus, name)
+    (tmp_path / "empty.txt").touch()
+    return tmp_path
+
+
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize(
+    ("command", "victim"),
+    [
+        ("train c.jsonl --out", "c.jsonl"),
+        ("train c.jsonl folders --out", "folders/flood/reference.txt"),
+        ("train c.jsonl --judgements s.jsonl --out", "s.jsonl"),
+        ("train c.jsonl --judgements s.jsonl --features mine:features --out", "mine.py"),
+        ("batch c.jsonl --out", "c.jsonl"),
+        ("batch c.jsonl --known empty.txt --known s.jsonl --out", "empty.txt"),
+        ("evaluate s.jsonl c.jsonl --per-cluster", "s.jsonl"),
+        ("evaluate s.jsonl folders --per-cluster", "folders/flood/fictional-2-wall.txt"),
+        ("tune folders --save", "folders/flood/fictional-2-wall.txt"),
+        ("tune --example --reward s.jsonl --save", "s.jsonl"),
+    ],
+)
+def test_no_command_writes_over_its_input(relis, files, link, command, victim, linked):
+    before = (files / victim).read_bytes()
+    result = relis(*command.split(), link(files / victim) if linked else victim)
+    assert result.failed_with("it is an input"), result.err
+    assert (files / victim).read_bytes() == before
+
+
+def test_an_experiment_does_not_write_over_its_corpus(relis, files):
+    result = relis("experiment", "table1", "--corpus", "table1.jsonl", "--out", ".")
+    assert result.failed_with("it is an input")
+
+
+def test_outputs_may_lie_beside_the_inputs_but_not_in_a_cluster(relis, files):
+    (files / "folders" / "answers.json").touch()
+    refuse_overwriting(
+        build_parser().parse_args(["tune", "folders", "--save", "folders/answers.json"])
+    )
+    for _ in range(2):
+        assert relis("batch", "folders", "--out", "folders/out.jsonl").status == 0
+    assert relis("batch", "folders", "--out", "folders/flood/out").failed_with("become a document")
