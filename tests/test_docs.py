@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, TIMEOUT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
@@ -31,7 +32,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}
@@ -42,7 +43,11 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             exec(code, names)
         elif language == "sh" and not ELSEWHERE.search(code):
             done = subprocess.run(
-                ["bash", "-ec", code], input="a\nb\n", capture_output=True, text=True
+                ["bash", "-ec", code],
+                input="a\nb\n",
+                capture_output=True,
+                text=True,
+                timeout=TIMEOUT,
             )
             assert done.returncode == 0, done.stderr
 

@@ -10,35 +10,61 @@ import pytest
 
 from tests.helpers import ROOT, run_python
 
-FOLDERS = ("agents", "experiments", "reward_models")
+FOLDERS = ("agents", "examples", "experiments", "reward_models")
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def checkout(tmp_path_factory):
+    """As Git makes it on Windows, where a symbolic link is a file that holds its target."""
     source = tmp_path_factory.mktemp("source")
+
+    def ignored(folder, _):
+        return ["__pycache__", *(FOLDERS if folder == str(ROOT / "relis_gym") else ())]
+
     for name in ("relis_gym", *FOLDERS):
-        shutil.copytree(
-            ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
-        )
-    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copytree(str(ROOT / name), source / name, ignore=ignored)
+    for name in {*FOLDERS} - {"examples"}:
+        (source / "relis_gym" / name).write_text(f"../{name}")
+    for name in ("setup.cfg", "setup.py", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    subprocess.run(
-        [sys.executable, "-m", "build", "--no-isolation", source], check=True, capture_output=True
-    )
-    return next(source.glob("dist/*.whl"))
+    return source
 
 
-def test_the_wheel_holds_the_whole_package_and_nothing_beside_it(wheel):
+@pytest.fixture(scope="module")
+def wheel(checkout):
+    run_python("import build.__main__ as build; build.main(['--no-isolation'])", cwd=checkout)
+    return next(checkout.glob("dist/*.whl"))
+
+
+def test_an_editable_install_needs_no_symbolic_links(checkout, tmp_path):
+    assert not (ROOT / "examples").is_symlink()
+    build = f"import setuptools.build_meta as backend; backend.build_editable({str(tmp_path)!r})"
+    run_python(build, cwd=checkout)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path, "zip")
+    code = """
+import site, sys
+sys.meta_path = [finder for finder in sys.meta_path if "__editable__" not in str(finder)]
+site.addsitedir(".")
+import relis_gym.agents.td.agent, relis_gym.experiments.harness
+relis_gym.reward_models.make_reward("default")
+print(relis_gym.agents.td.agent.__file__, relis_gym.Cluster.example())
+"""
+    printed = run_python(code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""})
+    assert printed.startswith(str(checkout / "agents"))
+    assert "5 documents" in printed
+
+
+def test_the_wheel_holds_the_whole_package_and_nothing_beside_it(checkout, wheel):
     with zipfile.ZipFile(wheel) as archive:
         sizes = {
             e.filename: e.file_size for e in archive.infolist() if ".dist-info/" not in e.filename
         }
     expected = {
-        os.path.relpath(f"{folder}/{name}", ROOT)
-        for folder, _, names in os.walk(ROOT / "relis_gym", followlinks=True)
-        for name in names
-        if "__pycache__" not in folder
-    }
+        f"relis_gym/{path.relative_to(checkout).as_posix().removeprefix('relis_gym/')}"
+        for folder in ("relis_gym", *FOLDERS)
+        for path in (checkout / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    } - {f"relis_gym/{link}" for link in FOLDERS}
     assert sizes.keys() == expected
     assert sizes["relis_gym/reward_models/shipped/concepts-v1.npz"] < 2_000_000
 

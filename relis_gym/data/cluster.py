@@ -25,7 +25,9 @@ from relis_gym.text.words import count_words
 
 T = TypeVar("T")
 
-EXAMPLE = Path(__file__).parents[1] / "example"
+_PACKAGE = Path(__file__).parents[1]
+# Inside the package once it is installed, and beside it in a checkout.
+EXAMPLE = (_PACKAGE if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent) / "examples"
 _NO_WORDS = "there are no sentences to summarise: the input holds no words"
 
 
