@@ -1,5 +1,4 @@
 import os
-import shutil
 import sys
 from itertools import count
 from pathlib import Path
@@ -87,20 +86,3 @@ def plugin(tmp_path, monkeypatch):
         return name
 
     return write
-
-
-@pytest.fixture
-def page():
-    """A Chromium tab. `page.requests` lists the addresses that it asked for."""
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if chromium is None:
-        pytest.skip("needs Chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        tab = browser.new_page()
-        tab.requests = []
-        tab.on("request", lambda request: tab.requests.append(request.url))
-        yield tab
-        browser.close()

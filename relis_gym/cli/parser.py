@@ -9,6 +9,7 @@ from relis_gym.version import __version__
 
 COMMANDS = {
     "summarize": "summarise documents",
+    "serve": "ask, edit and compare summaries on a local page",
     "batch": "summarise every cluster of a corpus",
     "train": "learn a reward from references or from judgements",
     "evaluate": "score summaries against references",

@@ -95,7 +95,7 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
         return as_markdown(result, sharing)
     from relis_gym.pages.report import render_report
 
-    return render_report(result)
+    return render_report(result, sharing=sharing)
 
 
 def _warn_if_starved(summary: Summary) -> None:

@@ -4,10 +4,12 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
+from threading import Event
 
 from relis_gym.cli import say
 from relis_gym.cli.arguments import add_format, add_paths, add_request, at_least, request_from
 from relis_gym.cli.summarize import read_cluster
+from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text, wrapped
 from relis_gym.summary import Summary
 from relis_gym.support.errors import RelisError
@@ -48,13 +50,24 @@ def run(arguments: Namespace) -> None:
         if tuner.answers:
             say(f"resuming after {len(tuner.answers)} saved answers")
         if arguments.web:
-            from relis_gym.pages.server import serve
-
-            serve(tuner, arguments.rounds, arguments.port, say)
+            _ask_on_page(tuner, arguments)
         else:
             _converse(tuner, arguments.rounds, as_json=arguments.format == "json")
     summary = tuner.summary()
     print(json_line(summary.to_dict()) if arguments.format == "json" else as_text(summary))
+
+
+def _ask_on_page(tuner: Tuner, arguments: Namespace) -> None:
+    from relis_gym.pages import server, tune_app
+
+    def announce(address: str) -> None:
+        say(f"open {address} and press Finish there when you are done")
+
+    finished, sharing = Event(), Sharing.of(tuner.task.cluster, arguments.paths)
+    tuner.question()  # any compiling happens now, and not behind a blank page
+    with server.listen(arguments.port) as listener:
+        app = tune_app.create_app(tuner, arguments.rounds, finished, sharing)
+        server.run(app, listener, "/", announce, until=finished)
 
 
 def _converse(tuner: Tuner, rounds: int, *, as_json: bool) -> None:

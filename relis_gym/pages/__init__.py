@@ -1,1 +1,1 @@
-"""HTML: the self-contained report, and the local page for tuning."""
+"""HTML: the self-contained report, and the local page of `serve` and `tune --web`."""

@@ -1,22 +1,38 @@
-"""What both pages share. Templates escape everything, so that documents stay text."""
+"""What all pages share. Templates escape everything, so that documents stay text."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any, NamedTuple
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from relis_gym.briefing import Group
 from relis_gym.data.cluster import Cluster
-from relis_gym.text.display import printable
+from relis_gym.output.sharing import Sharing
+from relis_gym.output.wording import support_phrase, uncited
+from relis_gym.pages.sources import shown_documents
+from relis_gym.summary import Summary
+from relis_gym.text.display import direction, displayable
 
-_CONTEXT = 20_000  # characters shown on each side of a sentence in a very long document
+
+def key(text: str) -> str:
+    """What a form calls a text, which holds in another tab and after a restart."""
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=10).hexdigest()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sentence(message: str) -> str:
+    """A message of the terminal's, as a page would write it."""
+    return f"{message[:1].upper()}{message[1:].rstrip('.')}."
 
 
 def _clean(value: Any) -> Any:
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return "\n".join(map(printable, value.split("\n")))
-    return value
+    return displayable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 _TEMPLATES = Environment(
@@ -25,36 +41,34 @@ _TEMPLATES = Environment(
     finalize=_clean,
     undefined=StrictUndefined,
     trim_blocks=True,
+    lstrip_blocks=True,
 )
-
-
-class Shown(NamedTuple):
-    """A document in pieces, each with its sentence's index if it is highlighted."""
-
-    source: str
-    pieces: list[tuple[str, int | None]]
-
-
-def shown_documents(cluster: Cluster, indices: Iterable[int]) -> Iterator[Shown]:
-    """The documents that hold any of these sentences."""
-    for number, group in groupby(sorted(set(indices)), lambda i: cluster.sentences[i].document):
-        document, done = cluster.documents[number], 0
-        pieces: list[tuple[str, int | None]] = []
-        for index in group:
-            sentence = cluster.sentences[index]
-            pieces.append((_abridged(document.text[done : sentence.start]), None))
-            pieces.append((document.text[sentence.start : sentence.end], index))
-            done = sentence.end
-        pieces.append((_abridged(document.text[done:].rstrip()), None))
-        yield Shown(document.source if document.page_starts else document.source_at(0), pieces)
-
-
-def _abridged(text: str) -> str:
-    if len(text) <= 2 * _CONTEXT:
-        return text
-    left_out = f"\n\n[… {len(text) - 2 * _CONTEXT:,} characters left out …]\n\n"
-    return text[:_CONTEXT] + left_out + text[-_CONTEXT:]
+_TEMPLATES.filters.update(key=key, counted=counted, sentence=sentence, direction=direction)
+_TEMPLATES.globals.update(support_phrase=support_phrase, uncited=uncited)
 
 
 def render(template: str, **context: Any) -> str:
     return _TEMPLATES.get_template(template).render(context)
+
+
+def sources_context(cluster: Cluster, sharing: Sharing, indices: Iterable[int]) -> dict[str, Any]:
+    """What a template needs to show these sentences, and their documents beside them."""
+
+    def place(source: str) -> str:
+        return re.sub(r"#(page|row)=(\d+)$", r", \1 \2", sharing.name(source))
+
+    return {
+        "cluster": cluster,
+        "documents": list(shown_documents(cluster, indices)),
+        "skipped": sharing.skipped,
+        "place": place,
+    }
+
+
+def result_context(result: Summary | Sequence[Group], sharing: Sharing) -> dict[str, Any]:
+    """`sources_context`, and either the `summary` or the `briefing`."""
+    summary, briefing = (result, None) if isinstance(result, Summary) else (None, result)
+    parts: Sequence[Summary | Group] = [result] if isinstance(result, Summary) else result
+    indices = [index for part in parts for index in part.indices]
+    context = {"summary": summary, "briefing": briefing, "words": sum(part.words for part in parts)}
+    return context | sources_context(parts[0].cluster, sharing, indices)

@@ -1,52 +1,19 @@
-"""One self-contained page: the summary, what earned each sentence, the sources and the curve."""
+"""One self-contained page: a summary or a briefing, why each sentence is there, and the sources."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import regex
 
-from relis_gym.data.cluster import Cluster
-from relis_gym.pages.rendering import render, shown_documents
+from relis_gym.briefing import Group
+from relis_gym.output.sharing import Sharing
+from relis_gym.pages.concepts import concepts
+from relis_gym.pages.rendering import render, result_context
 from relis_gym.summary import Summary
 from relis_gym.support.arrays import Floats
-from relis_gym.text.words import TOKEN
 
-_CONCEPTS_SHOWN = 6
 _POINTS = 60
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 392, 10, 130  # the plot's frame within its SVG
-
-
-def concepts(summary: Summary) -> list[list[str]]:
-    """For each sentence, the content grams that add most to the sentences before it."""
-    reward, ngrams = summary.task.reward.coverage, summary.cluster.ngrams
-    if reward is None or not reward.numbers_grams_as(ngrams):
-        return [[] for _ in summary.indices]
-    telling = ~(ngrams.stop[ngrams.first] | ngrams.stop[ngrams.last])
-    found = []
-    for size, sentence in enumerate(summary.indices):
-        before, after = (reward.cells(summary.indices[:end]) for end in (size, size + 1))
-        cells = np.setdiff1d(after, before)
-        written = _as_written(summary.cluster, sentence)
-        labels, named = list[str](), set[int]()
-        for gram in reward.cell_gram[cells[np.argsort(-reward.gains[cells], kind="stable")]]:
-            stems = {ngrams.first[gram], ngrams.last[gram]}
-            if telling[gram] and not stems & named:
-                labels.append(written[gram])
-                named |= stems
-        found.append(labels[:_CONCEPTS_SHOWN])
-    return found
-
-
-def _as_written(cluster: Cluster, sentence: int) -> dict[int, str]:
-    """Each gram of a sentence as that sentence spells it."""
-    ngrams, text = cluster.ngrams, cluster.sentences[sentence].text
-    spans = [token.span() for token in regex.finditer(TOKEN, text)]
-    uses = np.flatnonzero(ngrams.token_sentence[ngrams.use_token] == sentence)
-    places = ngrams.use_token[uses] - ngrams.use_token[uses[0]]
-    return {
-        gram: text[spans[place][0] : spans[place + (gram >= len(ngrams.stems))][1]]
-        for gram, place in zip(ngrams.use_gram[uses].tolist(), places.tolist(), strict=True)
-    }
 
 
 def _curve(returns: Floats) -> dict[str, Any] | None:
@@ -65,12 +32,17 @@ def _curve(returns: Floats) -> dict[str, Any] | None:
     return {"mean": points(mean), "best": points(best), "low": low, "high": high, "n": len(returns)}
 
 
-def render_report(summary: Summary) -> str:
-    return render(
-        "report.html",
-        summary=summary,
-        language=summary.cluster.language,
-        concepts=concepts(summary),
-        curve=_curve(summary.agent.learning_curve) if summary.agent else None,
-        documents=shown_documents(summary.cluster, summary.indices),
-    )
+def render_report(result: Summary | Sequence[Group], *, sharing: Sharing | None = None) -> str:
+    if isinstance(result, Summary):
+        heading, cluster, parts = "Summary", result.cluster, [(result.indices, result)]
+        curve = _curve(result.agent.learning_curve) if result.agent else None
+    else:
+        heading, cluster, curve = "Briefing", result[0].cluster, None
+        parts = [(group.indices, group.summary) for group in result if group.summary]
+    tags = {
+        index: labels
+        for indices, summary in parts
+        for index, labels in zip(indices, concepts(summary), strict=True)
+    }
+    context = result_context(result, sharing or Sharing.of(cluster, ()))
+    return render("report.html", heading=heading, concepts=tags, curve=curve, **context)

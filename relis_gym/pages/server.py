@@ -1,117 +1,110 @@
-"""The tuning page: a Flask app that answers only to this machine's own browser tab."""
+"""Serve a page to this machine's own browser, and to nobody else."""
 
 import logging
 import secrets
 import socket
 import sys
 import webbrowser
-from collections.abc import Callable
-from threading import Event, Lock, Thread
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event, Thread
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, abort, make_response, redirect, request
-from flask.typing import ResponseReturnValue
+from flask import Flask, Response, abort, g, request
+from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
-from relis_gym.pages.rendering import render, shown_documents
-from relis_gym.reward_models.preferences.answers import CHOICES
+from relis_gym.pages.rendering import render
 from relis_gym.support.errors import RelisError
-from relis_gym.tuning import Tuner
 
-_LOOPBACK = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
+_LARGEST_FORM = 2**22  # bytes, which is room to mark 100,000 files as read
+_WAKE = 0.25  # seconds; on Windows, Ctrl-C cannot interrupt a wait that has no end
+
+_STRANGER = (
+    "Only a tab that you open yourself, on this computer, may use this page. "
+    "Copy the address from the terminal into the browser's address bar."
+)
+_NO_PAGE = "There is nothing at this address. Open the one that the terminal shows."
+_HEADINGS = {403: "This page is private", 404: "No such page", 409: "That was not recorded"}
 
 
-def create_app(tuner: Tuner, rounds: int, finished: Event) -> Flask:
+def local_app(*, follows_links: bool = False) -> Flask:
+    """An app that refuses other hosts and sites. One whose address is secret `follows_links`."""
     app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = 1024
-    nonce, lock = secrets.token_urlsafe(), Lock()
-    token = secrets.token_urlsafe()  # names the question on display, so a stale page does nothing
+    app.config.update(MAX_CONTENT_LENGTH=_LARGEST_FORM, MAX_FORM_MEMORY_SIZE=_LARGEST_FORM)
 
     @app.before_request
     def refuse_strangers() -> None:
+        g.nonce = secrets.token_urlsafe()
         # Checking the host defeats DNS rebinding; checking the origin, other sites' forms.
-        own_host = urlsplit(request.host_url).hostname in {_LOOPBACK, "localhost"}
+        own_host = urlsplit(request.host_url).hostname in {LOOPBACK, "localhost"}
         own_origin = request.origin in {None, request.host_url.rstrip("/")}
         own_site = request.headers.get("Sec-Fetch-Site", "none") in {"none", "same-origin"}
-        if not (own_host and own_origin and own_site):
-            abort(403)
+        by_link = request.method == "GET" and request.headers.get("Sec-Fetch-Mode") == "navigate"
+        if not (own_host and own_origin and (own_site or (follows_links and by_link))):
+            abort(403, _STRANGER)
 
     @app.after_request
     def forbid_outside_content(response: Response) -> Response:
         response.headers["Content-Security-Policy"] = (
-            f"default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-{nonce}'; "
-            "img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+            f"default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-{g.nonce}'; "
+            "connect-src 'self'; worker-src 'self'; img-src data:; form-action 'self'; "
+            "frame-ancestors 'none'; base-uri 'none'"
         )
         response.headers["Cache-Control"] = "no-store"
+        response.headers["Referrer-Policy"] = "same-origin"
         response.headers["X-Content-Type-Options"] = "nosniff"
         return response
 
-    def page(*, done: bool) -> str:
-        pair = tuner.question() if not done and len(tuner.answers) < rounds else None
-        best, cluster = tuner.summary(), tuner.task.cluster
-        shown = [index for summary in (best, *(pair or ())) for index in summary.indices]
-        return render(
-            "tune.html",
-            pair=pair,
-            best=best,
-            done=done,
-            answered=len(tuner.answers),
-            rounds=rounds,
-            documents=shown_documents(cluster, shown),
-            language=cluster.language,
-            nonce=nonce,
-            token=token,
-        )
-
-    @app.get("/")
-    def show() -> str:
-        with lock:
-            return page(done=finished.is_set())
-
-    @app.post("/answer")
-    def answer() -> ResponseReturnValue:
-        nonlocal token
-        choice = request.form.get("choice")
-        if choice not in {*CHOICES, "undo", "finish"}:
-            abort(400, "choice must be a, b, skip, undo or finish")
-        with lock:
-            if request.form.get("token") != token:
-                return redirect("/", 303)
-            if choice == "finish":
-                response = make_response(page(done=True))
-                response.call_on_close(finished.set)
-                return response
-            try:
-                if choice == "undo":
-                    tuner.undo()
-                elif len(tuner.answers) < rounds:
-                    tuner.answer(str(choice))
-            except (RelisError, OSError) as error:
-                abort(409, f"The answer was not recorded: {error}")
-            token = secrets.token_urlsafe()
-        return redirect("/", 303)
+    @app.errorhandler(HTTPException)
+    def explain(error: HTTPException) -> Response:
+        response = app.make_response(error.get_response())  # which keeps headers such as Allow
+        heading = _HEADINGS.get(response.status_code, "That did not work")
+        cause = _NO_PAGE if response.status_code in {404, 405} else error.description
+        response.set_data(render("error.html", heading=heading, cause=cause, root=g.get("root")))
+        return response
 
     return app
 
 
-def serve(tuner: Tuner, rounds: int, port: int, say: Callable[[str], None]) -> None:
-    """Return when the reader has finished."""
-    finished = Event()
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    tuner.question()  # any compiling happens now, and not behind a blank page
+def listen(port: int) -> socket.socket:
+    """Port 0 is any free one."""
     try:
-        listener = socket.create_server((_LOOPBACK, port))
+        return socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
         raise RelisError(f"cannot listen on port {port}: {error}") from error
-    with listener:
-        app = create_app(tuner, rounds, finished)
-        server = make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno())
-        Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
-        say(f"open {address} and press Finish there when you are done")
+
+
+def run(
+    app: Flask, listener: socket.socket, root: str, announce: Callable[[str], None], until: Event
+) -> None:
+    """Serve `app`, whose page is at the path `root`, until the event is set."""
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    port = listener.getsockname()[1]
+    server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
+    Thread(target=server.serve_forever, args=(_WAKE,), daemon=True).start()
+    address = f"http://{LOOPBACK}:{port}{root}"
+    try:
+        announce(address)
+        with _opened_in_browser(address, root):
+            while not until.wait(_WAKE):
+                pass
+    finally:
+        server.shutdown()
+
+
+@contextmanager
+def _opened_in_browser(address: str, root: str) -> Iterator[None]:
+    """Other accounts can read a browser's command line, so a secret goes by a private file."""
+    with TemporaryDirectory(prefix="relis-", ignore_cleanup_errors=True) as folder:
         if sys.stderr.isatty():
-            webbrowser.open(address)
-        try:
-            finished.wait()
-        finally:
-            server.shutdown()
+            if root != "/":
+                forward = Path(folder, "open.html")
+                forward.write_text(render("forward.html", address=address), "utf-8")
+                address = forward.as_uri()
+            # With some browsers, `open` returns only when their window closes.
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        yield

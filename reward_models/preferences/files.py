@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Self
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.support.limits import FILE_SIZE
 
 _DIGITS = 32
 
@@ -17,6 +18,10 @@ class FileRecord(NamedTuple):
     name: str
     bytes: str | None  # a digest; None for a text that came from no file
     words: str | None  # a digest; None for a file that was skipped
+
+    @property
+    def was_read(self) -> bool:
+        return self.words is not None
 
     @property
     def digests(self) -> set[str]:
@@ -37,7 +42,7 @@ def words_digest(texts: Iterable[str]) -> str:
 
 def _bytes_digest(source: str) -> str | None:
     try:
-        if not Path(source).is_file():
+        if not Path(source).is_file() or Path(source).stat().st_size > FILE_SIZE.most:
             return None
         with Path(source).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
@@ -50,9 +55,12 @@ def files_of(cluster: Cluster) -> dict[str, FileRecord]:
     texts = defaultdict(list)
     for document in cluster.documents:
         texts[document.source].append(document.text)
+    # Another release may read a file that this one skips, or skip one that this one reads.
+    words: dict[str, str | None] = {source: None for source, _ in cluster.skipped}
+    words |= {source: words_digest(parts) for source, parts in texts.items()}
     return {
-        source: FileRecord(PurePath(source).name, _bytes_digest(source), words_digest(parts))
-        for source, parts in texts.items()
+        source: FileRecord(PurePath(source).name, _bytes_digest(source), digest)
+        for source, digest in words.items()
     }
 
 
@@ -63,11 +71,11 @@ def digests_of(records: Iterable[FileRecord]) -> set[str]:
 def changes(saved: Sequence[FileRecord], present: dict[str, FileRecord]) -> list[str]:
     """What tells the present files from the saved ones, in words."""
     then, now = digests_of(saved), digests_of(present.values())
-    gone = {record.name for record in saved if record.words and not record.digests & now}
+    gone = {record.name for record in saved if record.was_read and not record.digests & now}
     unknown = {
         source: record.name
         for source, record in present.items()
-        if record.words and not record.digests & then
+        if record.was_read and not record.digests & then
     }
     return [
         *(f"{source} has changed" for source, name in unknown.items() if name in gone),
