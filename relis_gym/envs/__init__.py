@@ -1,9 +1,10 @@
-"""The Gymnasium environments. `relis_gym.envs.sb3.SB3VecEnv` adapts the vector one to SB3."""
+"""The Gymnasium environments. `relis_gym.envs.sb3.SB3VecEnv` adapts the vector ones to SB3."""
 
 import gymnasium as gym
 
 from relis_gym.envs.corpus import ExtractiveSummCorpusEnv
-from relis_gym.envs.planted import PlantedSummEnv
+from relis_gym.envs.corpus_vector import ExtractiveSummCorpusVectorEnv
+from relis_gym.envs.planted import PlantedSummEnv, PlantedSummVectorEnv
 from relis_gym.envs.shaping import DenseReward
 from relis_gym.envs.single import ExtractiveSummEnv
 from relis_gym.envs.vector import ExtractiveSummVectorEnv
@@ -12,16 +13,24 @@ from relis_gym.mdp.task import Task
 __all__ = [
     "DenseReward",
     "ExtractiveSummCorpusEnv",
+    "ExtractiveSummCorpusVectorEnv",
     "ExtractiveSummEnv",
     "ExtractiveSummVectorEnv",
     "PlantedSummEnv",
+    "PlantedSummVectorEnv",
     "Task",
 ]
 
-gym.register(
-    "relis/ExtractiveSumm-v0",
-    entry_point=f"{__name__}:ExtractiveSummEnv",
-    vector_entry_point=f"{__name__}:ExtractiveSummVectorEnv",
-)
-gym.register("relis/ExtractiveSummCorpus-v0", entry_point=f"{__name__}:ExtractiveSummCorpusEnv")
-gym.register("relis/PlantedSumm-v0", entry_point=f"{__name__}:PlantedSummEnv")
+_ENVIRONMENTS = {
+    "relis/ExtractiveSumm-v0": (ExtractiveSummEnv, ExtractiveSummVectorEnv),
+    "ExtractiveSummEnv-v0": (ExtractiveSummEnv, ExtractiveSummVectorEnv),
+    "relis/ExtractiveSummCorpus-v0": (ExtractiveSummCorpusEnv, ExtractiveSummCorpusVectorEnv),
+    "relis/PlantedSumm-v0": (PlantedSummEnv, PlantedSummVectorEnv),
+}
+
+for _id, (_single, _vector) in _ENVIRONMENTS.items():
+    gym.register(
+        _id,
+        entry_point=f"{__name__}:{_single.__name__}",
+        vector_entry_point=f"{__name__}:{_vector.__name__}",
+    )

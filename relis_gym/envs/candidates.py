@@ -30,21 +30,21 @@ class Candidates:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self._salience: Coverage = document_coverage(task.cluster, bigrams_only=False, fewest=2)
-        self._solo = solo = self._salience.gains_after([])
-        self._best_gain = solo.max() or 1.0
-        self._best_density = (solo / task.cluster.lengths).max() or 1.0
+        self.salience: Coverage = document_coverage(task.cluster, bigrams_only=False, fewest=2)
+        self.solo_gains = solo = self.salience.gains_after([])
+        self.best_gain = solo.max() or 1.0
+        self.best_density = (solo / task.cluster.lengths).max() or 1.0
 
     def observe(self, draft: tuple[int, ...]) -> Floats:
         task, rules = self.task, self.task.rules
         chosen = np.array(draft, np.int32)
         columns = np.zeros((task.n_sentences, len(COLUMNS)))
-        columns[:, GAIN] = gains = self._salience.gains_after(draft)
-        columns[:, OVERLAP] = (self._solo - gains) / np.maximum(self._solo, 1)
+        columns[:, GAIN] = gains = self.salience.gains_after(draft)
+        columns[:, OVERLAP] = (self.solo_gains - gains) / np.maximum(self.solo_gains, 1)
         columns[task.legal(draft), LEGAL] = 1
         columns[chosen, TAKEN] = 1
-        columns[:, DENSITY] = columns[:, GAIN] / task.cluster.lengths / self._best_density
-        columns[:, GAIN] /= self._best_gain
+        columns[:, DENSITY] = columns[:, GAIN] / task.cluster.lengths / self.best_density
+        columns[:, GAIN] /= self.best_gain
         columns[:, LENGTH] = rules.cost / rules.budget
         columns[:, POSITION] = 1 / task.cluster.positions
         columns[:, LEFT] = 1 - rules.cost[chosen].sum() / rules.budget

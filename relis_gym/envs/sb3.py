@@ -1,4 +1,4 @@
-"""The native vector environment as a Stable-Baselines3 `VecEnv`."""
+"""A native vector environment as a Stable-Baselines3 `VecEnv`."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from relis_gym.envs.infos import Infos, info_of
+from relis_gym.envs.vector_base import BATCHED_METHODS, DraftVectorEnv
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
 
@@ -13,51 +15,81 @@ extras.require("sb3", "SB3VecEnv")
 
 from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 
+_FIRST_INFO = ("cluster",)  # what `reset` reports, which SB3 keeps apart from a step's info
+
 
 class SB3VecEnv(VecEnv):
-    """Wraps `gym.make_vec("relis/ExtractiveSumm-v0", n)`, in either autoreset mode."""
+    """Wraps what `gym.make_vec` makes of our ids, in any autoreset mode and any vector wrappers."""
 
     def __init__(self, venv: VectorEnv[Any, Any, Any]) -> None:
-        if not hasattr(venv.unwrapped, "action_masks"):
+        if not isinstance(venv.unwrapped, DraftVectorEnv):
             raise RelisError("SB3VecEnv wraps the native vector environment of gym.make_vec")
-        self.venv = venv
+        self.venv, self._native = venv, venv.unwrapped
         self._actions = np.zeros(venv.num_envs, np.int64)
         super().__init__(venv.num_envs, venv.single_observation_space, venv.single_action_space)
 
     def reset(self) -> Any:
-        observations, _ = self.venv.reset(seed=self._seeds[0])
+        observations, infos = self.venv.reset(seed=self._seeds)  # type: ignore[arg-type]
+        self.reset_infos = [info_of(infos, copy) for copy in range(self.num_envs)]
+        for copy, options in enumerate(self._options):
+            if options:
+                observations = self._reset([copy], self._seeds[copy], options)
         self._reset_seeds()
+        self._reset_options()
         return observations
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
 
     def step_wait(self) -> Any:
-        observations, rewards, ended, _, batched = self.venv.step(self._actions)
-        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in ended]
-        last, final = batched.get("final_obs", observations), batched.get("final_info", batched)
-        for i in np.flatnonzero(ended):
-            infos[i]["terminal_observation"] = last[i]
-            infos[i] |= {key: final[key][i] for key in ("summary", "ending")}
-        if ended.any() and self.venv.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
-            observations, _ = self.venv.reset(options={"reset_mask": ended})
-        return observations, rewards.astype(np.float32), ended, infos
+        observations, rewards, terminated, truncated, batched = self.venv.step(self._actions)
+        infos = [info_of(batched, copy) for copy in range(self.num_envs)]
+        for info, cut_short in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            info["TimeLimit.truncated"] = cut_short
+        ended = np.flatnonzero(terminated | truncated).tolist()
+        for copy in ended:
+            info = infos[copy]
+            self.reset_infos[copy] = {key: info.pop(key) for key in _FIRST_INFO if key in info}
+            info |= info.pop("final_info", {})
+            info["terminal_observation"] = info.pop("final_obs", observations[copy])
+        if ended and self._native.autoreset_mode is not AutoresetMode.SAME_STEP:
+            observations = self._reset(ended)
+        return observations, rewards.astype(np.float32), terminated | truncated, infos
 
     def close(self) -> None:
         self.venv.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.venv.unwrapped, attr_name) for _ in self._get_indices(indices)]
+        if attr_name in BATCHED_METHODS:
+            return [getattr(self._native, attr_name) for _ in self._get_indices(indices)]
+        return self.env_method(attr_name, indices=indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        if len(list(self._get_indices(indices))) != self.num_envs:
+        if len(set(self._get_indices(indices))) != self.num_envs:
             raise RelisError("the copies share their attributes, so set them for all at once")
-        setattr(self.venv.unwrapped, attr_name, value)
+        setattr(self._native, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """Call a batched method such as `action_masks`, and return one row per copy."""
-        rows = getattr(self.venv.unwrapped, method_name)(*args, **kwargs)
-        return [rows[i] for i in self._get_indices(indices)]
+        """One result for each of these copies, as if each were a single environment."""
+        copies = list(self._get_indices(indices))
+        if method_name == "reset":
+            observations = self._reset(copies, *args, **kwargs)
+            return [(observations[copy], self.reset_infos[copy]) for copy in copies]
+        results = self._native.call(method_name, *args, **kwargs)
+        return [results[copy] for copy in copies]
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
+
+    def _reset(
+        self, copies: list[int], seed: int | None = None, options: Infos | None = None
+    ) -> Any:
+        """Reset some copies, and return the observations of all."""
+        mask = np.zeros(self.num_envs, bool)
+        mask[copies] = True
+        seeds: Any = None if seed is None else [seed] * self.num_envs
+        options = {**(options or {}), "reset_mask": mask}
+        observations, infos = self.venv.reset(seed=seeds, options=options)
+        for copy in copies:
+            self.reset_infos[copy] = info_of(infos, copy)
+        return observations

@@ -11,12 +11,11 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from relis_gym import ExtractiveSummEnv, summarize, synthetic_cluster
+from relis_gym import summarize, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.sb3.policy import SentenceScorer
 from relis_gym.envs import Task
 from relis_gym.envs.candidates import Candidates
-from relis_gym.envs.sb3 import SB3VecEnv
 from relis_gym.mdp.sampling import random_summaries
 from relis_gym.support.pytorch import repeatable, tensor
 from tests.helpers import ENV_ID, play
@@ -26,23 +25,6 @@ from tests.helpers import ENV_ID, play
 def one_thread():
     with repeatable(0):
         yield
-
-
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_the_adapter_equals_sb3s_own_vector_environment(mode):
-    ours, theirs = (
-        SB3VecEnv(gym.make_vec(ENV_ID, 4, autoreset_mode=mode)),
-        make_vec_env(ExtractiveSummEnv, 4),
-    )
-    np.testing.assert_array_equal(ours.reset(), theirs.reset())
-    for actions in np.random.default_rng(0).integers(12, size=(60, 4)):
-        *a, infos = ours.step(actions)
-        *b, expected = theirs.step(actions)
-        np.testing.assert_equal(a, b)
-        np.testing.assert_equal(
-            infos, [{k: v for k, v in info.items() if k != "episode"} for info in expected]
-        )
-        np.testing.assert_equal(ours.env_method("action_masks"), theirs.env_method("action_masks"))
 
 
 @pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])

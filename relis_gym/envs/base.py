@@ -1,0 +1,113 @@
+"""What an episode is in every environment: add sentences, then terminate or break a rule."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.error import ResetNeeded
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.penalty import PenaltyWatch
+from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
+from relis_gym.mdp.task import Task
+from relis_gym.support.arrays import Bools, Floats
+from relis_gym.support.errors import RelisError
+from relis_gym.text.display import printable
+
+METADATA = {"render_modes": ["ansi", "human"], "render_fps": 1}
+
+
+class DraftEnv(gym.Env[Any, Any], ABC):
+    metadata = METADATA
+
+    def __init__(self, task: Task, n_actions: int, render_mode: str | None) -> None:
+        self.task = task
+        self.draft: tuple[int, ...] = ()
+        self.render_mode = render_mode
+        self.action_space = gym.spaces.Discrete(n_actions)
+        self._n_actions = n_actions
+        self._penalty_watch = PenaltyWatch(task.penalty)
+        self._playing = False
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.task.cluster
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        super().reset(seed=seed)
+        info = self._restart(options or {})
+        self.draft, self._playing = tuple(self.task.rules.kept.tolist()), True
+        if self.render_mode == "human":
+            self.render()
+        return self._observe(), info
+
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        action = self._checked(action)
+        outcome = self._advance(action)
+        if outcome == ADDED:
+            self.draft += (action - 1,)
+            if self.render_mode == "human":
+                self.render()
+            return self._observe(), 0.0, False, False, {}
+        self._playing = False
+        if outcome == TERMINATED:
+            reward = self.draft_utility()
+            self._penalty_watch.see(reward)
+        else:
+            reward = self.task.penalty
+        info = {"summary": self.draft, "ending": ENDINGS[outcome]}
+        return self._observe(), reward, True, False, info
+
+    def draft_utility(self) -> float:
+        """What terminating would earn."""
+        return self.task.reward.score_one(self.draft)
+
+    def render(self) -> Any:
+        return render(self.cluster, self.draft, self.render_mode)
+
+    @abstractmethod
+    def action_masks(self) -> Bools:
+        """Which actions avoid the penalty. Terminating always does."""
+
+    @abstractmethod
+    def _restart(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Begin an episode, and return its first info."""
+
+    @abstractmethod
+    def _advance(self, action: int) -> int:
+        """Apply an action, and return what it led to."""
+
+    @abstractmethod
+    def _observe(self) -> Floats:
+        """A new array."""
+
+    def _checked(self, action: Any) -> int:
+        try:
+            index = operator.index(action)
+        except TypeError:
+            index = -1
+        if not 0 <= index < self._n_actions:
+            raise bad_action(action, self._n_actions)
+        if not self._playing:
+            raise ResetNeeded("no episode is running: call reset() first")
+        return index
+
+
+def bad_action(action: Any, n_actions: int) -> RelisError:
+    return RelisError(
+        f"action {action!r} is out of range: 0 terminates, "
+        f"and the whole numbers 1 to {n_actions - 1} add a sentence"
+    )
+
+
+def render(cluster: Cluster, draft: Sequence[int], mode: str | None) -> str | None:
+    words = cluster.lengths[list(draft)].sum()
+    lines = [f"[{index}] {printable(cluster.sentences[index].text)}" for index in draft]
+    text = "\n".join([f"Draft: {len(draft)} sentences, {words} words", *lines, ""])
+    if mode == "human":
+        print(text)
+    return text if mode == "ansi" else None

@@ -1,0 +1,179 @@
+"""`Candidates.observe` and the rules for episodes on many clusters at once.
+
+A sentence's gain is kept up to date as sentences are added, not computed afresh at every step.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from relis_gym.envs.candidates import (
+    DENSITY,
+    GAIN,
+    LEFT,
+    LEGAL,
+    LENGTH,
+    OVERLAP,
+    POSITION,
+    TAKEN,
+    Candidates,
+)
+from relis_gym.envs.drafts import append
+from relis_gym.mdp.rules import ADDED, INVALID, TERMINATE, TERMINATED, Rules, fill_mask, judge
+from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints
+from relis_gym.support.jit import lean_kernel
+
+
+class Clusters(NamedTuple):
+    """Every array, in `rules` and the bags too, has a first axis of clusters and zeros after."""
+
+    n_sentences: Ints
+    n_kept: Ints
+    rules: Rules
+    bags: Bags  # the salient grams of each sentence
+    postings: Bags  # the sentences that hold each
+    weight: Floats  # of each, which a draft earns once
+    solo_gains: Floats
+    best_gain: Floats
+    best_density: Floats
+    words: Floats
+    length: Floats
+    earliness: Floats
+
+
+class Episodes(NamedTuple):
+    cluster: Ints  # (copies,)
+    chosen: Ints  # (copies, most sentences) padded
+    held: Bools  # (copies, most grams)
+    gains: Floats  # (copies, max_sentences)
+    masks: Bools  # (copies, max_sentences + 1)
+
+
+def stack(clusters: Sequence[Candidates]) -> Clusters:
+    return _stacked(list(map(_one_cluster, clusters)))
+
+
+def _one_cluster(candidates: Candidates) -> Any:
+    task, rules = candidates.task, candidates.task.rules
+    salience = candidates.salience.restricted(np.arange(task.n_sentences))
+    values = (
+        task.n_sentences,
+        len(rules.kept),
+        rules,
+        salience.bags,
+        salience.bags.transposed(len(salience.depth)),
+        salience.gains,
+        candidates.solo_gains,
+        candidates.best_gain,
+        candidates.best_density,
+        task.cluster.lengths.astype(float),
+        np.minimum(rules.cost / rules.budget, 1),
+        1 / task.cluster.positions,
+    )
+    return Clusters._make(values)
+
+
+def _stacked(values: Sequence[Any]) -> Any:
+    first = values[0]
+    if isinstance(first, tuple):
+        return type(first)(*map(_stacked, zip(*values, strict=True)))
+    if np.ndim(first) == 0:
+        return np.array(values)
+    rows = np.zeros((len(values), max(map(len, values))), first.dtype)
+    for row, value in zip(rows, values, strict=True):
+        row[: len(value)] = value
+    return rows
+
+
+@lean_kernel
+def _rules_of(clusters: Clusters, c: int) -> Rules:
+    rules: Any = clusters.rules
+    n = clusters.n_sentences[c]
+    return Rules(
+        rules.budget[c],
+        rules.cost[c][:n],
+        rules.eligible[c][:n],
+        rules.stem_start[c],
+        rules.stems[c],
+        rules.needs[c][:n],
+        rules.kept[c][: clusters.n_kept[c]],
+        rules.ordered[c],
+    )
+
+
+@lean_kernel
+def _add(clusters: Clusters, episodes: Episodes, i: int, sentence: int) -> None:
+    c, held, gains = episodes.cluster[i], episodes.held[i], episodes.gains[i]
+    bags, postings = clusters.bags, clusters.postings
+    append(episodes.chosen[i], sentence)
+    for gram in bags.item[c][bags.start[c, sentence] : bags.start[c, sentence + 1]]:
+        if not held[gram]:
+            held[gram] = True
+            for other in postings.item[c][postings.start[c, gram] : postings.start[c, gram + 1]]:
+                gains[other] -= clusters.weight[c, gram]
+
+
+@lean_kernel
+def restart_all(clusters: Clusters, episodes: Episodes, wanted: Bools) -> None:
+    """Begin an episode in each wanted copy, on the cluster that `episodes` names for it."""
+    for i in range(len(wanted)):
+        if wanted[i]:
+            c = episodes.cluster[i]
+            rules = _rules_of(clusters, c)
+            episodes.chosen[i].fill(PADDING)
+            episodes.held[i].fill(False)
+            episodes.masks[i].fill(False)
+            for sentence in range(len(rules.cost)):
+                episodes.gains[i, sentence] = clusters.solo_gains[c, sentence]
+            for kept in rules.kept:
+                _add(clusters, episodes, i, kept)
+            episodes.masks[i, TERMINATE] = True
+            fill_mask(rules, episodes.chosen[i], episodes.masks[i][1:])
+
+
+@lean_kernel
+def advance_all(
+    clusters: Clusters, episodes: Episodes, actions: Ints, skipped: Bools, outcomes: Ints
+) -> None:
+    for i in range(len(actions)):
+        if skipped[i]:
+            continue
+        rules, sentence = _rules_of(clusters, episodes.cluster[i]), actions[i] - 1
+        if actions[i] == TERMINATE:
+            outcomes[i] = TERMINATED
+        elif sentence >= len(rules.cost):
+            outcomes[i] = INVALID
+        else:
+            outcomes[i] = judge(rules, episodes.chosen[i], sentence)
+        if outcomes[i] == ADDED:
+            _add(clusters, episodes, i, sentence)
+            fill_mask(rules, episodes.chosen[i], episodes.masks[i][1:])
+
+
+@lean_kernel
+def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: Floats) -> None:
+    """`observed` is (copies, max_sentences, columns)."""
+    for k in range(len(copies)):
+        i, c, rows = copies[k], episodes.cluster[copies[k]], observed[k]
+        rules, draft = _rules_of(clusters, c), episodes.chosen[i]
+        size = spent = 0
+        while size < len(draft) and draft[size] != PADDING:
+            spent += rules.cost[draft[size]]
+            size += 1
+        left = 1 - spent / rules.budget
+        best_gain, best_density = clusters.best_gain[c], clusters.best_density[c]
+        legal, gains, solo_gains = episodes.masks[i][1:], episodes.gains[i], clusters.solo_gains[c]
+        words, length, earliness = clusters.words[c], clusters.length[c], clusters.earliness[c]
+        for s in range(len(rules.cost)):
+            rows[s, LEGAL] = legal[s]
+            rows[s, TAKEN] = 0
+            rows[s, GAIN] = gains[s] / best_gain
+            rows[s, DENSITY] = gains[s] / words[s] / best_density
+            rows[s, LENGTH] = length[s]
+            rows[s, POSITION] = earliness[s]
+            rows[s, OVERLAP] = (solo_gains[s] - gains[s]) / max(solo_gains[s], 1.0)
+            rows[s, LEFT] = left
+        for taken in draft[:size]:
+            rows[taken, TAKEN] = 1
+        rows[len(rules.cost) :].fill(0)

@@ -1,0 +1,91 @@
+"""The tasks of a corpus, which both forms of its environment draw from."""
+
+import os
+from collections.abc import Sequence
+from copy import deepcopy
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.corpus import read_corpus
+from relis_gym.data.synthetic import synthetic_cluster
+from relis_gym.envs.candidates import COLUMNS, Candidates
+from relis_gym.envs.tasks import warn_if_unread
+from relis_gym.mdp.task import Task
+from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.support.errors import RelisError, check_count
+from relis_gym.support.storage import PathLike
+
+Corpus = Sequence[Cluster] | PathLike | None
+
+
+class CorpusTasks:
+    """Prepares each cluster when it is first wanted. `settings` are those of `Task.create`."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        reward: RewardSpec,
+        max_sentences: int | None,
+        settings: dict[str, Any],
+    ) -> None:
+        self.corpus = _as_clusters(corpus)
+        if max_sentences is None:
+            max_sentences = max(len(cluster.sentences) for cluster in self.corpus)
+        check_count("max_sentences", max_sentences)
+        self.max_sentences = max_sentences
+        for cluster in self.corpus:
+            self._check_size(cluster)
+        self._reward, self._settings = make_reward(reward), settings
+        self._prepared: dict[int, Candidates] = {}
+        first = self.candidates(0).task
+        warn_if_unread(reward, [first.cluster, *self.corpus])
+
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(0, 1, (self.max_sentences * len(COLUMNS),), np.float32)
+
+    def candidates(self, wanted: Any) -> Candidates:
+        """Of the cluster with this index, or of any `Cluster` that fits."""
+        if isinstance(wanted, Cluster):
+            self._check_size(wanted)
+            # A reward may prepare itself in place, so each cluster gets a copy of its own.
+            task = Task.create(wanted, deepcopy(self._reward), **self._settings)
+            # The request has read any iterator among the settings, and now stands for them.
+            self._settings = {"penalty": task.penalty, "request": task.request}
+            return Candidates(task)
+        index = self.checked_index(wanted)
+        if index not in self._prepared:
+            self._prepared[index] = self.candidates(self.corpus[index])
+        return self._prepared[index]
+
+    def all_candidates(self) -> list[Candidates]:
+        return list(map(self.candidates, range(len(self.corpus))))
+
+    def checked_index(self, wanted: Any) -> int:
+        if not isinstance(wanted, Integral) or not 0 <= int(wanted) < len(self.corpus):
+            raise RelisError(
+                f"the cluster option must be a Cluster or an index below {len(self.corpus)}, "
+                f"not {wanted!r}"
+            )
+        return int(wanted)
+
+    def _check_size(self, cluster: Cluster) -> None:
+        if len(cluster.sentences) > self.max_sentences:
+            raise RelisError(
+                f"cluster {cluster.id} has {len(cluster.sentences)} sentences: "
+                f"raise max_sentences from {self.max_sentences}"
+            )
+
+
+def _as_clusters(corpus: Corpus) -> tuple[Cluster, ...]:
+    if corpus is None:
+        return (Cluster.example(), *(synthetic_cluster(40, seed=seed) for seed in range(7)))
+    if isinstance(corpus, str | os.PathLike):
+        corpus = read_corpus(corpus)
+    clusters = () if isinstance(corpus, Cluster) else tuple(corpus)
+    if not clusters or not all(isinstance(cluster, Cluster) for cluster in clusters):
+        raise RelisError("corpus must be a path, or a list of at least one Cluster")
+    return clusters

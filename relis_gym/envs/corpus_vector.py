@@ -1,0 +1,122 @@
+"""Many copies of `relis/ExtractiveSummCorpus-v0`, each on a cluster of its own."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.envs.candidates import COLUMNS, Candidates
+from relis_gym.envs.corpus_kernels import Episodes, advance_all, observe_all, restart_all, stack
+from relis_gym.envs.corpus_tasks import Corpus, CorpusTasks
+from relis_gym.envs.infos import Infos, masked
+from relis_gym.envs.tasks import V0_REWARD
+from relis_gym.envs.vector_base import DraftVectorEnv, Seeds
+from relis_gym.mdp.task import Task
+from relis_gym.reward_models import RewardSpec
+from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, run_starts
+
+
+class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
+    """Takes the arguments of `ExtractiveSummCorpusEnv`, and gives the same trajectories."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        corpus: Corpus = None,
+        reward: RewardSpec = V0_REWARD,
+        *,
+        max_sentences: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self._tasks = tasks = CorpusTasks(corpus, reward, max_sentences, settings)
+        self.corpus, self.max_sentences = tasks.corpus, tasks.max_sentences
+        space, penalty = tasks.observation_space(), tasks.candidates(0).task.penalty
+        modes = autoreset_mode, max_episode_steps, render_mode
+        super().__init__(num_envs, space, self.max_sentences + 1, penalty, *modes)
+        self._generators = np.random.default_rng().spawn(num_envs)
+        self._episodes = Episodes(
+            cluster=np.zeros(num_envs, np.int64),
+            chosen=np.zeros((num_envs, 0), np.int32),
+            held=np.zeros((num_envs, 0), bool),
+            gains=np.zeros((num_envs, self.max_sentences)),
+            masks=np.zeros((num_envs, self._n_actions), bool),
+        )
+        self._candidates: list[Candidates] = []  # the corpus, then clusters that `reset` was given
+        self._numbers = {cluster: number for number, cluster in enumerate(self.corpus)}
+        self._include(tasks.all_candidates())
+        restart_all(self._clusters, self._episodes, np.ones(num_envs, bool))
+
+    def tasks(self) -> list[Task]:
+        return [candidates.task for candidates in self._tasks.all_candidates()]
+
+    def action_masks(self) -> Bools:
+        return self._episodes.masks.copy()
+
+    def _task_of(self, copy: int) -> Task:
+        return self._candidates[self._episodes.cluster[copy]].task
+
+    def _seed(self, wanted: Bools, seeds: Seeds) -> None:
+        super()._seed(wanted, seeds)
+        for copy in np.flatnonzero(wanted).tolist():
+            if seeds[copy] is not None:
+                self._generators[copy], _ = seeding.np_random(seeds[copy])
+
+    def _restart(self, wanted: Bools, options: dict[str, Any]) -> Infos:
+        if (chosen := options.get("cluster")) is not None:
+            number = self._number_of(chosen)
+            self._episodes.cluster[wanted] = number
+        else:
+            generators = map(self._generators.__getitem__, np.flatnonzero(wanted).tolist())
+            self._episodes.cluster[wanted] = [rng.integers(len(self.corpus)) for rng in generators]
+        restart_all(self._clusters, self._episodes, wanted)
+        ids = np.empty(self.num_envs, object)
+        ids[wanted] = self._ids[self._episodes.cluster[wanted]]
+        return masked({"cluster": ids}, wanted)
+
+    def _advance(self, actions: Ints, skipped: Bools, outcomes: Ints) -> None:
+        advance_all(self._clusters, self._episodes, actions, skipped, outcomes)
+
+    def _observe(self, copies: Ints) -> Floats:
+        observed = np.empty((len(copies), self.max_sentences, len(COLUMNS)), np.float32)
+        observe_all(self._clusters, self._episodes, copies, observed)
+        return observed.reshape(len(copies), -1)
+
+    def _score(self, copies: Ints) -> Floats:
+        """One batch for each cluster."""
+        order = np.argsort(self._episodes.cluster[copies], kind="stable")
+        clusters, drafts = self._episodes.cluster[copies[order]], self._chosen[copies[order]]
+        starts = run_starts(clusters).tolist()
+        batches = [
+            self._candidates[clusters[start]].task.reward.utilities(drafts[start:end])
+            for start, end in zip(starts, [*starts[1:], len(order)], strict=True)
+        ]
+        utilities = np.empty(len(copies))
+        utilities[order] = np.concatenate(batches)
+        return utilities
+
+    def _number_of(self, wanted: Any) -> int:
+        if not isinstance(wanted, Cluster):
+            return self._tasks.checked_index(wanted)
+        if wanted not in self._numbers:
+            self._include([self._tasks.candidates(wanted)])
+            self._numbers[wanted] = len(self._candidates) - 1
+        return self._numbers[wanted]
+
+    def _include(self, more: list[Candidates]) -> None:
+        """Make room for more clusters, and leave the running episodes as they are."""
+        self._candidates += more
+        self._clusters = stack(self._candidates)
+        self._ids = np.array([each.task.cluster.id for each in self._candidates], object)
+        most_sentences = max(candidates.task.rules.most_sentences for candidates in more)
+        self._chosen = _widened(self._episodes.chosen, most_sentences, PADDING)
+        held = _widened(self._episodes.held, self._clusters.weight.shape[1], False)
+        self._episodes = self._episodes._replace(chosen=self._chosen, held=held)
+
+
+def _widened(rows: Any, width: int, filler: int) -> Any:
+    return np.pad(rows, [(0, 0), (0, max(width - rows.shape[1], 0))], constant_values=filler)

@@ -1,0 +1,209 @@
+"""Gymnasium's vector protocol around drafts that are the rows of one array."""
+
+from abc import ABC, abstractmethod
+from numbers import Integral
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from relis_gym.envs.base import METADATA, bad_action, render
+from relis_gym.envs.infos import Infos, last_infos, masked, objects
+from relis_gym.mdp.penalty import PenaltyWatch
+from relis_gym.mdp.rules import ADDED, TERMINATED
+from relis_gym.mdp.task import Task
+from relis_gym.support.arrays import Bools, Floats, Ints, unpad
+from relis_gym.support.errors import RelisError, check_choice, check_count
+
+Seeds = list[int | None]
+
+BATCHED_METHODS = ("action_masks", "draft_utility", "render")
+
+
+class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
+    """Behaves as `SyncVectorEnv` does around the single environment, under a `TimeLimit`."""
+
+    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _chosen: Ints  # (copies, most sentences) padded
+
+    def __init__(
+        self,
+        num_envs: int,
+        space: gym.spaces.Box,
+        n_actions: int,
+        penalty: float,
+        autoreset_mode: AutoresetMode | str,
+        max_episode_steps: int | None,
+        render_mode: str | None,
+    ) -> None:
+        check_count("num_envs", num_envs)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+        self.max_episode_steps = None if max_episode_steps == -1 else max_episode_steps
+        if self.max_episode_steps is not None:
+            check_count("max_episode_steps", max_episode_steps)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = space
+        self.single_action_space = gym.spaces.Discrete(n_actions)
+        self.observation_space = batch_space(space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._n_actions, self._penalty = n_actions, penalty
+        self._penalty_watch = PenaltyWatch(penalty)
+        self._everyone = np.arange(num_envs)
+        self._steps = np.zeros(num_envs, np.int64)  # counted only under a limit
+        self._ended = np.zeros(num_envs, bool)
+        self._started = False
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, Infos]:
+        """`options={"reset_mask": mask}` resets some copies only."""
+        options = dict(options or {})
+        wanted = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        self._seed(wanted, self._checked_seeds(seed))
+        infos = self._begin(wanted, options)
+        self._started = True
+        self._show(wanted)
+        return self._observe(self._everyone), infos
+
+    def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Infos]:
+        actions = self._checked(actions)
+        restarted = self._ended.copy()
+        infos = self._begin(restarted, {}) if np.count_nonzero(restarted) else {}
+        outcomes = np.zeros(self.num_envs, np.int64)  # ADDED, which a restart leaves as it is
+        self._advance(actions, restarted, outcomes)
+        terminated, truncated = outcomes != ADDED, self._out_of_time(restarted)
+        self._ended = terminated | truncated
+        rewards = self._rewards(outcomes, terminated)
+        observations = self._observe(self._everyone)
+        last = (
+            last_infos(self._chosen, outcomes, terminated) if np.count_nonzero(terminated) else {}
+        )
+        self._show(~terminated)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(self._ended):
+            ended = self._ended.copy()
+            final = {"final_obs": objects(observations[ended], ended), "final_info": last}
+            infos, last = self._begin(ended, {}), masked(final, ended)
+            observations[ended] = self._observe(np.flatnonzero(ended))
+            self._show(ended)
+        return observations, rewards, terminated, truncated, infos | last
+
+    def draft_utility(self) -> Floats:
+        """What terminating would earn each copy."""
+        return self._score(self._everyone)
+
+    def render(self) -> Any:
+        return tuple(map(self._render, range(self.num_envs)))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each copy's attribute, or the result of its method, named as in the single form."""
+        if name in BATCHED_METHODS:
+            return tuple(getattr(self, name)(*args, **kwargs))
+        if name == "draft":
+            return tuple(map(unpad, self._chosen))
+        if name in {"task", "cluster"}:
+            tasks = map(self._task_of, range(self.num_envs))
+            return tuple(task if name == "task" else task.cluster for task in tasks)
+        shared = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        if callable(shared):
+            raise RelisError(
+                f"{name} acts on all copies at once: call it on the vector environment"
+            )
+        return (shared,) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    @abstractmethod
+    def action_masks(self) -> Bools:
+        """For each copy, which actions avoid the penalty."""
+
+    @abstractmethod
+    def _task_of(self, copy: int) -> Task: ...
+
+    @abstractmethod
+    def _restart(self, wanted: Bools, options: dict[str, Any]) -> Infos:
+        """Begin an episode in the wanted copies, and return their first infos."""
+
+    @abstractmethod
+    def _advance(self, actions: Ints, skipped: Bools, outcomes: Ints) -> None:
+        """Apply the actions of the copies that are not skipped, and write what each led to."""
+
+    @abstractmethod
+    def _observe(self, copies: Ints) -> Floats:
+        """A new array."""
+
+    @abstractmethod
+    def _score(self, copies: Ints) -> Floats:
+        """The utility of these copies' drafts."""
+
+    def _seed(self, wanted: Bools, seeds: Seeds) -> None:
+        super().reset(seed=seeds[0])
+
+    def _begin(self, wanted: Bools, options: dict[str, Any]) -> Infos:
+        infos = self._restart(wanted, options)
+        self._ended &= ~wanted
+        if self.max_episode_steps:
+            self._steps[wanted] = 0
+        return infos
+
+    def _out_of_time(self, restarted: Bools) -> Bools:
+        if not self.max_episode_steps:
+            return np.zeros(self.num_envs, bool)
+        self._steps += ~restarted
+        return self._steps >= self.max_episode_steps
+
+    def _rewards(self, outcomes: Ints, terminated: Bools) -> Floats:
+        rewards = np.where(terminated, self._penalty, 0.0)
+        (finished,) = (outcomes == TERMINATED).nonzero()
+        if len(finished):
+            rewards[finished] = utilities = self._score(finished)
+            self._penalty_watch.see(utilities.min())
+        return rewards
+
+    def _show(self, changed: Bools) -> None:
+        if self.render_mode == "human":
+            for copy in np.flatnonzero(changed).tolist():
+                self._render(copy)
+
+    def _render(self, copy: int) -> str | None:
+        return render(self._task_of(copy).cluster, unpad(self._chosen[copy]), self.render_mode)
+
+    def _checked(self, actions: Any) -> Ints:
+        actions = np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise RelisError(
+                f"actions must be {self.num_envs} whole numbers, "
+                f"not {actions.dtype} of shape {actions.shape}"
+            )
+        actions = actions.astype(np.int64)
+        worst = actions.view(np.uint64).argmax()  # seen so, a negative action is the largest
+        if not 0 <= actions[worst] < self._n_actions:
+            raise bad_action(int(actions[worst]), self._n_actions)
+        waiting = self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any()
+        if waiting or not self._started:
+            raise ResetNeeded("a copy has no running episode: call reset() first")
+        return actions
+
+    def _checked_mask(self, given: Any) -> Bools:
+        mask = np.asarray(given)
+        if mask.shape != (self.num_envs,) or not np.array_equal(mask, mask.astype(bool)):
+            raise RelisError(
+                f"reset_mask must hold a truth value for each of {self.num_envs} copies, "
+                f"not {given!r}"
+            )
+        return mask.astype(bool)
+
+    def _checked_seeds(self, seed: Any) -> Seeds:
+        if seed is None:
+            return [None] * self.num_envs
+        if isinstance(seed, Integral):
+            return [int(seed) + copy for copy in range(self.num_envs)]
+        if np.shape(seed) != (self.num_envs,):
+            raise RelisError(f"seed must be a whole number, or a list of {self.num_envs}")
+        return [None if one is None else int(one) for one in seed]

@@ -1,0 +1,67 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from relis_gym import Cluster, RelisError, synthetic_cluster
+from relis_gym.envs.candidates import COLUMNS
+from tests.envs.playing import CORPUS_ID, assert_same_play
+from tests.mdp.chained import with_leans
+
+
+def test_the_corpus_observation_ignores_references_and_pads(example, tiny):
+    other = Cluster.from_documents(example.documents, ["Otters and herons came back."])
+    env = gym.make(CORPUS_ID, corpus=[example, tiny], reward="rouge")
+    seen = []
+    for cluster in (0, other):
+        env.reset(options={"cluster": cluster})
+        seen.append((env.step(1)[0], env.step(0)[1]))
+    np.testing.assert_array_equal(seen[0][0], seen[1][0])
+    assert seen[0][1] != seen[1][1]
+    rows = env.reset(options={"cluster": 1})[0].reshape(-1, len(COLUMNS))
+    assert rows[:9].any(axis=1).all()
+    assert not rows[9:].any()
+    assert env.step(10)[4]["ending"] == "invalid"
+    assert {env.reset(seed=seed)[1]["cluster"] for seed in range(9)} == {example.id, tiny.id}
+    with pytest.raises(RelisError, match="max_sentences"):
+        gym.make(CORPUS_ID, corpus=[tiny]).reset(options={"cluster": example})
+
+
+def test_each_cluster_has_its_own_query_known_documents_and_budget(example, tiny):
+    def reward(summary, cluster):
+        return len(cluster.query or "") + len(cluster.known)
+
+    corpus = [example.asked(query="wall", budget=30), tiny.asked(known=["Read."], budget=70)]
+    for make in (gym.make, gym.make_vec):
+        tasks = make(CORPUS_ID, corpus=corpus, reward=reward).unwrapped.tasks()
+        assert [(task.rules.budget, task.reward([])) for task in tasks] == [(30, 4), (70, 1)]
+        tasks = make(CORPUS_ID, corpus=corpus, reward=reward, words=50, query="a").unwrapped.tasks()
+        assert [(task.rules.budget, task.reward([])) for task in tasks] == [(50, 1), (50, 2)]
+    with pytest.warns(UserWarning, match="neither a query"):
+        gym.make(CORPUS_ID, corpus=[tiny, *corpus])
+
+
+def test_the_vector_form_obeys_each_clusters_own_rules(example):
+    corpus = [
+        with_leans(synthetic_cluster(12), [1, 2, 5, 11]),
+        example.asked(budget=40),
+        Cluster.from_texts("It is what it is, and so it was."),
+    ]
+    options = {"corpus": corpus, "reward": lambda y, x: float(np.dot(y, range(len(y))))}
+    native, singles = (
+        gym.make_vec(CORPUS_ID, 8, mode, readable=True, max_sentences=60, **options)
+        for mode in ("vector_entry_point", "sync")
+    )
+    assert_same_play(native, singles, steps=150)
+
+
+def test_some_copies_take_a_cluster_from_outside_the_corpus_while_the_rest_play_on(example, tiny):
+    seen = []
+    for mode in ("vector_entry_point", "sync"):
+        envs = gym.make_vec(CORPUS_ID, 2, mode, corpus=[tiny], max_sentences=60)
+        envs.reset(seed=0, options={"cluster": 0})
+        envs.step([1, 1])
+        _, infos = envs.reset(options={"cluster": example, "reset_mask": np.array([False, True])})
+        assert infos["cluster"].tolist() == [None, "example"]
+        seen.append([envs.step(actions)[:3] for actions in ([2, 30], [0, 0], [0, 0])])
+        assert envs.call("cluster") == (tiny, tiny)
+    np.testing.assert_equal(*seen)

@@ -1,0 +1,55 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+pytest.importorskip("stable_baselines3")
+
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from relis_gym import RelisError
+from relis_gym.envs import DenseReward
+from relis_gym.envs.sb3 import SB3VecEnv
+from tests.envs.playing import CORPUS_ID
+from tests.helpers import ENV_ID
+
+
+@pytest.mark.parametrize("name", [ENV_ID, CORPUS_ID])
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_the_adapter_equals_sb3s_own_vector_environment_with_wrappers_infos(name, mode):
+    native = gym.make_vec(name, 4, autoreset_mode=mode, max_episode_steps=4)
+    ours = SB3VecEnv(RecordEpisodeStatistics(DenseReward(native)))
+    theirs = DummyVecEnv([lambda: Monitor(DenseReward(gym.make(name, max_episode_steps=4)))] * 4)
+    for envs in (ours, theirs):
+        envs.seed(5)
+    np.testing.assert_array_equal(ours.reset(), theirs.reset())
+    for actions in np.random.default_rng(0).integers(9, size=(40, 4)):
+        *a, infos = ours.step(actions)
+        *b, expected = theirs.step(actions)
+        np.testing.assert_equal(a, b)
+        for ended, info, other in zip(a[2], infos, expected, strict=True):
+            if ended:
+                episode, monitored = info.pop("episode"), other.pop("episode")
+                assert episode["l"] == monitored["l"]
+                assert episode["r"] == pytest.approx(monitored["r"], abs=1e-6)
+        np.testing.assert_equal(infos, expected)
+        assert ours.reset_infos == theirs.reset_infos
+        np.testing.assert_equal(ours.env_method("action_masks"), theirs.env_method("action_masks"))
+
+
+def test_resetting_one_copy_leaves_the_others():
+    envs = SB3VecEnv(gym.make_vec(ENV_ID, 3))
+    first = envs.reset()
+    envs.step(np.array([1, 2, 3]))
+    np.testing.assert_equal(envs.env_method("reset", indices=[0]), [(first[0], {})])
+    assert envs.get_attr("draft") == [(), (1,), (2,)]
+    with pytest.raises(RelisError, match="all copies"):
+        envs.env_method("step", 1, indices=[0])
+
+
+def test_each_copy_gets_its_own_options():
+    envs = SB3VecEnv(gym.make_vec(CORPUS_ID, 2))
+    envs.set_options([{"cluster": 2}, {"cluster": 0}])
+    envs.reset()
+    assert envs.reset_infos == [{"cluster": "synthetic-1"}, {"cluster": "example"}]
