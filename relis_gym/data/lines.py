@@ -1,11 +1,14 @@
 """The lines of a file that may be compressed, without holding it in memory."""
 
+import codecs
 import gzip
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +17,10 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
-_OPENING = 4096
+_OPENING = 4096  # bytes
+_BLOCK = 1_000_000
+# An array of rows, or an object that is indented over many lines.
+_ONE_JSON_VALUE = re.compile(rb'\s*(?:\[\s*\{|\{\s*\n\s+")')
 _OTHER_KINDS = {
     b"PAR1": "a Parquet file",
     b"\xff\xff\xff\xff": "an Arrow file",
@@ -48,7 +54,7 @@ def _unpacked(path: Path) -> Iterator[BufferedReader]:
 
 
 def read_lines(path: Path) -> Iterator[bytes]:
-    """Every line with its end. One line is held to the size limit of a file, once unpacked."""
+    """Every line with its end, in UTF-8 unless it is damaged, which `decode` will then say."""
     with _unpacked(path) as file:
         opening = file.peek(_OPENING)
         for magic, kind in _OTHER_KINDS.items():
@@ -56,26 +62,56 @@ def read_lines(path: Path) -> Iterator[bytes]:
                 raise RelisError(f"{path} is {kind}: save it as JSON Lines, plain, .gz or .xz")
         wide = b"\0" in opening  # UTF-16, in which the byte of a line feed need not be one
         if wide or (b"\r" in opening and b"\n" not in opening):
-            data = file.read(FILE_SIZE.most + 1)
-            try:
-                FILE_SIZE.check(len(data))
-                text = decode(data)
-            except RelisError as error:
-                raise RelisError(f"cannot read {path}: {error}") from error
-            yield from text.encode(errors="replace").splitlines(keepends=True)
-            return
-        size = 0  # blank lines count towards the next, or a small archive could hold us for hours
-        for number, line in enumerate(iter(lambda: file.readline(FILE_SIZE.most + 1), b""), 1):
-            size += len(line)
-            if size > FILE_SIZE.most:
-                FILE_SIZE.check(size, f"line {number} of {path}")
-            if not line.isspace():
-                size = 0
-            yield line
+            yield from _decoded_whole(file, path).splitlines(keepends=True)
+        else:
+            for block in _blocks_of_lines(file, path):
+                yield from _in_utf8(block)
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank."""
-    for number, line in enumerate(read_lines(path), 1):
-        if line.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\x1a"):
+    """The lines of a JSON Lines file that are not blank."""
+    lines = read_lines(path)
+    opening = list(islice(lines, 2))
+    if _ONE_JSON_VALUE.match(b"".join(opening).removeprefix(codecs.BOM_UTF8)):
+        raise RelisError(f"{path} is one JSON value, not JSON Lines: save one object to a line")
+    for number, line in enumerate(chain(opening, lines), 1):
+        if line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\x1a"):
             yield number, line
+
+
+def _decoded_whole(file: BufferedReader, path: Path) -> bytes:
+    data = file.read(FILE_SIZE.most + 1)
+    try:
+        FILE_SIZE.check(len(data))
+        return decode(data).encode(errors="replace")
+    except RelisError as error:
+        raise RelisError(f"cannot read {path}: {error}") from error
+
+
+def _blocks_of_lines(file: BufferedReader, path: Path) -> Iterator[list[bytes]]:
+    """One line is held to the size limit of a file, once unpacked."""
+    block, block_size, line_size = [], 0, 0
+    for number, line in enumerate(iter(lambda: file.readline(FILE_SIZE.most + 1), b""), 1):
+        line_size += len(line)
+        if line_size > FILE_SIZE.most:
+            FILE_SIZE.check(line_size, f"line {number} of {path}")
+        # Blank lines count towards the next, or a small archive of them could hold us for hours.
+        if not line.isspace():
+            line_size = 0
+        block.append(line)
+        block_size += len(line)
+        if block_size > _BLOCK:
+            yield block
+            block, block_size = [], 0
+    yield block
+
+
+def _in_utf8(lines: list[bytes]) -> list[bytes]:
+    """Lines in a code page are decoded together, since one alone is too little to go by."""
+    foreign = [n for n, line in enumerate(lines) if line.decode(errors="ignore").encode() != line]
+    if foreign:
+        with suppress(ValueError):  # damage, or a carriage return that makes two lines of one
+            text = decode(b"".join(lines[n] for n in foreign))
+            decoded = dict(zip(foreign, text.encode().splitlines(keepends=True), strict=True))
+            return [decoded.get(n, line) for n, line in enumerate(lines)]
+    return lines

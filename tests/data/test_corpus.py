@@ -54,6 +54,12 @@ def test_json_lines_however_they_are_saved(tmp_path, pack, encoding, end):
     assert list(map(as_row, read_corpus(tmp_path / "c.jsonl.gz"))) == [ROW]
 
 
+def test_a_damaged_line_spoils_only_its_own_row(tmp_path):
+    lines = [LINE.replace('"café"', f'"{n}"').encode() for n in range(3)]
+    (tmp_path / "c").write_bytes(lines[0] + lines[1].replace(b"refit", b"re\xfffit") + lines[2])
+    assert [bool(entry.problem) for entry in scan_corpus(tmp_path / "c")] == [False, True, False]
+
+
 @pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
 def test_an_archive_that_is_damaged_or_unpacks_too_far_is_named(tmp_path, pack, monkeypatch):
     monkeypatch.setattr(lines, "FILE_SIZE", Limit("file size", 10_000, "bytes"))
@@ -132,7 +138,9 @@ def test_columns_can_be_named(tmp_path, relis, write, name):
         ("c.parquet", "PAR1\0", "Parquet"),
         ("c.csv", 'id,text\n1,"Never closed.\n2,Lost.\n', "row 2 of .* not valid CSV"),
         ("c.csv", "id,text\n1,Bread, milk.\n", "more cells than the header"),
-        ("c.csv", "", "no clusters"),
+        ("c.csv", "body,kind\nLost.,article\nFound.,note\n", "its columns are 'body'"),
+        ("c.csv", "text,budget\nOne or a thousand.,1.000\n", "not '1.000'"),
+        ("c.csv", "id,text\n", "no clusters"),
     ],
 )
 def test_a_file_that_is_no_corpus_is_named(tmp_path, name, content, cause):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from relis_gym.data.lines import plain_suffix
 from relis_gym.readers import visible_files
 
 
@@ -15,6 +16,10 @@ class Location:
     path: Path
     columns: Mapping[str, str]
     duc_words: int
+
+    @property
+    def is_csv(self) -> bool:
+        return not self.path.is_dir() and plain_suffix(self.path) in {".csv", ".tsv"}
 
     @cached_property
     def files(self) -> list[Path]:

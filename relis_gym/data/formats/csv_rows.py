@@ -7,27 +7,28 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from io import StringIO
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from relis_gym.data.entry import Entry
 from relis_gym.data.formats import Location
 from relis_gym.data.formats.columns import TEXT_ROLES, RowReader, check_header, find_columns
-from relis_gym.data.lines import plain_suffix, read_lines
+from relis_gym.data.lines import read_lines
 from relis_gym.readers.source import decode
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 
 _DELIMITERS = ",;\t|"
 _HEADER_LINES = 20  # a title or Excel's `sep=;` may stand above the header
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")  # "1.000" may be one or a thousand
 # pandas writes a list as ['a', 'b'], and Hugging Face, which holds arrays, as ['a' 'b'].
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _LIST = re.compile(rf"\[\s*+(?:(?:{_STRING})[\s,]*+)*+\]")
 
 
 def scan(location: Location) -> Iterator[Entry]:
-    path = location.path
-    if path.is_dir() or plain_suffix(path) not in {".csv", ".tsv"}:
+    if not location.is_csv:
         return
     csv.field_size_limit(max(csv.field_size_limit(), FILE_SIZE.most))
     lines = _decoded_lines(location)
@@ -47,30 +48,43 @@ def scan(location: Location) -> Iterator[Entry]:
             elif any(map(str.strip, cells)) and list(map(str.strip, cells)) != header:
                 yield reader.entry(_typed_row(header, cells, location.columns), place)
     except csv.Error as error:
-        raise RelisError(f"row {number + 1} of {path} is not valid CSV: {error}") from error
+        raise RelisError(
+            f"row {number + 1} of {location.path} is not valid CSV: {error}"
+        ) from error
 
 
 def _decoded_lines(location: Location) -> Iterator[str]:
     for number, line in enumerate(read_lines(location.path), 1):
         try:
-            yield decode(line)
+            yield from StringIO(decode(line))  # a bare carriage return ends a line too
         except RelisError as error:
             raise RelisError(f"cannot read line {number} of {location.path}: {error}") from error
 
 
-def _find_header(lines: list[str], location: Location) -> tuple[int, str, list[str]]:
-    """The first line that names a column of documents: its number, delimiter and names."""
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
 
-    def split(line: str) -> tuple[str, list[str]]:
-        delimiter = max(_DELIMITERS, key=line.count)
-        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        return delimiter, [name.strip() for name in names]
+    @classmethod
+    def parse(cls, line: int, text: str) -> "_Header":
+        delimiter = max(_DELIMITERS, key=text.count)
+        names = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+        return cls(line, delimiter, [name.strip() for name in names])
 
-    headers = [(number, *split(line)) for number, line in enumerate(lines) if line.strip()]
-    usable = (found for found in headers if "documents" in find_columns(found[2], location.columns))
-    number, delimiter, names = next(usable, headers[0])
-    check_header(names, location.columns, str(location.path))
-    return number, delimiter, names
+
+def _find_header(lines: list[str], location: Location) -> _Header:
+    """The first line that names a column of documents, and is wider than any title above it."""
+    candidates = [_Header.parse(line, text) for line, text in enumerate(lines) if text.strip()]
+    header, widest = candidates[0], 0
+    for candidate in candidates:
+        width = sum(map(bool, candidate.names))
+        if width > widest and "documents" in find_columns(candidate.names, location.columns):
+            header = candidate
+            break
+        widest = max(widest, width)
+    check_header(header.names, location.columns, str(location.path))
+    return header
 
 
 def _typed_row(header: list[str], cells: list[str], named: Mapping[str, str]) -> dict[str, Any]:
@@ -83,8 +97,8 @@ def _typed_row(header: list[str], cells: list[str], named: Mapping[str, str]) ->
         if role in TEXT_ROLES:
             row[name] = _listed(row[name].strip())
         elif role == "budget":
-            with suppress(ValueError):  # it stays a text, which is then refused
-                row[name] = float(row[name])
+            whole = _WHOLE_NUMBER.fullmatch(row[name].strip())
+            row[name] = int(whole[1]) if whole else row[name]  # a text is refused later
         else:
             row[name] = row[name].strip()
     return row

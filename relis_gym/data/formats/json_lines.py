@@ -1,6 +1,5 @@
 """JSON Lines with one cluster to a line."""
 
-import re
 from collections.abc import Iterator
 
 from relis_gym.data.entry import Entry
@@ -11,19 +10,12 @@ from relis_gym.readers.source import decode
 from relis_gym.readers.tables import json_row
 from relis_gym.support.errors import RelisError
 
-# An array of rows, or the start of anything that is indented over many lines.
-_ONE_VALUE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|[\[{]\s*$)")
-
 
 def scan(location: Location) -> Iterator[Entry]:
-    if location.path.is_dir():
+    if location.path.is_dir() or location.is_csv:
         return
     reader = RowReader(location.columns, has_lists=True)
     for number, line in numbered_lines(location.path):
-        if number == 1 and _ONE_VALUE.match(line):
-            raise RelisError(
-                f"{location.path} is one JSON value, not JSON Lines: save one cluster to a line"
-            )
         try:
             row = json_row(decode(line), number)
         except RelisError as error:
