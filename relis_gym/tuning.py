@@ -24,7 +24,7 @@ from relis_gym.reward_models.preferences.saved import (
     starting_point,
 )
 from relis_gym.summary import Summary, solve
-from relis_gym.support.arrays import Floats
+from relis_gym.support.arrays import Floats, Ints, ranges
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.storage import PathLike, check_writable
 
@@ -32,7 +32,8 @@ CHALLENGERS = 5
 EPISODES = 40  # for the present best, which only has to be good enough to compare with
 PERTURBATION = 0.6  # in standard deviations of the belief
 _ATTEMPTS = 4
-_PASSES = 16  # over all sentences to fill a challenger; a long one takes several in each
+# A challenger is filled from a pool of this many budgets' worth of sentences, in so many passes.
+_POOL_BUDGETS, _SMALLEST_POOL, _PASSES = 12, 1000, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +63,33 @@ class ImprovementQuerier:
 
     def _challenger(self, spread: Floats, rng: np.random.Generator) -> tuple[int, ...]:
         gains = self.posterior.mean + spread * rng.standard_normal(len(spread))
-        return _fill_greedily(self.task.rules, self.posterior.prior.with_gains(gains))
+        rules, reward = self.task.rules, self.posterior.prior.with_gains(gains)
+        pool = _pool(rules, reward)
+        chosen = _fill_greedily(rules.restricted(pool), reward.restricted(pool))
+        return tuple(sorted(pool[chosen].tolist()))
 
 
-def _fill_greedily(rules: Rules, reward: Coverage) -> tuple[int, ...]:
-    draft, usable = rules.kept.tolist(), rules.usable
+def _densest_first(rules: Rules, reward: Coverage, draft: list[int]) -> Ints:
+    usable = rules.usable
+    density = reward.gains_after(draft)[usable] / rules.cost[usable]
+    return usable[np.argsort(-density, kind="stable")]
+
+
+def _pool(rules: Rules, reward: Coverage) -> Ints:
+    """The sentences that gain most per word, with those that they need and the kept ones."""
+    order = _densest_first(rules, reward, rules.kept.tolist())
+    enough = np.searchsorted(np.cumsum(rules.cost[order]), _POOL_BUDGETS * rules.budget)
+    best = order[: max(enough, _SMALLEST_POOL)]
+    return np.union1d(ranges(best - rules.needs[best], rules.needs[best] + 1), rules.kept)
+
+
+def _fill_greedily(rules: Rules, reward: Coverage) -> list[int]:
+    draft = rules.kept.tolist()
     while True:
-        density = reward.gains_after(draft)[usable] / rules.cost[usable]
-        order = usable[np.argsort(-density, kind="stable")]
         spend = rules.cost[draft].sum() + rules.budget / _PASSES
-        longer = rules.in_order(order, draft, spend=spend)
+        longer = rules.in_order(_densest_first(rules, reward, draft), draft, spend=spend)
         if len(longer) == len(draft):
-            return tuple(sorted(draft))
+            return draft
         draft = longer
 
 

@@ -68,8 +68,7 @@ class Workspace:
             saved = WorkspaceFile.load(save)
             if not digests_of(saved.files) & digests_of(self.stored.files):
                 raise RelisError(f"{save} is about other documents: none of its files is here")
-            # Answers are all that ties a workspace to a reward.
-            if saved.choices.answers or reward == "default":
+            if saved.choices.answers:  # nothing else ties a workspace to a reward
                 start = saved.start.resumed(None if reward == "default" else start, save)
             self.stored = replace(saved, start=start, files=self.stored.files)
         given = {"words": request.words, "query": request.query}

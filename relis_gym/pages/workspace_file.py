@@ -8,7 +8,7 @@ from typing import Any, Self
 from relis_gym.reward_models.preferences.files import FileRecord
 from relis_gym.reward_models.preferences.saved import WrittenAnswer, texts_from_json
 from relis_gym.reward_models.preferences.start import Start
-from relis_gym.support.errors import check_choice, check_count
+from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.storage import Format, PathLike, write_atomically
 
 WORKSPACE = Format("workspace", 1)
@@ -80,8 +80,12 @@ class WorkspaceFile:
         with WORKSPACE.reading(path):
             record = json.loads(Path(path).read_bytes())
             WORKSPACE.check(record, path)
+            try:
+                choices = Choices.from_json(record)
+            except RelisError as error:  # which `reading` would pass on without the file's name
+                raise ValueError(error) from error
             return cls(
-                choices=Choices.from_json(record),
+                choices=choices,
                 start=Start.from_json(record),
                 files=tuple(map(FileRecord.from_json, record["files"])),
                 port=int(record["port"]),
