@@ -2,111 +2,29 @@
 
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
+from relis_gym.group import Group
 from relis_gym.grouping.columns import Where, matching
 from relis_gym.grouping.counting import share_of
 from relis_gym.grouping.divisions import divide
 from relis_gym.grouping.parts import Part
 from relis_gym.grouping.representatives import off_theme
-from relis_gym.grouping.support import sources_of, supporting_documents
+from relis_gym.grouping.themes import find_themes
 from relis_gym.mdp.request import Request
 from relis_gym.reward_models import RewardSpec
-from relis_gym.summary import ScoredSentence, Summary, as_cluster, summarize
+from relis_gym.summary import Summary, as_cluster, summarize
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 
 UNMATCHED = "Nothing here matches the query, so this summary is a general one."
-
-
-@dataclass(frozen=True, eq=False)
-class Group:
-    """A titled summary of some documents. Sentences and documents keep the cluster's numbers."""
-
-    title: str
-    size: str  # such as "13 of 98 rows"
-    note: str | None  # why the summary is empty, or does not answer the query
-    summary: Summary | None = field(repr=False)  # of the group as a cluster of its own
-    cluster: Cluster = field(repr=False)
-    _part: Part = field(repr=False)
-    _searched: Part = field(repr=False)  # where support is looked for
-    _counted: Part = field(repr=False)  # and the documents of it that count
-
-    @property
-    def documents(self) -> tuple[int, ...]:
-        return tuple(self._part.documents.tolist())
-
-    @property
-    def sources(self) -> tuple[str, ...]:
-        return sources_of(self._part.cluster.documents)
-
-    @property
-    def indices(self) -> tuple[int, ...]:
-        own = self.summary.indices if self.summary else ()
-        return tuple(self._part.sentences[list(own)].tolist())
-
-    @property
-    def text(self) -> str:
-        return self.cluster.text(self.indices)
-
-    @property
-    def words(self) -> int:
-        return self.summary.words if self.summary else 0
-
-    @property
-    def utility(self) -> float:
-        return self.summary.utility if self.summary else 0.0
-
-    @cached_property
-    def sentences(self) -> tuple[ScoredSentence, ...]:
-        scored = self.summary.scored(self.summary.indices) if self.summary else ()
-        return tuple(self._supported(self._renumbered(sentence)) for sentence in scored)
-
-    @cached_property
-    def all_sentences(self) -> tuple[ScoredSentence, ...]:
-        """Every sentence of the group with its score, chosen or not."""
-        chosen = {sentence.index: sentence for sentence in self.sentences}
-        scored = self.summary.scored(range(len(self._part.sentences))) if self.summary else ()
-        return tuple(chosen.get(s.index, s) for s in map(self._renumbered, scored))
-
-    def to_dict(self, *, scores: bool = False) -> dict[str, Any]:
-        """The JSON form of a summary, with `title`, `sources` and any `note`."""
-        record = {
-            "title": self.title,
-            "summary": self.text,
-            "words": self.words,
-            "utility": self.utility,
-            "language": self.cluster.language,
-            "sentences": [sentence.to_dict() for sentence in self.sentences],
-            "sources": list(self.sources),
-            "note": self.note,
-            "bound": getattr(self.summary and self.summary.agent, "bound", None),
-            "all_sentences": [s.to_dict() for s in self.all_sentences] if scores else None,
-        }
-        return {name: value for name, value in record.items() if value is not None}
-
-    def __str__(self) -> str:
-        return f"{self.title} ({self.size})\n{self.text or self.note}"
-
-    def _renumbered(self, sentence: ScoredSentence) -> ScoredSentence:
-        index, document = (
-            self._part.sentences[sentence.index],
-            self._part.documents[sentence.document],
-        )
-        return replace(sentence, index=int(index), document=int(document))
-
-    def _supported(self, sentence: ScoredSentence) -> ScoredSentence:
-        searched, counted = self._searched, self._counted.documents
-        index = int(np.searchsorted(searched.sentences, sentence.index))
-        found = searched.documents[supporting_documents(searched.cluster, index)]
-        return sentence.with_support(self.cluster, found[np.isin(found, counted)], len(counted))
+_QUOTES = 3  # for a theme that has no themes within it
 
 
 def brief(
@@ -134,32 +52,47 @@ def brief(
     if left_out := np.setdiff1d(request.keep, chosen.sentences).tolist():
         raise RelisError(f"sentence {left_out[0]} is in keep, but the filter leaves its row out")
 
-    asides = chosen.sentences[off_theme(chosen.cluster)] if by == "topic" else None
+    has_themes = by == "topic" and chosen.cluster.derived(find_themes) is not None
+    keeps_to_theme = has_themes and request.readable and not cluster.query
+    asides = chosen.sentences[off_theme(chosen.cluster)] if keeps_to_theme else np.zeros(0, int)
     groups = []
-    for title, members in divide(chosen.cluster, by):
-        part = Part.of(chosen.cluster, members).within(chosen)
-        keep, drop = part.own_indices(request.keep), part.own_indices(request.drop)
-        own = request.but(keep=keep, drop=drop)
-        if asides is not None and not cluster.query:
-            own = _on_theme(own, part, asides)
-        summary, note = _summarize_part(title, part, own, reward, copy(agent), seed)
-        size = share_of(len(members), len(chosen.documents), chosen.cluster)
-        # A file is supported by the other files, and any other group from within.
+    for division in divide(chosen.cluster, by):
+        part = Part.of(chosen.cluster, division.documents).within(chosen)
+        own = _request_for(part, request)
+        is_theme = keeps_to_theme and not division.is_rest
+        if is_theme:
+            own = _without_asides(own, part, asides)
+        summary, note = _summarize_part(division.title, part, own, reward, copy(agent), seed)
+        if summary and is_theme and not part.cluster.derived(find_themes):
+            summary = _best_few(summary)
+        size = share_of(len(part.documents), len(chosen.documents), chosen.cluster)
+        # What is said of one product is no support for what is said of another.
         searched = chosen if by in ("topic", "document") else part
-        counted = chosen if by == "document" else part
-        groups.append(Group(title, size, note, summary, cluster, part, searched, counted))
+        groups.append(Group(division.title, size, note, summary, cluster, part, searched))
     if not any(group.summary for group in groups):
-        raise RelisError(
-            _why_empty(chosen.cluster, request.but(drop=chosen.own_indices(request.drop)))
-        )
+        raise RelisError(_why_empty(chosen.cluster, _request_for(chosen, request)))
     return sorted(groups, key=lambda group: group.note == UNMATCHED)
 
 
-def _on_theme(request: Request, part: Part, asides: Ints) -> Request:
+def _request_for(part: Part, request: Request) -> Request:
+    return request.but(keep=part.own_indices(request.keep), drop=part.own_indices(request.drop))
+
+
+def _without_asides(request: Request, part: Part, asides: Ints) -> Request:
     """Drop what a theme's rows say of other things, unless nothing would be left."""
     drop = {*request.drop, *part.own_indices(asides)} - set(request.keep)
     narrowed = request.but(drop=sorted(drop))
     return request if _why_empty(part.cluster, narrowed) else narrowed
+
+
+def _best_few(summary: Summary) -> Summary:
+    """Rows that all make one point are shown by a few, however many would fit."""
+    task = summary.task
+    runs = sorted(task.rules.runs(summary.indices), key=task.reward.score_one, reverse=True)
+    kept = [run for run in runs if np.isin(run, task.rules.kept).any()]
+    shown = [*kept, *(run for run in runs if run not in kept)][: max(_QUOTES, len(kept))]
+    held = {index for run in shown for index in run}
+    return replace(summary, indices=tuple(index for index in summary.indices if index in held))
 
 
 def _summarize_part(

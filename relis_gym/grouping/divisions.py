@@ -24,6 +24,7 @@ OTHER = "Other"
 class Division(NamedTuple):
     title: str
     documents: Ints
+    is_rest: bool = False  # what no other group took
 
 
 def divide(cluster: Cluster, by: str) -> list[Division]:
@@ -31,7 +32,7 @@ def divide(cluster: Cluster, by: str) -> list[Division]:
     if by in ("topic", "document") and by in map(str.lower, column_names(cluster)):
         logger.warning("to group by the column named %s instead, write %s", by, by.capitalize())
     if by == "topic":
-        return _titled(find_topics(cluster), lambda rows: topic_title(cluster, rows))
+        return _titled(largest_first(find_topics(cluster)), lambda rows: topic_title(cluster, rows))
     if by == "document":
         return _titled(_files(cluster), lambda rows: file_title(cluster, rows[0]), most=MOST_FILES)
     labels, titles = by_column(cluster, by)
@@ -55,4 +56,4 @@ def _titled(
         labels, rest = np.where(largest_first(labels) < most, labels, UNPLACED), OTHER
     divisions = [Division(title_of(rows), rows) for rows in members(labels) if len(rows)]
     unplaced = np.flatnonzero(labels == UNPLACED)
-    return [*divisions, Division(rest, unplaced)] if len(unplaced) else divisions
+    return [*divisions, Division(rest, unplaced, is_rest=True)] if len(unplaced) else divisions

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.themes import find_themes
 from relis_gym.grouping.titles import topic_title
 from relis_gym.grouping.topics import find_topics
 from relis_gym.grouping.vectors import members
@@ -17,11 +16,14 @@ def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
     if cluster.query or len(cluster.documents) < 2:
         return None
     labels = find_topics(cluster)
-    topics = members(labels)
-    omitted = np.setdiff1d(np.arange(len(topics)), labels[cluster.document_of[list(summary)]])
-    if not len(omitted):
+    topics = {topic: rows for topic, rows in enumerate(members(labels)) if len(rows)}
+    themes = cluster.derived(find_themes)
+    topic_of = themes.of_sentence if themes else labels[cluster.document_of]
+    covered = set(topic_of[list(summary)].tolist())
+    omitted = [rows for topic, rows in topics.items() if topic not in covered]
+    if not omitted:
         return None
-    named = [f'"{topic_title(cluster, topics[topic])}"' for topic in omitted[:_NAMED]]
+    named = [f'"{topic_title(cluster, rows)}"' for rows in omitted[:_NAMED]]
     more = f" and {len(omitted) - _NAMED:,} more" if len(omitted) > _NAMED else ""
     return (
         f"the documents fall into {len(topics):,} topics, and this summary leaves out "

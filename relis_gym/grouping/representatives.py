@@ -4,46 +4,52 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import supporting_documents
+from relis_gym.grouping.terms import sentence_terms
 from relis_gym.grouping.themes import Themes, find_themes
 from relis_gym.grouping.vectors import UNPLACED, members
 from relis_gym.support.arrays import Bools, Floats, Ints
 
-_ON_THEME = 0.5  # of the weight of key words that the theme's most typical sentence holds
+_ON_THEME = 0.5  # of the weight that the theme's most typical sentence holds
 _HANDY_WORDS = (5, 25)
 _FINALISTS = 6
+_WELL_SUPPORTED = 0.8  # of the best finalist's support; one that denies the theme has little
 
 
 def typicality(cluster: Cluster, themes: Themes) -> Floats:
-    """For each sentence, the weight of its row's theme's key words that it holds."""
-    bags = cluster.ngrams.bags
-    column = np.full(len(cluster.ngrams), -1)
+    """For each sentence, the weight that its terms have in its theme, or 0 without a key word."""
+    terms = cluster.derived(sentence_terms)
+    bags, column = terms.held, np.full(terms.n_terms, -1)
     column[themes.terms] = np.arange(len(themes.terms))
-    # The last row and column are zero, for rows without a theme and for all other grams.
-    weights = np.pad(themes.centroids**2 * themes.keys, (0, 1))
-    theme_of = themes.labels[cluster.document_of]
-    return np.bincount(bags.row, weights[theme_of[bags.row], column[bags.item]], bags.n_rows)
+    # The last row and column are zero, for sentences without a theme and for all other terms.
+    weights, keys = np.pad(themes.centroids, (0, 1)), np.pad(themes.keys, (0, 1))
+    cells = themes.of_sentence[bags.row], column[bags.item]
+    has_key = np.bincount(bags.row, keys[cells], bags.n_rows) > 0
+    return np.bincount(bags.row, weights[cells], bags.n_rows) * has_key
 
 
 def off_theme(cluster: Cluster) -> Ints:
-    """The sentences that stand in a row with a theme, and hold none of its key words."""
+    """The sentences that speak of something else than the theme that their row is filed under."""
     themes = cluster.derived(find_themes)
     if themes is None:
         return np.zeros(0, np.int64)
-    has_theme = themes.labels[cluster.document_of] != UNPLACED
-    return np.flatnonzero(has_theme & (typicality(cluster, themes) == 0))
+    filed = themes.of_row[cluster.document_of]
+    on_theme = (themes.of_sentence == filed) & (typicality(cluster, themes) > 0)
+    on_theme |= themes.inferred[cluster.document_of]
+    return np.flatnonzero((filed != UNPLACED) & ~on_theme)
 
 
 def representatives(
     cluster: Cluster, themes: Themes, allowed: Bools, readable: Bools, scores: Floats
 ) -> Ints:
-    """Of each theme's `allowed` sentences, the one that most rows support.
+    """Of each theme's `allowed` sentences, a typical one that many rows support.
 
     A terse complaint seldom passes for `readable`, so that is preferred and not required.
     """
     typical, lengths = typicality(cluster, themes), cluster.lengths
     handy = (lengths >= _HANDY_WORDS[0]) & (lengths <= _HANDY_WORDS[1])
+    n_terms = np.diff(cluster.derived(sentence_terms).held.start)
     chosen = []
-    for sentences in members(themes.labels[cluster.document_of]):
+    for sentences in members(themes.of_sentence):
         sentences = sentences[allowed[sentences] & (typical[sentences] > 0)]
         if not len(sentences):
             continue
@@ -51,7 +57,10 @@ def representatives(
         for preferred in (handy, readable):
             if preferred[sentences].any():
                 sentences = sentences[preferred[sentences]]
-        order = np.lexsort((-scores[sentences] / lengths[sentences], -typical[sentences]))
-        finalists = sentences[order[:_FINALISTS]].tolist()
-        chosen.append(max(finalists, key=lambda s: len(supporting_documents(cluster, s))))
+        # Key words among few others make a sentence that is about the theme and nothing else.
+        focus = typical[sentences] / np.sqrt(n_terms[sentences])
+        order = np.lexsort((-scores[sentences], -focus))
+        finalists = sentences[order[:_FINALISTS]]
+        support = np.array([len(supporting_documents(cluster, s)) for s in finalists.tolist()])
+        chosen.append(finalists[(support >= _WELL_SUPPORTED * support.max()).argmax()])
     return np.array(chosen, np.int64)

@@ -8,23 +8,23 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.linkage import average_linkage, labels_after
+from relis_gym.grouping.terms import document_stems, subject_stems, token_documents
 from relis_gym.grouping.vectors import (
     UNPLACED,
     Vectors,
     averaging,
-    document_terms,
     largest_first,
     sample_of,
-    subject_stems,
-    token_documents,
 )
 from relis_gym.support.arrays import Floats, Ints
 
 # Mean cosines, chosen on mixtures of TAC 2009 and DUC 2001 and 2002.
-SAME_TOPIC = 0.23
-NEAR_TOPIC = 0.13  # enough for a stray document to join an established topic
+SAME_TOPIC = 0.22
+NEAR_TOPIC = 0.12  # enough for a stray document to join an established topic
+_LONE_PAIR = 0.27  # among many documents, some two are alike by chance
 _ESTABLISHED = 3  # documents
-_USUAL_WORDS = 1000
+_USUAL_WORDS = (300, 1000)
+_FEWEST_WORDS = 40
 _ROUNDS = 4  # of sampling, in a folder too large to compare pair by pair
 
 
@@ -37,10 +37,11 @@ def story_vectors(cluster: Cluster) -> Vectors:
     earliness = 0.5 + 2 / np.sqrt(cluster.positions)
     uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]])
     rarity = np.minimum(np.fromiter(map(len, ngrams.stems), int, n_stems), 7) ** 0.7
-    terms = cluster.derived(document_terms)
-    # Any two long documents of one genre share many words, so their cosine is discounted.
-    words = np.bincount(document, minlength=len(cluster.documents))
-    lengths = (_USUAL_WORDS / np.maximum(words, _USUAL_WORDS)) ** 0.25
+    terms = cluster.derived(document_stems)
+    # Any two long documents of one genre share many words, and two short ones on one topic few.
+    words = np.maximum(np.bincount(document, minlength=len(cluster.documents)), _FEWEST_WORDS)
+    unusual = np.clip(words, *_USUAL_WORDS) / words
+    lengths = unusual ** np.where(unusual > 1, 0.15, 0.25)
     return Vectors(terms, uses * rarity[terms.item], n_stems).scaled_to(lengths)
 
 
@@ -76,7 +77,7 @@ def find_stories(cluster: Cluster, near: float = NEAR_TOPIC) -> Ints:
 
 
 def _group(similarity: Floats, near: float) -> Ints:
-    """Average linkage, after which small groups join a near one of at least twice their size."""
+    """Average linkage, then small groups join a near one twice their size, and weak pairs part."""
     labels = labels_after(average_linkage(similarity, SAME_TOPIC), len(similarity))
     mean, sizes = averaging(labels), np.bincount(labels)
     may_join = sizes >= np.maximum(2 * sizes, _ESTABLISHED)[:, None]
@@ -84,4 +85,9 @@ def _group(similarity: Floats, near: float) -> Ints:
     host = np.where(between.max(axis=1) >= near, between.argmax(axis=1), np.arange(len(sizes)))
     while (host != host[host]).any():
         host = host[host]
-    return largest_first(host[labels])
+    labels = host[labels]
+    for group in np.flatnonzero(np.bincount(labels) == 2):
+        first, second = np.flatnonzero(labels == group)
+        if similarity[first, second] < _LONE_PAIR:
+            labels[second] = labels.max() + 1
+    return largest_first(labels)

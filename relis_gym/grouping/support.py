@@ -1,7 +1,8 @@
 """Which documents say much the same as a sentence.
 
 The evidence is shared words, so a paraphrase is missed. A sentence that denies one of those words,
-or gives only other figures, is no support.
+or gives only other figures, is no support. Among rows with themes it is enough to share the words
+that the theme is about, so there support means speaking of the same thing.
 """
 
 from collections.abc import Iterable
@@ -10,26 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.ratings import rated_oppositely
+from relis_gym.grouping.terms import sentence_terms
 from relis_gym.grouping.themes import Themes, find_themes
-from relis_gym.grouping.vectors import UNPLACED, subject_stems
+from relis_gym.grouping.vectors import UNPLACED
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.text.document import Document
-from relis_gym.text.languages import stem_words
 
 _FEWEST_SHARED = 3  # terms, unless the sentence has fewer
 _SAME_COSINE = 0.45
 _SAME_SHARE = 0.6  # of a sentence's terms, when the other one says more besides
 _THEME_SHARE = 0.6  # of the weight that a sentence's terms have in its theme
-_NEGATIONS = {
-    "en": "no not t never cannot without nothing none zero",  # "t" is what remains of "n't"
-    "de": "nicht nie kein keine keinen ohne",
-    "es": "no nunca sin",
-    "fr": "ne n pas jamais sans aucun",
-    "it": "non mai senza",
-    "nl": "niet nooit geen zonder",
-    "pt": "não nunca sem",
-    "ru": "не нет никогда без",
-}
+_NAME_SHARE = 0.75  # of a theme's rows hold a word that is support enough alone
+_PURE_PRAISE = 2  # terms; in a longer sentence, praise alone is not
+_NEARLY_ALL = 0.9
 
 
 class _Index(NamedTuple):
@@ -61,31 +56,36 @@ def supporting_documents(cluster: Cluster, sentence: int) -> Ints:
     same &= ~_has_other_figures(index, sentence, others)
 
     themes = cluster.derived(find_themes)
-    weights = _theme_weights(themes, own, terms) if themes else None
-    if weights is not None:
-        same |= np.bincount(other, weights[postings.row]) >= _THEME_SHARE * weights.sum()
+    if themes and themes.of_sentence[sentence] != UNPLACED:
+        weights, names = _in_theme(themes, themes.of_sentence[sentence], terms)
+        names &= (terms != cluster.derived(sentence_terms).praise) | (len(terms) <= _PURE_PRAISE)
+        on_theme = np.bincount(other, weights[postings.row]) > _THEME_SHARE * weights.sum()
+        on_theme &= (shared > 1) | (np.bincount(other, names[postings.row]) > 0)
+        same |= on_theme & ~rated_oppositely(cluster, own, cluster.document_of[others])
     same &= ~_contradicts(index, sentence, others)
     documents = np.union1d(cluster.document_of[others[same]], [own])
-    if themes and weights is not None:
-        documents = _with_inferred(themes, own, documents)
-    return documents
+    return _with_inferred(themes, own, documents) if themes else documents
 
 
-def _theme_weights(themes: Themes, document: int, terms: Ints) -> Floats | None:
-    """What each term counts in the document's theme, if the sentence speaks of that theme."""
-    theme = themes.labels[document]
+def _in_theme(themes: Themes, theme: int, terms: Ints) -> tuple[Floats, Bools]:
+    """What each term weighs in a theme, and whether it is enough alone, as "leak" may be.
+
+    Nothing has weight in a sentence without a key word, which speaks of something else.
+    """
     is_term = terms[:, None] == themes.terms
-    if theme == UNPLACED or not (is_term & themes.keys[theme]).any():
-        return None
-    return is_term @ themes.centroids[theme] ** 2
+    is_key = is_term @ themes.keys[theme]
+    weights = is_term @ themes.centroids[theme] ** 2 * is_key.any()
+    return weights, is_key & (is_term @ themes.shares[theme] >= _NAME_SHARE)
 
 
 def _with_inferred(themes: Themes, own: int, documents: Ints) -> Ints:
-    """A sentence that speaks for all its theme's other rows speaks for the wordless ones too."""
-    in_theme = themes.labels == themes.labels[own]
-    if np.isin(np.flatnonzero(in_theme & ~themes.inferred), documents).mean() < 0.9:
-        return documents
-    return np.union1d(documents, np.flatnonzero(in_theme & themes.inferred))
+    """A sentence that speaks for its whole theme also speaks for the rows that columns placed."""
+    in_theme = themes.of_row == themes.of_row[own]
+    inferred = np.flatnonzero(in_theme & themes.inferred)
+    worded = np.flatnonzero(in_theme & ~themes.inferred)
+    if len(inferred) and np.isin(worded, documents).mean() >= _NEARLY_ALL:
+        return np.union1d(documents, inferred)
+    return documents
 
 
 def _contradicts(index: _Index, sentence: int, others: Ints) -> Bools:
@@ -111,26 +111,14 @@ def _row(bags: Bags, row: int) -> Ints:
 
 
 def _index(cluster: Cluster) -> _Index:
-    ngrams, n_stems = cluster.ngrams, len(cluster.ngrams.stems)
-    negations = set(stem_words(_NEGATIONS.get(cluster.language, "").split(), cluster.language))
-    is_negation = np.fromiter(map(negations.__contains__, ngrams.stems), bool, n_stems)
-    is_figure = np.fromiter(map(str.isdigit, ngrams.stems), bool, n_stems)
-    is_term = cluster.derived(subject_stems) & ~is_negation
-
-    def stems_of_sentences(chosen: Bools) -> Bags:
-        grams = np.append(chosen, np.zeros(len(ngrams) - n_stems, bool))
-        return ngrams.bags.keep(grams[ngrams.bags.item])
-
-    # A negation denies the next term of its sentence.
-    tokens = np.flatnonzero((is_term | is_negation)[ngrams.token_stem])
-    stem, sentence = ngrams.token_stem[tokens], ngrams.token_sentence[tokens]
-    follows = is_negation[stem[:-1]] & is_term[stem[1:]] & (sentence[:-1] == sentence[1:])
-    denied = Bags.of(sentence[1:][follows], stem[1:][follows], len(cluster.sentences))
-    terms = stems_of_sentences(is_term)
+    ngrams, terms = cluster.ngrams, cluster.derived(sentence_terms)
+    is_figure = np.fromiter(map(str.isdigit, ngrams.stems), bool, len(ngrams.stems))
+    tokens = is_figure[ngrams.token_stem]
+    figures = Bags.of(ngrams.token_sentence[tokens], ngrams.token_stem[tokens], terms.held.n_rows)
     return _Index(
-        terms=terms,
-        holders=terms.transposed(n_stems),
-        denied=denied,
-        deniers=denied.transposed(n_stems),
-        figures=stems_of_sentences(is_figure),
+        terms=terms.held,
+        holders=terms.held.transposed(terms.n_terms),
+        denied=terms.denied,
+        deniers=terms.denied.transposed(terms.n_terms),
+        figures=figures,
     )

@@ -1,140 +1,125 @@
 """The themes of reviews and tickets: many short rows, of which some bring up the same thing.
 
-Themes are found in a sample by average linkage. Every row then goes to the nearest theme of which
-it holds a key word, so that a theme's size can be checked against the text.
+A short row is one remark, and a longer one makes a remark per sentence. Themes are found in a
+sample of remarks by average linkage. Every remark then goes to the nearest theme of which it holds
+a key word, so that a theme's size can be checked against the text.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.linkage import Merge, average_linkage
+from relis_gym.grouping.counting import is_table
+from relis_gym.grouping.seeds import NAMING_SHARE, SMALLEST_THEME, seed_themes
+from relis_gym.grouping.strays import place_by_columns
+from relis_gym.grouping.terms import sentence_terms
 from relis_gym.grouping.vectors import (
     UNPLACED,
     Vectors,
     averaging,
-    document_terms,
-    largest_first,
-    members,
     sample_of,
 )
-from relis_gym.support.arrays import Bools, Floats, Ints
-from relis_gym.text.document import Document
+from relis_gym.support.arrays import Bags, Bools, Floats, Ints, one_thread
 
 FEWEST_ROWS = 20  # fewer documents are read as stories, however short
-LONGEST_ROW = 120  # words, at the median
+LONGEST_ROW, LONGEST_FILE = 150, 60  # words at the median; longer ones are read as stories too
 MOST_THEMES = 20
-_SMALLEST_THEME = 3  # rows
-_SAME_THEME = (0.08, 0.25)  # mean cosines; the second serves where the first finds just one theme
-_NAMING_SHARE = 0.5  # of a theme's rows must hold one and the same word
-_KEY_SHARE = 0.25  # of its rows hold each key word,
-_KEY_LIFT = 2.0  # which is this many times the share among other rows
-_STRAY_SHARE = 0.25  # the most by which other columns may enlarge a theme
+_LONGEST_REMARK = 30  # words
+_KEY_SHARE = 0.25  # of a theme's remarks hold each key word,
+_OWNED_SHARE = 0.4  # and they are this many of all that hold it
+_PRAISE_WEIGHT = 1.0  # at least, so that praise holds together however common it is
 
 
 class Themes(NamedTuple):
-    labels: Ints  # (documents,) the theme, largest first, or UNPLACED
-    terms: Ints  # (terms,) the stems that the columns below stand for
-    centroids: Floats  # (themes, terms) a term's weight, times the share of rows that hold it
+    """Themes are numbered by how many rows bring them up. A row may bring up several."""
+
+    of_sentence: Ints  # (sentences,) the theme of its remark, or UNPLACED
+    of_row: Ints  # (documents,) the theme that a row is filed under, or UNPLACED
+    inferred: Bools  # (documents,) filed by its other columns, not by its words
+    terms: Ints  # (terms,) the terms that the columns below stand for
+    shares: Floats  # (themes, terms) of a theme's remarks that hold a term
+    centroids: Floats  # (themes, terms) that share times the term's weight
     keys: Bools  # (themes, terms)
-    inferred: Bools  # (documents,) placed by its other columns, not by its words
 
 
 def find_themes(cluster: Cluster) -> Themes | None:
     """The themes, if these are many short documents of which half or more have one."""
     words = np.bincount(cluster.document_of, cluster.lengths)
-    rows = np.flatnonzero(words)
-    if len(rows) < FEWEST_ROWS or np.median(words[rows]) > LONGEST_ROW:
+    n_rows = np.count_nonzero(words)
+    longest = LONGEST_ROW if cluster.derived(is_table) else LONGEST_FILE
+    if n_rows < FEWEST_ROWS or np.median(words[words > 0]) > longest:
         return None
-    vectors, term_weights = _row_vectors(cluster)
-    sample = sample_of(rows)
+    opens_remark = (cluster.positions == 1) | (words[cluster.document_of] > _LONGEST_REMARK)
+    with one_thread():
+        themes = _themes_of_remarks(cluster, opens_remark, commonest=1.0)
+        if themes and len(themes.keys) == 1:  # all say one thing, so see what else they say
+            themes = _themes_of_remarks(cluster, opens_remark, commonest=0.5)
+    if not themes or len(themes.keys) < 2 or np.sum(themes.of_row != UNPLACED) < n_rows / 2:
+        return None
+    return themes
+
+
+def _themes_of_remarks(cluster: Cluster, opens_remark: Bools, commonest: float) -> Themes | None:
+    remark_of = np.cumsum(opens_remark) - 1
+    vectors, weights = _remark_vectors(cluster, remark_of, commonest)
+    sample = sample_of(np.flatnonzero(np.diff(vectors.terms.start)))
     terms = vectors.shared_terms(sample)
-    if not len(terms):
-        return None
-    matrix = vectors.dense(sample, terms)
-    holds, similarity = matrix > 0, matrix @ matrix.T
-    for least in _SAME_THEME:
-        seeds = _nameable_groups(average_linkage(similarity, least), holds)
-        seeds = _join_namesakes(seeds, holds, term_weights[terms])
-        if seeds.max() != 0:
-            break
-    seeds[seeds >= MOST_THEMES] = UNPLACED
-    if seeds.max() < 1:
+    matrix, weights = vectors.dense(sample, terms), weights[terms]
+    holds = matrix > 0
+    seeds = seed_themes(matrix, weights)
+    if (seeds == UNPLACED).all():
         return None
     shares = averaging(seeds) @ holds
-    centroids, keys = shares * term_weights[terms], _key_terms(shares, seeds, holds)
-    labels = _nearest_themes(vectors, terms, centroids, keys)
-    if np.count_nonzero(labels != UNPLACED) < len(rows) / 2:
-        return None
-    placed = _place_by_columns(cluster, labels)
-    ranked = largest_first(placed)
-    order = [placed[rows[0]] for rows in members(ranked)]
-    return Themes(ranked, terms, centroids[order], keys[order], placed != labels)
+    centroids, keys = shares * weights, _key_terms(shares, seeds, holds)
+    nearest = _nearest_themes(vectors, terms, centroids, keys)
+    order, of_remark, worded = _file_rows(cluster, cluster.document_of[opens_remark], nearest)
+    of_row = place_by_columns(cluster, worded)
+    described = shares[order], centroids[order], keys[order]
+    return Themes(of_remark[remark_of], of_row, of_row != worded, terms, *described)
 
 
-def _row_vectors(cluster: Cluster) -> tuple[Vectors, Floats]:
-    """A word that one row alone holds says nothing of themes, nor does one that all hold."""
-    terms, n_stems = cluster.derived(document_terms), len(cluster.ngrams.stems)
-    holders = np.bincount(terms.item, minlength=n_stems)
-    weights = np.sqrt(np.log((terms.n_rows + 1) / np.maximum(holders, 1))) * (holders > 1)
-    return Vectors(terms, weights[terms.item], n_stems).scaled_to(1.0), weights
-
-
-def _nameable_groups(merges: list[Merge], holds: Bools) -> Ints:
-    """The largest groups in the tree of merges in which one word is common to half of the rows."""
-    holders = holds.astype(np.int16)
-    rows = [[row] for row in range(len(holds))]
-    labels = np.full(len(holds), UNPLACED)
-    for kept, absorbed in merges:
-        holders[kept] += holders[absorbed]
-        rows[kept] += rows[absorbed]
-        size = len(rows[kept])
-        if size >= _SMALLEST_THEME and holders[kept].max() >= _NAMING_SHARE * size:
-            labels[rows[kept]] = kept
-    return largest_first(labels)
-
-
-def _join_namesakes(labels: Ints, holds: Bools, term_weights: Floats) -> Ints:
-    """Groups whose weightiest word is the same are one theme."""
-    names = ((averaging(labels) @ holds) * term_weights).argmax(axis=1)
-    return largest_first(np.append(names, UNPLACED)[labels])
+def _remark_vectors(cluster: Cluster, remark_of: Ints, commonest: float) -> tuple[Vectors, Floats]:
+    """The terms that at least two rows hold, and at most the share `commonest` of them."""
+    terms, n_rows = cluster.derived(sentence_terms), len(cluster.documents)
+    sentence, term = terms.held.row, terms.held.item
+    by_row = Bags.of(cluster.document_of[sentence], term, n_rows)
+    holders = np.bincount(by_row.item, minlength=terms.n_terms)
+    weights = np.sqrt(np.log((n_rows + 1) / np.maximum(holders, 1)))
+    weights[terms.praise] = max(weights[terms.praise], _PRAISE_WEIGHT)
+    kept = ((holders > 1) & (holders <= commonest * n_rows))[term]
+    by_remark = Bags.of(remark_of[sentence[kept]], term[kept], remark_of[-1] + 1)
+    return Vectors(by_remark, weights[by_remark.item], terms.n_terms).scaled_to(1.0), weights
 
 
 def _key_terms(shares: Floats, labels: Ints, holds: Bools) -> Bools:
     sizes = np.bincount(labels[labels != UNPLACED])[:, None]
-    elsewhere = (holds.sum(axis=0) - shares * sizes) / (len(holds) - sizes)
-    return (shares >= _KEY_SHARE) & (shares >= _KEY_LIFT * elsewhere)
+    keys = (shares >= _KEY_SHARE) & (shares * sizes >= _OWNED_SHARE * holds.sum(axis=0))
+    return keys & (keys & (shares >= NAMING_SHARE)).any(axis=1, keepdims=True)
 
 
 def _nearest_themes(vectors: Vectors, terms: Ints, centroids: Floats, keys: Bools) -> Ints:
     used = keys.any(axis=0)
     directions = (centroids / np.linalg.norm(centroids, axis=1, keepdims=True) * keys)[:, used]
     labels = np.full(vectors.terms.n_rows, UNPLACED)
-    for rows, dense in vectors.dense_chunks(np.arange(len(labels)), terms[used]):
+    for remarks, dense in vectors.dense_chunks(np.arange(len(labels)), terms[used]):
         closeness = dense @ directions.T.astype(np.float32)
-        labels[rows] = np.where(closeness.any(axis=1), closeness.argmax(axis=1), UNPLACED)
-    sizes = np.bincount(labels - UNPLACED)
-    return np.where(sizes[labels - UNPLACED] >= _SMALLEST_THEME, labels, UNPLACED)
+        labels[remarks] = np.where(closeness.any(axis=1), closeness.argmax(axis=1), UNPLACED)
+    return labels
 
 
-def _place_by_columns(cluster: Cluster, labels: Ints) -> Ints:
-    """Where a column's value and a theme are all but the same rows, the value's strays join it.
+def _file_rows(cluster: Cluster, row_of: Ints, nearest: Ints) -> tuple[Ints, Ints, Ints]:
+    """The themes that most rows bring up, and each remark's and row's place in that list.
 
-    If eleven of thirteen one-star rows speak of a leak, and no others do, then "Puddle under it
-    every morning" is about the leak too.
+    A row is filed under the rarest of its themes, which tells most about it.
     """
-    placed, documents = labels.copy(), cluster.documents
-    holders = cache(lambda cell: np.array([cell in document.cells for document in documents]))
-    for theme, rows in enumerate(members(labels)):
-        for cell in _common_cells([documents[row] for row in rows.tolist()]):
-            strays = holders(cell) & (labels != theme)
-            if (labels[strays] == UNPLACED).all() and strays.sum() <= _STRAY_SHARE * len(rows):
-                placed[strays] = theme
-    return placed
-
-
-def _common_cells(documents: list[Document]) -> list[tuple[str, str]]:
-    common = {cell for document in documents[:1] for cell in document.cells if cell[1].strip()}
-    return sorted(common.intersection(*(document.cells for document in documents)))
+    placed = nearest != UNPLACED
+    mentions = Bags.of(row_of[placed], nearest[placed], len(cluster.documents))
+    rows = np.bincount(mentions.item)
+    order = np.argsort(-rows, kind="stable")[:MOST_THEMES]
+    order = order[rows[order] >= SMALLEST_THEME]
+    place = np.full(len(rows) + 1, UNPLACED)
+    place[order] = np.arange(len(order))
+    of_row = np.full(len(cluster.documents), UNPLACED)
+    np.maximum.at(of_row, row_of, place[nearest])
+    return order, place[nearest], of_row

@@ -8,15 +8,16 @@ import numpy as np
 import regex
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.vectors import document_terms
-from relis_gym.support.arrays import Bags, Floats, Ints
+from relis_gym.grouping.terms import document_stems, listed_stems
+from relis_gym.grouping.themes import find_themes
+from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.text.words import TOKEN
 
 _MOST_PHRASES = 3
-_WEAKEST = 0.5  # a further phrase needs this much of the first one's score
-_MOST_TOKENS = 5  # in a phrase
+_WEAKEST = 0.55  # a further phrase needs this much of the first one's score
+_MOST_TOKENS = 4  # in a phrase
 _USES_READ = 40
-_USUAL = 0.4  # a phrase grows by a word that stands next to it in this share of its uses
+_USUAL = 0.55  # a phrase grows by a word that stands next to it in this share of its uses
 _PARTICLES = frozenset({"up", "out", "off", "down"})  # stop words that may end a phrase
 _find_tokens = regex.compile(TOKEN).finditer
 _joins_words = regex.compile(r"[ '’-]?").fullmatch
@@ -45,7 +46,7 @@ def topic_title(cluster: Cluster, documents: Ints) -> str:
 
 
 def key_phrases(cluster: Cluster, documents: Ints) -> list[str]:
-    scores = _distinction(cluster, documents)
+    scores = _distinction(cluster, documents) * _may_name(cluster, documents)
     inside = np.zeros(len(cluster.documents), bool)
     inside[documents] = True
     phrases: list[str] = []
@@ -61,13 +62,23 @@ def key_phrases(cluster: Cluster, documents: Ints) -> list[str]:
     return phrases
 
 
+def _may_name(cluster: Cluster, documents: Ints) -> Bools:
+    """A theme is named by its key words, since its rows speak of other things too."""
+    themes, n_stems = cluster.derived(find_themes), len(cluster.ngrams.stems)
+    if themes is None:
+        return np.ones(n_stems, bool)
+    is_key = np.zeros(n_stems + 1, bool)
+    is_key[themes.terms] = themes.keys[themes.of_row[documents[0]]]
+    return is_key[:-1] | (is_key[-1] & listed_stems(cluster, "praise"))
+
+
 def _holders(cluster: Cluster) -> Ints:
-    return np.bincount(cluster.derived(document_terms).item, minlength=len(cluster.ngrams.stems))
+    return np.bincount(cluster.derived(document_stems).item, minlength=len(cluster.ngrams.stems))
 
 
 def _distinction(cluster: Cluster, documents: Ints) -> Floats:
     """High for a stem that these documents use often and others seldom hold."""
-    terms, n_stems = cluster.derived(document_terms).take(documents), len(cluster.ngrams.stems)
+    terms, n_stems = cluster.derived(document_stems).take(documents), len(cluster.ngrams.stems)
     usage = np.bincount(terms.item, np.log1p(terms.uses), n_stems) / len(documents)
     others = cluster.derived(_holders) - np.bincount(terms.item, minlength=n_stems)
     return usage * (1 - others / (len(cluster.documents) - len(documents) + 1)) ** 2
@@ -99,7 +110,7 @@ class _Use(NamedTuple):
         return self.text[self.spans[self.at + first][0] : self.spans[self.at + last][1]]
 
 
-def _uses(cluster: Cluster, stem: int, inside: np.ndarray) -> list[_Use]:
+def _uses(cluster: Cluster, stem: int, inside: Bools) -> list[_Use]:
     ngrams = cluster.ngrams
     tokens = cluster.derived(_tokens_by_stem).take(np.array([stem])).item
     tokens = tokens[inside[cluster.document_of[ngrams.token_sentence[tokens]]]]

@@ -7,7 +7,7 @@ from relis_gym.support.arrays import Ints, one_thread
 
 
 def find_topics(cluster: Cluster) -> Ints:
-    """Each document's topic, numbered from the largest, or `UNPLACED`."""
+    """Each document's topic, the commonest first, or `UNPLACED`."""
     with one_thread():
         themes = cluster.derived(find_themes)
-        return themes.labels if themes else cluster.derived(find_stories)
+        return themes.of_row if themes else cluster.derived(find_stories)

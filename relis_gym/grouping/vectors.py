@@ -5,42 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.data.cluster import Cluster
-from relis_gym.support.arrays import Bags, Bools, Floats, Ints
-from relis_gym.text.languages import stem_words
+from relis_gym.support.arrays import Bags, Floats, Ints
 
 UNPLACED = -1  # the label of a document that is in no group
 SAMPLE = 600  # documents that are compared pair by pair; the rest are compared with groups
 _MOST_TERMS = 8192
 _CHUNK = 1024  # rows that are dense at once
-
-# No stop words, but as common in one subject as in another.
-_FILLER = {
-    "en": """said say cannot won get got really one two thing please thank thanks hi hello dear
-        regards"""
-}
-
-
-def subject_stems(cluster: Cluster) -> Bools:
-    """Which stems can tell what a text is about: no stop word, number or lone Latin letter."""
-    ngrams = cluster.ngrams
-    filler = set(stem_words(_FILLER.get(cluster.language, "").split(), cluster.language))
-    empty = [
-        stem.isdigit() or stem in filler or (len(stem) == 1 and stem.isascii())
-        for stem in ngrams.stems
-    ]
-    return ~ngrams.stop & ~np.array(empty, bool)
-
-
-def token_documents(cluster: Cluster) -> Ints:
-    return cluster.document_of[cluster.ngrams.token_sentence]
-
-
-def document_terms(cluster: Cluster) -> Bags:
-    """How often each document uses each subject stem."""
-    stems = cluster.ngrams.token_stem
-    kept = cluster.derived(subject_stems)[stems]
-    return Bags.of(token_documents(cluster)[kept], stems[kept], len(cluster.documents))
 
 
 class Vectors(NamedTuple):

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Sequence
 from shutil import get_terminal_size
 
-from relis_gym.briefing import Group
 from relis_gym.data.cluster import Cluster
+from relis_gym.group import Group
 from relis_gym.output.wording import Result, citation, support_phrase, uncited
 from relis_gym.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable

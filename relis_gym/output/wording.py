@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from relis_gym.briefing import Group
 from relis_gym.data.cluster import Cluster
+from relis_gym.group import Group
 from relis_gym.grouping.counting import share_of
 from relis_gym.summary import ScoredSentence, Summary
 
@@ -25,7 +25,8 @@ def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], s
     """Where the sentence stands, and who else says so."""
     place = f"{name(sentence.source)}, characters {sentence.start}-{sentence.end}"
     if phrase := support_phrase(sentence, cluster):
-        return f"{place}; {phrase} say much the same: {listed(sentence.supported_by or (), name)}"
+        verb = "say much the same" if sentence.row is None else "speak of the same"
+        return f"{place}; {phrase} {verb}: {listed(sentence.supported_by or (), name)}"
     return place
 
 
