@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import gymnasium as gym
@@ -90,9 +90,11 @@ class Agent(ABC):
         if not self.cross_input:
             self._check_fitted_to(task)
         name = f"the {self.name} agent's summary"
+        if self._earlier_rules:  # no sentence leant then, and some that were readable no longer are
+            earlier = task.rules._replace(eligible=task.rules.eligible & (task.rules.needs == 0))
+            chosen = task.rules.check_size(self._predict(replace(task, rules=earlier)), name)
+            return task.rules.in_order(np.array(chosen))
         summary = task.rules.check_size(self._predict(task), name)
-        if self._earlier_rules:  # some of what was readable then is no longer
-            summary = task.rules.in_order(np.array(summary))
         return task.rules.check(task.rules.completed(summary), name)
 
     def _check_fitted_to(self, task: Task) -> None:

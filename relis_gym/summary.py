@@ -26,12 +26,19 @@ _ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this
 
 @dataclass(frozen=True, slots=True)
 class ScoredSentence(Sentence):
-    """`score` is the reward of the sentence as a summary on its own."""
+    """`score` is the reward of the sentence as a summary on its own.
+
+    The fields from `page` on are None unless the document shows them.
+    """
 
     index: int
     score: float
     page: int | None
     row: int | None
+    heading: str | None = None
+    speaker: str | None = None
+    time: str | None = None  # in a recording, as HH:MM:SS
+    date: str | None = None  # of the document, in ISO 8601
     # Only a chosen sentence has these: how many documents say much the same, its own among them,
     # out of how many, and their sources.
     support: int | None = field(default=None, compare=False)
@@ -123,10 +130,11 @@ class Summary:
         for index, score in zip(indices, _scores(self.task, indices).tolist(), strict=True):
             s = self.cluster.sentences[index]
             document = self.cluster.documents[s.document]
+            passage = document.passage_at(s.start)
             place = document.page_at(s.start), document.row
-            scored.append(
-                ScoredSentence(s.text, s.source, s.start, s.end, s.document, index, score, *place)
-            )
+            context = passage.heading, passage.speaker, passage.time, document.date
+            own = s.text, s.source, s.start, s.end, s.document
+            scored.append(ScoredSentence(*own, index, score, *place, *context))
         return tuple(scored)
 
 

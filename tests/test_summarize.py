@@ -11,6 +11,7 @@ from relis_gym.agents import make_agent
 from relis_gym.experiments.quality.readability import flaws
 from relis_gym.reward_models import RougeMetric
 from relis_gym.support import extras
+from relis_gym.text.document import Document, Passage
 from tests.helpers import FLOOD, STORY, run_python
 
 ANY_TEXT = st.text(st.characters(exclude_categories=[]) | st.sampled_from(" .\n\rAa"), max_size=120)
@@ -145,3 +146,14 @@ def test_notes_without_whole_sentences_get_a_hint(relis, tmp_path):
     notes = [f"table {number} wobbles" for number in range(12)]
     (tmp_path / "notes.txt").write_text("\n\n".join([STORY[0], *notes]), "utf-8")
     assert "only 1 of 13 sentences stand alone" in relis("summarize", tmp_path).err
+
+
+def test_a_sentence_shows_its_heading_speaker_time_and_date():
+    first, second = "The board met to discuss the harbour dues.", "We shall raise them in May."
+    passages = Passage(0, "Dues"), Passage(len(first) + 2, "Dues", speaker="Chair", time="00:01:05")
+    document = Document(f"{first}\n\n{second}", "minutes", date="2031-03-04", passages=passages)
+    summary = summarize(Cluster.from_documents([document]), readable=False)
+    opening, reply = (sentence.to_dict() for sentence in summary.all_sentences)
+    assert (opening["heading"], opening["date"]) == ("Dues", "2031-03-04")
+    assert "speaker" not in opening
+    assert (reply["speaker"], reply["time"]) == ("Chair", "00:01:05")

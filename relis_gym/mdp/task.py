@@ -87,8 +87,8 @@ class Task:
         legal = self.legal(draft)
         return np.column_stack([np.tile(draft, (len(legal), 1)), legal]).astype(np.int32)
 
-    def all_summaries(self) -> Iterator[tuple[int, ...]]:
-        """Every legal set of sentences, from the kept ones alone upwards. For small clusters."""
+    def all_summaries(self, draft: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:
+        """Every legal set that extends `draft` by later sentences, or none. For small clusters."""
         any_order = self.rules._replace(ordered=False)
 
         def grow(added: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
@@ -97,7 +97,7 @@ class Task:
                 if not added or sentence > added[-1]:
                     yield from grow((*added, sentence))
 
-        return grow(())
+        return grow(tuple(draft))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         reward = deepcopy(self.reward, memo)
