@@ -40,7 +40,9 @@ def run_batch(
     """Write one row per cluster, reusing those of an earlier run. Returns how many failed."""
     entries = scan_corpus(corpus, columns=columns)
     entries = chain([next(entries)], entries)  # a bad corpus or setting fails before any writing
-    reward, agent = make_reward(settings.reward), make_agent(settings.agent, seed=settings.seed)
+    reward = make_reward(settings.reward, features=settings.features)
+    agent = make_agent(settings.agent, seed=settings.seed)
+    own_code = settings.features or settings.reward
     _check_output(Path(out), Path(corpus))
     keys = Keys(settings)
     order: list[str] = []  # the key of each cluster's row
@@ -54,7 +56,7 @@ def run_batch(
         pending: Iterable[Job] = _missing(entries, settings, keys, journal, order)
         if scheduler:
             packed = (
-                None if settings.reward in REWARDS else pack(reward, settings.reward),
+                None if settings.reward in REWARDS else pack(reward, own_code),
                 None if settings.agent in AGENTS else pack(agent, settings.agent),
             )
             pending = (job.for_another_machine(*packed) for job in pending)

@@ -29,6 +29,7 @@ class Keys:
             reward=fixed_name(settings.reward),
         )
         files = [*reward_files(settings.reward), *source_files(settings.agent)]
+        files += source_files(settings.features) if settings.features else []
         self.run = digest((shared, __version__), files)
         self._runs_of_0_1: dict[int, list[str]] = {}
 

@@ -24,6 +24,7 @@ ORACLE = "rouge"  # the one reward that is handed the references
 class Settings:
     request: Request = field(default_factory=lambda: Request(readable=True))
     reward: str = "default"
+    features: str | None = None  # the user's, for a reward that was fitted on them
     agent: str = "td"
     seed: int = 0
     language: str | None = None
@@ -76,7 +77,8 @@ def make_row(job: Job) -> tuple[dict[str, Any], set[str]]:
             content = job.content or job.read()
             warnings += content.warnings
             cluster = job.entry.cluster_of(content.documents, content.references, settings.language)
-            reward = _load_reward(job.packed_reward or settings.reward, job.run_key)
+            source = job.packed_reward or settings.reward
+            reward = _load_reward(source, settings.features, job.run_key)
             if job.packed_agent:
                 agent = pickle.loads(job.packed_agent)
             else:
@@ -94,5 +96,7 @@ def make_row(job: Job) -> tuple[dict[str, Any], set[str]]:
 
 
 @lru_cache(maxsize=1)
-def _load_reward(reward: str | bytes, run_key: str) -> RewardFunction:
-    return pickle.loads(reward) if isinstance(reward, bytes) else make_reward(reward)
+def _load_reward(reward: str | bytes, features: str | None, run_key: str) -> RewardFunction:
+    if isinstance(reward, bytes):
+        return pickle.loads(reward)
+    return make_reward(reward, features=features)

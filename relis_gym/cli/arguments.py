@@ -79,6 +79,8 @@ def add_reward_and_agent(parser: ArgumentParser) -> None:
     rewards = f"one of {', '.join(REWARDS)}, a saved file, or MODULE:NAME (default)"
     agents = f"one of {', '.join(AGENTS)}, or MODULE:NAME (td)"
     parser.add_argument("--reward", default="default", metavar="NAME|FILE", help=rewards)
+    features = "your own, if the reward's file was fitted on them"
+    parser.add_argument("--features", metavar="MODULE:NAME", help=features)
     parser.add_argument("--agent", default="td", metavar="NAME", help=agents)
 
 

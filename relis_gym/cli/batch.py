@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
-    names = ("reward", "agent", "seed", "language", "column", "strict", "scores")
+    names = ("reward", "features", "agent", "seed", "language", "column", "strict", "scores")
     options = {name: getattr(arguments, name) for name in names}
     failures = run_batch(
         arguments.corpus,

@@ -21,6 +21,7 @@ from relis_gym.grouping.themes import find_themes
 from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text
 from relis_gym.output.wording import Result
+from relis_gym.reward_models import make_reward
 from relis_gym.summary import Summary, summarize
 from relis_gym.support.errors import RelisError
 from relis_gym.text.display import json_line
@@ -64,6 +65,8 @@ def run(arguments: Namespace) -> None:
     if arguments.scores and arguments.format != "json":
         raise RelisError("--scores needs --format json")
     options = {name: getattr(arguments, name) for name in ("reward", "agent", "seed")}
+    if arguments.features:
+        options["reward"] = make_reward(arguments.reward, features=arguments.features)
     options["request"] = request_from(arguments)
     where: dict[str, list[str]] = {}
     for column, value in arguments.where:
