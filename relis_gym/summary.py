@@ -13,6 +13,7 @@ from relis_gym.grouping.support import sources_of, supporting_documents
 from relis_gym.mdp.request import Request
 from relis_gym.mdp.task import Task
 from relis_gym.mdp.variety import one_per_theme
+from relis_gym.ordering.arrangement import as_a_text
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.registry import fixed_name
 from relis_gym.support.arrays import Floats, Ints, pad
@@ -196,23 +197,31 @@ def summarize(
     seed: int = 0,
     language: str | None = None,
     request: Request | None = None,
+    arrange: bool = True,
     **asked: Any,
 ) -> Summary:
     """Summarise texts or a cluster.
 
     `asked` are the fields of `Request`: `words` (100), `sentences`, `query`, `known`, `keep`,
-    `drop` and `readable`, which is on unless a `request` is given.
+    `drop` and `readable`, which is on unless a `request` is given. With the default reward, a
+    readable summary may give up a little of it to read as a text, unless `arrange` is off.
     """
     cluster = as_cluster(documents, language)
     learner = make_agent(agent, seed=seed) if isinstance(agent, str) else agent
     if not isinstance(learner, Agent):
         raise RelisError(f"agent must be a name or an instance of Agent, not {agent!r:.80}")
     task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
-    return solve(one_per_theme(task) if _is_default(reward) else task, learner)
+    if not _is_default(reward):
+        return solve(task, learner)
+    best = solve(one_per_theme(task), learner)
+    if not (arrange and task.request.readable) or fixed_name("default") == "concepts-v1":
+        return best
+    episodes = getattr(learner, "episodes_played", None)
+    return replace(best, indices=as_a_text(best.task, best.indices, episodes))
 
 
 def _is_default(reward: RewardSpec) -> bool:
-    """Any other reward is maximised as it is, with no care for themes."""
+    """Any other reward is maximised as it is, with no care for themes or for how it reads."""
     if isinstance(reward, str):
         return fixed_name(reward) == fixed_name("default")
     return reward is make_reward("default")

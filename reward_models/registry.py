@@ -37,6 +37,10 @@ def fixed_name(name: str) -> str:
     return _ALIASES.get(name, name)
 
 
+def shipped_path(name: str) -> Path:
+    return _SHIPPED / f"{fixed_name(name)}.npz"
+
+
 def reward_name(reward: RewardSpec) -> str:
     """What to call a reward in a message or a stored policy."""
     if isinstance(reward, str | os.PathLike):
@@ -108,4 +112,4 @@ def load_reward(path: PathLike) -> Reward:
 def _built_in(name: str) -> Reward:
     if name in _BUILT_IN:
         return resolve_name(f"{__package__}.{_BUILT_IN[name]}")()
-    return load_reward(_SHIPPED / f"{name}.npz")
+    return load_reward(shipped_path(name))

@@ -82,6 +82,11 @@ def openings(texts: Sequence[str]) -> Floats:
     return np.column_stack(_matches(_OPENING_PATTERNS, texts)).astype(float)
 
 
+def opening_traits(text: str) -> list[str]:
+    """The names of the `OPENINGS` that one sentence has."""
+    return [name for name, pattern in _OPENING_PATTERNS.items() if pattern.search(text)]
+
+
 def bare_surnames(text: str) -> list[str]:
     """People named by one word, as in "Varga said"."""
     return [before or after for before, after in _SPEAKER.findall(text)]

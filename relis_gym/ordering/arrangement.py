@@ -1,0 +1,106 @@
+"""Put a summary's sentences in order, and choose the near-best summary that reads best."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from relis_gym.mdp.task import Task
+from relis_gym.ordering.reader import Reader
+from relis_gym.ordering.sources import Sources, sources
+from relis_gym.support.arrays import Floats, Ints, unpad
+
+# The reward that is given up, as a share of a mean sentence's, to be rid of
+_REFERENCE_PRICE = 0.06  # one unexplained reference,
+_TRANSITION_PRICE = 0.02  # or one unit of abruptness.
+_MOST_ALTERNATIVES = 12
+_MOST_SENTENCES = 16  # a longer summary keeps its opening, and goes on document by document
+_SAME_DOCUMENT = 0.2  # the bonus for going on with the document at hand
+
+
+def as_a_text(
+    task: Task, summary: Sequence[int], episodes: tuple[Ints, Floats] | None = None
+) -> tuple[int, ...]:
+    """`summary` in a better order, or one of the legal `episodes` that is worth almost as much.
+
+    `episodes` are padded summaries and their rewards. The sentences of a document always keep
+    their order, and its neighbours stay together, so one that leans follows its predecessor.
+    """
+    found = task.cluster.derived(sources)
+    if not found.are_articles or not summary:
+        return _by_date(task, found, summary)
+    if len(summary) > _MOST_SENTENCES:
+        document = task.cluster.document_of
+        dated = _by_date(task, found, summary)
+        return tuple(sorted(dated, key=lambda index: document[index] != document[summary[0]]))
+    reader, utility = Reader(task, found), task.reward.score_one(summary)
+    per_sentence = utility / len(summary)
+    best = _in_order(task, found, reader, summary)
+    best_cost = _price(reader, best)
+    for other, reward in _near_best(episodes, summary):
+        loss = (utility - reward) / per_sentence
+        if loss >= best_cost:
+            break
+        if loss + _least_price(reader, other) < best_cost:
+            text = _in_order(task, found, reader, other)
+            if (cost := loss + _price(reader, text)) < best_cost:
+                best, best_cost = text, cost
+    return best
+
+
+def _by_date(task: Task, found: Sources, summary: Sequence[int]) -> tuple[int, ...]:
+    if not found.are_dated:
+        return tuple(summary)
+    document = task.cluster.document_of
+    return tuple(sorted(summary, key=lambda index: (found.lateness[document[index]], index)))
+
+
+def _near_best(
+    episodes: tuple[Ints, Floats] | None, summary: Sequence[int]
+) -> Iterator[tuple[tuple[int, ...], float]]:
+    """Best first, and one for each reward: equal ones are the same sentences in another order."""
+    if episodes is not None:
+        drafts, rewards = episodes
+        for row in np.unique(-rewards, return_index=True)[1][:_MOST_ALTERNATIVES]:
+            if (other := unpad(drafts[row])) and set(other) != set(summary):
+                yield other, float(rewards[row])
+
+
+def _price(reader: Reader, text: Sequence[int]) -> float:
+    return sum(
+        _REFERENCE_PRICE * reader.unexplained(index, text[:place])
+        + _TRANSITION_PRICE * max(reader.transition(index, text[:place]), 0)
+        for place, index in enumerate(text)
+    )
+
+
+def _least_price(reader: Reader, chosen: Sequence[int]) -> float:
+    """No order of these sentences has a lower `_price`."""
+    return _REFERENCE_PRICE * sum(_inevitable(reader, index, chosen) for index in chosen)
+
+
+def _inevitable(reader: Reader, index: int, chosen: Sequence[int]) -> float:
+    return reader.unexplained(index, [other for other in chosen if other != index])
+
+
+def _in_order(task: Task, found: Sources, reader: Reader, chosen: Sequence[int]) -> tuple[int, ...]:
+    """Again and again, take the next sentence of the earliest document that need not wait."""
+    waiting: dict[int, list[int]] = {}
+    for index in _by_date(task, found, sorted(chosen)):
+        waiting.setdefault(task.cluster.sentences[index].document, []).append(index)
+    inevitable = {index: _inevitable(reader, index, chosen) for index in chosen}
+    text: list[int] = []
+    current = -1
+
+    def cost_of_taking(document: int) -> float:
+        index = waiting[document][0]
+        # Nothing excuses an opening; later, only what waiting could mend counts.
+        premature = reader.unexplained(index, text) - (inevitable[index] if text else 0)
+        return premature + reader.transition(index, text) - _SAME_DOCUMENT * (document == current)
+
+    while waiting:
+        if not text or text[-1] + 1 not in waiting.get(current, ()):
+            current = min(waiting, key=cost_of_taking)
+        text.append(waiting[current].pop(0))
+        if not waiting[current]:
+            del waiting[current]
+    return tuple(text)

@@ -1,0 +1,120 @@
+"""What an English sentence takes as known, judged by the first mentions in its own document."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from relis_gym.text.languages import stop_words
+
+# How sure it is that a reader stumbles if no earlier sentence gives the thing.
+_SURNAME = 1.0
+_DEFINITE_SUBJECT = 1.0  # "The trials begin in May."
+_RELATIVE_WORD = 0.7  # "Two days later, ..."
+_DEFINITE = 0.3  # elsewhere in a sentence it is often plain from the topic
+
+_CAPITALISED_RUN = re.compile(r"[A-Z][\w-]*(?:\.? (?:(?:bin|de|al|van|von)[ -])?[A-Z][\w-]*)*")
+_WORD_BEFORE = re.compile(r"([A-Z][\w-]*)(?:(?<![a-z]{3})\.)?\s+(?:(?:bin|de|van|von)\s+)?\Z")
+_DESCRIPTION = re.compile(r", (?:\d+, )?(?:an?|the|who|which) ")
+_NOUN_PHRASE = re.compile(r"[Tt]he ([a-z][a-z-]+)(?: ([a-z-]+))?(?: ([a-z]+))?")
+_VERB = re.compile(r"\w\wed\Z|\A(?:said|says|found|took|came|made|left|began)\Z")
+# Words that compare with, or count from, something in the sentence before.
+_RELATIVE = re.compile(
+    r"^(?:\w+ ){1,3}(?:later|earlier),|^(?:Earlier|Like|Among th|One |Some of|Most of)"
+    r"|^In the same| (?:the two|those|such) (?!as|who|in|of|with|that)[a-z]"
+    r"| (?:of|in|at|on|by|to|for|from) that \w| that \w+\.$"
+)
+_STEM_LETTERS, _SUBJECT_LETTERS = 5, 7  # "the company" is not given by "companies"
+_LONGEST_WORD = 40  # characters
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_NO_NAMES = _words(
+    """Mr Mrs Ms Dr Sen Rep Gen Monday Tuesday Wednesday Thursday Friday Saturday Sunday January
+    February March April June July August September October November December Last Next"""
+)
+# After "the noun", these say which one is meant.
+_SPECIFYING = _words("of that who which between to for")
+# With these, "the" points at nothing that was said.
+_UNIQUE = _words(
+    """world nation country government state public first second third last next past previous
+    only most least best worst largest biggest highest lowest latest top main end time year day
+    week weekend month morning night future north south east west northern southern eastern western
+    central former late early international national federal military army police economy
+    president capital air ground sea way number two"""
+)
+
+
+class Need(NamedTuple):
+    """An earlier sentence meets it by giving `name` in full, or by using any of `stems`."""
+
+    weight: float
+    name: str = ""
+    stems: tuple[str, ...] = ()
+
+
+class Mentions(NamedTuple):
+    needs: tuple[Need, ...] = ()
+    names: frozenset[str] = frozenset()  # the words of the names that it gives in full
+    lowered: str = ""
+    leaning: float = 0.0  # the weight of its need for the very sentence before it
+
+    def meets(self, need: Need) -> bool:
+        return need.name in self.names or any(map(self.lowered.__contains__, need.stems))
+
+
+def mentions(sentence: str, document: str, start: int, *, is_lead: bool) -> Mentions:
+    """`start` is the sentence's offset in its `document`. A lead was written to need nothing."""
+    names, alone = _names(sentence)
+    lowered = sentence.lower()
+    if is_lead:
+        return Mentions((), frozenset(names | alone), lowered)
+    surnames = [name for name in sorted(alone - names) if _was_given_in_full(name, document, start)]
+    needs = (*(Need(_SURNAME, name) for name in surnames), *_definite_phrases(sentence, lowered))
+    leaning = _RELATIVE_WORD if _RELATIVE.search(sentence) else 0.0
+    return Mentions(needs, frozenset(names), lowered, leaning)
+
+
+def _names(sentence: str) -> tuple[set[str], set[str]]:
+    """The words of names that are given in full or described, and the names of one word."""
+    stop, in_full, alone = stop_words("en"), set(), set()
+    for run in _CAPITALISED_RUN.finditer(sentence):
+        words = run[0].replace(".", "").split()
+        words = [word for word in words if not (word.lower() in stop or word in _NO_NAMES)]
+        if len(words) > 1 or _DESCRIPTION.match(sentence, run.end()):
+            in_full.update(words)
+        elif not sentence.endswith("the ", 0, run.start()):
+            alone.update(words)
+    return in_full, alone
+
+
+def _was_given_in_full(word: str, document: str, start: int) -> bool:
+    """Whether the document's first mention of `word` ended a longer name, or stood for one."""
+    first = document.find(word, 0, start)
+    while first >= 0 and document[first + len(word)].isalpha():
+        first = document.find(word, first + 1, start)
+    if first > 0 and word.isupper() and document[first - 1] == "(":
+        return True
+    before = first > 0 and _WORD_BEFORE.search(document, max(first - _LONGEST_WORD, 0), first)
+    if not before:
+        return False
+    given = before[1].lower()
+    return len(given) == 1 or not (given in stop_words("en") or given in _UNIQUE)
+
+
+def _definite_phrases(sentence: str, lowered: str) -> Iterator[Need]:
+    stop = stop_words("en")
+    for phrase in _NOUN_PHRASE.finditer(sentence):
+        first, second, third = phrase.groups()
+        may_be_noun = second is not None and second not in stop and not _VERB.search(second)
+        is_compound = may_be_noun and (not first.endswith("s") or first.endswith(("ss", "us")))
+        following = third if is_compound else second
+        if first in stop or first in _UNIQUE or following in _SPECIFYING:
+            continue
+        words = (first, second) if is_compound else (first,)
+        letters = _STEM_LETTERS if phrase.start() else _SUBJECT_LETTERS
+        stems = tuple(word.rpartition("-")[2].rstrip("s")[:letters] for word in words)
+        if not any(stem in lowered[: phrase.start()] for stem in stems):
+            yield Need(_DEFINITE if phrase.start() else _DEFINITE_SUBJECT, stems=stems)

@@ -1,0 +1,40 @@
+"""What the documents show about the order in which to tell them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.support.arrays import Bools
+
+# The median words of articles. Shorter texts are notes or reviews, and longer ones papers or books,
+# where "the staff" or "the model" needs no introduction.
+_ARTICLE_WORDS = (120, 2500)
+
+
+class Sources(NamedTuple):
+    are_articles: bool  # several, each written to be read on its own
+    are_dated: bool  # all of them, and not all alike
+    lateness: list[float]  # of each document's date, from 0 to 1
+    is_lead: Bools  # (sentences,) the first prose of its document
+
+
+def sources(cluster: Cluster) -> Sources:
+    """Call it as `cluster.derived(sources)`."""
+    documents = cluster.documents
+    dates = [document.date or "" for document in documents]
+    distinct = sorted(set(dates)) if all(dates) else []
+    rank = {date: place / max(len(distinct) - 1, 1) for place, date in enumerate(distinct)}
+    words = np.sort(np.bincount(cluster.document_of, cluster.lengths))
+    is_exchange = any(
+        document.author or any(passage.speaker for passage in document.passages)
+        for document in documents
+    )
+    shortest, longest = _ARTICLE_WORDS
+    has_their_length = shortest <= words[len(words) // 2] <= longest
+    return Sources(
+        are_articles=len(words) > 1 and has_their_length and not is_exchange,
+        are_dated=len(distinct) > 1,
+        lateness=[rank.get(date, 0.0) for date in dates],
+        is_lead=cluster.positions == 1,
+    )
