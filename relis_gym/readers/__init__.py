@@ -1,36 +1,21 @@
-"""From files and folders to documents. Each format's library is imported when first needed."""
+"""From files and folders to documents."""
 
 import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
 from pathlib import Path
 
-from relis_gym.readers.source import Source
+from relis_gym.readers.kinds import READERS, reader_of, refuse_unsupported
+from relis_gym.readers.source import OwnOutputError, Source
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE, SENTENCES, TEXT_SIZE
 from relis_gym.support.storage import PathLike
 from relis_gym.text.document import Document
 
-logger = logging.getLogger(__name__)
+__all__ = ["READERS", "Document", "Source", "read_paths"]
 
-# Each module has `read(source: Source) -> list[Document]`. Other files are read as plain text.
-_READER_OF_SUFFIX = {
-    ".csv": "tables",
-    ".docx": "word",
-    ".htm": "html",
-    ".html": "html",
-    ".jsonl": "tables",
-    ".markdown": "markdown",
-    ".md": "markdown",
-    ".ndjson": "tables",
-    ".pdf": "pdf",
-    ".tsv": "tables",
-    ".xhtml": "html",
-}
-_READER_OF_OPENING = {b"%pdf-": "pdf", b"<!doctype html": "html", b"<html": "html", b"pk\3": "word"}
-_NOT_PROSE = {".css", ".js", ".json", ".py", ".rtf", ".svg", ".toml", ".xml", ".yaml", ".yml"}
+logger = logging.getLogger(__name__)
 
 
 def read_paths(
@@ -39,9 +24,12 @@ def read_paths(
     column: str | None = None,
     strict: bool = False,
     warn: Callable[[str], None] = logger.warning,
-    on_skip: Callable[[str, str], None] = lambda source, reason: None,
+    on_skip: Callable[[str, str], None] = lambda name, reason: None,
 ) -> list[Document]:
-    """The documents in files, in folders at any depth and, for `-`, on standard input."""
+    """The documents in files, in folders at any depth and, for `-`, on standard input.
+
+    `on_skip` is told the name of each file that could not be read, and the reason.
+    """
     files = list(dict.fromkeys(file for path in paths for file in _files_at(path)))
     documents: list[Document] = []
     characters = 0
@@ -49,10 +37,12 @@ def read_paths(
         try:
             found = _read_file(file, column, warn)
         except RelisError as error:
-            if strict or len(files) == 1:
+            is_ours = isinstance(error, OwnOutputError)
+            if len(files) == 1 or (strict and not is_ours):
                 raise RelisError(f"cannot read {file}: {error}") from error
             warn(f"skipped {file}: {error}")
-            on_skip(str(file), str(error))
+            if not is_ours:
+                on_skip(str(file), str(error))
             continue
         documents += found
         characters += sum(len(document.text) for document in found)
@@ -86,6 +76,8 @@ def is_visible(name: str) -> bool:
 def read_bytes(path: Path) -> bytes:
     try:
         if str(path) == "-":
+            if sys.stdin is None:
+                raise RelisError("standard input is closed")
             data = sys.stdin.buffer.read(FILE_SIZE.most + 1)
         else:
             FILE_SIZE.check(path.stat().st_size)
@@ -113,14 +105,9 @@ def _files_at(name: PathLike) -> list[Path]:
 
 def _read_file(path: Path, column: str | None, warn: Callable[[str], None]) -> list[Document]:
     suffix = path.suffix.lower()
-    if suffix in _NOT_PROSE:
-        raise RelisError(f"{suffix} files are not supported; save the prose as text, Word or PDF")
+    refuse_unsupported(suffix)
     source = Source("stdin" if str(path) == "-" else str(path), read_bytes(path), column, warn)
-    opening = source.data[:64].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    sniffed = (reader for magic, reader in _READER_OF_OPENING.items() if opening.startswith(magic))
-    fallback = "tables" if column and str(path) == "-" else "plain"
-    reader = _READER_OF_SUFFIX.get(suffix) or next(sniffed, fallback)
-    documents: list[Document] = import_module(f"{__name__}.{reader}").read(source)
+    documents = reader_of(suffix, source)(source)
     if not any(document.text.strip() for document in documents):
         raise RelisError("it holds no text to summarise")
     return documents

@@ -1,95 +1,131 @@
-"""The article of a web page, without its menus, scripts, tables and code."""
+"""The article of a web page.
+
+Trafilatura finds the article, but may lose words within a paragraph. So the paragraphs are read
+from the page, and its extract only decides which of them stay.
+"""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+import unicodedata
+import warnings
+from itertools import compress
 
-from lxml import etree
-from lxml.html import HTMLParser, document_fromstring
-
-from relis_gym.readers.prose import Block, prose_text
-from relis_gym.readers.source import Source, decode
-from relis_gym.support.errors import RelisError
+from relis_gym.readers.markup import Element, Placed, parse, placed_blocks
+from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy, to_document
+from relis_gym.readers.source import OwnOutputError, Source, decode
+from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
 
-_CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?([\w-]+)", re.I)
-_NEVER_PROSE = re.compile(
-    "aside|button|caption|dialog|figure|footer|head|iframe|math|menu|nav|noscript|object|pre"
-    "|script|select|style|svg|template|textarea"
-)
-_BLOCK = re.compile(
-    "address|article|blockquote|body|center|d[dlt]|details|div|form|h[1-6r]|header|li|main|[ou]l"
-    "|p|section|summary|table|t[dhr]"
+with warnings.catch_warnings(action="ignore"):  # of a proxy library, for downloads that we never do
+    import trafilatura
+
+_CHARSET = re.compile(rb"<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding) *= *[\"']?([\w-]+)", re.I)
+_OUR_REPORT = (
+    "//meta[@name='generator' and starts-with(@content, 'relis-gym')]"
+    " | //p[@class='note' and contains(., 'Every sentence is verbatim and links to its place.')]"
 )
 _FURNITURE = re.compile(
-    r"(?:^|[\s_-])(?:ads?|advert\w*|banner|breadcrumbs?|comments?|complementary|consent|contentinfo"
-    r"|cookies?|footer|footnotes?|menu|nav|navbar|navigation|newsletter|promo|references?|related"
-    r"|share|sidebar|social|toc)(?:$|[\s_-])",
-    re.I,
+    r"comments?(?:[-_]?(?:area|list|section|thread))?|disqus_thread|(?:wp|image|photo)-caption"
+    r"|(?:cookie|consent)[-_]?(?:banner|bar|consent|notice)"
 )
-_HIDDEN = re.compile(r"display: *none|visibility: *hidden", re.I)
+_SUBJECT = re.compile(r"(?<!\S)(?:tag|category)-\S+")
+_WORD = re.compile(r"[^\W\u3040-\u9fff]+|\w")
+_RUN = 4  # words that must match at a time
 
 
 def read(source: Source) -> list[Document]:
-    charset = _CHARSET.search(source.data[:2048])
-    declared = charset[1].decode().lower() if charset else None
-    # Browsers read these two labels as cp1252, so pages that carry them often are.
-    markup = decode(source.data, None if declared in {"iso-8859-1", "utf-8"} else declared)
-    return [Document(article_text(markup), source.name)]
+    markup = _decode_page(source.data)
+    root = parse(markup)
+    if root.xpath(_OUR_REPORT):
+        raise OwnOutputError("it is a report that relis wrote")
+    about = _metadata(root)
+    page = placed_blocks(_without_furniture(keep_visible(root)))
+    if not any(is_prose(placed.block.text) for placed in page):
+        root = _without_furniture(keep_visible(parse(markup), unhide=True))
+        page = max(page, placed_blocks(root), key=lambda found: prose_size(p.block for p in found))
+    article = _article(page, trafilatura.extract(root, fast=True, include_comments=False) or "")
+    kept = prose_size(article)
+    left_out = prose_size(placed.block for placed in page) - kept
+    source.warn_of_loss(kept, left_out, "it seems to lie outside the page's article")
+    return [to_document(article, source.name, **about)]
 
 
-def article_text(markup: str, *, whole: bool = False) -> str:
-    """The prose of the page's article or, if `whole`, of the entire page."""
-    parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    try:
-        root = document_fromstring(markup.encode(), parser)
-    except etree.ParserError:  # it has no elements
-        return ""
-    if any(error.level_name == "FATAL" for error in parser.error_log):
-        raise RelisError(f"its HTML cannot be parsed: {parser.error_log.last_error.message}")
-    parts = [] if whole else root.xpath("//article[not(ancestor::article)]")
-    size = _paragraph_size(root)
-    if 2 * sum(map(_paragraph_size, parts)) <= size:  # teasers are articles too
-        parts = [root] if whole else (root.xpath("(//main|//*[@role='main'])[1]") or [root])
-    return prose_text(block for part in parts for block in _blocks(part, size))
+def _decode_page(data: bytes) -> str:
+    label = _CHARSET.search(data)
+    return decode(data, label and label[1].decode())
 
 
-def _paragraph_size(element: Any) -> int:
+def _metadata(root: Element) -> dict[str, str | None]:
+    meta = {
+        (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): content
+        for tag in root.iter("meta")
+        if (content := tag.get("content"))
+    }
+    dates = [meta.get(name) for name in ("article:published_time", "datepublished", "date")]
+    linked_data = " ".join(root.xpath("//script[@type='application/ld+json']/text()"))
+    dates += re.findall(r'"datePublished": *"([^"]*)', linked_data) + root.xpath("//time/@datetime")
+    return {
+        "title": meta.get("og:title") or root.findtext(".//title"),
+        "date": next(filter(None, map(iso_date, dates)), None),
+        "author": tidy(meta.get("author", "")) or None,
+    }
+
+
+def _without_furniture(root: Element) -> Element:
+    """Correct the guesses that Trafilatura makes from names. On a short page it makes none."""
+    page_size = _paragraph_size(root)
+    for element in root.xpath("//aside | //noscript | //footer | //header | //form"):
+        if 2 * _paragraph_size(element) > page_size and element.tag != "footer":
+            element.tag = "div"
+        elif element.tag in {"aside", "footer"}:
+            element.clear(keep_tail=True)
+    for element in root.xpath("//*[@class or @id]"):
+        names = f"{element.get('class', '')} {element.get('id', '')}".lower().split()
+        if any(map(_FURNITURE.fullmatch, names)) and not element.xpath("boolean(.//h1)"):
+            element.clear(keep_tail=True)
+    for link in root.xpath("//a[@href][.//p]"):  # a teaser
+        if 2 * _paragraph_size(link) < page_size:
+            link.clear(keep_tail=True)
+    # An author's words for a subject, such as "market-share" or "tag-social-care", mark no widget.
+    for section in root.xpath("//section[@id][p] | //div[@id][p][h2 or h3][ancestor::main]"):
+        del section.attrib["id"]
+    for element in root.xpath("//*[contains(@class, 'tag-') or contains(@class, 'category-')]"):
+        element.set("class", _SUBJECT.sub("", element.get("class")))
+    return root
+
+
+def _paragraph_size(element: Element) -> int:
     return sum(len(paragraph.text_content()) for paragraph in element.iter("p"))
 
 
-def _is_furniture(element: Any, page_size: int) -> bool:
-    if _NEVER_PROSE.fullmatch(element.tag) or element.get("hidden") is not None:
-        return True
-    if element.tag == "table":  # old pages are laid out in a table
-        return not element.xpath("boolean(.//p)") or 2 * _paragraph_size(element) <= page_size
-    if element.tag == "header":
-        return not element.xpath("boolean(ancestor::article)")
-    names = " ".join(element.get(key, "") for key in ("class", "id", "role"))
-    # A wrapper such as "page has-sidebar" holds most of the text, and stays.
-    return bool(_HIDDEN.search(element.get("style", ""))) or (
-        bool(_FURNITURE.search(names)) and 2 * _paragraph_size(element) <= page_size
-    )
+def _article(page: list[Placed], extract: str) -> list[Block]:
+    """The blocks that the extract holds, the sentences beside them, and the headings."""
+    lines = {_words(part) for line in extract.split("\n") for part in line.split("|")}
+    runs = set(_runs(_words(extract)))
+
+    def is_extracted(block: Block) -> bool:
+        words = _words(tidy(block.text))
+        own = _runs(words)
+        return words in lines or 2 * sum(run in runs for run in own) > len(own)
+
+    def container(placed: Placed) -> Element:
+        is_plain_paragraph = placed.owner.tag == "p" and not placed.owner.get("class")
+        return placed.owner.getparent() if is_plain_paragraph else placed.owner
+
+    extracted = [not placed.block.heading and is_extracted(placed.block) for placed in page]
+    homes = {container(p) for p in compress(page, extracted) if is_prose(p.block.text)}
+    return [
+        placed.block
+        for placed, is_in in zip(page, extracted, strict=True)
+        if is_in
+        or not homes
+        or placed.block.heading
+        or (container(placed) in homes and is_prose(placed.block.text))
+    ]
 
 
-def _blocks(part: Any, page_size: int) -> Iterator[Block]:
-    pieces: list[str] = []
-    linked = 0
-    walk = etree.iterwalk(part, events=("start", "end"))
-    for event, element in walk:
-        tag = element.tag
-        ends_heading = event == "end" and re.fullmatch("h[1-6]", tag)
-        blank_line = tag == "br" and pieces[-2:-1] == ["\n"] and not pieces[-1].strip()
-        if _BLOCK.fullmatch(tag) or (blank_line and event == "start"):
-            text = "".join(pieces)
-            if ends_heading or 5 * linked < 4 * len(text.strip()):  # a run of links is a menu
-                yield Block(text, int(tag[1]) if ends_heading else 0)
-            pieces, linked = [], 0
-        if event == "end":
-            pieces += ["\n", element.tail or ""] if tag == "br" else [element.tail or ""]
-        elif element is not part and _is_furniture(element, page_size):
-            walk.skip_subtree()
-        else:
-            pieces.append(element.text or "")
-            linked += len(element.text_content()) if tag == "a" and element.get("href") else 0
-    yield Block("".join(pieces[:-1]))
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(unicodedata.normalize("NFC", text)))
+
+
+def _runs(words: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [words[start : start + _RUN] for start in range(len(words) - _RUN + 1)]

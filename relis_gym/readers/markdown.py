@@ -4,15 +4,49 @@ import re
 
 from markdown_it import MarkdownIt
 
-from relis_gym.readers.html import article_text
+from relis_gym.readers.markup import blocks, closed_tags, is_markup, parse
+from relis_gym.readers.prose import GAP, iso_date, prose_size, reads_as_prose, to_document
 from relis_gym.readers.source import Source, decode
+from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
 
-_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n[\w\"-]+ *[:=].*?\n\1[ \t]*\n", re.S)
-_FOOTNOTE = re.compile(r"^\[\^[^\]\n]+\]:.*$|\[\^[^\]\n]+\]", re.M)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n([\w\"-]+ *[:=].*?)\n\1[ \t]*\n", re.S)
+_FIELD = re.compile(r"^(title|date|author) *[:=] *[\"']?(\w.*?)[\"']?$", re.M)
+_NOTE = re.compile(r"^\[\^[^\[\]\s]+\]:.*(?:\n+(?: {4}|\t).*|\n[^\s#\[].*)*", re.M)
+_NOTE_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
+_ALERT = re.compile(r"^(?:> *\[![A-Za-z]+\].*|:::.*)$", re.M)
+_DEEPEST = 100  # levels; the parser drops what lies deeper
 
 
 def read(source: Source) -> list[Document]:
-    text = _FOOTNOTE.sub("", _FRONT_MATTER.sub("", decode(source.data)))
-    page = MarkdownIt().enable(["table", "strikethrough"]).render(text.replace("\xa0", " "))
-    return [Document(article_text(page, whole=True), source.name)]
+    text, about = decode(source.data).replace("\xa0", " "), {}
+    if front := _FRONT_MATTER.match(text):
+        text, about = text[front.end() :], dict(_FIELD.findall(front[2]))
+    root = keep_visible(parse(_render(_ALERT.sub("", _NOTE.sub("", text)))))
+    found = blocks(root)
+    code = (element.text_content() for element in root.iter("pre"))
+    left_out = sum(map(len, filter(reads_as_prose, code)))
+    source.warn_of_loss(prose_size(found), left_out, "it is indented or fenced as code")
+    document = to_document(
+        found,
+        source.name,
+        title=about.get("title"),
+        date=iso_date(about.get("date")),
+        author=about.get("author"),
+    )
+    return [document]
+
+
+def _render(text: str) -> str:
+    markdown = MarkdownIt(options_update={"maxNesting": _DEEPEST}).enable(
+        ["table", "strikethrough"]
+    )
+    tokens = markdown.parse(text)
+    for inline in tokens:
+        closed = closed_tags(inline.content) if inline.children else set()
+        for token in inline.children or ():
+            if token.type == "html_inline" and not is_markup(token.content, closed):
+                token.type = "text"
+            elif token.type == "text":
+                token.content = _NOTE_MARK.sub(GAP, token.content)
+    return markdown.renderer.render(tokens, markdown.options, {})

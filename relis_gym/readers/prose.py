@@ -1,30 +1,132 @@
-"""What all formatted documents share: headings go, and so does the bibliography."""
+"""From the blocks of a formatted file to a document: its text and its structure."""
 
+import datetime
+import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple
 
-from relis_gym.text.bibliography import is_bibliography_heading
+from relis_gym.text.bibliography import count_entries, is_bibliography_heading
+from relis_gym.text.document import Document, Passage
+from relis_gym.text.words import count_words
+
+# Stands where something was taken out of a sentence, so that no space is left before a comma.
+GAP = "\u2060"
+SENTENCE_END = re.compile(r"[.!?。！？؟।…][\"”’»')\]]*$")
+
+_SPACE_BEFORE_STOP = re.compile(rf" {GAP}(?:{GAP}| {GAP})*+(?=[.,;:!?)])")
+_INVISIBLE = re.compile(f"[\xad\u200b\ufeff{GAP}]")
+_INNER_SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]|。")
+_TYPED_BULLET = re.compile(r"(?:[-–*•◦▪‣·●○■➢\uf0a7\uf0b7]|\(?\d{1,2}[.)]) |[•◦▪●\uf0a7\uf0b7]")
+_ISO_DATE = re.compile(r"\s*(?:D:)?(\d{4})([-/]?)(\d\d)\2(\d\d)")
+_CODE = re.compile(r"[={}#]|\w\(|^\$ ")
+_FEWEST_WORDS = 5
 
 
 class Block(NamedTuple):
     text: str
     heading: int = 0  # its level from 1, or 0 for a paragraph
-    page: int = 0
-    continues: bool = False  # it is a further line of the paragraph before it
+    list_item: bool = False
+    page: int = 0  # from 0
+    page_breaks: tuple[int, ...] = ()  # where in `text` further pages begin
+    speaker: str | None = None
+    time: str | None = None
 
 
-def prose(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The paragraphs outside any bibliography, with their white space collapsed."""
-    skip_below = 0
-    for block in blocks:
-        text = " ".join(block.text.split())
-        if is_bibliography_heading(text):
-            skip_below = block.heading or 9
-        elif block.heading:
-            skip_below = 0 if block.heading <= skip_below else skip_below
-        elif text and not skip_below:
-            yield block._replace(text=text)
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
-def prose_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(block.text for block in prose(blocks))
+def is_prose(text: str) -> bool:
+    """Whether it holds a sentence, as against a label, a name or figures."""
+    has_end = SENTENCE_END.search(text.rstrip(f" \n\xa0{GAP}")[-8:]) or _INNER_SENTENCE_END.search(
+        text
+    )
+    return bool(has_end) and count_words(text[:200]) >= _FEWEST_WORDS
+
+
+def reads_as_prose(text: str) -> bool:
+    """Whether text in a typewriter's font is sentences, not code."""
+    return is_prose(text) and not _CODE.search(text)
+
+
+def prose_size(blocks: Iterable[Block]) -> int:
+    return sum(len(block.text) for block in blocks if not block.heading and is_prose(block.text))
+
+
+def without_soft_hyphens(text: str) -> str:
+    return text.replace("\xad\n", "").replace("\xad", "")
+
+
+def tidy(text: str) -> str:
+    """One line, without invisible characters."""
+    text = " ".join(text.split())
+    if text.isascii():
+        return text
+    return " ".join(_INVISIBLE.sub("", _SPACE_BEFORE_STOP.sub("", text)).split())
+
+
+def iso_date(written: object) -> str | None:
+    """The day of a date that starts with its year. Any other order is ambiguous."""
+    found = _ISO_DATE.match(str(written)) if written else None
+    try:
+        return found and datetime.date(*map(int, found.group(1, 3, 4))).isoformat()
+    except ValueError:
+        return None
+
+
+def to_document(
+    blocks: Iterable[Block],
+    source: str,
+    *,
+    title: str | None = None,
+    paged: bool = False,
+    **about: Any,
+) -> Document:
+    """Paragraphs with a blank line between them. An opening heading is the title, else `title`."""
+    listed = [block._replace(text=text) for block in blocks if (text := tidy(block.text))]
+    if listed and listed[0].heading and (listed[0].heading == 1 or not title):
+        title = listed[0].text
+    paragraphs: list[str] = []
+    passages: list[Passage] = []
+    page_starts: list[int] = []
+    offset, heading = 0, None
+    for block in _outside_bibliographies(listed):
+        if block.heading:
+            heading = block.text
+            continue
+        bullet = _TYPED_BULLET.match(block.text)
+        text = block.text[bullet.end() :] if bullet else block.text
+        passage = Passage(
+            offset, heading, block.list_item or bool(bullet), block.speaker, block.time
+        )
+        if not passages or passage.list_item or passage[1:] != passages[-1][1:]:
+            passages.append(passage)
+        if paged:
+            page_starts += [offset] * (block.page + 1 - len(page_starts))
+            page_starts += [offset + at - len(block.text) + len(text) for at in block.page_breaks]
+        paragraphs.append(text)
+        offset += len(text) + 2
+    return Document(
+        "\n\n".join(paragraphs),
+        source,
+        tuple(page_starts),
+        title=tidy(title or "") or None,
+        passages=tuple(passages),
+        **about,
+    )
+
+
+def _outside_bibliographies(blocks: list[Block]) -> Iterator[Block]:
+    place = 0
+    while place < len(blocks):
+        block = blocks[place]
+        place += 1
+        if not block.list_item and is_bibliography_heading(block.text):
+            following = (blocks[later] for later in range(place, len(blocks)))
+            section = takewhile(lambda later: not later.heading, following)
+            if entries := count_entries(later.text for later in section):
+                place += entries
+                continue
+            block = block._replace(heading=block.heading or 2)
+        yield block

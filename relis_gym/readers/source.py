@@ -1,22 +1,27 @@
-"""A file's bytes, and their decoding as people really save text."""
+"""What a reader is given: a file's bytes, and their decoding."""
 
-import codecs
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+
+import webencodings
 
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import normalise_lines
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
+# What people's programs save. Each rarer encoding would only be one more way to misread these.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("big5hkscs", "euc_jis_2004", "gb18030", "iso2022_jp_2", "iso8859-2", "koi8-r"),
 )
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
-_SAMPLE = 8192
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b]")
+_OPENING = 1024  # bytes
+
+
+class OwnOutputError(RelisError):
+    """The file is one of our reports. It is no input, and no mistake to leave it in a folder."""
 
 
 @dataclass(frozen=True)
@@ -26,49 +31,48 @@ class Source:
     column: str | None  # the text column, if this is a table
     warn: Callable[[str], None]  # for a part that had to be left out
 
-
-def sniff_encoding(data: bytes) -> str | None:
-    """The encoding that a byte order mark, or the zero bytes of UTF-16, give away."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[:_SAMPLE:2], data[1:_SAMPLE:2]
-    if 10 * odd.count(0) > len(odd) > 50 * even.count(0):
-        return "utf-16-le"
-    if 10 * even.count(0) > len(even) > 50 * odd.count(0):
-        return "utf-16-be"
-    return None
+    def warn_of_loss(self, kept: int, left_out: int, place: str) -> None:
+        """Say so if over a third of the prose, counted in characters, was left out."""
+        if 2 * left_out > kept > 0:
+            share = left_out / (kept + left_out)
+            self.warn(f"left out {share:.0%} of the prose of {self.name}: {place}")
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """Try the marked encoding, UTF-8, then `declared` or cp1252. Detectors misjudge short texts."""
-    marked = sniff_encoding(data)
-    try:
-        text = data.decode(marked or "utf-8")
-    except UnicodeDecodeError as error:
-        if marked:
-            raise RelisError(f"it is not valid {marked} text at byte {error.start}") from None
-        text = _decode_legacy(data, declared, error.start)
-    _refuse_binary(text)
-    return normalise_lines(text).rstrip("\x1a")  # old Windows tools end a file with Ctrl-Z
+def decode(data: bytes, label: str | None = None) -> str:
+    """The text, with `\\n` as its line end. `label` is a page's or a mail's charset."""
+    # chardet would say UTF-8 too, but only after a tenth of a second spent loading its models.
+    if not _CONTROL.search(data, 0, _OPENING):
+        with suppress(UnicodeDecodeError):
+            return _tidy(data.decode())
+    encoding = webencodings.lookup(label or "")
+    if encoding and (encoding.name != "utf-8" or _is_mostly_utf8(data)):
+        return _tidy(webencodings.decode(data, encoding)[0])
+    return _tidy(decode_with_chardet(data))
 
 
-def _refuse_binary(text: str) -> None:
-    sample = text[:_SAMPLE]
-    if len(_CONTROL.findall(sample)) > max(2, len(sample) // 50):
+def decode_with_chardet(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    if found["encoding"] is None:
         raise RelisError("it is a binary file of an unsupported kind")
-
-
-def _decode_legacy(data: bytes, declared: str | None, first_bad_byte: int) -> str:
-    _refuse_binary(data[:_SAMPLE].decode("latin-1"))
-    as_utf8 = data.decode("utf-8", "replace")
-    bad = as_utf8.count("\ufffd")
-    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) > 2 * bad:
-        raise RelisError(f"it is UTF-8 with a damaged or foreign byte at offset {first_bad_byte}")
+    # One stray byte would have every accent of a UTF-8 file misread, and nobody told.
+    is_utf8 = not found["encoding"].startswith("utf") and _is_mostly_utf8(data)
     try:
-        # Western text has an accent here and there; other code pages are mostly high bytes.
-        if declared or 3 * bad < len(data):
-            return data.decode(declared or "cp1252")
-    except (UnicodeError, LookupError):
-        pass
-    raise RelisError("its encoding is not UTF-8, UTF-16 or cp1252; save it as UTF-8")
+        return data.decode("utf-8" if is_utf8 else found["encoding"])
+    except UnicodeDecodeError as error:
+        raise RelisError(
+            f"it is {error.encoding.upper()} with a damaged or foreign byte at offset {error.start}"
+        ) from None
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    text = data.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return beyond_ascii >= 2 * text.count("\ufffd") > 0
+
+
+def _tidy(text: str) -> str:
+    return normalise_lines(text).rstrip("\x1a")  # old Windows tools end a file with Ctrl-Z

@@ -1,46 +1,39 @@
-"""CSV and JSON Lines: one document per row, from one text column."""
+"""From rows to documents: one per row, from one text column. Also the reader of JSON Lines."""
 
-import csv
+import html
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from io import StringIO
 from itertools import islice
 from typing import Any
 
+from relis_gym.readers.prose import is_prose, iso_date, without_soft_hyphens
 from relis_gym.readers.source import Source, decode
 from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import FILE_SIZE, SENTENCES
+from relis_gym.support.limits import SENTENCES, TEXT_SIZE
 from relis_gym.text.document import Document, normalise_lines
 
-Row = tuple[int, dict[str, Any]]
+Row = tuple[int, dict[str, str]]  # its number, and its cells by column
 
-_DELIMITERS = ",;\t|"
-_EXCEL_HINT = re.compile(r"sep=(.)\n")
-_SAMPLE_ROWS = 50
+_MARKUP = re.compile(r"<(?:br ?/?|p|/(?:[abipsu]|del|div|em|h\d|li|span|strong|su[bp]))>", re.I)
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_COLUMNS_OF_FIELD = {
+    "title": re.compile(r"(?:review[ _]?)?(?:title|subject|headline)"),
+    "date": re.compile(r"(?:\w+[ _])?date|(?:created|published|submitted)(?:[ _]at)?|timestamp"),
+    "author": re.compile(r"author|from|reviewer|sender|speaker|user(?:[ _]?name)?"),
+}
+_SAMPLE_ROWS = 1000
 
 
 def read(source: Source) -> list[Document]:
-    text = decode(source.data)
-    is_json = text.lstrip().startswith("{") or source.name.lower().endswith("jsonl")
-    found = json_rows(text.split("\n")) if is_json else _csv_rows(text, source.column)
-    rows = list(islice(found, SENTENCES.most + 1))
-    SENTENCES.check(len(rows))
-    if not rows:
-        raise RelisError("it has no rows")
-    column = _text_column(rows, source.column)
-    return [
-        Document(normalise_lines(cell), source.name, row=number)
-        for number, row in rows
-        if isinstance(cell := row.get(column), str) and cell.strip()
-    ]
+    return row_documents(json_rows(decode(source.data)), source)
 
 
-def json_rows(lines: Iterable[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
+def json_rows(text: str) -> Iterator[Row]:
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            yield number, json_row(line, number)
+            yield number, {name: _as_text(cell) for name, cell in json_row(line, number).items()}
 
 
 def json_row(line: str, number: int) -> dict[str, Any]:
@@ -53,77 +46,91 @@ def json_row(line: str, number: int) -> dict[str, Any]:
     return row
 
 
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def _width(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def row_documents(found: Iterable[Row], source: Source, part: str | None = None) -> list[Document]:
+    rows = list(islice(found, SENTENCES.most + 1))
+    SENTENCES.check(len(rows))
+    if not rows:
+        raise RelisError("it has no rows")
+    names = list(dict.fromkeys(name for _, row in rows for name in row))
+    column = _text_column(rows, names, source)
+    TEXT_SIZE.check(sum(len(row.get(column, "")) for _, row in rows))  # cells may share a string
+    fields = {
+        field: name
+        for field, pattern in _COLUMNS_OF_FIELD.items()
+        for name in reversed(names)
+        if name != column and pattern.fullmatch(column_key(name))
+    }
+    documents = []
+    for number, row in rows:
+        if (text := _cell_text(row.get(column, ""))).strip():
+            about = {field: row.get(name, "").strip() for field, name in fields.items()}
+            documents.append(
+                Document(
+                    text,
+                    source.name,
+                    row=number,
+                    part=part,
+                    title=about.get("title") or None,
+                    date=iso_date(about.get("date")),
+                    author=about.get("author") or None,
+                    cells=tuple(cell for cell in row.items() if cell[0] != column),
+                )
+            )
+    return documents
 
 
-def _parse(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), FILE_SIZE.most))
-    return csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _as_text(cell: object) -> str:
+    if cell is None or isinstance(cell, str):
+        return cell or ""
+    return json.dumps(cell, ensure_ascii=False, separators=(",", ":"))
 
 
-def _find_header(rows: list[list[str]], column: str | None) -> int:
-    """The row that names the columns, below any title and blank rows."""
-    for number, cells in enumerate(rows):
-        if column and _key(column) in map(_key, cells):
-            return number
-    widths = Counter(width for width in map(_width, rows) if width)
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    return next((number for number, cells in enumerate(rows) if _width(cells) >= usual), 0)
+def _cell_text(cell: str) -> str:
+    if "<" in cell and _MARKUP.search(cell):
+        from relis_gym.readers.markup import fragment_text
+
+        return fragment_text(cell)
+    unescaped = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell)
+    return without_soft_hyphens(normalise_lines(unescaped))
 
 
-def _regularity(text: str, delimiter: str, column: str | None) -> tuple[bool, float]:
-    """How well a delimiter explains the first rows. Prose is full of commas, but not evenly."""
-    rows = list(islice(_parse(text, delimiter), _SAMPLE_ROWS))
-    header, *body = rows[_find_header(rows, column) :]
-    sizes = [len(cells) for cells in body if _width(cells)]
-    even = sizes.count(len(header)) / max(len(sizes), 1)
-    named = column is not None and _key(column) in map(_key, header)
-    return named, even + 0.5 * (len(header) > 1)
-
-
-def _csv_rows(text: str, column: str | None) -> Iterator[Row]:
-    if not text.strip():
-        return
-    hint = _EXCEL_HINT.match(text)
-    text = text[hint.end() :] if hint else text
-    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda d: _regularity(text, d, column))
-    number = _find_header(list(islice(_parse(text, delimiter), _SAMPLE_ROWS)), column)
-    # Tab-separated files seldom quote their cells, so a quotation mark there is only text.
-    rows = islice(_parse(text, delimiter, strict=delimiter != "\t"), number, None)
-    try:
-        header = [" ".join(name.split()) for name in next(rows)]
-        number += 1
-        for cells in rows:
-            if len(header) == 1:
-                cells = [f"{delimiter} ".join(cells)]
-            if _width(cells[len(header) :]):
-                raise csv.Error(f"it has more cells than the header; quote text with {delimiter!r}")
-            number += 1
-            if _width(cells) and cells != header:
-                yield number, dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise RelisError(f"row {number + 1} is not valid CSV: {error}") from error
-
-
-def _text_column(rows: list[Row], wanted: str | None) -> str:
-    """The column that was asked for, or else the only one that holds prose."""
-    sizes: Counter[str] = Counter()
-    for _, row in rows[:: max(1, len(rows) // 1000)]:
+def _text_column(rows: list[Row], names: list[str], source: Source) -> str:
+    """The column that was asked for, or else the one that holds most of the words."""
+    sizes, prose = Counter(dict.fromkeys(names, 0)), Counter[str]()
+    for _, row in rows[:: max(1, len(rows) // _SAMPLE_ROWS)]:
         for name, cell in row.items():
-            sizes[name] += len(cell) if isinstance(cell, str) else 0
-    names = ", ".join(repr(name) for name in sizes if name)
-    if wanted:
-        for name in (name for _, row in rows for name in row if _key(name) == _key(wanted)):
-            return name
-        raise RelisError(f"it has no column {wanted!r}; its columns are {names}")
+            sizes[name] += 0 if _is_code(cell) else len(cell)
+            prose[name] += len(cell) if is_prose(cell) else 0
+    listed = ", ".join(map(repr, names))
+    if source.column:
+        repeats = re.compile(rf"{re.escape(column_key(source.column))}(?: \(\d+\))?")
+        named = [name for name in names if repeats.fullmatch(column_key(name))]
+        if not named:
+            raise RelisError(f"it has no column {source.column!r}; its columns are {listed}")
+        chosen = _dominant(Counter({name: sizes[name] for name in named})) or named[0]
+        if len(named) > 1:
+            source.warn(f"{source.name} has columns {', '.join(map(repr, named))}; read {chosen!r}")
+        return chosen
+    called_text = next((name for name in names if column_key(name) == "text"), None)
+    if not (chosen := _dominant(sizes) or called_text or _dominant(prose)):
+        raise RelisError(f"choose its text column with --column: {listed}")
+    place = f"only its column {chosen!r} is read; --column chooses another"
+    source.warn_of_loss(sizes[chosen], prose.total() - prose[chosen], place)
+    return chosen
+
+
+def _is_code(cell: str) -> bool:
+    """Whether it is an address, an identifier, a time or a list, which is long but no text."""
+    if cell.startswith(('["', "[{", '{"')):
+        return True
+    return cell.isascii() and not any(word.strip(".,!?").isalpha() for word in cell[:200].split())
+
+
+def _dominant(sizes: Counter[str]) -> str:
+    """The column with over twice the text of any other, if there is one."""
     (longest, most), (_, second) = [*sizes.most_common(2), ("", 0), ("", 0)][:2]
-    if 2 * second >= most:
-        if "text" in sizes:
-            return "text"
-        raise RelisError(f"choose its text column with --column: {names}")
-    return longest
+    return longest if most > 2 * second or len(sizes) == 1 else ""

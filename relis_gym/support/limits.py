@@ -21,5 +21,6 @@ class Limit:
 FILE_SIZE = Limit("file size", 250_000_000, "bytes")
 UNPACKED_SIZE = Limit("unpacked size", 200_000_000, "bytes")
 TEXT_SIZE = Limit("text size", 200_000_000, "characters")
+CELLS = Limit("workbook size", 20_000_000, "cells")
 SENTENCES = Limit("sentence", 1_000_000, "sentences")
 WORDS = Limit("summary length", 10_000, "words")

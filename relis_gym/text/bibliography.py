@@ -1,7 +1,7 @@
 """Where a bibliography begins and ends. A heading alone proves nothing: entries must follow."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 _HEADING = (
     r"(?:[\dIVX]+\.? *)?(?:references?(?: list)?|bibliography|works cited|literature cited|sources"
@@ -35,7 +35,7 @@ def is_bibliography_heading(text: str) -> bool:
     return _ALONE.fullmatch(text) is not None and not text[0].islower()
 
 
-def count_entries(paragraphs: Sequence[str]) -> int:
+def count_entries(paragraphs: Iterable[str]) -> int:
     """How many of the paragraphs after such a heading are its bibliography. It may be none."""
     entries = citations = 0
     for place, paragraph in enumerate(paragraphs):

@@ -21,7 +21,7 @@ class Document:
 
     text: str
     source: str
-    page_starts: tuple[int, ...] = ()  # the offset in `text` of each page of a PDF
+    page_starts: tuple[int, ...] = ()  # the offset in `text` of each page or slide
     row: int | None = None  # in a table, counted from 1 as a spreadsheet does
     title: str | None = field(default=None, kw_only=True)
     date: str | None = field(default=None, kw_only=True)  # ISO 8601
@@ -29,6 +29,10 @@ class Document:
     # In rising order. Without any, the structure is read from the layout of the plain text.
     passages: tuple[Passage, ...] = field(default=(), kw_only=True)
     cells: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)  # a row's other columns
+    # How its sentences are cited.
+    part: str | None = field(default=None, kw_only=True)  # of the file, as `sheet=May`
+    page_word: str = field(default="page", kw_only=True)
+    label: str | None = field(default=None, kw_only=True)  # a message's sender and date
 
     def passage_at(self, offset: int) -> Passage:
         after = bisect_right(self.passages, offset, key=lambda passage: passage.start)
@@ -38,10 +42,22 @@ class Document:
         return bisect_right(self.page_starts, offset) or None
 
     def source_at(self, offset: int) -> str:
-        """`source` with the page or row as a URL fragment, such as `report.pdf#page=3`."""
+        """`source` with the place as a URL fragment, and who speaks there in brackets.
+
+        For example `report.pdf#page=3`, or `call.vtt#t=00:12:40 (Ann Vale)`.
+        """
+        places = [self.part] if self.part else []
+        label = self.label
         if self.row is not None:
-            return f"{self.source}#row={self.row}"
-        return f"{self.source}#page={self.page_at(offset)}" if self.page_starts else self.source
+            places.append(f"row={self.row}")
+        if self.page_starts:
+            places.append(f"{self.page_word}={self.page_at(offset)}")
+        if self.passages:
+            passage = self.passage_at(offset)
+            places += [f"t={passage.time}"] if passage.time else []
+            label = passage.speaker or label
+        source = f"{self.source}#{'&'.join(places)}" if places else self.source
+        return f"{source} ({label})" if label else source
 
 
 @dataclass(frozen=True, slots=True)

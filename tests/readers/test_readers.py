@@ -151,7 +151,7 @@ def test_json_lines(tmp_path):
         ("a.csv", "id,body\n1,Fine.\n", "text", "no column 'text'"),
         ("a.csv", 'id,body\n1,"Never closed.\n2,Fine.\n', None, "row 2 is not valid CSV"),
         ("a.jsonl", '{"a": "Fine."}\n{oops\n', None, "line 2 is not valid JSON"),
-        ("a.txt", "Мельница закрылась".encode("cp1251"), None, "save it as UTF-8"),
+        ("a.txt", "“Café” ".encode() + b"\xfa", None, "UTF-8 with a damaged or foreign byte"),
         ("a.png", bytes(range(256)), None, "binary"),
         ("a.pdf", "%PDF-1.4 and no more", None, "damaged"),
         ("a.docx", "not a zip", None, "damaged"),

@@ -1,0 +1,94 @@
+"""Where the header is in a grid of cells, such as a CSV file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from relis_gym.readers.prose import is_prose
+from relis_gym.readers.tables import Row, column_key
+
+Cells = Sequence[str]
+NumberedCells = tuple[int, Cells]
+
+SAMPLE_ROWS = 50
+_NUMBER_OR_DATE = re.compile(r"\W*\d[\d\W]*(?:T[\d\W]+Z?|[AP]M.*)?")
+_LONGEST_NAME = 12  # words, unless it is a question
+
+
+def filled(cells: Cells) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def named_rows(grid: Iterable[NumberedCells], column: str | None) -> Iterator[Row]:
+    """The rows below the header. Blank rows and repeats of the header are left out."""
+    rows = (row for row in grid if filled(row[1]))
+    sample = list(islice(rows, SAMPLE_ROWS))
+    place = find_header([cells for _, cells in sample], column)
+    header = () if place is None else sample[place][1]
+    body = sample if place is None else sample[place + 1 :]
+    names = _column_names(header, len(header))
+    for number, cells in chain(body, rows):
+        if len(cells) > len(names) and filled(cells[len(names) :]):
+            names = _column_names(header, len(cells))
+        if cells != header:
+            padded = chain(cells, [""] * (len(names) - len(cells)))
+            yield number, dict(zip(names, padded, strict=False))
+
+
+def find_header(rows: list[Cells], column: str | None) -> int | None:
+    """Which of these rows names the columns, below any title. None if the data starts at once.
+
+    In doubt an earlier row is taken, since every row above the header is lost.
+    """
+    for place, cells in enumerate(rows):
+        if column and column_key(column) in map(column_key, cells):
+            return place
+    widths = Counter(map(filled, rows[1:] or rows))
+    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    above = rows[: _first_data_row(rows, usual)]
+    for place, cells in enumerate(above):
+        is_wide = 2 * filled(cells) > usual
+        if is_wide and not any(map(_is_number, cells)):
+            return place
+    return max(range(len(above)), key=lambda place: (filled(above[place]), place), default=None)
+
+
+def _first_data_row(rows: list[Cells], usual_width: int) -> int:
+    numbers = Counter(
+        column for cells in rows for column, cell in enumerate(cells) if _is_number(cell)
+    )
+    numeric = [column for column, count in numbers.items() if 2 * count >= len(rows)]
+    for place, cells in enumerate(rows):
+        if 2 * filled(cells) <= usual_width:
+            continue
+        typed = [cells[column] for column in numeric if column < len(cells)]
+        if place and typed and all(map(_is_number, typed)):
+            return place
+        # A survey's header is made of sentences, but has words where the rows have numbers.
+        names_a_number = any(cell.strip() and not _is_number(cell) for cell in typed)
+        if any(map(_is_statement, cells)) and (place or not names_a_number):
+            return place + names_a_number
+    return len(rows)
+
+
+def _is_number(cell: str) -> bool:
+    return len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) is not None
+
+
+def _is_statement(cell: str) -> bool:
+    return "?" not in cell[-30:] and (is_prose(cell) or cell.count(" ") >= _LONGEST_NAME)
+
+
+def _column_names(header: Cells, width: int) -> list[str]:
+    """Distinct names, with `column 3` for a blank one and `comment (2)` for a repeat."""
+    names, uses = [], Counter[str]()
+    for place in range(width):
+        name = " ".join(header[place].split()) if place < len(header) else ""
+        name = name or f"column {place + 1}"
+        while uses[key := column_key(name)]:
+            uses[key] += 1
+            name = f"{name} ({uses[key]})"
+        uses[key] = 1
+        names.append(name)
+    return names

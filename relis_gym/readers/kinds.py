@@ -1,0 +1,92 @@
+"""Which reader a file goes to. A reader's libraries are imported when its kind is first met."""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+
+from relis_gym.readers.source import Source
+from relis_gym.support.errors import RelisError
+from relis_gym.text.document import Document
+
+Reader = Callable[[Source], list[Document]]
+
+
+def _module(name: str) -> Reader:
+    return lambda source: import_module(f"{__package__}.{name}").read(source)
+
+
+_SUFFIXES_OF_MODULE = {
+    "delimited": ".csv .tab .tsv",
+    "html": ".htm .html .xhtml",
+    "mail": ".eml .mbox .mbx",
+    "markdown": ".markdown .md",
+    "pdf": ".pdf",
+    "slides": ".potx .ppsx .pptm .pptx",
+    "subtitles": ".srt .vtt",
+    "tables": ".jsonl .ndjson",
+    "word": ".docm .docx .dotm .dotx",
+    "workbooks": ".ods .xls .xlsb .xlsm .xlsx",
+}
+READERS: dict[str, Reader] = {
+    suffix: _module(name)
+    for name, listed in _SUFFIXES_OF_MODULE.items()
+    for suffix in listed.split()
+}
+
+# For a file without a known extension, and for standard input.
+_MODULE_OF_OPENING = {
+    rb"%PDF-": "pdf",
+    rb"PK\x03\x04": "office",
+    rb"(?i:(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype html|html))": "html",
+    rb"WEBVTT\b|1\s+\d\d:\d\d:\d\d,\d+ --> ": "subtitles",
+    rb"From \S+ +\w{3} \w{3} .*\n[\w-]+: |(?:Delivered-To|MIME-Version|Return-Path): ": "mail",
+}
+_OPENING = 512  # bytes
+
+_UNSUPPORTED = {
+    ".doc": "old Word files are not supported; save it as .docx",
+    ".pps .ppt": "old PowerPoint files are not supported; save it as .pptx",
+    ".odt .pages .rtf .wpd": "{} files are not supported; save it as .docx",
+    ".key .odp": "{} files are not supported; save it as .pptx",
+    ".numbers .parquet": "{} files are not supported; save it as .xlsx or .csv",
+    ".msg .ost .pst": "Outlook's {} files are not supported; save the mail as .eml or .mbox",
+    ".mht .mhtml .webarchive": "{} files are not supported; save the page as .html",
+    ".ass .ssa .ttml": "{} subtitles are not supported; save them as .srt or .vtt",
+    ".djvu .epub .mobi .one .ps .xps": "{} files are not supported; save it as PDF or text",
+    ".7z .bz2 .gz .rar .tar .tgz .xz .zip": "{} archives are not supported; unpack it first",
+    ".bmp .gif .heic .jpeg .jpg .png .tif .tiff .webp": (
+        "it is a binary image, and images are not supported; run OCR on it first"
+    ),
+    ".m4a .mkv .mov .mp3 .mp4 .ogg .wav .webm": (
+        "recordings are not supported; give its transcript as .vtt, .srt or text"
+    ),
+    ".css .ipynb .js .json .py .svg .toml .xml .yaml .yml": (
+        "{} files are not supported; save the prose as text, Word or PDF"
+    ),
+}
+_REFUSAL_OF_SUFFIX = {
+    suffix: refusal.format(suffix)
+    for listed, refusal in _UNSUPPORTED.items()
+    for suffix in listed.split()
+}
+_SUFFIX_OF_OPENING = {b"{\\rtf": ".rtf", b"\x1f\x8b": ".gz", b"\xfd7zXZ": ".xz"}
+
+
+def refuse_unsupported(suffix: str) -> None:
+    if suffix in _REFUSAL_OF_SUFFIX and suffix not in READERS:
+        raise RelisError(_REFUSAL_OF_SUFFIX[suffix])
+
+
+def reader_of(suffix: str, source: Source) -> Reader:
+    if suffix in READERS:
+        return READERS[suffix]
+    opening = source.data[:_OPENING].removeprefix(b"\xef\xbb\xbf").lstrip()
+    for magic, true_suffix in _SUFFIX_OF_OPENING.items():
+        if opening.startswith(magic):
+            refuse_unsupported(true_suffix)
+    for pattern, name in _MODULE_OF_OPENING.items():
+        if re.match(pattern, opening):
+            return _module(name)
+    if source.column and source.name == "stdin":
+        return _module("delimited")
+    return _module("plain")

@@ -1,0 +1,159 @@
+"""From HTML to blocks, as a browser shows it. Word, Markdown and mail take this path too."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lxml import etree
+from lxml.html import HTMLParser
+
+from relis_gym.readers.prose import Block, is_prose, reads_as_prose, to_document, word_set
+from relis_gym.readers.visible import keep_visible
+
+Element = Any
+
+BLOCK_TAGS = word_set(
+    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table td "
+    "th tr ul"
+)
+_APART_FROM_PROSE = frozenset(("caption", "figcaption", "nav", "pre"))
+_INLINE_TAGS = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|q|r[pt]|ruby|s|small|span|strike"
+_FORMATTING = re.compile(rf"{_INLINE_TAGS}|strong|su[bp]|tt|u|var")
+_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)[^<>]*>")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_DEEPEST = 100
+
+
+class _ShallowTree:
+    """A parser's target that closes an element early when tags are nested, or left open, too deep.
+
+    libxml2's own tree gives up there, and searching a tree takes longer the deeper it is.
+    """
+
+    def __init__(self) -> None:
+        self._tree = etree.TreeBuilder(parser=HTMLParser())
+        self._tree.start("html", {})
+        self._open: list[str | None] = []  # None for an element that has been closed early
+        self._depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag if _NAME.fullmatch(tag) and tag != "html" else "span"
+        if self._depth > _DEEPEST:
+            self._close_innermost()
+            self._open.append(None)
+        valid = {k: _NOT_XML.sub("", v) for k, v in attributes.items() if _NAME.fullmatch(k)}
+        self._tree.start(tag, valid)
+        self._open.append(tag)
+        self._depth += 1
+
+    def end(self, tag: str) -> None:
+        if self._open:
+            self._close_innermost()
+
+    def data(self, text: str) -> None:
+        self._tree.data(_NOT_XML.sub(" ", text))
+
+    def close(self) -> Element:
+        while self._open:
+            self._close_innermost()
+        self._tree.end("html")
+        return self._tree.close()
+
+    def _close_innermost(self) -> None:
+        if tag := self._open.pop():
+            self._tree.end(tag)
+            self._depth -= 1
+
+
+def parse(markup: str) -> Element:
+    parser = HTMLParser(encoding="utf-8", huge_tree=True, target=_ShallowTree())
+    return etree.fromstring(markup.encode(errors="replace") or b" ", parser)
+
+
+def escape_named_tags(text: str) -> str:
+    """Text with some HTML in it, where a tag that is only spoken of, as `<name>`, stays text."""
+    closed = closed_tags(text)
+    return _TAG.sub(lambda tag: tag[0] if is_markup(tag[0], closed) else html.escape(tag[0]), text)
+
+
+def closed_tags(text: str) -> set[str]:
+    return {tag[2].lower() for tag in _TAG.finditer(text) if tag[1]}
+
+
+def is_markup(tag: str, closed: set[str]) -> bool:
+    found = _TAG.match(tag)
+    if not found:  # a comment
+        return True
+    name = found[2].lower()
+    is_known = name in BLOCK_TAGS or _FORMATTING.fullmatch(name) is not None
+    return name in {"br", "hr", "img", "li", "p", "wbr"} or (is_known and name in closed)
+
+
+def fragment_text(text: str) -> str:
+    """The paragraphs of a table's cell that holds HTML."""
+    root = keep_visible(parse(escape_named_tags(text).replace("\n\n", "<br><br>")))
+    return to_document(blocks(root, all_cells=True), "").text
+
+
+class Placed(NamedTuple):
+    block: Block  # `<br>` is a line end in its text
+    owner: Element  # the innermost block element around it
+    cell: Element | None
+
+
+def blocks(root: Element, *, all_cells: bool = False) -> list[Block]:
+    return [placed.block for placed in placed_blocks(root, all_cells=all_cells)]
+
+
+def placed_blocks(root: Element, *, all_cells: bool = False) -> list[Placed]:
+    """Headings, paragraphs and list items. A table's cell counts only if it holds a sentence."""
+    found = list(_walk(root))
+    with_prose = {cell for block, _, cell in found if cell is not None and is_prose(block.text)}
+    return [p for p in found if all_cells or p.cell is None or p.cell in with_prose]
+
+
+def _walk(root: Element) -> Iterator[Placed]:
+    pieces: list[str] = []
+    linked = 0  # characters of the pieces that are in links
+    contexts = [Placed(Block(""), root, None)]
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
+        tag, opens = element.tag, event == "start"
+        blank_line = tag == "br" and opens and pieces[-2:-1] == ["\n"] and not pieces[-1].strip()
+        if tag in BLOCK_TAGS or blank_line or element is root:
+            text, (kind, owner, cell) = "".join(pieces).strip(), contexts[-1]
+            is_menu = 5 * linked >= 4 * len(text) and not (kind.heading or is_prose(text))
+            if text and not is_menu:
+                yield Placed(kind._replace(text=text), owner, cell)
+            pieces, linked = [], 0
+        if not opens:
+            if tag in BLOCK_TAGS:
+                contexts.pop()
+            pieces += ["\n"] if tag == "br" else []
+            pieces.append((element.tail or "").replace("\n", " "))
+            continue
+        if tag in BLOCK_TAGS:
+            contexts.append(_context(element, contexts[-1]))
+        if tag == "pre" and element.find("code") is None:
+            paragraphs = _BLANK_LINE.split(element.text_content())
+            if any(map(reads_as_prose, paragraphs)):  # as in the archive of a mailing list
+                yield from (Placed(Block(text), element, None) for text in paragraphs)
+        if tag in _APART_FROM_PROSE:
+            walk.skip_subtree()
+        else:
+            pieces.append((element.text or "").replace("\n", " "))
+            if tag == "a" and element.get("href") and element.find(".//p") is None:
+                linked += len(element.text_content())
+
+
+def _context(element: Element, outer: Placed) -> Placed:
+    tag = element.tag
+    if tag[0] == "h" and tag[1].isdigit():
+        return Placed(Block("", heading=int(tag[1])), element, None)
+    if tag in {"td", "th"}:
+        return Placed(Block(""), element, element)
+    return Placed(Block("", list_item=True) if tag == "li" else outer.block, element, outer.cell)

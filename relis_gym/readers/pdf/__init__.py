@@ -1,0 +1,150 @@
+"""The running text of a PDF, mended across lines, columns and pages."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from relis_gym.readers.pdf.characters import read_pages
+from relis_gym.readers.pdf.hyphens import Hyphens
+from relis_gym.readers.pdf.layout import Line, in_reading_order, page_lines
+from relis_gym.readers.pdf.paragraphs import Paragraph, is_finished, paragraphs, rejoined
+from relis_gym.readers.prose import Block, is_prose, iso_date, reads_as_prose, tidy, to_document
+from relis_gym.readers.source import Source
+from relis_gym.support.errors import RelisError
+from relis_gym.text.document import Document
+
+_PAGE_NUMBER = re.compile(
+    r"[-–—\[( ]*(?:page *)?(?:\d+|[ivx]+)(?: *(?:of|/) *\d+)?[-–—\]) ]*", re.I
+)
+_CAPTION = re.compile(r"(?:Figure|Fig\.|Table|FIGURE|TABLE) [\dIVX]+(?:\.\d+)?(?:[.:]| [–—|-]) ")
+_NOTE_MARK = re.compile(r"[\d*∗†‡§¹²³⁴-⁹]")
+_PLACEHOLDERS = {"", "anonymous", "untitled", "unspecified"}
+_EDGE = 2  # rows at the top and the bottom of a page that may be a header or a footer
+_SMALL, _LARGE = 0.92, 1.15  # against the size of the body text
+
+
+def read(source: Source) -> list[Document]:
+    runs, metadata = read_pages(source.data)
+    if not any(runs):
+        raise RelisError("it has no text layer, so it is probably scanned; run OCR on it first")
+    if blank := [str(number) for number, page in enumerate(runs, 1) if not page]:
+        source.warn(f"{source.name} has no text on page {', '.join(blank)} (blank or scanned)")
+    pages = _without_furniture([page_lines(page, number) for number, page in enumerate(runs)])
+    lines = [line for page in pages for line in in_reading_order(page)]
+    known = {key: text for key, text in metadata.items() if text.lower() not in _PLACEHOLDERS}
+    document = to_document(
+        _blocks(lines, source) if lines else [],
+        source.name,
+        paged=True,
+        title=known.get("Title"),
+        author=known.get("Author"),
+        date=iso_date(known.get("CreationDate")),
+    )
+    return [document]
+
+
+def _without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
+    """Drop page numbers, line numbers, and what recurs at one height on the edge of pages."""
+
+    def pattern(line: Line) -> tuple[str, int]:
+        # Headers differ in their page number. Sentences that differ in a number are not alike.
+        text = line.text if is_finished(line) else re.sub(r"\d+", "#", line.text)
+        return text, round(line.baseline)
+
+    def edge(page: list[Line]) -> set[Line]:
+        rows = sorted({round(line.baseline) for line in page})
+        return {line for line in page if round(line.baseline) in rows[:_EDGE] + rows[-_EDGE:]}
+
+    edges = list(map(edge, pages))
+    recurrence = Counter(key for lines in edges for key in set(map(pattern, lines)))
+    return [
+        [
+            line
+            for line in page
+            if not line.text.isdigit()
+            and not (
+                line in lines
+                and (recurrence[pattern(line)] > 1 or _PAGE_NUMBER.fullmatch(line.text))
+            )
+        ]
+        for page, lines in zip(pages, edges, strict=True)
+    ]
+
+
+def _blocks(lines: list[Line], source: Source) -> list[Block]:
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    body = sizes.most_common(1)[0][0]
+    is_typewritten = 2 * sum(line.monospaced for line in lines) > len(lines)
+    kept, prose_kept, prose_lost = [], 0, 0
+    found = list(paragraphs(lines))
+    notes = _footnotes(found, body)
+    for place, paragraph in enumerate(found):
+        text = " ".join(line.text for line in paragraph)
+        is_code = not is_typewritten and all(line.monospaced for line in paragraph)
+        is_label = not is_prose(text) and (_is_figures(text) or paragraph[0].size < 0.8 * body)
+        size = len(text) if is_prose(text) else 0
+        if (
+            place in notes
+            or _CAPTION.match(text)
+            or (is_code and not reads_as_prose(text))
+            or is_label
+        ):
+            prose_lost += size
+        else:
+            kept.append(paragraph)
+            prose_kept += size
+    source.warn_of_loss(prose_kept, prose_lost, "what looks like footnotes, captions or code")
+    headings = {place for place, paragraph in enumerate(kept) if _level(paragraph, body)}
+    hyphens = Hyphens(line.text for line in lines)
+    return [_block(paragraph, body, hyphens) for paragraph in rejoined(kept, headings)]
+
+
+def _footnotes(found: list[Paragraph], body: float) -> set[int]:
+    """The places of small paragraphs with no larger text below them, from the first mark down."""
+    larger: dict[int, list[Line]] = {}
+    for paragraph in found:
+        if paragraph[-1].size >= _SMALL * body:
+            larger.setdefault(paragraph[0].page, []).append(paragraph[-1])
+    notes: set[int] = set()
+    for place, (first, *_) in enumerate(found):
+        if first.size >= _SMALL * body or first.page not in larger:
+            continue
+        follows_note = place - 1 in notes and found[place - 1][0].page == first.page
+        if (first.is_marked or _NOTE_MARK.match(first.text) or follows_note) and not any(
+            line.baseline < first.baseline and line.left < first.right and first.left < line.right
+            for line in larger[first.page]
+        ):
+            notes.add(place)
+    return notes
+
+
+def _is_figures(text: str) -> bool:
+    cells = text.split()
+    numbers = sum(not any(map(str.isalpha, cell)) for cell in cells)
+    return 2 * numbers > len(cells) and not text.endswith(".")
+
+
+def _level(paragraph: Paragraph, body: float) -> int:
+    """The level of a heading, or 0. Large print that holds sentences is text."""
+    text, size = " ".join(line.text for line in paragraph), paragraph[0].size
+    if len(paragraph) > 3 or (is_prose(text) and not text.endswith("?")) or text[0].islower():
+        return 0
+    if size > _LARGE * body:
+        return 1 if size > 1.3 * body else 2
+    return 3 if all(line.bold for line in paragraph) and len(text) < 80 else 0
+
+
+def _block(paragraph: Paragraph, body: float, hyphens: Hyphens) -> Block:
+    text, page_breaks = "", []
+    for line, following in pairwise(paragraph):
+        text += hyphens.join(line.text, following.text)
+        if following.page > line.page:
+            page_breaks.append(len(tidy(text)) + text.endswith(" "))
+    text += paragraph[-1].text
+    # PDFium gives a character beyond the basic plane as two halves.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return Block(
+        text, _level(paragraph, body), page=paragraph[0].page, page_breaks=tuple(page_breaks)
+    )

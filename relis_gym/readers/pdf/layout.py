@@ -1,0 +1,141 @@
+"""From a page's runs to its lines in reading order, column by column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from relis_gym.readers.pdf.characters import Run
+from relis_gym.readers.prose import GAP
+from relis_gym.readers.raised import raised_text
+
+_MARKER = re.compile(r"\W|\(?\w{1,3}[.)]|\[\w+\]")  # a bullet or a list's number
+_COLUMN_LINE = 20  # characters, which tell a column of text from a column of a table
+
+
+class Line(NamedTuple):
+    text: str
+    page: int
+    left: float
+    right: float
+    baseline: float
+    size: float
+    monospaced: bool  # throughout
+    bold: bool  # throughout
+    is_marked: bool  # it opens with a raised mark, as a footnote does
+
+
+def page_lines(runs: list[Run], page: int) -> list[Line]:
+    rows = list(_rows(runs))
+    # A wide gap in a justified line is chance. A gutter is at the same place in many.
+    starts = Counter(round(row[0].left) for row in rows)
+    starts.update(round(b.left) for row in rows for a, b in pairwise(row) if _gap(a, b) > 0.7)
+    lines = []
+    for row in rows:
+        first = 0
+        for place, (a, b) in enumerate(pairwise(row), 1):
+            is_gutter = _gap(a, b) > 2.5 or (_gap(a, b) > 0.7 and starts[round(b.left)] > 2)
+            if is_gutter and not (place == first + 1 and _MARKER.fullmatch(a.text.strip())):
+                lines.append(_line(row[first:place], page))
+                first = place
+        lines.append(_line(row[first:], page))
+    return [line for line in lines if line.text]
+
+
+def _gap(a: Run, b: Run) -> float:
+    """In ems, whichever way the script runs."""
+    return max(b.left - a.right, a.left - b.right) / max(a.style.size, b.style.size)
+
+
+def _rows(runs: list[Run]) -> Iterator[list[Run]]:
+    row: list[Run] = []
+    for run in runs:
+        if row:
+            last = row[-1]
+            drop, size = abs(run.baseline - last.baseline), max(run.style.size, last.style.size)
+            is_initial = len(row) == 1 and _is_initial(last, run)
+            if not is_initial and (
+                drop > 0.7 * size or (drop > 0.1 * size and _gap(last, run) > 1)
+            ):
+                yield row
+                row = []
+        row.append(run)
+    if row:
+        yield row
+
+
+def _is_initial(letter: Run, rest: Run) -> bool:
+    """Whether it is the large first letter of a paragraph."""
+    is_large = len(letter.text.strip()) == 1 and letter.style.size > 1.8 * rest.style.size
+    return is_large and 0 <= rest.baseline - letter.baseline < letter.style.size
+
+
+def _line(runs: list[Run], page: int) -> Line:
+    main = max(runs, key=lambda run: len(run.text))
+    size = main.style.size
+
+    def is_raised(run: Run) -> bool:
+        return run.baseline - main.baseline > 0.15 * size and run.style.size <= size
+
+    text, raised = "", ""
+    for before, run in zip([runs[0], *runs], runs, strict=False):
+        is_apart = _gap(before, run) > 0.2 and not run.text.startswith(" ")
+        piece = " " * is_apart + run.text
+        if is_raised(run):
+            raised += piece if _gap(before, run) > 0.15 else piece.lstrip()
+        else:
+            text += (raised and raised_text(text, raised, piece)) + piece
+            raised = ""
+    text += raised and raised_text(text, raised)
+    return Line(
+        text.strip(f" {GAP}") and text.strip(),
+        page,
+        min(run.left for run in runs),
+        max(run.right for run in runs),
+        main.baseline,
+        size,
+        all(run.style.monospaced for run in runs),
+        all(run.style.bold for run in runs),
+        is_raised(runs[0]),
+    )
+
+
+def in_reading_order(lines: list[Line]) -> list[Line]:
+    """Most programs draw text as it is read, which no geometry betters. The others are sorted."""
+    wide = [line for line in lines if len(line.text) >= _COLUMN_LINE]
+    hops = backwards = 0
+    for a, b in pairwise(wide):
+        is_beside = b.left > a.right or b.right < a.left
+        hops += is_beside and abs(a.baseline - b.baseline) < 2 * a.size
+        is_above = b.baseline > a.baseline + a.size
+        backwards += is_above and (not is_beside or (b.right < a.left and b.text.isascii()))
+    is_shuffled = hops > 2 or (backwards > 0 and len({line.size for line in wide}) == 1)
+    return _by_column(lines) if is_shuffled else lines
+
+
+def _by_column(lines: list[Line], depth: int = 0) -> list[Line]:
+    """Lines that cross the gutter part the page into bands, each read left column first."""
+    lines = sorted(lines, key=lambda line: (-round(line.baseline), line.left))
+    gutter = _gutter(lines) if depth < 4 else None
+    if gutter is None:
+        return lines
+    ordered: list[Line] = []
+    left: list[Line] = []
+    right: list[Line] = []
+    for line in lines:
+        if line.left < gutter < line.right:
+            ordered += [*_by_column(left, depth + 1), *_by_column(right, depth + 1), line]
+            left, right = [], []
+        else:
+            (left if line.right <= gutter else right).append(line)
+    return ordered + _by_column(left, depth + 1) + _by_column(right, depth + 1)
+
+
+def _gutter(lines: list[Line]) -> float | None:
+    """Just left of the commonest margin that has lines of text wholly to its left."""
+    wide = [line for line in lines if len(line.text) >= _COLUMN_LINE]
+    for margin, _ in Counter(round(line.left) for line in wide).most_common(8):
+        if sum(line.right < margin - 1 for line in wide) > 1:
+            return margin - 1
+    return None

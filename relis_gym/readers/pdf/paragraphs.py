@@ -1,0 +1,127 @@
+"""From lines to paragraphs. Only whole paragraphs are ever left out, so no sentence is spliced."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from relis_gym.readers.pdf.layout import Line
+from relis_gym.readers.prose import GAP, SENTENCE_END
+
+Paragraph = list[Line]
+
+_BULLET = re.compile(r"[•◦▪‣●○■➢\uf0a7\uf0b7]")
+_ITEM = re.compile(r"(?:[-–*]|\(?\d{1,2}[.)]|\[\d+\]) ")
+_LOOK_AHEAD = 30  # paragraphs among which a broken sentence may go on
+
+
+def is_finished(line: Line) -> bool:
+    text = line.text.rstrip(GAP)
+    return text.endswith(":") or SENTENCE_END.search(text[-8:]) is not None
+
+
+def paragraphs(lines: list[Line]) -> Iterator[Paragraph]:
+    """Lines that follow each other down a column."""
+    leading = _leadings(lines)
+    column: list[Line] = []
+    for line in lines:
+        if column and not _is_next_line(column[-1], line, leading):
+            yield from _cut(column)
+            column = []
+        column.append(line)
+    if column:
+        yield from _cut(column)
+
+
+def _leadings(lines: list[Line]) -> dict[float, float]:
+    """For each size of type, the usual distance between two lines of one paragraph."""
+    drops: dict[float, Counter[int]] = defaultdict(Counter)
+    for a, b in pairwise(lines):
+        if a.page == b.page and a.size == b.size and 0.8 < (a.baseline - b.baseline) / a.size < 3:
+            drops[a.size][round(a.baseline - b.baseline)] += 1 + 9 * b.text[0].islower()
+    return {size: counts.most_common(1)[0][0] for size, counts in drops.items()}
+
+
+def _is_next_line(a: Line, b: Line, leading: dict[float, float]) -> bool:
+    drop = a.baseline - b.baseline
+    if a.page != b.page or drop < -0.3 * a.size:
+        return False
+    if drop < 0.3 * a.size:  # the cells of a row, or the parts of a loosely set line
+        return _goes_on(a, b) and b.left - a.right < 4 * a.size
+    if b.left > a.right or b.right < a.left - 4 * a.size:
+        return False
+    usual = leading.get(a.size, 1.3 * a.size)
+    if abs(a.size - b.size) > 0.08 * a.size:  # a line may be mostly code or emphasis
+        is_near = drop < 1.2 * max(usual, leading.get(b.size, 0))
+        return is_near and not is_finished(a) and (b.text[0].islower() or b.monospaced)
+    return drop <= (1.6 if _goes_on(a, b) else 1.25) * usual
+
+
+def _goes_on(a: Line, b: Line) -> bool:
+    return b.text[0].islower() and not is_finished(a)
+
+
+def _cut(column: list[Line]) -> Iterator[Paragraph]:
+    """Where no space parts two paragraphs, a short line, a bullet or a change of type does."""
+    left, right = min(line.left for line in column), max(line.right for line in column)
+    paragraph = column[:1]
+    for a, b in pairwise(column):
+        word = (b.right - b.left) * len(b.text.partition(" ")[0]) / len(b.text)
+        is_short = a.right - a.left + word < 0.7 * (right - left)
+        is_open = not is_finished(a) and (a.text.endswith((",", "-")) or _ends_in_small_word(a))
+        is_item = _ITEM.match(b.text) and (is_finished(a) or _ITEM.match(paragraph[0].text))
+        is_heading = a.bold != b.bold and (is_finished(a) if b.bold else paragraph[0].bold)
+        is_code = a.monospaced != b.monospaced and (is_finished(a) or paragraph[0].monospaced)
+        is_break = (is_short or is_heading) and not (_goes_on(a, b) or is_open)
+        if _BULLET.match(b.text) or is_item or is_code or is_break:
+            yield paragraph
+            paragraph = []
+        paragraph.append(b)
+    yield paragraph
+
+
+def _ends_in_small_word(line: Line) -> bool:
+    word = line.text.rpartition(" ")[2]
+    return word.islower() and word.isalpha() and len(word) < 4
+
+
+def rejoined(found: list[Paragraph], headings: set[int]) -> list[Paragraph]:
+    """Join the parts of a paragraph that the end of a column or a page has parted.
+
+    `headings` holds the places of the headings, across which no sentence runs. What stood between
+    the parts moves before or after them, so that the pages stay in order.
+    """
+    ordered: list[Paragraph] = []
+    place = 0
+    while place < len(found):
+        paragraph, after = list(found[place]), []
+        while place not in headings and (rest := _continuation(found, place, headings)):
+            for between in found[place + 1 : rest]:
+                (ordered if between[0].page == paragraph[0].page else after).append(between)
+            paragraph += found[rest]
+            place = rest
+        ordered += [paragraph, *(later for later in after if later[0].page == paragraph[-1].page)]
+        place += 1
+    return ordered
+
+
+def _continuation(found: list[Paragraph], place: int, headings: set[int]) -> int | None:
+    last = found[place][-1]
+    if is_finished(last) or len(last.text) < 20:
+        return None
+    width = max(line.right - line.left for line in found[place])
+    for later in range(place + 1, min(place + _LOOK_AHEAD, len(found))):
+        first = found[later][0]
+        if abs(first.size - last.size) > 0.08 * last.size and later not in headings:
+            continue
+        has_moved = first.page == last.page + 1 or (
+            first.page == last.page and first.baseline > last.baseline + last.size
+        )
+        if later in headings or not has_moved or _BULLET.match(first.text):
+            return None
+        is_full = last.right - last.left > 0.8 * max(width, first.right - first.left)
+        is_running = len(found[place]) > 1 or _ends_in_small_word(last)
+        if first.text[0].islower() or (is_full and is_running and not _ITEM.match(first.text)):
+            return later
+        return None
+    return None

@@ -1,0 +1,101 @@
+"""WebVTT and SubRip, as players, YouTube, Zoom and Teams write them."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from relis_gym.readers.prose import tidy
+from relis_gym.readers.source import Source, decode
+from relis_gym.readers.turns import Cue, is_punctuated, seconds, transcript
+from relis_gym.support.errors import RelisError
+from relis_gym.text.document import Document
+
+_CLOCK = r"\d{1,3}(?::\d{1,2}){1,2}(?:[.,]\d{1,7})?"
+_TIMING = re.compile(rf"^[ \t]*({_CLOCK})[ \t]*-->[ \t]*({_CLOCK}).*\n?", re.M)
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
+_TAG = re.compile(r"<rt>[^<]*|</?(?:[a-zA-Z]|\d+:)[^<>]*>|\{\\[^{}]*\}")
+_SOUND = re.compile(
+    r"\[(?!inaudible|unintelligible|crosstalk)[^\[\]]{0,40}\]|[♪♫]|^\([^()]{0,40}\)$"
+    r"|\((?:applause|laugh\w*|music|sighs)\)",
+    re.I,
+)
+_NEW_TURN = re.compile(r"^(?:>>+|[-–](?!\d))\s*")
+_LONGEST_LABEL = 50  # characters
+
+
+def read(source: Source) -> list[Document]:
+    lines = list(_without_rolling(_lines(decode(source.data))))
+    if not lines:
+        raise RelisError("it has no cues with text, such as follow `00:01.000 --> 00:04.000`")
+    cues = list(_with_speakers(lines))
+    if not is_punctuated(cues):
+        source.warn(f"{source.name} has no punctuation, so it is cut at pauses, not into sentences")
+    return [transcript(cues, source.name)]
+
+
+def _lines(text: str) -> Iterator[list[Cue]]:
+    """The lines of each cue."""
+    _, *fields = _TIMING.split(f"{text}\n\n")
+    for start, end, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        lines, speaker = [], None
+        for line in _payload(rest):
+            voice = _VOICE.search(line)
+            speaker = tidy(html.unescape(voice[1])) if voice else speaker
+            if said := tidy(html.unescape(_TAG.sub("", line))):
+                lines.append(Cue(said, seconds(start), seconds(end), speaker))
+        yield lines
+
+
+def _payload(rest: str) -> list[str]:
+    """Up to a blank line. After it come notes and the next cue's name."""
+    lines = rest.split("\n")
+    first = next((place for place, line in enumerate(lines) if line.strip()), 0)
+    last = next((n for n in range(first, len(lines)) if not lines[n].strip()), len(lines))
+    # The next cue's name stands right above its timing, with no blank line to show for it.
+    touches_next = lines[last:] == [""]
+    is_name = touches_next and (lines[last - 1].strip().isdigit() or not lines[0])
+    return [] if lines[first].startswith("NOTE") and not lines[0] else lines[first : last - is_name]
+
+
+def _without_rolling(cues: Iterator[list[Cue]]) -> Iterator[Cue]:
+    """Live captions repeat the lines that are still on the screen, and grow the last one."""
+    shown: list[Cue] = []
+    for lines in filter(None, cues):
+        before, now = [line.text for line in shown], [line.text for line in lines]
+        fresh = lines
+        if shown and lines[0].start - shown[0].end < 0.5 and lines[0].speaker == shown[0].speaker:
+            for size in range(min(len(before), len(now), 4), 0, -1):
+                grown = f"{now[size - 1]} ".startswith(f"{before[-1]} ")
+                if grown and before[-size:-1] == now[: size - 1]:
+                    added = now[size - 1][len(before[-1]) :].lstrip()
+                    fresh = [lines[0]._replace(text=added), *lines[size:]]
+                    break
+        yield from (line for line in fresh if line.text)
+        shown = lines
+
+
+def _with_speakers(lines: list[Cue]) -> Iterator[Cue]:
+    """A name before a colon holds until the next name or the next mark of a new turn."""
+    texts = [_NEW_TURN.sub("", line.text) for line in lines]
+    labels = [_label(text) for text in texts]
+    uses = Counter(filter(None, labels))
+    is_voiced = any(line.speaker for line in lines)
+    all_are_named = 2 * uses.total() > len(lines)
+    speaker = None
+    for line, text, label in zip(lines, texts, labels, strict=True):
+        new_turn = text != line.text
+        is_name = label.isupper() or (label.istitle() and (uses.total() > 1 or new_turn))
+        if label and not is_voiced and (all_are_named or is_name):
+            speaker, text = label, text.partition(":")[2]
+        elif new_turn:
+            speaker = None
+        if said := tidy(_SOUND.sub(" ", text)):
+            yield line._replace(text=said, speaker=line.speaker or speaker, new_turn=new_turn)
+
+
+def _label(text: str) -> str:
+    name, colon, rest = text.partition(":")
+    is_short = len(name) <= _LONGEST_LABEL and name.count(" ") < 5
+    is_label = colon and is_short and rest[:1] in " " and not re.search(r"[!?]|[a-z]{4}\. ", name)
+    return name.strip("[] ") if is_label else ""
