@@ -23,15 +23,19 @@ _CLASSES = {
     "linear-td": "papers.linear:LinearTDAgent",
     "lstd": "papers.linear:LSTDAgent",
     "tabular-td": "papers.tabular:TabularTDAgent",
-    "neural-td": "papers.neural:NeuralTDAgent",
-    "deep-td": "papers.neural:DeepTDAgent",
-    "priorsum": "papers.neural:PriorSumAgent",
+    "neural-td": "papers.neural_td:NeuralTDAgent",
+    "deep-td": "papers.deep_td:DeepTDAgent",
+    "priorsum": "papers.priorsum:PriorSumAgent",
+    "tcsum": "papers.tcsum:TCSumAgent",
+    "tcsum-minus": "papers.tcsum_minus:TCSumMinusAgent",
+    "srsum": "papers.srsum:SRSumAgent",
     "ppo": "sb3.algorithms:PPOAgent",
     "a2c": "sb3.algorithms:A2CAgent",
     "dqn": "sb3.algorithms:DQNAgent",
     "maskable-ppo": "sb3.algorithms:MaskablePPOAgent",
 }
-_EXTRA_OF_MODULE = {"papers.neural": "neural", "sb3.algorithms": "sb3"}
+_NEURAL = ("neural_td", "deep_td", "priorsum", "tcsum", "tcsum_minus", "srsum")
+_EXTRA_OF_MODULE = {f"papers.{module}": "neural" for module in _NEURAL} | {"sb3.algorithms": "sb3"}
 AGENTS = tuple(_CLASSES)
 
 

@@ -3,12 +3,13 @@ import sys
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from relis_gym import Cluster, read_corpus, synthetic_cluster
 from relis_gym.cli import main
-from tests.helpers import Result, write_corpus
+from tests.helpers import Result, write_corpus, write_rows
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -31,6 +32,28 @@ def tiny():
 def corpus(tmp_path_factory):
     """JSON Lines with six synthetic clusters and their references."""
     return write_corpus(tmp_path_factory.mktemp("corpus") / "corpus.jsonl", 6)
+
+
+@pytest.fixture(scope="session")
+def vectors(corpus, tmp_path_factory):
+    """A word2vec file of random vectors for the corpus's words."""
+    words = sorted({word.lower() for c in read_corpus(corpus) for word in c.ngrams.spellings})
+    rows = np.random.default_rng(0).normal(size=(len(words), 16)).round(3)
+    lines = [f"{word} {' '.join(map(str, row))}" for word, row in zip(words, rows, strict=True)]
+    path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
+    path.write_text("\n".join([f"{len(words)} 16", *lines]))
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def categories(corpus, tmp_path_factory):
+    """The documents of two clusters that are never tested, each labelled with its cluster."""
+    rows = [
+        {"category": cluster.id, "text": document.text}
+        for cluster in read_corpus(corpus)[1:3]
+        for document in cluster.documents
+    ]
+    return write_rows(tmp_path_factory.mktemp("categories") / "categories.jsonl", rows)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""What every part that uses PyTorch needs: repeatable runs, and weights as plain arrays."""
+"""What every part that uses PyTorch needs: repeatable runs, a step, weights as plain arrays."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +26,12 @@ def repeatable(seed: int) -> Iterator[None]:
 
 def tensor(array: Any) -> torch.Tensor:
     return torch.tensor(array, dtype=torch.float32)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
 
 
 def weights_of(network: torch.nn.Module) -> dict[str, NDArray[Any]]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.request import Request
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models.base import BoundReward
 from relis_gym.reward_models.relis.features import SummaryFeatures
@@ -28,8 +29,9 @@ extras.require("neural", "a CNN reward")
 
 import torch  # noqa: E402
 
-from relis_gym.reward_models.relis.vectors import MINILM, word_vectors  # noqa: E402
+from relis_gym.reward_models.relis.vectors import MINILM, vector_size, word_vectors  # noqa: E402
 from relis_gym.support.pytorch import (  # noqa: E402
+    descend,
     repeatable,
     restore,
     tensor,
@@ -67,8 +69,7 @@ class TextCNN(torch.nn.Module):
     def __init__(self, architecture: str, vectors: str, extra: int) -> None:
         super().__init__()
         check_choice("architecture", architecture, ARCHITECTURES)
-        size = word_vectors(vectors)(["a"]).shape[1]
-        self.taps = torch.nn.Linear(size, sum(_WIDTHS) * _FILTERS)
+        self.taps = torch.nn.Linear(vector_size(vectors), sum(_WIDTHS) * _FILTERS)
         # PriorSum pools a second time, keeping the largest of all the pooled values.
         self.kept = _FILTERS if architecture == "priorsum" else None
         self.dropout = torch.nn.Dropout(0.5)
@@ -119,13 +120,14 @@ class CnnModel(StoredReward):
         architecture: str = "stdcnn",
         joined: bool = False,
         vectors: str = MINILM,
-        words: int = 100,
+        words: int | None = None,
         epochs: int = 5,
         seed: int = 0,
     ) -> Self:
         """MSE against ranks, from (cluster, summaries, U*). An epoch is one batch per cluster."""
         rng = np.random.default_rng(seed)
-        features = [_features(cluster, words, joined)(pool) for cluster, pool, _ in pools]
+        request = Request(words=words)
+        features = [_features(c, request.words_for(c), joined)(pool) for c, pool, _ in pools]
         mean, spread = standardisation(features)
         examples = [
             (Text.of(cluster, vectors), pool, (extra - mean) / spread, rank_targets(truth))
@@ -143,12 +145,9 @@ class CnnModel(StoredReward):
                 network.train()
                 for text, pool, extra, targets in (train[i] for i in rng.permutation(len(train))):
                     rows = rng.integers(len(pool), size=_BATCH)
-                    error = network(network.pool_sentences(text), pool[rows], extra[rows]) - tensor(
-                        targets[rows]
-                    )
-                    optimiser.zero_grad()
-                    error.var().backward()  # squared error, less an offset per cluster
-                    optimiser.step()
+                    predicted = network(network.pool_sentences(text), pool[rows], extra[rows])
+                    error = predicted - tensor(targets[rows])
+                    descend(optimiser, error.var())  # squared error, less an offset per cluster
                 network.eval()
                 with torch.no_grad():
                     rho = [

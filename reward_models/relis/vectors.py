@@ -12,6 +12,7 @@ from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_REMEMBERED_WORDS = 2**15
 
 Lookup = Callable[[Sequence[str]], Floats]
 
@@ -26,6 +27,10 @@ def word_vectors(source: str) -> Lookup:
         return (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
 
     return lookup
+
+
+def vector_size(source: str) -> int:
+    return word_vectors(source)(["a"]).shape[1]
 
 
 @lru_cache(maxsize=2)
@@ -43,11 +48,11 @@ def _input_embeddings(name: str) -> Lookup:
     model = sentence_model(name)
     table = model[0].auto_model.get_input_embeddings().weight.detach().numpy()
 
-    def lookup(words: Sequence[str]) -> Floats:
-        pieces = model.tokenizer(list(words), add_special_tokens=False)["input_ids"]
-        return np.array([table[ids].sum(axis=0) for ids in pieces])
+    @lru_cache(maxsize=_REMEMBERED_WORDS)
+    def vector(word: str) -> Floats:
+        return table[model.tokenizer.encode(word, add_special_tokens=False)].sum(axis=0)
 
-    return lookup
+    return lambda words: np.array([vector(word) for word in words])
 
 
 def _word2vec(path: Path) -> Lookup:

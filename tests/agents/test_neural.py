@@ -24,16 +24,6 @@ def clusters(corpus):
 
 
 @pytest.fixture(scope="module")
-def vectors(clusters, tmp_path_factory):
-    words = sorted({word.lower() for cluster in clusters for word in cluster.ngrams.spellings})
-    rows = np.random.default_rng(0).normal(size=(len(words), 16)).round(3)
-    lines = [f"{word} {' '.join(map(str, row))}" for word, row in zip(words, rows, strict=True)]
-    path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
-    path.write_text("\n".join([f"{len(words)} 16", *lines]))
-    return str(path)
-
-
-@pytest.fixture(scope="module")
 def minilm():
     try:
         sentence_model(MINILM)
@@ -88,17 +78,16 @@ def test_neural_td_nears_the_enumerated_optimum(tiny):
 
 @pytest.mark.parametrize("name", ["priorsum", "deep-td"])
 def test_cross_input_agents_beat_random_play(name, clusters, vectors, request, tmp_path):
+    settings = {"vectors": vectors, "epochs": 30}
     if name == "deep-td":
         request.getfixturevalue("minilm")
-    settings = (
-        {"vectors": vectors, "epochs": 30}
-        if name == "priorsum"
-        else {"episodes": 1000, "hidden": 64}
-    )
+        settings = {"episodes": 1000, "hidden": 64}
     env = gym.make("relis/ExtractiveSummCorpus-v0", corpus=clusters[:2], reward="rouge")
-    make_agent(name, **settings).fit(env).save(tmp_path / "agent")
+    fitted = make_agent(name, **settings).fit(env)
+    fitted.save(tmp_path / "agent")
     agent = load_agent(tmp_path / "agent")
     for task in env.unwrapped.tasks():
         random = task.reward.score(random_summaries(task.rules, 200, np.random.default_rng(0)))
         assert task.reward(agent.predict(task)) > np.percentile(random, 75)
-    assert agent.predict(Task.create(clusters[-1], "js"))
+    unseen = Task.create(clusters[-1], "js")
+    assert agent.predict(unseen) == fitted.predict(unseen) != []
