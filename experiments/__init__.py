@@ -1,10 +1,11 @@
-"""One module per table or benchmark. `harness.runner` says what a module provides."""
+"""One module per table or benchmark. `harness.experiment` says what a module provides."""
 
 EXPERIMENTS = {
     "table1": "paper.table1",
     "table2": "paper.table2",
     "table3": "paper.table3",
     "table4": "paper.table4",
+    "rankers-gap": "paper.rankers_gap",
     "losses": "paper.losses",
     "cross-validation": "paper.cross_validation",
     "theorem": "paper.theorem",

@@ -12,6 +12,7 @@ from relis_gym.mdp.task import Task
 from relis_gym.support import extras
 
 SEEDS = 1
+SHIPPED = ("default",)
 RATES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 EXPLORATION = (0.01, 0.1)
 

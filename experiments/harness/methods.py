@@ -1,79 +1,127 @@
-"""The summarisers that the paper's tables compare, and how a reward is measured."""
+"""The summarisers that the tables compare, and how a reward and a summary are measured."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from relis_gym.agents import Agent, make_agent
+from relis_gym.agents import AGENTS, Agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.envs import ExtractiveSummCorpusEnv
-from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.experiment import ADDED
+from relis_gym.experiments.harness.models import Learnt
+from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row
+from relis_gym.mdp.rules import make_rules
+from relis_gym.mdp.sampling import POOL_SIZE, random_pool
 from relis_gym.metrics.correlation import ndcg, spearman
 from relis_gym.reward_models import RewardSpec, RougeReward, make_reward
 from relis_gym.reward_models.base import bind_reward
 from relis_gym.summary import summarize
-from relis_gym.support.arrays import z_scores
-from relis_gym.training import MODELS, ranked_pools
+from relis_gym.support.arrays import Floats, Ints, z_scores
+from relis_gym.support.errors import RelisError
 
-DEFAULT = "Default"
+DEFAULT = "Default"  # the shipped model
+CONCEPTS = "Concepts, retrained"  # its method, trained on the other splits alone
+CONCEPTS_NOTE = f"{CONCEPTS} is the default's method trained here, not the shipped model."
 RANKING_METRICS = {"rho": ("ρ", 3), "ndcg": ("NDCG", 3)}
 ROUGE_METRICS = {"rouge1": ("ROUGE-1", 2), "rouge2": ("ROUGE-2", 2)}
-NEURAL_TD_EPISODES = 1000
-DEEP_TD_EPISODES = 20_000
 
 
 class Method(NamedTuple):
-    reward: str  # a built-in's name, or a kind of model to train
-    agent: str
+    """A row of a table."""
+
+    reward: RewardSpec | Learnt = "js"  # under a cross-input agent it only orders the summary
+    agent: str = "td"
     readable: bool = False
+    settings: Mapping[str, Any] = {}  # of the agent
+    taught_by: RewardSpec = "rouge"  # the reward on which a cross-input agent is trained
+    neural: bool = False  # runs only with --neural
+    one_seed: bool = False  # it has no randomness, or costs too much to repeat
+    added: tuple[str, ...] = ()  # the `--reward` and `--agent` that it comes from
 
-    @property
-    def neural(self) -> bool:
-        return self.agent in {"priorsum", "deep-td", "neural-td"}
+    def reward_for(
+        self, setup: Setup, training: Sequence[Cluster], seed: int, models: Path | None
+    ) -> RewardSpec:
+        if isinstance(self.reward, Learnt):
+            return self.reward.trained_on(training, seed, models)
+        return RougeReward(wordnet=setup.wordnet) if self.reward == "rouge" else self.reward
 
-    @property
-    def runs_once(self) -> bool:
-        """It has no randomness, or costs too much to repeat."""
-        return self.neural or self.agent in {"lead", "exact"}
+    def agent_for(self, setup: Setup, training: Sequence[Cluster], seed: int) -> Agent:
+        """A cross-input agent comes trained, unless it brought a policy of its own."""
+        given = {"vectors": setup.word_vectors, "categories": setup.categories_file}
+        takes = vars(make_agent(self.agent)) if self.agent in AGENTS else {}
+        settings = {name: value for name, value in given.items() if name in takes}
+        agent = make_agent(self.agent, seed=seed, **settings, **self.settings)
+        if agent.cross_input and not agent.policy:
+            agent.fit(ExtractiveSummCorpusEnv(training, self.taught_by))
+        return agent
 
 
+def _neural(agent: str, **fields: Any) -> Method:
+    return Method(agent=agent, neural=True, one_seed=True, **fields)
+
+
+_FEATURES, _CONCEPTS = Learnt("features"), Learnt("concepts")
 METHODS = {
-    "Lead": Method("js", "lead"),
-    "ICSI": Method("icsi", "exact"),
-    "PriorSum": Method("js", "priorsum"),
-    "DeepTD": Method("js", "deep-td"),
+    "Lead": Method("js", "lead", one_seed=True),
+    "ICSI": Method("icsi", "exact", one_seed=True),
+    "PriorSum": _neural("priorsum", taught_by=RougeReward(weights=(0.0, 1.0))),
+    "TCSum": _neural("tcsum"),
+    "TCSum⁻": _neural("tcsum-minus"),
+    "SRSum": _neural("srsum"),
+    "DeepTD": _neural("deep-td", settings={"episodes": 20_000}),
     "REAPER": Method("reaper", "linear-td"),
-    "RELIS": Method("features", "replay-td"),
-    "features + linear-td": Method("features", "linear-td"),
-    "features + lstd": Method("features", "lstd"),
-    "features + neural-td": Method("features", "neural-td"),
-    "concepts + replay-td": Method("concepts", "replay-td"),
-    "Default, all sentences": Method("concepts", "td"),
-    DEFAULT: Method("concepts", "td", readable=True),
-    "Oracle (reads the references)": Method("rouge", "exact"),
+    "RELIS": Method(_FEATURES, "replay-td"),
+    "features + linear-td": Method(_FEATURES, "linear-td"),
+    "features + lstd": Method(_FEATURES, "lstd"),
+    "features + neural-td": _neural("neural-td", reward=_FEATURES, settings={"episodes": 1000}),
+    f"{CONCEPTS} + replay-td": Method(_CONCEPTS, "replay-td"),
+    f"{CONCEPTS}, all sentences": Method(_CONCEPTS),
+    CONCEPTS: Method(_CONCEPTS, readable=True),
+    "Oracle (reads the references)": Method("rouge", "exact", one_seed=True),
 }
 
 
-def reward_for(setup: Setup, name: str, split: str, seed: int) -> RewardSpec:
-    if name == "rouge":
-        return RougeReward(wordnet=setup.wordnet)
-    return setup.model(name, split, seed) if name in MODELS else name
+def methods_named(setup: Setup, labels: Iterable[str]) -> dict[str, Method]:
+    """Those of `METHODS` that this run has, then the rows of `--agent` and `--reward`."""
+    chosen = {}
+    for label in labels:
+        method = METHODS[label]
+        unlabelled = method.agent == "tcsum" and setup.categories_file is None
+        if setup.neural or not method.neural:
+            chosen[f"{label}, categories by k-means" if unlabelled else label] = method
+    return with_added(setup, chosen)
 
 
-def agent_for(setup: Setup, name: str, split: str, seed: int) -> Agent:
-    """Cross-input agents come trained on the other splits, and ignore the test's reward."""
-    if name not in {"priorsum", "deep-td"}:
-        settings: dict[str, Any] = {"episodes": NEURAL_TD_EPISODES} if name == "neural-td" else {}
-        return make_agent(name, seed=seed, **settings)
-    ranks_sentences = name == "priorsum"  # by their ROUGE-2, as its authors do
-    settings = (
-        {"vectors": setup.word_vectors} if ranks_sentences else {"episodes": DEEP_TD_EPISODES}
-    )
-    truth = RougeReward(weights=(0.0, 1.0)) if ranks_sentences else RougeReward()
-    env = ExtractiveSummCorpusEnv(setup.training(split), truth)
-    return make_agent(name, seed=seed, **settings).fit(env)
+def with_added(setup: Setup, methods: Mapping[str, Method]) -> dict[str, Method]:
+    """Each added agent or reward takes its place in the `CONCEPTS` row, and then each pair does."""
+    added = {}
+    for reward, agent in product([None, *setup.rewards], [None, *setup.agents]):
+        names = tuple(name for name in (reward, agent) if name is not None)
+        if not names:
+            continue
+        label = " + ".join(names)
+        if label in methods or label in added:
+            raise RelisError(f"the table has a row called {label} already")
+        if agent and make_agent(agent).cross_input:
+            method = Method(agent=agent, taught_by=reward or "rouge")
+        else:
+            method = Method(reward or _CONCEPTS, agent or "td")
+        added[label] = method._replace(readable=True, added=names)
+    return {**methods, **added}
+
+
+def method_cells(methods: Mapping[str, Method], splits: Sequence[str], seeds: range) -> list[Row]:
+    return [
+        {"method": label, "split": split, "seed": seed}
+        | ({ADDED: list(method.added)} if method.added else {})
+        for label, method in methods.items()
+        for seed in (seeds[:1] if method.one_seed else seeds)
+        for split in splits
+    ]
 
 
 def rouge_rows(
@@ -88,27 +136,36 @@ def rouge_rows(
         yield {"cluster": cluster.id, **setup.rouge(summary.text, cluster)}
 
 
+def ranked_pool(cluster: Cluster, rng: np.random.Generator) -> tuple[Cluster, Ints, Floats]:
+    """The cluster with random summaries of its own budget, and their U*."""
+    pool = random_pool(make_rules(cluster, words_of(cluster)), POOL_SIZE, rng)
+    return cluster, pool, RougeReward().bind(cluster, words_of(cluster)).score(pool)
+
+
 def ranking_rows(
     clusters: Iterable[Cluster], reward: RewardSpec, seed: int, *, points: int = 0
 ) -> Iterator[Row]:
     """How the reward ranks each cluster's random summaries, with some `points` to plot."""
-    for cluster, pool, truth in ranked_pools(clusters, 100, np.random.default_rng([seed, 1])):
-        predicted = bind_reward(make_reward(reward), cluster, 100).score(pool)
+    rng, reward = np.random.default_rng([seed, 1]), make_reward(reward)
+    for cluster in clusters:
+        _, pool, truth = ranked_pool(cluster, rng)
+        predicted = bind_reward(reward, cluster, words_of(cluster)).utilities(pool)
         row = {
             "cluster": cluster.id,
             "rho": spearman(predicted, truth),
             "ndcg": ndcg(predicted, truth),
         }
         if points:
-            z = [z_scores(values)[:points] for values in (predicted, truth)]
-            row["points"] = np.round(z, 2).T.tolist()
+            standard = [z_scores(values)[:points] for values in (predicted, truth)]
+            row["points"] = np.round(standard, 2).T.tolist()
         yield row
 
 
 def both_rows(
     setup: Setup, clusters: list[Cluster], reward: RewardSpec, method: Method, seed: int
 ) -> Iterator[Row]:
-    scored = rouge_rows(
-        setup, clusters, reward, make_agent(method.agent, seed=seed), method.readable
-    )
-    return (a | b for a, b in zip(ranking_rows(clusters, reward, seed), scored, strict=True))
+    """The ranking metrics of a reward, and the ROUGE of the method's agent under it."""
+    agent = make_agent(method.agent, seed=seed, **method.settings)
+    ranked = ranking_rows(clusters, reward, seed)
+    scored = rouge_rows(setup, clusters, reward, agent, method.readable)
+    return (a | b for a, b in zip(ranked, scored, strict=True))

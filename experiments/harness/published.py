@@ -1,6 +1,6 @@
 """Figures quoted from Gao et al. (2019), its supplement, and the APRIL supplement."""
 
-from relis_gym.experiments.harness.setup import YEARS
+from relis_gym.experiments.harness.splits import YEARS
 
 
 def _by_year(**methods: str) -> dict[str, dict[str, str]]:

@@ -1,86 +1,124 @@
 """Run an experiment cell by cell, save its rows, and build its tables and plots from them.
 
-An experiment is a module with three functions:
-
-    cells(setup, seeds)   the units of work, each a dictionary of settings
-    run(setup, **cell)    the rows that one cell measures
-    report(rows, out)     the tables, with any plots written to the folder `out`
-
-`SEEDS` changes the default number of seeds, `ALONE` keeps timings clear of other cells, and
-`NEEDS_DATA = False` lets it run without a corpus.
+`harness/experiment.py` says what an experiment's module provides.
 """
 
 import json
-import platform
+import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 
-from relis_gym.experiments import EXPERIMENTS
+from relis_gym.agents import make_agent
+from relis_gym.experiments.harness.experiment import ADDED, Experiment
+from relis_gym.experiments.harness.saved import RESULTS, SavedCells, open_saved
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row
+from relis_gym.experiments.harness.tables import Row, Table, count_clusters, distinct
+from relis_gym.reward_models import make_reward
+from relis_gym.reward_models.provenance import warn_if_trained_on
 from relis_gym.support import extras
 from relis_gym.support.arrays import one_thread
-from relis_gym.support.errors import check_choice
+from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import track
-from relis_gym.support.storage import Format, exclusive, write_atomically
-from relis_gym.version import __version__
+from relis_gym.support.storage import write_atomically
 
-RESULTS = Format("results", 1)
+__all__ = ["RESULTS", "run_experiment"]
 
-
-def _module(name: str) -> ModuleType:
-    check_choice("experiment", name, EXPERIMENTS)
-    return import_module(f"relis_gym.experiments.{EXPERIMENTS[name]}")
-
-
-def _run_cell(name: str, setup: Setup, cell: Row) -> tuple[Row, list[Row]]:
-    with one_thread():
-        rows = list(_module(name).run(setup, **cell))
-    return cell, json.loads(json.dumps(rows, default=lambda number: number.item()))
+_log = logging.getLogger(__name__)
 
 
 def run_experiment(
-    name: str, setup: Setup, out: Path, seeds: int | None = None, jobs: int = 1
+    name: str,
+    setup: Setup,
+    out: Path,
+    seeds: int | None = None,
+    jobs: int = 1,
+    *,
+    rows: Sequence[str] = (),
+    reuse_stale: bool = False,
 ) -> str:
-    """Run the cells that `out` lacks, and return the tables as Markdown."""
-    module = _module(name)
+    """Run the cells that `out` lacks, and return the tables as Markdown.
+
+    With `rows`, only theirs are run, and the tables hold these and whatever is saved. With
+    `reuse_stale`, cells that other code measured count as saved, unless `rows` names them.
+    """
+    experiment = Experiment.named(name)
+    _check(experiment, setup)
+    setup = replace(setup, models=out / "models", neural=setup.neural or bool(rows))
+    cells = experiment.cells(setup, range(seeds or experiment.seeds))
+    wanted = experiment.chosen(cells, rows)
+    _warn_of_training_data(experiment, setup, wanted)
+    out.mkdir(parents=True, exist_ok=True)
+    with open_saved(out / f"{name}.jsonl", experiment, setup) as saved:
+        missing = [cell for cell in wanted if not saved.is_current(cell)]
+        if reuse_stale and not rows:
+            missing = [cell for cell in missing if not saved.is_stale(cell)]
+        elif not rows and any(map(saved.is_stale, missing)):
+            _log.warning(
+                "some saved rows come from other code or another model, so they are measured "
+                "again; --reuse-stale takes them as they are"
+            )
+        _measure(experiment, setup, missing, jobs, saved)
+        stale = [cell for cell in cells if reuse_stale and saved.is_stale(cell)]
+        shown = [cell for cell in cells if cell in stale or saved.is_current(cell)]
+        measured = [row for cell in shown for row in saved.rows(cell)]
+    try:
+        tables = experiment.report(measured, out)
+    except KeyError as error:
+        if not stale:
+            raise
+        raise RelisError(f"the stale rows lack {error}: run without --reuse-stale") from error
+    note = _stale_note(distinct(stale, experiment.row)) if stale else ""
+    n = count_clusters(measured)
+    return _write(name, [table.stating(n, setup.limit, note) for table in tables], out)
+
+
+def _check(experiment: Experiment, setup: Setup) -> None:
+    """Fail before hours of work, not at the last row."""
+    experiment.check_added(setup)
     for extra in ("wordnet", "neural"):
         if getattr(setup, extra):
             extras.require(extra, f"--{extra}")
-    setup = replace(setup, models=out / "models")
-    settings = {"release": __version__} | (
-        setup.settings if getattr(module, "NEEDS_DATA", True) else {}
-    )
-    cells = module.cells(setup, range(seeds or getattr(module, "SEEDS", 3)))
-    out.mkdir(parents=True, exist_ok=True)
-    path = out / f"{name}.jsonl"
+    for agent in setup.agents:
+        make_agent(agent)
+    for reward in setup.rewards:
+        make_reward(reward)
+    if setup.categories and not Path(setup.categories).is_file():
+        raise RelisError(f"no such file of categories: {setup.categories}")
 
-    def key(cell: Row) -> str:
-        return json.dumps(cell, sort_keys=True)
 
-    with exclusive(path):
-        saved = list(RESULTS.read_rows(path))
-        RESULTS.write_rows(path, saved)  # without a line that a crash cut short
-        with RESULTS.reading(path):
-            done = {
-                key(line["cell"]): line["rows"] for line in saved if line["settings"] == settings
-            }
-        missing = [cell for cell in cells if key(cell) not in done]
-        alone = getattr(module, "ALONE", False) or len(missing) < 2
-        parallel = Parallel(1 if alone else jobs, return_as="generator_unordered", batch_size=1)
-        results = parallel(delayed(_run_cell)(name, setup, cell) for cell in missing)
-        machine = f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}"
-        for cell, rows in track(results, name, len(missing)):
-            line: dict[str, Any] = {"settings": settings, "machine": machine, "cell": cell}
-            RESULTS.append_row(path, {**line, "rows": rows})
-            done[key(cell)] = rows
+def _warn_of_training_data(experiment: Experiment, setup: Setup, cells: list[Row]) -> None:
+    if experiment.needs_data:
+        splits = [name for name in distinct(cells, "split") if name in setup.splits]
+        tested = [cluster for name in splits or setup.tested for cluster in setup.splits[name]]
+        for reward in dict.fromkeys([*experiment.shipped, *setup.rewards]):
+            warn_if_trained_on(reward, tested)
 
-    tables = module.report([cell | row for cell in cells for row in done[key(cell)]], out)
+
+def _run_cell(name: str, setup: Setup, cell: Row) -> tuple[Row, list[Row]]:
+    settings = {key: value for key, value in cell.items() if key != ADDED}
+    with one_thread():
+        rows = list(Experiment.named(name).run(setup, **settings))
+    return cell, json.loads(json.dumps(rows, default=lambda number: number.item()))
+
+
+def _measure(
+    experiment: Experiment, setup: Setup, cells: list[Row], jobs: int, saved: SavedCells
+) -> None:
+    processes = 1 if experiment.alone or len(cells) < 2 else jobs
+    parallel = Parallel(processes, return_as="generator_unordered", batch_size=1)
+    results = parallel(delayed(_run_cell)(experiment.name, setup, cell) for cell in cells)
+    for cell, rows in track(results, experiment.name, len(cells)):
+        saved.add(cell, rows)
+
+
+def _stale_note(labels: list[str]) -> str:
+    return f"Measured by other code or another model: {'; '.join(map(str, labels)) or 'some rows'}."
+
+
+def _write(name: str, tables: list[Table], out: Path) -> str:
     for number, table in enumerate(tables, 1):
         suffix = f"-{number}" if number > 1 else ""
         write_atomically(out / f"{name}{suffix}.csv", table.csv().encode())

@@ -1,48 +1,41 @@
-"""The data and the settings that every experiment shares."""
+"""What the command line gave an experiment, and what it may train and test on."""
 
-import hashlib
-import re
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from uuid import UUID, uuid4
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.corpus import Entry, scan_corpus
-from relis_gym.reward_models import RougeMetric, make_reward
+from relis_gym.experiments.harness.models import Learnt
+from relis_gym.experiments.harness.overlap import apart_from
+from relis_gym.experiments.harness.splits import REPORTING_YEAR, Splits, read_splits
+from relis_gym.mdp.request import Request
+from relis_gym.reward_models import RougeMetric
 from relis_gym.reward_models.base import RewardFunction
 from relis_gym.reward_models.relis.vectors import MINILM
 from relis_gym.support.errors import RelisError, check_choice
-from relis_gym.training import check_references, train
-from relis_gym.version import __version__
-
-YEARS = ("2001", "2002", "2004")
-REPORTING_YEAR = "2004"
-_FOLDS = 3  # a single corpus is cut into this many splits
-_NO_DATA = (
-    "this experiment needs DUC 2001, 2002 and 2004, which NIST gives out after a signed agreement "
-    "at https://duc.nist.gov/data.html; pass their folder with --duc, or any corpus that has "
-    "references with --corpus"
-)
-# The paper's DUC'01 is NIST's test half. The other numbers up to 60 are its training half.
-_TEST_2001 = "4 5 6 8 11 12 13 14 15 19 22 24 27 28 30 31 32 34 37 39 41 43 44 45 50 53 54 56 57 59"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     duc: str | None = None
     corpora: tuple[str, ...] = ()
+    columns: tuple[tuple[str, str], ...] = ()  # of the corpora, as (role, name)
     test_year: str | None = None
     limit: int | None = None
     wordnet: bool = False
     neural: bool = False
     vectors: str | None = None
+    categories: str | None = None  # TCSum's labelled texts
+    agents: tuple[str, ...] = ()  # to be added as rows
+    rewards: tuple[str, ...] = ()
     models: Path | None = None  # where trained rewards are kept for the next experiment
+    run_id: UUID = field(default_factory=uuid4, repr=False)  # a process reads the data once a run
 
     @property
-    def splits(self) -> dict[str, list[Cluster]]:
-        return _read_splits(self.duc, self.corpora, self.limit)
+    def splits(self) -> Splits:
+        return _splits(self.run_id, self.duc, self.corpora, self.columns, self.limit)
 
     @property
     def tested(self) -> list[str]:
@@ -66,78 +59,47 @@ class Setup:
         return self.vectors or MINILM
 
     @property
-    def settings(self) -> dict[str, Any]:
-        """All that a saved row depends on, besides its own cell."""
-        digest = hashlib.sha256()
-        for name, clusters in self.splits.items():
-            digest.update(ascii([(name, c.fingerprint, c.references) for c in clusters]).encode())
-        data = digest.hexdigest()[:16]
-        return {
-            "data": data,
-            "wordnet": self.wordnet,
-            "vectors": self.vectors,
-        }
+    def categories_file(self) -> str | None:
+        """As given, or else a `categories*.jsonl` in the DUC folder or one of its subfolders."""
+        if self.categories or not self.duc:
+            return self.categories
+        folder, pattern = Path(self.duc), "categories*.jsonl*"
+        found = sorted(folder.glob(pattern)) + sorted(folder.glob(f"*/{pattern}"))
+        return str(found[0]) if found else None
 
-    def training(self, split: str) -> list[Cluster]:
-        return [c for name, clusters in self.splits.items() if name != split for c in clusters]
+    def training(self, split: str, among: Iterable[str] | None = None) -> list[Cluster]:
+        """The clusters of the other splits, less those that share a document with `split`."""
+        others = [name for name in (self.splits if among is None else among) if name != split]
+        candidates = (cluster for name in others for cluster in self.splits[name])
+        clusters = apart_from(self.splits[split], candidates)
+        if not clusters:
+            raise RelisError(
+                f"nothing is left to train on: every other cluster shares a document with {split}"
+            )
+        return clusters
 
     def model(self, kind: str, split: str, seed: int, loss: str | None = None) -> RewardFunction:
-        """A reward trained on every split but `split`."""
-        assert self.models is not None
-        loss = loss or ("ce" if kind == "features" else None)
-        place = f"{self.settings['data']}-{list(self.splits).index(split)}"
-        path = self.models / f"{kind}-{loss or 'plain'}-{__version__}-{place}-{seed}.npz"
-        if not path.exists():
-            self.models.mkdir(exist_ok=True)
-            train(self.training(split), model=kind, loss=loss, seed=seed).save(path)
-        return make_reward(path)
+        """A reward trained on `training(split)`."""
+        return Learnt(kind, loss).trained_on(self.training(split), seed, self.models)
 
-    def rouge(self, text: str, cluster: Cluster, words: int = 100) -> dict[str, float]:
+    def rouge(self, text: str, cluster: Cluster, words: int | None = None) -> dict[str, float]:
+        """Recall in percent, at the cluster's own budget unless `words` is given."""
+        words = words or words_of(cluster)
         metric = RougeMetric(words=words, language=cluster.language, wordnet=self.wordnet)
         return {f"rouge{n}": 100 * metric.recall(text, cluster.references, n) for n in (1, 2)}
 
 
-@cache
-def _read_splits(
-    duc: str | None, corpora: tuple[str, ...], limit: int | None
-) -> dict[str, list[Cluster]]:
-    if (duc is None and not corpora) or (duc and not Path(duc).exists()):
-        raise RelisError(f"no such folder: {duc}; {_NO_DATA}" if duc else _NO_DATA)
-    found = _duc_years(Path(duc)) if duc else {}
-    for corpus in corpora:
-        name = Path(corpus).resolve().stem
-        found[f"{name} {len(found) + 1}" if name in found else name] = list(scan_corpus(corpus))
-    if len(found) == 1:
-        (entries,) = found.values()
-        if len(entries) < 2:
-            raise RelisError("an experiment needs at least two clusters, to train and to test on")
-        found = {f"fold {i + 1}": entries[i::_FOLDS] for i in range(min(_FOLDS, len(entries)))}
-    splits = {name: [entry.load() for entry in entries[:limit]] for name, entries in found.items()}
-    for clusters in splits.values():
-        check_references(clusters, 100)
-    return splits
+def words_of(cluster: Cluster) -> int:
+    """The budget that its corpus gives a cluster, or the usual one."""
+    return Request().words_for(cluster)
 
 
-def _duc_years(folder: Path) -> dict[str, list[Entry]]:
-    """By the names of the subfolders or, failing that, by NIST's cluster numbers."""
-    named = {
-        year: list(scan_corpus(child))
-        for year in YEARS
-        for child in folder.glob(f"*{year}*")
-        if re.fullmatch(rf"(?:duc)?[\W_]?{year}(?:\.jsonl)?", child.name, re.I)
-    }
-    if len(named) > 1:
-        return named
-    try:
-        entries = list(scan_corpus(folder))
-    except RelisError as error:
-        raise RelisError(f"no clusters in {folder}: {_NO_DATA}") from error
-    years = defaultdict(list)
-    for entry in entries:
-        match = re.fullmatch(r"d(\d+)[a-z]", entry.id, re.I)
-        number = int(match[1]) if match else 0
-        if number > 60 or str(number) in _TEST_2001.split():
-            years[YEARS[(number > 60) + (number > 120)]].append(entry)
-    if not years and not any(entry.references() for entry in entries):
-        raise RelisError(f"no clusters with references in {folder}: {_NO_DATA}")
-    return dict(sorted(years.items())) if len(years) > 1 else {folder.name: entries}
+@lru_cache(maxsize=2)
+def _splits(
+    run_id: UUID,
+    duc: str | None,
+    corpora: tuple[str, ...],
+    columns: tuple[tuple[str, str], ...],
+    limit: int | None,
+) -> Splits:
+    return read_splits(duc, corpora, dict(columns) or None, limit)

@@ -4,18 +4,25 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
-from relis_gym.text.display import printable
+from relis_gym.experiments.harness.splits import REPORTING_YEAR, YEARS
+from relis_gym.metrics.significance import format_p, paired_test
+from relis_gym.text.display import printable, spreadsheet_cell
 
 Row = dict[str, Any]
 
 INTERVALS = "± is the 95% t-interval over clusters, each averaged over the seeds."
+# An underscore within a word, `<0.001` and a lone `&` mean nothing in Markdown.
+_MARKUP = re.compile(r"[\\|*`~\[\]]|<(?!\d)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.splitlines())))
 
 
 @dataclass(frozen=True)
@@ -24,25 +31,28 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    clusters: int | None = None  # how many it is measured on, if not all of the experiment's
+
+    def stating(self, clusters: int, limit: int | None, remark: str = "") -> "Table":
+        """With the number of clusters and any `--limit` in its title."""
+        n = self.clusters or clusters
+        facts = ", ".join([f"n = {n}"] * bool(n) + [f"--limit {limit}"] * bool(limit))
+        title = f"{self.title} ({facts})" if facts else self.title
+        return replace(self, title=title, note=f"{self.note} {remark}".strip())
 
     def markdown(self) -> str:
         def line(cells: Iterable[str]) -> str:
-            escaped = (re.sub(r"([\\|*`\[\]]|<(?!\d))", r"\\\1", printable(cell)) for cell in cells)
-            return f"| {' | '.join(escaped)} |"
+            return f"| {' | '.join(map(_escaped, cells))} |"
 
         grid = [line(self.header), "|---" * len(self.header) + "|", *map(line, self.rows)]
-        return "\n\n".join(
-            filter(None, [f"**{printable(self.title)}**", "\n".join(grid), self.note])
-        )
+        parts = [f"**{_escaped(self.title)}**", "\n".join(grid), _escaped(self.note)]
+        return "\n\n".join(filter(None, parts))
 
     def csv(self) -> str:
         buffer = StringIO()
-        # A spreadsheet would run a corpus's name as a formula if it began like one.
-        safe = (
-            [re.sub(r"^(?=[=@]|[+-][^\d.])", "'", cell) for cell in row]
-            for row in (self.header, *self.rows)
+        csv.writer(buffer).writerows(
+            map(spreadsheet_cell, row) for row in (self.header, *self.rows)
         )
-        csv.writer(buffer).writerows(safe)
         return buffer.getvalue()
 
 
@@ -66,11 +76,15 @@ def by_cluster(rows: Iterable[Row], metric: str) -> dict[Any, float]:
     return {cluster: float(np.mean(runs)) for cluster, runs in values.items()}
 
 
+def count_clusters(rows: Iterable[Row]) -> int:
+    return len({(row.get("split"), row["cluster"]) for row in rows if "cluster" in row})
+
+
 def interval(rows: Iterable[Row], metric: str) -> tuple[float, float]:
     """The mean over clusters and the half-width of its 95% interval."""
     values = list(by_cluster(rows, metric).values())
-    half = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1) if len(values) > 1 else np.nan
-    return float(np.mean(values)), float(half)
+    above_zero = paired_test(values, np.zeros(len(values)))
+    return above_zero.difference, above_zero.interval[1] - above_zero.difference
 
 
 def estimate(rows: Iterable[Row], metric: str, digits: int = 2) -> str:
@@ -81,10 +95,8 @@ def estimate(rows: Iterable[Row], metric: str, digits: int = 2) -> str:
 def paired_p(first: Iterable[Row], second: Iterable[Row], metric: str) -> float:
     """Two-tailed paired t-test over clusters."""
     a, b = by_cluster(first, metric), by_cluster(second, metric)
-    differences = np.array([a[cluster] - b[cluster] for cluster in a if cluster in b])
-    if len(differences) < 2 or not np.ptp(differences):
-        return np.nan
-    return float(stats.ttest_1samp(differences, 0).pvalue)
+    shared = [cluster for cluster in a if cluster in b]
+    return paired_test([a[c] for c in shared], [b[c] for c in shared]).p if shared else np.nan
 
 
 def comparison(
@@ -94,34 +106,43 @@ def comparison(
     *,
     against: str,
     published: dict[str, dict[str, str]] | None = None,
+    note: str = "",
 ) -> list[Table]:
-    """One table per split: each method's metrics (label, digits), tests and published figures."""
+    """One table per split: each method's metrics (label, digits), tests and published figures.
+
+    Where `against` has not been measured, the tests are against the first method that has.
+    """
     tables = []
     for split in distinct(rows, "split"):
         part = select(rows, split=split)
-        quoted = {
-            method: years[split] for method, years in (published or {}).items() if split in years
-        }
-        header = ["Method", *(label for label, _ in metrics.values()), "p"]
-        body = []
-        for method in dict.fromkeys([*distinct(part, "method"), *quoted]):
-            runs, baseline = select(part, method=method), select(part, method=against)
-            cells = [
-                estimate(runs, metric, digits) if runs else ""
-                for metric, (_, digits) in metrics.items()
-            ]
-            tests = [paired_p(runs, baseline, metric) for metric in metrics]
-            shown = " / ".join(
-                "<0.001" if p < 0.001 else f"{p:.3f}" for p in tests if not np.isnan(p)
-            )
-            label = method if runs else f"{method} (quoted only)"
-            body.append([label, *cells, shown, *([quoted.get(method, "")] if quoted else [])])
-        header += ["Published (quoted)"] * bool(quoted)
-        note = f"{INTERVALS} p is from paired t-tests against {against}."
-        tables.append(Table(f"{title}, {split_name(split)}", header, body, note))
+        methods = distinct(part, "method")
+        baseline = against if against in methods else methods[0]
+        header = ["Method", *(label for label, _ in metrics.values()), "p", "n", "Seeds"]
+        body = [[method, *_compared(part, method, baseline, metrics)] for method in methods]
+        quoted = {name: years[split] for name, years in (published or {}).items() if split in years}
+        if quoted:
+            body = [[*line, quoted.get(line[0], "")] for line in body]
+            blank = [""] * (len(header) - 1)
+            body += [[f"{m} (quoted only)", *blank, quoted[m]] for m in quoted if m not in methods]
+            header.append("Published (quoted)")
+        notes = f"{INTERVALS} p is from paired t-tests against {baseline}. {note}".strip()
+        tables.append(
+            Table(f"{title}, {split_name(split)}", header, body, notes, count_clusters(part))
+        )
     return tables
 
 
+def _compared(
+    rows: list[Row], method: str, baseline: str, metrics: dict[str, tuple[str, int]]
+) -> list[str]:
+    runs, others = select(rows, method=method), select(rows, method=baseline)
+    estimates = [estimate(runs, metric, digits) for metric, (_, digits) in metrics.items()]
+    tests = [format_p(paired_p(runs, others, metric)) for metric in metrics if method != baseline]
+    counts = count_clusters(runs), len(distinct(runs, "seed")) or 1
+    return [*estimates, " / ".join(tests), *map(str, counts)]
+
+
 def split_name(split: str) -> str:
-    development = " (development figures)" if split in {"2001", "2002"} else ""
-    return f"DUC {split}{development}" if split.isdigit() else split
+    if split not in YEARS:
+        return split
+    return f"DUC {split}" + ("" if split == REPORTING_YEAR else " (development figures)")

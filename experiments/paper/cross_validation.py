@@ -4,41 +4,42 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relis_gym.experiments.harness.methods import (
-    DEFAULT,
-    METHODS,
+    CONCEPTS,
+    CONCEPTS_NOTE,
     RANKING_METRICS,
     ROUGE_METRICS,
     both_rows,
+    method_cells,
+    methods_named,
 )
+from relis_gym.experiments.harness.overlap import apart_from
 from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.splits import deal
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.support.errors import RelisError
-from relis_gym.training import train
 
 SEEDS = 2
+ADDS = ("reward",)
 FOLDS = 10
+_COMPARED = ("RELIS", CONCEPTS)
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
     split = setup.tested[0]
     if len(setup.splits[split]) < 2:
         raise RelisError(f"cross-validation needs at least two clusters in {split}")
-    return [
-        {"method": method, "split": split, "fold": fold, "seed": seed}
-        for method in ("RELIS", DEFAULT)
-        for fold in range(min(FOLDS, len(setup.splits[split])))
-        for seed in seeds
-    ]
+    folds = range(len(deal(setup.splits[split], FOLDS)))
+    runs = method_cells(methods_named(setup, _COMPARED), [split], seeds)
+    return [cell | {"fold": fold} for cell in runs for fold in folds]
 
 
 def run(setup: Setup, method: str, split: str, fold: int, seed: int) -> Iterator[Row]:
-    held_out = setup.splits[split][fold::FOLDS]
-    seen = [cluster for cluster in setup.splits[split] if cluster not in held_out]
-    reward = train(seen, model=METHODS[method].reward, seed=seed)
-    return both_rows(setup, held_out, reward, METHODS[method], seed)
+    system = methods_named(setup, _COMPARED)[method]
+    held_out = deal(setup.splits[split], FOLDS)[fold]
+    reward = system.reward_for(setup, apart_from(held_out, setup.splits[split]), seed, None)
+    return both_rows(setup, held_out, reward, system, seed)
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    return comparison(
-        "Ten-fold cross-validation", rows, RANKING_METRICS | ROUGE_METRICS, against="RELIS"
-    )
+    title, metrics = "Ten-fold cross-validation", RANKING_METRICS | ROUGE_METRICS
+    return comparison(title, rows, metrics, against="RELIS", note=CONCEPTS_NOTE)

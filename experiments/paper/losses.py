@@ -5,33 +5,41 @@ from pathlib import Path
 
 from relis_gym.experiments.harness import published
 from relis_gym.experiments.harness.methods import (
-    DEFAULT,
+    CONCEPTS,
+    CONCEPTS_NOTE,
     METHODS,
     RANKING_METRICS,
     ROUGE_METRICS,
+    Method,
     both_rows,
+    method_cells,
+    with_added,
 )
+from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.reward_models.relis.losses import LOSSES
 
+ADDS = ("reward",)
+
+
+def _methods(setup: Setup) -> dict[str, Method]:
+    by_loss = {loss: METHODS["RELIS"]._replace(reward=Learnt("features", loss)) for loss in LOSSES}
+    return with_added(setup, {**by_loss, CONCEPTS: METHODS[CONCEPTS]})
+
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    return [
-        {"method": method, "split": split, "seed": seed}
-        for method in (*LOSSES, DEFAULT)
-        for seed in seeds
-        for split in setup.tested
-    ]
+    return method_cells(_methods(setup), setup.tested, seeds)
 
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
-    system, loss = (METHODS[DEFAULT], None) if method == DEFAULT else (METHODS["RELIS"], method)
-    reward = setup.model(system.reward, split, seed, loss)
+    system = _methods(setup)[method]
+    reward = system.reward_for(setup, setup.training(split), seed, setup.models)
     return both_rows(setup, setup.splits[split], reward, system, seed)
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
+    metrics = RANKING_METRICS | ROUGE_METRICS
     return comparison(
-        "Losses", rows, RANKING_METRICS | ROUGE_METRICS, against="ce", published=published.LOSSES
+        "Losses", rows, metrics, against="ce", published=published.LOSSES, note=CONCEPTS_NOTE
     )

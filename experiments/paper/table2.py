@@ -2,55 +2,95 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness import published
-from relis_gym.experiments.harness.methods import DEFAULT, RANKING_METRICS, ranking_rows, reward_for
+from relis_gym.experiments.harness.methods import (
+    CONCEPTS,
+    CONCEPTS_NOTE,
+    METHODS,
+    RANKING_METRICS,
+    Method,
+    method_cells,
+    ranked_pool,
+    ranking_rows,
+    with_added,
+)
 from relis_gym.experiments.harness.plots import panels
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row, Table, comparison, mean, select
-from relis_gym.training import ranked_pools
+from relis_gym.experiments.harness.tables import Row, Table, comparison, distinct, mean, select
+from relis_gym.reward_models import RewardSpec
 
-REWARDS = {"ASRL": "asrl", "REAPER": "reaper", "JS": "js", "RELIS": "features", DEFAULT: "concepts"}
-CNNS = ("StdCNN", "PriorSum CNN", "StdCNN + features", "PriorSum CNN + features")
-_PLOTTED = ("JS", "RELIS", DEFAULT)
+
+class Cnn(NamedTuple):
+    architecture: str
+    joined: bool = False  # with the paper's features
+
+    def trained_on(self, clusters: list[Cluster], vectors: str, seed: int) -> RewardSpec:
+        from relis_gym.reward_models.relis.cnn import CnnModel
+
+        rng = np.random.default_rng(seed)
+        pools = [ranked_pool(cluster, rng) for cluster in clusters]
+        return CnnModel.fit(pools, **self._asdict(), vectors=vectors, seed=seed)
+
+
+ADDS = ("reward",)
+REWARDS = {
+    "ASRL": Method("asrl"),
+    "REAPER": Method("reaper"),
+    "JS": Method("js"),
+    "RELIS": METHODS["RELIS"],
+    CONCEPTS: METHODS[CONCEPTS],
+}
+CNNS = {
+    "StdCNN": Cnn("stdcnn"),
+    "PriorSum CNN": Cnn("priorsum"),
+    "StdCNN + features": Cnn("stdcnn", joined=True),
+    "PriorSum CNN + features": Cnn("priorsum", joined=True),
+}
+_PLOTTED = ("JS", "RELIS", CONCEPTS)
+_POINTS = 40  # of each cluster's summaries are plotted
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    runs = [(method, seed) for method in REWARDS for seed in seeds]
-    runs += [(method, 0) for method in CNNS if setup.neural]
-    return [
-        {"method": m, "split": split, "seed": seed} for m, seed in runs for split in setup.tested
+    cnns = CNNS if setup.neural else {}
+    return method_cells(with_added(setup, REWARDS), setup.tested, seeds) + [
+        {"method": label, "split": split, "seed": 0} for label in cnns for split in setup.tested
     ]
 
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
-    if method in REWARDS:
-        reward = reward_for(setup, REWARDS[method], split, seed)
+    rewards, training = with_added(setup, REWARDS), setup.training(split)
+    if method in rewards:
+        reward = rewards[method].reward_for(setup, training, seed, setup.models)
     else:
-        from relis_gym.reward_models.relis.cnn import CnnModel
-
-        pools = list(ranked_pools(setup.training(split), 100, np.random.default_rng(seed)))
-        architecture, joined = method.split()[0].lower(), "+" in method
-        reward = CnnModel.fit(
-            pools, architecture=architecture, joined=joined, vectors=setup.word_vectors, seed=seed
-        )
-    points = 40 * (method in _PLOTTED and seed == 0)
+        reward = CNNS[method].trained_on(training, setup.word_vectors, seed)
+    points = _POINTS if method in _PLOTTED and seed == 0 else 0
     return ranking_rows(setup.splits[split], reward, seed, points=points)
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
-    with panels(out / "table2.png", len(_PLOTTED)) as axes:
-        for axis, method in zip(axes, _PLOTTED, strict=True):
+def _plot(rows: list[Row], methods: list[str], path: Path) -> None:
+    with panels(path, len(methods)) as axes:
+        for axis, method in zip(axes, methods, strict=True):
             runs = select(rows, method=method)
-            axis.scatter(
-                *np.concatenate([row["points"] for row in select(runs, seed=0)]).T, s=3, alpha=0.25
-            )
-            axis.set(
-                title=f"{method}: mean ρ = {mean(runs, 'rho'):.2f}", xlim=(-4, 5), ylim=(-4, 5)
-            )
-            axis.set(xlabel="reward (z-score in its cluster)", ylabel="true reward U* (z-score)")
+            points = np.concatenate([row["points"] for row in runs if "points" in row])
+            axis.scatter(*points.T, s=3, alpha=0.25)
+            axis.set(title=f"{method}: mean ρ = {mean(runs, 'rho'):.2f}")
+            axis.set(xlabel="reward (z-score in its cluster)", xlim=(-4, 5))
+            axis.set(ylabel="true reward U* (z-score)", ylim=(-4, 5))
+
+
+def report(rows: list[Row], out: Path) -> list[Table]:
+    if plotted := distinct((row for row in rows if "points" in row), "method"):
+        _plot(rows, plotted, out / "table2.png")
     return comparison(
-        "Table 2: ranking", rows, RANKING_METRICS, against="RELIS", published=published.RANKING
+        "Table 2: ranking",
+        rows,
+        RANKING_METRICS,
+        against="RELIS",
+        published=published.RANKING,
+        note=CONCEPTS_NOTE,
     )

@@ -5,33 +5,33 @@ from pathlib import Path
 
 from relis_gym.experiments.harness import published
 from relis_gym.experiments.harness.methods import (
+    CONCEPTS_NOTE,
     METHODS,
     ROUGE_METRICS,
-    agent_for,
-    reward_for,
+    method_cells,
+    methods_named,
     rouge_rows,
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 
+ADDS = ("agent", "reward")
+_NOTE = f"REAPER, PriorSum, TCSum, TCSum⁻ and SRSum are reconstructions. {CONCEPTS_NOTE}"
+
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    return [
-        {"method": name, "split": split, "seed": seed}
-        for name, method in METHODS.items()
-        if setup.neural or not method.neural
-        for seed in (seeds[:1] if method.runs_once else seeds)
-        for split in setup.tested
-    ]
+    return method_cells(methods_named(setup, METHODS), setup.tested, seeds)
 
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
-    reward, agent, readable = METHODS[method]
-    trained = reward_for(setup, reward, split, seed), agent_for(setup, agent, split, seed)
-    return rouge_rows(setup, setup.splits[split], *trained, readable)
+    system, training = methods_named(setup, METHODS)[method], setup.training(split)
+    reward = system.reward_for(setup, training, seed, setup.models)
+    agent = system.agent_for(setup, training, seed)
+    return rouge_rows(setup, setup.splits[split], reward, agent, system.readable)
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
+    title = "Table 3: ROUGE"
     return comparison(
-        "Table 3: ROUGE", rows, ROUGE_METRICS, against="RELIS", published=published.ROUGE
+        title, rows, ROUGE_METRICS, against="RELIS", published=published.ROUGE, note=_NOTE
     )

@@ -10,24 +10,27 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from relis_gym.agents import make_agent
-from relis_gym.experiments.harness.methods import DEFAULT
-from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.experiment import ADDED
+from relis_gym.experiments.harness.methods import CONCEPTS, CONCEPTS_NOTE, methods_named
+from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import INTERVALS, Row, Table, distinct, estimate, select
 from relis_gym.mdp.task import Task
-from relis_gym.reward_models import RougeReward
+from relis_gym.reward_models import RougeReward, make_reward
 from relis_gym.reward_models.base import bind_reward
 from relis_gym.support.arrays import Floats, Ints, pad, scale
 
+ADDS = ("reward",)
 SENTENCES = 12
 CLUSTERS = 10
 EPISODES = 500  # few enough that δ is not always 0
-LEARNT = {"RELIS": "features", DEFAULT: "concepts"}
+LEARNT = ("RELIS", CONCEPTS)
 NOISE = 0.3  # of the logistic user, on a scale of 0..10
 SORTS = (1, 5, 25)
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    return [{"split": split, "seed": seed} for split in setup.tested for seed in seeds]
+    added = {ADDED: list(setup.rewards)} if setup.rewards else {}
+    return [{"split": split, "seed": seed, **added} for split in setup.tested for seed in seeds]
 
 
 def quicksort(items: Ints, worth: Floats, rng: np.random.Generator, noise: float) -> list[int]:
@@ -56,14 +59,14 @@ def measure(
 ) -> Row:
     """ε, δ and the loss in true rank, each as a percentage of the number of summaries."""
     true_rank, rank = rankdata(truth, "max"), rankdata(scores, "max")
-    row = {frozenset(summary): number for number, summary in enumerate(summaries)}
+    place = {frozenset(summary): number for number, summary in enumerate(summaries)}
 
     def reward(summary: Any, cluster: Any) -> float:
-        return float(rank[row[frozenset(summary)]])
+        return float(rank[place[frozenset(summary)]])
 
     ranked = replace(task, reward=bind_reward(reward, task.cluster, task.rules.budget))
     agent = make_agent("tabular-td", episodes=EPISODES, seed=seed).fit(ranked)
-    chosen, n = row[frozenset(agent.predict(ranked))], len(summaries)
+    chosen, n = place[frozenset(agent.predict(ranked))], len(summaries)
     ranks = {
         "epsilon": np.abs(rank - true_rank).max(),
         "delta": n - rank[chosen],
@@ -75,18 +78,21 @@ def measure(
 
 def run(setup: Setup, split: str, seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
-    models = {name: setup.model(kind, split, seed) for name, kind in LEARNT.items()}
+    rewards = {
+        label: make_reward(method.reward_for(setup, setup.training(split), seed, setup.models))
+        for label, method in methods_named(setup, LEARNT).items()
+    }
     for cluster in setup.splits[split][:CLUSTERS]:
         # The rewards see the whole cluster, but only some of its sentences may be chosen.
         task = Task.create(cluster, RougeReward(joins=False))
-        eligible = np.isin(
-            np.arange(task.n_sentences), rng.permutation(task.rules.usable)[:SENTENCES]
-        )
+        chosen = rng.permutation(task.rules.usable)[:SENTENCES]
+        eligible = np.isin(np.arange(task.n_sentences), chosen)
         task = replace(task, rules=task.rules._replace(eligible=eligible))
         summaries = list(task.all_summaries())
         truth = task.reward.score(pad(summaries))
         scores = {
-            name: bind_reward(m, cluster, 100).score(pad(summaries)) for name, m in models.items()
+            label: bind_reward(reward, cluster, words_of(cluster)).utilities(pad(summaries))
+            for label, reward in rewards.items()
         }
         scores |= {f"noisy quicksort × {n}": sorted_scores(scale(truth), n, rng) for n in SORTS}
         for method, values in scores.items():
@@ -103,5 +109,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         runs = select(rows, method=method)
         measured = [estimate(runs, name, 1) for name in ("epsilon", "delta", "loss")]
         body.append([method, *measured, f"{len(select(runs, holds=True))} of {len(runs)}"])
-    note = f"In percent of a cluster's {estimate(rows, 'size', 0)} summaries. {INTERVALS}"
+    size = estimate(rows, "size", 0)
+    note = f"In percent of a cluster's {size} summaries. {INTERVALS} {CONCEPTS_NOTE}"
     return [Table("Theorem 1", ["Ranking", "ε", "δ", "True rank lost", "Loss ≤ δ + ε"], body, note)]

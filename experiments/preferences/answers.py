@@ -1,17 +1,24 @@
-"""ROUGE against a reader's own reference, by number of answers: our default, APRIL and SPPI."""
+"""ROUGE against a reader's own reference, by number of answers: our method, APRIL and SPPI."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from relis_gym.agents import make_agent
 from relis_gym.agents.papers.sppi import SPPI
-from relis_gym.experiments.harness.methods import DEFAULT, ROUGE_METRICS
+from relis_gym.experiments.harness.methods import (
+    CONCEPTS,
+    CONCEPTS_NOTE,
+    ROUGE_METRICS,
+    Method,
+    methods_named,
+)
 from relis_gym.experiments.harness.plots import curves, panels
-from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import (
     INTERVALS,
     Row,
@@ -38,13 +45,14 @@ from relis_gym.summary import solve
 from relis_gym.tuning import ImprovementQuerier
 
 SEEDS = 1  # every reference is a user with random draws of its own
+ADDS = ("reward",)
 ROUNDS = (0, 5, 10, 25, 50, 100)
 LAPSES = {"perfect user": 0.0, "a fifth of answers random": 0.2}
 
 System = tuple[Querier, Learner, Callable[[], Sequence[int]]]
 
 
-def _default(task: Task, rng: np.random.Generator) -> System:
+def _ours(task: Task, rng: np.random.Generator) -> System:
     posterior, seed = Posterior(task.reward), int(rng.integers(2**31))
 
     def summary() -> Sequence[int]:
@@ -68,20 +76,32 @@ def _sppi(task: Task, rng: np.random.Generator) -> System:
     return sppi, sppi, sppi.summary
 
 
-SYSTEMS = {DEFAULT: _default, "APRIL": _april, "SPPI": _sppi}
+class Tuning(NamedTuple):
+    start: Callable[[Task, np.random.Generator], System]
+    method: Method = Method()  # of which APRIL and SPPI use only the rules
+
+
+def _tunings(setup: Setup) -> dict[str, Tuning]:
+    """Ours starts from the concepts reward, or from one that is added."""
+    ours = {
+        label: Tuning(_ours, method) for label, method in methods_named(setup, [CONCEPTS]).items()
+    }
+    return {CONCEPTS: ours.pop(CONCEPTS), "APRIL": Tuning(_april), "SPPI": Tuning(_sppi), **ours}
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    grid = product(SYSTEMS, range(len(setup.splits[setup.reported])), seeds)
+    grid = product(_tunings(setup), range(len(setup.splits[setup.reported])), seeds)
     return [{"method": m, "split": setup.reported, "index": i, "seed": seed} for m, i, seed in grid]
 
 
 def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
     cluster, rng = setup.splits[split][index], np.random.default_rng([seed, index])
-    task = Task.create(cluster, setup.model("concepts", split, 0), readable=method == DEFAULT)
+    start, system = _tunings(setup)[method]
+    reward = system.reward_for(setup, setup.training(split), 0, setup.models)
+    task = Task.create(cluster, reward, readable=system.readable)
     for reader, (name, lapse) in product(readers(cluster), LAPSES.items()):
-        user = SimulatedUser(RougeReward().bind(reader, 100), rng, lapse)
-        querier, learner, summary = SYSTEMS[method](task, rng)
+        user = SimulatedUser(RougeReward().bind(reader, words_of(cluster)), rng, lapse)
+        querier, learner, summary = start(task, rng)
         answers: list[Answer] = []
         scores = []
         for rounds in ROUNDS:
@@ -102,14 +122,7 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     for user, method, rounds in product(LAPSES, distinct(rows, "method"), sorted({10, ROUNDS[-1]})):
         runs = select(rows, user=user, method=method, rounds=rounds)
         reached = " / ".join(f"{mean(runs, metric):.2f}" for metric in ROUGE_METRICS)
-        body.append(
-            [
-                user,
-                method,
-                str(rounds),
-                reached,
-                *(estimate(runs, f"{m} gain") for m in ROUGE_METRICS),
-            ]
-        )
+        gains = [estimate(runs, f"{metric} gain") for metric in ROUGE_METRICS]
+        body.append([user, method, str(rounds), reached, *gains])
     header = ["User", "Method", "Answers", "ROUGE-1 / 2", "Gain in ROUGE-1", "Gain in ROUGE-2"]
-    return [Table("Learning from one reader", header, body, INTERVALS)]
+    return [Table("Learning from one reader", header, body, f"{INTERVALS} {CONCEPTS_NOTE}")]

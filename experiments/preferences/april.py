@@ -10,7 +10,8 @@ from scipy.stats import kendalltau
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness import published
-from relis_gym.experiments.harness.setup import REPORTING_YEAR, Setup
+from relis_gym.experiments.harness.setup import Setup, words_of
+from relis_gym.experiments.harness.splits import REPORTING_YEAR
 from relis_gym.experiments.harness.tables import Row, Table, mean, select
 from relis_gym.mdp.rules import make_rules
 from relis_gym.mdp.sampling import POOL_SIZE, random_pool
@@ -55,10 +56,10 @@ def _agreement(values: Floats, truth: Floats) -> Row:
 
 def run(setup: Setup, split: str, index: int, seed: int) -> Iterator[Row]:
     cluster, rng = setup.splits[split][index], np.random.default_rng([seed, index])
-    rules = make_rules(cluster, 100)
+    rules = make_rules(cluster, words_of(cluster))
     learner = AprilLearner(cluster, rules, random_pool(rules, POOL_SIZE, rng), alpha=1)
     for reader in readers(cluster):
-        utility = RougeReward().bind(reader, 100)
+        utility = RougeReward().bind(reader, words_of(cluster))
         truth = utility.score(learner.pool)
         yield {"cluster": cluster.id, "rounds": 0, **_agreement(learner.prior, truth)}
         for (name, (lapse, temperature)), querier in product(USERS.items(), QUERIERS):

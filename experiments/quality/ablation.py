@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from relis_gym.experiments.harness.methods import (
+    CONCEPTS,
     DEFAULT,
     METHODS,
     RANKING_METRICS,
@@ -49,7 +50,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(setup: Setup, tested: str, seed: int) -> Iterator[Row]:
-    seen = [c for split in setup.development if split != tested for c in setup.splits[split]]
+    seen = setup.training(tested, among=setup.development)
     base = train(seen, seed=seed)
     assert isinstance(base, ConceptsModel)
     rewards = {
@@ -60,7 +61,7 @@ def run(setup: Setup, tested: str, seed: int) -> Iterator[Row]:
         ALL_SENTENCES: base,
     }
     for name, reward in rewards.items():
-        method = METHODS[DEFAULT]._replace(readable=name != ALL_SENTENCES)
+        method = METHODS[CONCEPTS]._replace(readable=name != ALL_SENTENCES)
         for row in both_rows(setup, setup.splits[tested], reward, method, seed):
             yield {**row, "method": name, "split": tested}
 

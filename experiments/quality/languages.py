@@ -9,6 +9,7 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.summary import summarize
 
+SHIPPED = ("default",)
 WORDS = 250
 
 

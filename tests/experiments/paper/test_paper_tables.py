@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+from relis_gym import read_corpus, summarize
+from relis_gym.experiments.harness import methods
+from relis_gym.experiments.harness.methods import CONCEPTS
+from relis_gym.experiments.paper import theorem
+from relis_gym.reward_models import RougeMetric, make_reward
+from tests.experiments.tables import column, number
+
+ORACLE = "Oracle (reads the references)"
+
+
+@pytest.fixture(scope="module")
+def tested(corpus):
+    return read_corpus(corpus)[::3]
+
+
+@pytest.mark.experiment("table1")
+def test_table1_counts_the_data(experiment):
+    assert experiment("table1") == {"fold 1": ["2", "6", "30", ""]}
+
+
+@pytest.mark.experiment("table2")
+def test_table2_ranks_the_true_reward_first(experiment, tested, results):
+    table = experiment("table2", "--reward", "rouge")
+    rho, ndcg = column(table), column(table, 1)
+    assert rho["rouge"] == ndcg["rouge"] == 1
+    assert rho["ASRL"] < rho[CONCEPTS] < 1
+    assert rho["RELIS"] > 0.3
+    rng = np.random.default_rng([0, 1])
+    expected = [
+        spearmanr(make_reward("js").bind(cluster, 100).score(pool), truth).statistic
+        for cluster, pool, truth in (methods.ranked_pool(cluster, rng) for cluster in tested)
+    ]
+    assert rho["JS"] == pytest.approx(np.mean(expected), abs=2e-3)
+    assert (results / "table2.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.experiment("table3")
+def test_table3_equals_scoring_by_hand_and_the_oracle_leads(experiment, tested):
+    table = experiment("table3")
+    rouge1, rouge2 = column(table), column(table, 1)
+    leads = [summarize(c, reward="js", agent="lead", readable=False) for c in tested]
+    recalls = [RougeMetric().recall(lead.text, lead.cluster.references, 1) for lead in leads]
+    assert rouge1["Lead"] == pytest.approx(100 * np.mean(recalls), abs=0.005)
+    utility = {method: rouge1[method] + 2 * rouge2[method] for method in rouge1}
+    assert utility[ORACLE] == max(utility.values()) > utility["RELIS"]
+    assert len(utility) == sum(not method.neural for method in methods.METHODS.values())
+    assert "not the shipped model" in experiment.out
+
+
+@pytest.mark.experiment("table4")
+def test_table4_charges_training_to_the_methods_that_train(experiment):
+    table = experiment("table4", "--row", "REAPER", "--row", "RELIS")
+    training, testing = column(table), column(table, 1)
+    assert 0 <= training["REAPER"] < training["RELIS"]
+    assert min(testing.values()) > 0
+    assert table["SRSum (quoted only)"] == ["", "", "810 / 7"]
+
+
+@pytest.mark.experiment("losses")
+def test_every_loss_learns_to_rank(experiment):
+    rho = column(experiment("losses"))
+    assert rho.keys() == {"ce", "mse", "mr", "im", CONCEPTS}
+    assert min(rho.values()) > 0.3
+    assert len(set(rho.values())) > 2
+
+
+@pytest.mark.experiment("cross-validation")
+def test_cross_validation_tests_each_cluster_once(experiment, audit, tested):
+    table = experiment("cross-validation", "--row", "RELIS")
+    assert [c.id for c in audit.trained_on] == [c.id for c in reversed(tested)]
+    assert table["RELIS"][experiment.header.index("n") - 1] == "2"
+    assert number(table["RELIS"][0]) > 0.2
+
+
+@pytest.mark.experiment("theorem")
+def test_the_theorem_holds_and_more_sorts_err_less(experiment, monkeypatch):
+    monkeypatch.setattr(theorem, "SENTENCES", 8)
+    table = experiment("theorem", "--reward", "js")
+    epsilon = column(table)
+    assert epsilon["noisy quicksort × 25"] < epsilon["noisy quicksort × 1"]
+    assert epsilon["js"] > 0
+    assert {cells[-1] for cells in table.values()} == {"2 of 2"}
+
+
+def test_quicksort_without_noise_sorts():
+    rng = np.random.default_rng(0)
+    worth = rng.permutation(50).astype(float)
+    np.testing.assert_array_equal(theorem.sorted_scores(worth, 1, rng, 1e-6), worth)
+
+
+@pytest.fixture
+def neural(experiment, vectors, categories):
+    pytest.importorskip("sentence_transformers")
+
+    def run(name, *rows):
+        chosen = [f"--row={row}" for row in rows]
+        return experiment(name, "--vectors", vectors, "--categories", categories, *chosen)
+
+    return run
+
+
+def test_the_reconstructions_have_rows_and_times(neural, audit):
+    rows = ("PriorSum", "TCSum", "tcsum-minus", "SRSum")
+    rouge1 = column(neural("table3", *rows))
+    assert list(rouge1) == ["PriorSum", "TCSum", "TCSum⁻", "SRSum"]
+    assert len(set(rouge1.values())) == 4
+    assert min(rouge1.values()) > 25
+    assert len(audit.trained_on) == 4 * 4
+    assert min(column(neural("table4", "SRSum")).values()) > 0
+
+
+def test_a_cnn_with_features_ranks(neural):
+    assert column(neural("table2", "StdCNN + features"))["StdCNN + features"] > 0.1
+
+
+@pytest.mark.experiment("rankers-gap")
+def test_true_sentence_scores_beat_learnt_and_random_ones(neural):
+    rouge2 = column(neural("rankers-gap"), 1)
+    assert max(rouge2, key=rouge2.get) == "True scores (reads the references)"
+    assert rouge2["Random scores"] < rouge2["Surface features alone"]
