@@ -1,10 +1,15 @@
 """Run a function over many items: here, in other processes, or on a Dask cluster."""
 
+import logging
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
+from uuid import uuid4
 
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
@@ -15,15 +20,16 @@ from relis_gym.version import __version__
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 _WAIT_SECONDS = 10
+_TASKS_PER_THREAD = 8  # sent ahead: enough to keep workers busy behind a slow one
 
 
 @contextmanager
 def workers(jobs: int, scheduler: str | None = None) -> Iterator[Map]:
     if scheduler:
-        with _dask_cluster(scheduler):
-            yield _parallel_map(-1)
+        with _dask_client(scheduler) as client:
+            yield _dask_map(client, scheduler)
     else:
-        yield map if jobs == 1 else _parallel_map(jobs)
+        yield map if jobs == 1 else _process_map(jobs)
 
 
 def pack(value: object, spec: str) -> bytes:
@@ -42,7 +48,7 @@ def pack(value: object, spec: str) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _parallel_map(jobs: int) -> Map:
+def _process_map(jobs: int) -> Map:
     from joblib import Parallel, delayed
 
     parallel = Parallel(n_jobs=jobs, return_as="generator")
@@ -50,30 +56,49 @@ def _parallel_map(jobs: int) -> Map:
 
 
 @contextmanager
-def _dask_cluster(address: str) -> Iterator[None]:
+def _dask_client(address: str) -> Iterator[Any]:
     extras.require("dask", "--scheduler")
     from distributed import Client, KilledWorker
     from distributed.comm import CommClosedError
-    from joblib import parallel_config
 
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we name the cause once
     try:
-        client = Client(address, timeout=_WAIT_SECONDS)
+        client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RelisError(f"cannot reach the Dask scheduler at {address}") from error
     with client:
-        _check_releases(client, address)
         try:
-            with parallel_config(backend="dask"):
-                yield
+            _check_cluster(client, address)
+            yield client
         except KilledWorker as error:
             raise RelisError("Dask workers kept dying; the same command resumes") from error
-        except CommClosedError as error:
-            raise RelisError(
-                f"lost the scheduler at {address}; the same command resumes"
-            ) from error
+        except Exception as error:
+            if isinstance(error, CommClosedError | CancelledError) or client.status != "running":
+                raise RelisError(f"lost the Dask scheduler at {address}") from error
+            raise
 
 
-def _check_releases(client: Any, address: str) -> None:
+def _dask_map(client: Any, address: str) -> Map:
+    def result(future: Any) -> Any:
+        while True:
+            with suppress(TimeoutError):
+                return future.result(timeout=_WAIT_SECONDS)
+            _check_cluster(client, address)  # the task may be long, or nobody left to run it
+
+    def run(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        most = _TASKS_PER_THREAD * sum(client.nthreads().values())
+        pending: deque[Any] = deque()
+        for item in items:
+            pending.append(client.submit(partial(function, item), key=f"relis-{uuid4().hex}"))
+            if len(pending) > most:
+                yield result(pending.popleft())
+        while pending:
+            yield result(pending.popleft())
+
+    return run
+
+
+def _check_cluster(client: Any, address: str) -> None:
     """Dask waits for ever on a task that its scheduler or a worker cannot unpickle."""
     try:
         client.wait_for_workers(1, timeout=_WAIT_SECONDS)

@@ -27,7 +27,7 @@ def own(plugin):
 def dask(tmp_path_factory):
     """A cluster that was started in another folder, as if on another machine."""
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("elsewhere"))
         cluster = distributed.LocalCluster(host="127.0.0.1", **options)
