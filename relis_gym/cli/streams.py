@@ -31,12 +31,19 @@ class _Closed(io.RawIOBase):
 class _NamedOutput:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
+        self._failure: OSError | None = None
 
     def write(self, text: str) -> int:
-        with writing("standard output"):
-            return self._stream.write(text)
+        try:
+            with writing("standard output"):
+                return self._stream.write(text)
+        except OSError as error:
+            self._failure = error
+            raise
 
     def flush(self) -> None:
+        if self._failure:  # argparse ignores a failure to print its help
+            raise self._failure
         with writing("standard output"):
             self._stream.flush()
 

@@ -203,13 +203,3 @@ class Format:
 
     def read_rows(self, path: Path) -> Iterator[dict[str, Any]]:
         return (row for _, row in self.read_lines(path))
-
-    def _line(self, row: Mapping[str, Any]) -> bytes:
-        return json.dumps({**self.stamp, **row}).encode() + b"\n"
-
-    def write_rows(self, path: Path, rows: list[dict[str, Any]]) -> None:
-        write_atomically(path, b"".join(map(self._line, rows)))
-
-    def append_row(self, path: Path, row: Mapping[str, Any]) -> None:
-        with path.open("ab") as file:
-            file.write(self._line(row))

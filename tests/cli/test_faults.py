@@ -21,7 +21,7 @@ def in_shell(arguments):
     ("arguments", "cause"),
     [
         ("summarize --example > /dev/full", "standard output: No space left"),
-        ("summarize --example >&-", "standard output: it is closed"),
+        ("--version >&-", "standard output: it is closed"),
         ("summarize - <&-", "standard input is closed"),
     ],
 )

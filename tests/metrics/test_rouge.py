@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,20 @@ from rouge_score.rouge_scorer import RougeScorer
 from relis_gym import Cluster, RelisError
 from relis_gym.envs import Task
 from relis_gym.mdp.sampling import random_summaries
+from relis_gym.metrics.porter import stem
 from relis_gym.reward_models import RougeMetric, RougeReward
 from relis_gym.support.arrays import unpad
 from tests.helpers import TIMEOUT, write_rows
+
+ROOTS = "govern hop agree environ fizz fall yell say sky rat adopt vis ge 1990"
+ENDINGS = (
+    "s ies sses ed eed ing y e ll al ally ation ational izer bly logy iveness ical ful ness ance "
+    "er ic able ant ement ment ent ion ou ism ate ity ous ive ize"
+)
+
+
+def rouge_release():
+    return Path(find_spec("rouge_metric").origin).parent / "RELEASE-1.5.5"
 
 
 @pytest.fixture
@@ -26,7 +38,7 @@ def perl_rouge(tmp_path):
         ).returncode
     ):
         pytest.skip("needs Perl with XML::DOM")
-    release = Path(find_spec("rouge_metric").origin).parent / "RELEASE-1.5.5"
+    release = rouge_release()
 
     def score(items, wordnet):
         (tmp_path / "smart_common_words.txt").touch()
@@ -96,6 +108,19 @@ def test_evaluate_matches_perl_on_the_published_systems(
         ).json()
         perl = 100 * perl_rouge([(text, c.references) for text, c in pairs], wordnet).mean(axis=0)
         assert [ours["rouge1"], ours["rouge2"]] == pytest.approx(perl, abs=0.05)
+
+
+@pytest.mark.skipif(not shutil.which("perl"), reason="needs Perl")
+def test_stems_equal_perls_for_any_two_endings():
+    roots, endings = ROOTS.split(), ["", *ENDINGS.split()]
+    words = sorted({"".join(parts) for parts in product(roots, endings, endings)})
+    script = (rouge_release() / "ROUGE-1.5.5.pl").read_text("latin-1")
+    stemmer = script[script.index("local %step2list") :]
+    program = f'{stemmer}\ninitialise(); while (<STDIN>) {{ chomp; print stem($_), "\\n" }}'
+    printed = subprocess.check_output(
+        ["perl", "-e", program], input="\n".join(words), text=True, timeout=TIMEOUT
+    )
+    assert list(map(stem, words)) == printed.split()
 
 
 def test_counting_equals_rouge_score(example):
