@@ -9,6 +9,7 @@ from pathlib import Path
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.data.entry import Entry
+from relis_gym.data.formats.duc import year_of
 from relis_gym.experiments.harness.overlap import SeenDocuments
 from relis_gym.mdp.request import Request
 from relis_gym.support.errors import RelisError
@@ -22,9 +23,6 @@ _NO_DATA = (
     "at https://duc.nist.gov/data.html; pass their folder with --duc, or any corpus that has "
     "references with --corpus"
 )
-# The paper's DUC'01 is NIST's test half. The other numbers up to 60 are its training half.
-_TEST_2001 = "4 5 6 8 11 12 13 14 15 19 22 24 27 28 30 31 32 34 37 39 41 43 44 45 50 53 54 56 57 59"
-_LAST_OF_2001, _LAST_OF_2002 = 60, 120
 _FILE_ENDINGS = re.compile(r"(?<=.)\.(?:jsonl?|ndjson|[ct]sv)(?:\.[gx]z)?$", re.I)
 
 Splits = dict[str, list[Cluster]]
@@ -103,18 +101,8 @@ def _duc_years(folder: Path) -> dict[str, list[Entry]]:
         raise RelisError(f"no clusters in {folder}: {_NO_DATA}") from error
     years = defaultdict(list)
     for entry in entries:
-        if year := _year_of(entry.id):
+        if year := year_of(entry.id):
             years[year].append(entry)
     if not years and not any(entry.references() for entry in entries):
         raise RelisError(f"no clusters with references in {folder}: {_NO_DATA}")
     return dict(sorted(years.items())) if len(years) > 1 else {folder.name: entries}
-
-
-def _year_of(cluster_id: str) -> str | None:
-    match = re.fullmatch(r"d(\d+)[a-z]", cluster_id, re.I)
-    number = int(match[1]) if match else 0
-    if number > _LAST_OF_2002:
-        return "2004"
-    if number > _LAST_OF_2001:
-        return "2002"
-    return "2001" if str(number) in _TEST_2001.split() else None

@@ -12,7 +12,8 @@ from relis_gym.support.storage import check_writable
 _OUTPUTS = ("out", "save", "per_cluster")
 _CORPORA = ("corpus", "corpora")
 _DOCUMENTS = ("paths", "known")
-_FILES_OR_CODE = ("summaries", "judgements", "vectors", "reward", "agent", "features")
+_FILES_OR_CODE = ("summaries", "judgements", "vectors", "categories", "reward", "agent", "features")
+CHECKED_FLAGS = {*_OUTPUTS, *_CORPORA, *_DOCUMENTS, *_FILES_OR_CODE}
 
 
 def refuse_overwriting(arguments: Namespace) -> None:

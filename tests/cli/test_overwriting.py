@@ -1,9 +1,12 @@
+import re
 import shutil
+from argparse import ArgumentParser
+from importlib import import_module
 
 import pytest
 
-from relis_gym.cli.overwriting import refuse_overwriting
-from relis_gym.cli.parser import build_parser
+from relis_gym.cli import overwriting
+from relis_gym.cli.parser import COMMANDS, build_parser
 from tests.helpers import FLOOD
 
 
@@ -30,6 +33,7 @@ def files(tmp_path, corpus, monkeypatch):
         ("evaluate s.jsonl c.jsonl --per-cluster", "s.jsonl"),
         ("evaluate s.jsonl folders --per-cluster", "folders/flood/fictional-2-wall.txt"),
         ("tune folders --save", "folders/flood/fictional-2-wall.txt"),
+        ("serve folders --save", "folders/flood/fictional-2-wall.txt"),
         ("tune --example --reward s.jsonl --save", "s.jsonl"),
     ],
 )
@@ -40,6 +44,16 @@ def test_no_command_writes_over_its_input(relis, files, link, command, victim, l
     assert (files / victim).read_bytes() == before
 
 
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_that_names_a_file_is_checked(command):
+    parser = ArgumentParser()
+    import_module(f"relis_gym.cli.{command}").add_arguments(parser)
+    kinds = re.compile("FILE|FOLDER|PATH|CORPUS|SUMMARIES|MODULE")
+    flags = {action.dest for action in parser._actions if kinds.search(action.metavar or "")}
+    assert flags
+    assert flags <= overwriting.CHECKED_FLAGS | {"duc"}  # whose files have names of their own
+
+
 def test_an_experiment_does_not_write_over_its_corpus(relis, files):
     result = relis("experiment", "table1", "--corpus", "table1.jsonl", "--out", ".")
     assert result.failed_with("it is an input")
@@ -47,7 +61,7 @@ def test_an_experiment_does_not_write_over_its_corpus(relis, files):
 
 def test_outputs_may_lie_beside_the_inputs_but_not_in_a_cluster(relis, files):
     (files / "folders" / "answers.json").touch()
-    refuse_overwriting(
+    overwriting.refuse_overwriting(
         build_parser().parse_args(["tune", "folders", "--save", "folders/answers.json"])
     )
     for _ in range(2):

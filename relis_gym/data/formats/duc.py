@@ -12,6 +12,9 @@ from relis_gym.readers import duc, read_bytes
 _CLUSTER = re.compile(r"d(\d+)[a-z]", re.I)
 # D30001.M.100.T.A in 2002 and 2004, and d04aa/100 in 2001: the cluster's number, then the length.
 _REFERENCE = re.compile(r"/D(\d+)\.M\.(\d+)\.[^/]*$|/d(\d+)[a-z]{2}/(\d+)$", re.I)
+# The paper's DUC'01 is NIST's test half. The other numbers up to 60 are its training half.
+_TEST_2001 = "4 5 6 8 11 12 13 14 15 19 22 24 27 28 30 31 32 34 37 39 41 43 44 45 50 53 54 56 57 59"
+_LAST_OF_2001, _LAST_OF_2002 = 60, 120
 
 
 def scan(location: Location) -> Iterator[Entry]:
@@ -28,6 +31,17 @@ def scan(location: Location) -> Iterator[Entry]:
     for name, files in sorted(articles.items()):
         own_references = tuple(references[int(name[1:-1])])
         yield Entry(name, tuple(files.values()), own_references, read_reference=_read_reference)
+
+
+def year_of(cluster_id: str) -> str | None:
+    """By NIST's numbering. None for the training half of 2001, and for an id that is not DUC's."""
+    match = _CLUSTER.fullmatch(cluster_id)
+    number = int(match[1]) if match else 0
+    if number > _LAST_OF_2002:
+        return "2004"
+    if number > _LAST_OF_2001:
+        return "2002"
+    return "2001" if str(number) in _TEST_2001.split() else None
 
 
 def _cluster_name(file: Path) -> str | None:
