@@ -62,13 +62,11 @@ def _gains_after(bags: Bags, table: Totals, draft: Ints, held: Ints, gains: Floa
 
 
 @lean_kernel
-def _score(
-    bags: Bags, table: Totals, own: Floats, summaries: Ints, held: Ints, utilities: Floats
-) -> None:
+def _score(bags: Bags, table: Totals, summaries: Ints, held: Ints, utilities: Floats) -> None:
     for row in range(len(summaries)):
         for sentence in summaries[row]:
             if sentence != PADDING:
-                utilities[row] += own[sentence] + gain(bags, table, held, sentence, take=True)
+                utilities[row] += gain(bags, table, held, sentence, take=True)
         for sentence in summaries[row]:
             if sentence != PADDING:
                 for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
@@ -99,7 +97,6 @@ class Coverage(BoundReward):
         if not np.isfinite(gains).all():
             raise RelisError("the coverage table holds NaN or infinity")
         self.n_sentences = bags.n_rows
-        self._nothing = np.zeros(bags.n_rows)
         self.bags = bags.keep(depth[bags.item] > 0)
         self.depth = depth.astype(np.int32)
         self.first_cell = offsets(depth)[:-1]
@@ -120,11 +117,8 @@ class Coverage(BoundReward):
         return self
 
     def score(self, summaries: Ints) -> Floats:
-        return self._score_with(self._nothing, summaries)
-
-    def _score_with(self, own: Floats, summaries: Ints) -> Floats:
         held, utilities = np.zeros(len(self.depth), np.int32), np.zeros(len(summaries))
-        _score(self.bags, self.table, own, summaries, held, utilities)
+        _score(self.bags, self.table, summaries, held, utilities)
         return utilities
 
     @cached_property
@@ -164,7 +158,9 @@ class Coverage(BoundReward):
         return common.restricted(np.arange(self.n_sentences)), own
 
     def for_episodes(self) -> BoundReward:
-        return _Split(*self.shared_part()) if self.coverage_is_exact else self
+        from relis_gym.reward_models.overlaps import by_overlaps  # it imports this module
+
+        return by_overlaps(self) if self.coverage_is_exact else self
 
     def after(self, draft: Ints) -> "Coverage":
         """What further sentences add to `draft`, as a reward of its own."""
@@ -191,16 +187,3 @@ class Coverage(BoundReward):
         bags = bags._replace(item=item.astype(np.int32))
         depth = np.minimum(self.depth[grams], bags.totals(len(grams)))
         return Coverage(bags, depth, self.gains[ranges(self.first_cell[grams], depth)])
-
-
-class _Split(BoundReward):
-    """Most grams belong to one sentence, and need no counting if no sentence is repeated."""
-
-    ordered = False
-
-    def __init__(self, common: Coverage, own: Floats) -> None:
-        self.n_sentences = common.n_sentences
-        self._common, self._own = common, own
-
-    def score(self, summaries: Ints) -> Floats:
-        return self._common._score_with(self._own, summaries)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relis_gym.envs.candidates import (
+    COLUMNS,
     DENSITY,
     GAIN,
     LEFT,
@@ -19,10 +20,11 @@ from relis_gym.envs.candidates import (
     TAKEN,
     Candidates,
 )
-from relis_gym.envs.drafts import append
 from relis_gym.mdp.rules import ADDED, INVALID, TERMINATE, TERMINATED, Rules, fill_mask, judge
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints
-from relis_gym.support.jit import lean_kernel
+from relis_gym.support.jit import lean_kernel, unsigned
+
+_WIDTH = len(COLUMNS)
 
 
 class Clusters(NamedTuple):
@@ -44,6 +46,7 @@ class Clusters(NamedTuple):
 
 class Episodes(NamedTuple):
     cluster: Ints  # (copies,)
+    size: Ints  # (copies,)
     chosen: Ints  # (copies, most sentences) padded
     held: Bools  # (copies, most grams)
     gains: Floats  # (copies, max_sentences)
@@ -106,12 +109,14 @@ def _rules_of(clusters: Clusters, c: int) -> Rules:
 def _add(clusters: Clusters, episodes: Episodes, i: int, sentence: int) -> None:
     c, held, gains = episodes.cluster[i], episodes.held[i], episodes.gains[i]
     bags, postings = clusters.bags, clusters.postings
-    append(episodes.chosen[i], sentence)
+    episodes.chosen[i, episodes.size[i]] = sentence
+    episodes.size[i] += 1
+    holders = postings.item[c]
     for gram in bags.item[c][bags.start[c, sentence] : bags.start[c, sentence + 1]]:
         if not held[gram]:
-            held[gram] = True
-            for other in postings.item[c][postings.start[c, gram] : postings.start[c, gram + 1]]:
-                gains[other] -= clusters.weight[c, gram]
+            held[gram], weight = True, clusters.weight[c, gram]
+            for j in range(postings.start[c, gram], postings.start[c, gram + 1]):
+                gains[unsigned(holders[unsigned(j)])] -= weight
 
 
 @lean_kernel
@@ -121,6 +126,7 @@ def restart_all(clusters: Clusters, episodes: Episodes, wanted: Bools) -> None:
         if wanted[i]:
             c = episodes.cluster[i]
             rules = _rules_of(clusters, c)
+            episodes.size[i] = 0
             episodes.chosen[i].fill(PADDING)
             episodes.held[i].fill(False)
             episodes.masks[i].fill(False)
@@ -153,27 +159,28 @@ def advance_all(
 
 @lean_kernel
 def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: Floats) -> None:
-    """`observed` is (copies, max_sentences, columns)."""
     for k in range(len(copies)):
-        i, c, rows = copies[k], episodes.cluster[copies[k]], observed[k]
-        rules, draft = _rules_of(clusters, c), episodes.chosen[i]
-        size = spent = 0
-        while size < len(draft) and draft[size] != PADDING:
-            spent += rules.cost[draft[size]]
-            size += 1
+        i, c, cells = copies[k], episodes.cluster[copies[k]], observed[k]
+        rules, draft = _rules_of(clusters, c), episodes.chosen[i][: episodes.size[i]]
+        spent = 0
+        for taken in draft:
+            spent += rules.cost[taken]
         left = 1 - spent / rules.budget
         best_gain, best_density = clusters.best_gain[c], clusters.best_density[c]
         legal, gains, solo_gains = episodes.masks[i][1:], episodes.gains[i], clusters.solo_gains[c]
         words, length, earliness = clusters.words[c], clusters.length[c], clusters.earliness[c]
         for s in range(len(rules.cost)):
-            rows[s, LEGAL] = legal[s]
-            rows[s, TAKEN] = 0
-            rows[s, GAIN] = gains[s] / best_gain
-            rows[s, DENSITY] = gains[s] / words[s] / best_density
-            rows[s, LENGTH] = length[s]
-            rows[s, POSITION] = earliness[s]
-            rows[s, OVERLAP] = (solo_gains[s] - gains[s]) / max(solo_gains[s], 1.0)
-            rows[s, LEFT] = left
-        for taken in draft[:size]:
-            rows[taken, TAKEN] = 1
-        rows[len(rules.cost) :].fill(0)
+            row = _WIDTH * s
+            cells[row + LEGAL] = legal[s]
+            cells[row + TAKEN] = 0
+            cells[row + GAIN] = gains[s] / best_gain
+            cells[row + DENSITY] = gains[s] / words[s] / best_density
+            cells[row + LENGTH] = length[s]
+            cells[row + POSITION] = earliness[s]
+            cells[row + OVERLAP] = (solo_gains[s] - gains[s]) / max(solo_gains[s], 1.0)
+            cells[row + LEFT] = left
+        for taken in draft:
+            cells[_WIDTH * taken + TAKEN] = 1
+        padding = cells[_WIDTH * len(rules.cost) :]
+        for cell in range(len(padding)):
+            padding[cell] = 0

@@ -41,11 +41,13 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         self._generators = np.random.default_rng().spawn(num_envs)
         self._episodes = Episodes(
             cluster=np.zeros(num_envs, np.int64),
+            size=np.zeros(num_envs, np.int64),
             chosen=np.zeros((num_envs, 0), np.int32),
             held=np.zeros((num_envs, 0), bool),
             gains=np.zeros((num_envs, self.max_sentences)),
             masks=np.zeros((num_envs, self._n_actions), bool),
         )
+        self._sizes = self._episodes.size
         self._candidates: list[Candidates] = []  # the corpus, then clusters that `reset` was given
         self._numbers = {cluster: number for number, cluster in enumerate(self.corpus)}
         self._include(tasks.all_candidates())
@@ -82,9 +84,9 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         advance_all(self._clusters, self._episodes, actions, skipped, outcomes)
 
     def _observe(self, copies: Ints) -> Floats:
-        observed = np.empty((len(copies), self.max_sentences, len(COLUMNS)), np.float32)
+        observed = np.empty((len(copies), self.max_sentences * len(COLUMNS)), np.float32)
         observe_all(self._clusters, self._episodes, copies, observed)
-        return observed.reshape(len(copies), -1)
+        return observed
 
     def _score(self, copies: Ints) -> Floats:
         """One batch for each cluster."""

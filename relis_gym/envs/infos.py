@@ -1,12 +1,12 @@
 """Infos in Gymnasium's batched form: an array per key, and a mask `_key` of the copies with it."""
 
-from itertools import pairwise
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
 
 from relis_gym.mdp.rules import ENDINGS
-from relis_gym.support.arrays import PADDING, Bools, Ints
+from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.jit import lean_kernel
 
 Infos = dict[str, Any]
@@ -35,27 +35,33 @@ def info_of(infos: Infos, copy: int) -> Infos:
     return info
 
 
-def last_infos(chosen: Ints, outcomes: Ints, terminated: Bools) -> Infos:
+def last_infos(chosen: Ints, sizes: Ints, outcomes: Ints, terminated: Bools) -> Infos:
     """The `summary` and the `ending` of each copy whose episode has terminated."""
-    packed, bounds = np.empty(chosen.size, np.int32), np.empty(len(chosen) + 1, np.int32)
-    n = _pack(chosen, terminated, packed, bounds)
-    flat, cuts = tuple(packed[: bounds[n]].tolist()), bounds[: n + 1].tolist()
-    summaries = [flat[start:end] for start, end in pairwise(cuts)]
-    columns = {"summary": objects(summaries, terminated), "ending": _ENDING_NAMES.take(outcomes)}
-    return masked(columns, terminated)
+    (copies,) = terminated.nonzero()
+    counts = np.bincount(sizes.take(copies))
+    by_size, packed = np.empty_like(copies), np.empty(len(copies) * len(counts), np.int32)
+    total = _pack(chosen, sizes, copies, counts.cumsum(), by_size, packed)
+    # `zip` cuts tuples of one size from an iterator in half the time that slicing takes.
+    sentences = iter(packed[:total].tolist())
+    summaries = chain.from_iterable(
+        islice(zip(*[sentences] * size, strict=False), count) if size else repeat((), count)
+        for size, count in enumerate(counts.tolist())
+        if count
+    )
+    summary, ending = np.empty(len(sizes), object), _ENDING_NAMES.take(outcomes)
+    summary[by_size] = np.fromiter(summaries, object, len(copies))
+    return masked({"summary": summary, "ending": ending}, terminated)
 
 
 @lean_kernel
-def _pack(chosen: Ints, wanted: Bools, packed: Ints, bounds: Ints) -> int:
-    """Write the wanted drafts end to end, and where each starts. Returns how many there are."""
-    n = size = bounds[0] = 0
-    for i in range(len(wanted)):
-        if wanted[i]:
-            for sentence in chosen[i]:
-                if sentence == PADDING:
-                    break
-                packed[size] = sentence
-                size += 1
-            n += 1
-            bounds[n] = size
-    return n
+def _pack(chosen: Ints, sizes: Ints, copies: Ints, ends: Ints, by_size: Ints, packed: Ints) -> int:
+    """Sort the copies by counting, write their drafts end to end, and return the total length."""
+    for copy in copies:
+        ends[sizes[copy]] -= 1
+        by_size[ends[sizes[copy]]] = copy
+    total = 0
+    for copy in by_size:
+        for step in range(sizes[copy]):
+            packed[total + step] = chosen[copy, step]
+        total += sizes[copy]
+    return total

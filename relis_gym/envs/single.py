@@ -6,13 +6,14 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.envs.base import DraftEnv
-from relis_gym.envs.drafts import advance, first_draft, observation_space
+from relis_gym.envs.drafts import Drafts, advance, make_drafts, observation_space, observe, restart
 from relis_gym.envs.tasks import V0_REWARD, task_from
-from relis_gym.mdp.rules import fill_action_masks
-from relis_gym.mdp.state_features import state_features
+from relis_gym.mdp.rules import Rules, fill_action_masks
+from relis_gym.mdp.state_features import StateFeatures, state_features
 from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
-from relis_gym.support.arrays import Bools, Floats
+from relis_gym.support.arrays import Bools, Floats, Ints
+from relis_gym.support.jit import lean_kernel, with_fixed_types
 
 
 class ExtractiveSummEnv(DraftEnv):
@@ -36,24 +37,44 @@ class ExtractiveSummEnv(DraftEnv):
     ) -> None:
         task = task_from(cluster, reward, task, settings)
         super().__init__(task, task.n_sentences + 1, render_mode)
-        self._features = state_features(task.cluster, task.rules)
+        self._rules, self._features = task.rules, state_features(task.cluster, task.rules)
         self.observation_space = space = observation_space(task.rules, self._features, observation)
-        self._first = first_draft(task.rules, self._features, space)
+        self._drafts = make_drafts(task.rules, self._features, 1)
+        self._observed = np.zeros(space.shape, np.float32)
+        self._advance_and_observe = with_fixed_types(_advance_and_observe)
+        self._restart_and_observe = with_fixed_types(_restart_and_observe)
         self._restart({})
 
     def action_masks(self) -> Bools:
         masks = np.empty((1, self._n_actions), bool)
-        fill_action_masks(self.task.rules, self._chosen[None], masks)
+        fill_action_masks(self._rules, self._drafts.chosen, masks)
         return masks[0]
 
     def _restart(self, options: dict[str, Any]) -> dict[str, Any]:
-        chosen, held, observed = self._first
-        self._chosen, self._held, self._observed = chosen.copy(), held.copy(), observed.copy()
+        self._restart_and_observe(self._rules.kept, self._features, self._drafts, self._observed)
         return {}
 
     def _advance(self, action: int) -> int:
-        rules, features = self.task.rules, self._features
-        return advance(rules, features, self._chosen, self._held, self._observed, action)
+        rules, features = self._rules, self._features
+        return self._advance_and_observe(rules, features, self._drafts, action, self._observed)
 
     def _observe(self) -> Floats:
         return self._observed.copy()
+
+
+# Calling a kernel costs more than its work on one episode, so a step makes one call.
+@lean_kernel
+def _advance_and_observe(
+    rules: Rules, features: StateFeatures, drafts: Drafts, action: int, observed: Floats
+) -> int:
+    outcome = advance(rules, features, drafts, 0, action)
+    observe(features, drafts, 0, observed)
+    return outcome
+
+
+@lean_kernel
+def _restart_and_observe(
+    kept: Ints, features: StateFeatures, drafts: Drafts, observed: Floats
+) -> None:
+    restart(kept, features, drafts, 0)
+    observe(features, drafts, 0, observed)

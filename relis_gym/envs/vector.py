@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.envs.drafts import Drafts, advance, first_draft, observation_space
+from relis_gym.envs.drafts import Drafts, advance, make_drafts, observation_space, observe, restart
 from relis_gym.envs.infos import Infos
 from relis_gym.envs.tasks import V0_REWARD, task_from
 from relis_gym.envs.vector_base import DraftVectorEnv
@@ -15,7 +15,7 @@ from relis_gym.mdp.state_features import StateFeatures, state_features
 from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
 from relis_gym.support.arrays import Bools, Floats, Ints
-from relis_gym.support.jit import lean_kernel
+from relis_gym.support.jit import lean_kernel, with_fixed_types
 
 
 class ExtractiveSummVectorEnv(DraftVectorEnv):
@@ -36,13 +36,17 @@ class ExtractiveSummVectorEnv(DraftVectorEnv):
     ) -> None:
         self.task = task = task_from(cluster, reward, task, settings)
         self._reward = task.reward.for_episodes()
-        self._features = state_features(task.cluster, task.rules)
+        self._rules, self._features = task.rules, state_features(task.cluster, task.rules)
         space = observation_space(task.rules, self._features, observation)
         modes = autoreset_mode, max_episode_steps, render_mode
         super().__init__(num_envs, space, task.n_sentences + 1, task.penalty, *modes)
-        self._first = first_draft(task.rules, self._features, space)
-        self._drafts = Drafts._make(np.tile(row, (num_envs, 1)) for row in self._first)
-        self._chosen = self._drafts.chosen
+        self._drafts = make_drafts(task.rules, self._features, num_envs)
+        self._sizes, self._chosen = self._drafts.size, self._drafts.chosen
+        self._width = space.shape[0]
+        self._restart_all = with_fixed_types(_restart_all)
+        self._advance_all = with_fixed_types(_advance_all)
+        self._observe_all = with_fixed_types(_observe_all)
+        self._restart(np.ones(num_envs, bool), {})
 
     @property
     def cluster(self) -> Cluster:
@@ -50,22 +54,23 @@ class ExtractiveSummVectorEnv(DraftVectorEnv):
 
     def action_masks(self) -> Bools:
         masks = np.empty((self.num_envs, self._n_actions), bool)
-        fill_action_masks(self.task.rules, self._chosen, masks)
+        fill_action_masks(self._rules, self._chosen, masks)
         return masks
 
     def _task_of(self, copy: int) -> Task:
         return self.task
 
     def _restart(self, wanted: Bools, options: dict[str, Any]) -> Infos:
-        _restart_all(self._first, self._drafts, wanted)
+        self._restart_all(self._rules.kept, self._features, self._drafts, wanted.nonzero()[0])
         return {}
 
     def _advance(self, actions: Ints, skipped: Bools, outcomes: Ints) -> None:
-        _advance_all(self.task.rules, self._features, self._drafts, actions, skipped, outcomes)
+        self._advance_all(self._rules, self._features, self._drafts, actions, skipped, outcomes)
 
     def _observe(self, copies: Ints) -> Floats:
-        observed = self._drafts.observed
-        return observed.copy() if len(copies) == self.num_envs else observed[copies]
+        observations = np.empty((len(copies), self._width), np.float32)
+        self._observe_all(self._features, self._drafts, copies, observations)
+        return observations
 
     def _score(self, copies: Ints) -> Floats:
         return self._reward.utilities(self._chosen.take(copies, axis=0))
@@ -80,22 +85,18 @@ def _advance_all(
     skipped: Bools,
     outcomes: Ints,
 ) -> None:
-    chosen, held, observed = drafts
     for i in range(len(actions)):
         if not skipped[i]:
-            outcomes[i] = advance(rules, features, chosen[i], held[i], observed[i], actions[i])
+            outcomes[i] = advance(rules, features, drafts, i, actions[i])
 
 
 @lean_kernel
-def _restart_all(first: Drafts, drafts: Drafts, wanted: Bools) -> None:
-    for i in range(len(wanted)):
-        if wanted[i]:
-            _copy_into(drafts.chosen[i], first.chosen)
-            _copy_into(drafts.held[i], first.held)
-            _copy_into(drafts.observed[i], first.observed)
+def _restart_all(kept: Ints, features: StateFeatures, drafts: Drafts, copies: Ints) -> None:
+    for i in copies:
+        restart(kept, features, drafts, i)
 
 
 @lean_kernel
-def _copy_into(target: Ints | Floats, source: Ints | Floats) -> None:
-    for j in range(len(source)):
-        target[j] = source[j]
+def _observe_all(features: StateFeatures, drafts: Drafts, copies: Ints, observed: Floats) -> None:
+    for row in range(len(copies)):
+        observe(features, drafts, copies[row], observed[row])

@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from relis_gym.envs.base import METADATA, bad_action, render
 from relis_gym.envs.infos import Infos, last_infos, masked, objects
 from relis_gym.mdp.penalty import PenaltyWatch
-from relis_gym.mdp.rules import ADDED, TERMINATED
+from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
 from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Bools, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_choice, check_count
@@ -27,6 +27,7 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
     """Behaves as `SyncVectorEnv` does around the single environment, under a `TimeLimit`."""
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _sizes: Ints  # (copies,) sentences in each draft
     _chosen: Ints  # (copies, most sentences) padded
 
     def __init__(
@@ -52,7 +53,8 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         self.single_action_space = gym.spaces.Discrete(n_actions)
         self.observation_space = batch_space(space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._n_actions, self._penalty = n_actions, penalty
+        self._n_actions = n_actions
+        self._reward_of_outcome = np.where(np.arange(len(ENDINGS)) == ADDED, 0.0, penalty)
         self._penalty_watch = PenaltyWatch(penalty)
         self._everyone = np.arange(num_envs)
         self._steps = np.zeros(num_envs, np.int64)  # counted only under a limit
@@ -73,20 +75,22 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Infos]:
         actions = self._checked(actions)
-        restarted = self._ended.copy()
+        restarted = self._ended
         infos = self._begin(restarted, {}) if np.count_nonzero(restarted) else {}
         outcomes = np.zeros(self.num_envs, np.int64)  # ADDED, which a restart leaves as it is
         self._advance(actions, restarted, outcomes)
         terminated, truncated = outcomes != ADDED, self._out_of_time(restarted)
         self._ended = terminated | truncated
-        rewards = self._rewards(outcomes, terminated)
+        rewards = self._rewards(outcomes)
         observations = self._observe(self._everyone)
         last = (
-            last_infos(self._chosen, outcomes, terminated) if np.count_nonzero(terminated) else {}
+            last_infos(self._chosen, self._sizes, outcomes, terminated)
+            if np.count_nonzero(terminated)
+            else {}
         )
         self._show(~terminated)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(self._ended):
-            ended = self._ended.copy()
+            ended = self._ended
             final = {"final_obs": objects(observations[ended], ended), "final_info": last}
             infos, last = self._begin(ended, {}), masked(final, ended)
             observations[ended] = self._observe(np.flatnonzero(ended))
@@ -147,7 +151,7 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
 
     def _begin(self, wanted: Bools, options: dict[str, Any]) -> Infos:
         infos = self._restart(wanted, options)
-        self._ended &= ~wanted
+        self._ended = self._ended & ~wanted
         if self.max_episode_steps:
             self._steps[wanted] = 0
         return infos
@@ -158,8 +162,8 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         self._steps += ~restarted
         return self._steps >= self.max_episode_steps
 
-    def _rewards(self, outcomes: Ints, terminated: Bools) -> Floats:
-        rewards = np.where(terminated, self._penalty, 0.0)
+    def _rewards(self, outcomes: Ints) -> Floats:
+        rewards = self._reward_of_outcome.take(outcomes)
         (finished,) = (outcomes == TERMINATED).nonzero()
         if len(finished):
             rewards[finished] = utilities = self._score(finished)

@@ -197,8 +197,8 @@ def make_rules(cluster: Cluster, words: int, request: Request | None = None, **a
 @lean_kernel
 def clashes(rules: Rules, a: int, b: int) -> bool:
     """Whether two sentences may not stand in one summary. Those of one chain always may."""
-    if a == b:
-        return True
+    if a == b or len(rules.stems) == 0:
+        return a == b
     same_chain = a - rules.needs[a] == b - rules.needs[b]
     return not same_chain and retells(rules.stem_start, rules.stems, a, b)
 

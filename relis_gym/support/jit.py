@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
 import numba
@@ -54,6 +55,31 @@ class _Kernel(CPUDispatcher):
     @property
     def _numba_type_(self) -> Any:
         return self._for_kernels._numba_type_
+
+
+def with_fixed_types(compiled: F) -> F:
+    """A kernel for a caller whose arguments have the types of its first call in every later one.
+
+    Working out the types of a dozen arrays takes ten times as long as passing them does.
+    """
+    if not isinstance(compiled, _Kernel):
+        return compiled
+    return cast(F, _FixedTypes(f"{compiled.__module__}:{compiled.__name__}"))
+
+
+class _FixedTypes:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._entry_point: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._entry_point is None:
+            types = tuple(map(numba.typeof, arguments))
+            self._entry_point = resolve_name(self._name).compile(types)
+        return self._entry_point(*arguments)
+
+    def __reduce__(self) -> Any:
+        return _FixedTypes, (self._name,)
 
 
 class _FirstCompilation(event.Listener):
