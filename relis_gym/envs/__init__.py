@@ -4,6 +4,7 @@ import gymnasium as gym
 
 from relis_gym.envs.corpus import ExtractiveSummCorpusEnv
 from relis_gym.envs.corpus_vector import ExtractiveSummCorpusVectorEnv
+from relis_gym.envs.ordered import OrderedSummEnv, OrderedSummVectorEnv
 from relis_gym.envs.planted import PlantedSummEnv, PlantedSummVectorEnv
 from relis_gym.envs.shaping import DenseReward
 from relis_gym.envs.single import ExtractiveSummEnv
@@ -16,6 +17,8 @@ __all__ = [
     "ExtractiveSummCorpusVectorEnv",
     "ExtractiveSummEnv",
     "ExtractiveSummVectorEnv",
+    "OrderedSummEnv",
+    "OrderedSummVectorEnv",
     "PlantedSummEnv",
     "PlantedSummVectorEnv",
     "Task",
@@ -25,6 +28,7 @@ _ENVIRONMENTS = {
     "relis/ExtractiveSumm-v0": (ExtractiveSummEnv, ExtractiveSummVectorEnv),
     "ExtractiveSummEnv-v0": (ExtractiveSummEnv, ExtractiveSummVectorEnv),
     "relis/ExtractiveSummCorpus-v0": (ExtractiveSummCorpusEnv, ExtractiveSummCorpusVectorEnv),
+    "relis/OrderedSumm-v0": (OrderedSummEnv, OrderedSummVectorEnv),
     "relis/PlantedSumm-v0": (PlantedSummEnv, PlantedSummVectorEnv),
 }
 
