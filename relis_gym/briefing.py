@@ -18,6 +18,7 @@ from relis_gym.grouping.representatives import off_theme
 from relis_gym.grouping.themes import find_themes
 from relis_gym.mdp.request import Request
 from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summary import Summary, as_cluster, summarize
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
@@ -101,7 +102,7 @@ def _summarize_part(
     cluster, note = part.cluster, None
     if cause := _why_empty(cluster, request):
         return None, f"{cause[0].upper()}{cause[1:]}."
-    if cluster.query and not _matches_query(cluster):
+    if matches_nothing(cluster):
         cluster, request = cluster.asked(known=cluster.known), request.but(query=None)
         note = UNMATCHED
     try:
@@ -122,8 +123,3 @@ def _why_empty(cluster: Cluster, request: Request) -> str | None:
     if lengths.min() > words and not (request.sentences or request.keep):
         return f"nothing fits in {words} words: the shortest sentence has {lengths.min()} words"
     return None
-
-
-def _matches_query(cluster: Cluster) -> bool:
-    ngrams = cluster.ngrams
-    return bool(ngrams.count_in(cluster.query or "")[ngrams.has_content].any())

@@ -15,6 +15,7 @@ from relis_gym.mdp.task import Task
 from relis_gym.mdp.variety import one_per_theme
 from relis_gym.ordering.arrangement import as_a_text
 from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.reward_models.notices import warn_if_unread
 from relis_gym.reward_models.registry import fixed_name
 from relis_gym.support.arrays import Floats, Ints, pad
 from relis_gym.support.errors import RelisError
@@ -212,9 +213,11 @@ def summarize(
         raise RelisError(f"agent must be a name or an instance of Agent, not {agent!r:.80}")
     task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
     if not _is_default(reward):
+        if task.request.query or task.request.known:
+            warn_if_unread(make_reward(reward), task.reward_name)
         return solve(task, learner)
     best = solve(one_per_theme(task), learner)
-    if not (arrange and task.request.readable) or fixed_name("default") == "concepts-v1":
+    if not (arrange and task.request.readable):
         return best
     episodes = getattr(learner, "episodes_played", None)
     return replace(best, indices=as_a_text(best.task, best.indices, episodes))

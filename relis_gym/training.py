@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from relis_gym.agents import make_agent
 from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.request import Request
 from relis_gym.mdp.rules import make_rules
 from relis_gym.mdp.sampling import POOL_SIZE, random_pool
 from relis_gym.mdp.task import Task
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
 from relis_gym.reward_models.concepts.fine_tuning import fine_tune
-from relis_gym.reward_models.concepts.model import ConceptsModel
+from relis_gym.reward_models.concepts.lessons import Lesson, plain_lessons, sources_of
 from relis_gym.reward_models.concepts.training import ConceptSettings, fit_concepts
+from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.relis.features import SummaryFeatures, Tagger
+from relis_gym.reward_models.relis.fitting import split_dev
 from relis_gym.reward_models.relis.linear import FeaturesModel
 from relis_gym.reward_models.relis.losses import loss_code
 from relis_gym.reward_models.stored import StoredReward
@@ -34,72 +38,94 @@ def train(
     *,
     model: str = "concepts",
     loss: str | None = None,
-    words: int = 100,
+    words: int | None = None,
     seed: int = 0,
     tagger: Tagger | None = None,
     settings: ConceptSettings | None = None,
 ) -> StoredReward:
-    """`loss` defaults to cross-entropy for `features`, and to no fine-tuning for `concepts`."""
+    """`loss` defaults to cross-entropy for `features`, and to no fine-tuning for `concepts`.
+
+    `words` replaces each cluster's own budget, which is 100 where it has none.
+    """
     check_choice("model", model, MODELS)
-    check_count("words", words)
     check_count("seed", seed, 0)
     loss_code(loss or "ce")
     check_references(clusters, words)
     rng = np.random.default_rng(seed)
     if model == "features":
         pools = [
-            (SummaryFeatures(cluster, words, tagger)(pool), truth)
+            (SummaryFeatures(cluster, _length(cluster, words), tagger)(pool), truth)
             for cluster, pool, truth in ranked_pools(track(clusters, "features"), words, rng)
         ]
         return FeaturesModel.fit(pools, loss or "ce", rng, tagger)
-    fitted = fit_concepts(clusters, words, seed, settings)
     if loss is None:
-        return fitted
-    examples = [_own_summaries(fitted, cluster, rng) for cluster in track(clusters, "playing")]
-    return fine_tune(fitted, examples, loss, rng)
+        return fit_concepts(plain_lessons(clusters, words), rng, settings)[0]
+    fitted, unseen = (plain_lessons(part, words) for part in hold_out(clusters, rng))
+    if not unseen:
+        raise RelisError("fine-tuning needs two clusters that share no document, to test on one")
+    base, evidence = fit_concepts(fitted, rng, settings)
+    return fine_tune(base, evidence, fitted, unseen, partial(_own_summaries, rng), loss, rng)
 
 
-def check_references(clusters: Sequence[Cluster], words: int) -> None:
+def _length(cluster: Cluster, words: int | None) -> int:
+    return Request(words=words).words_for(cluster)
+
+
+def hold_out(
+    clusters: Sequence[Cluster], rng: np.random.Generator
+) -> tuple[list[Cluster], list[Cluster]]:
+    """About 70% and 30%, with clusters that share a document on the same side."""
+    sources = sources_of(clusters)
+    seen = set(split_dev(sorted(set(sources)), rng)[0])
+    pairs = list(zip(clusters, sources, strict=True))
+    return [c for c, s in pairs if s in seen], [c for c, s in pairs if s not in seen]
+
+
+def check_references(clusters: Sequence[Cluster], words: int | None) -> None:
     if not clusters:
         raise RelisError("training needs at least one cluster")
     for cluster in clusters:
+        metric = RougeMetric(words=_length(cluster, words), language=cluster.language)
         try:
-            RougeMetric(words=words, language=cluster.language).reference_tokens(cluster.references)
+            metric.reference_tokens(cluster.references)
         except RelisError as error:
             raise RelisError(f"cluster {cluster.id}: {error}") from error
 
 
 def ranked_pools(
-    clusters: Iterable[Cluster], words: int, rng: np.random.Generator, size: int = POOL_SIZE
+    clusters: Iterable[Cluster], words: int | None, rng: np.random.Generator, size: int = POOL_SIZE
 ) -> Iterator[tuple[Cluster, Ints, Floats]]:
     """Each cluster with distinct random summaries and their U*."""
     for cluster in clusters:
-        pool = random_pool(make_rules(cluster, words), size, rng)
-        yield cluster, pool, RougeReward().bind(cluster, words).score(pool)
+        length = _length(cluster, words)
+        pool = random_pool(make_rules(cluster, length), size, rng)
+        yield cluster, pool, RougeReward().bind(cluster, length).score(pool)
 
 
 def _own_summaries(
-    model: ConceptsModel, cluster: Cluster, rng: np.random.Generator
-) -> tuple[Cluster, Ints, Floats]:
+    rng: np.random.Generator, lesson: Lesson, reward: Coverage
+) -> tuple[Ints, Floats]:
     """Good summaries, where the ranking matters, and as many random ones."""
-    task = Task.create(cluster, model, words=model.words)
-    reward, summaries = task.coverage("fine-tuning"), []
+    cluster, summaries = replace(lesson.cluster, references=lesson.references), []
+    task = Task.create(cluster, reward, words=lesson.words)
     for _ in range(_OWN_SUMMARIES):
         noise = rng.lognormal(0, _PERTURBATION, len(reward.depth))[reward.cell_gram]
         perturbed = replace(task, reward=reward.with_gains(reward.gains * noise))
         summaries.append(tuple(sorted(make_agent("greedy").predict(perturbed))))
     summaries += map(unpad, random_pool(task.rules, _OWN_SUMMARIES, rng))
     pool = pad(list(dict.fromkeys(summaries)))
-    return cluster, pool, RougeReward().bind(cluster, model.words).score(pool)
+    return pool, RougeReward().bind(cluster, lesson.words).score(pool)
 
 
-def quality(reward: RewardSpec, clusters: Sequence[Cluster], words: int, agent: str) -> Floats:
+def quality(
+    reward: RewardSpec, clusters: Sequence[Cluster], words: int | None, agent: str
+) -> Floats:
     """Mean Spearman's ρ on random summaries, and ROUGE-1 and ROUGE-2 in percent."""
     rows = []
     pools = ranked_pools(track(clusters, "held out"), words, np.random.default_rng(0))
     for cluster, pool, truth in pools:
         summary = summarize(cluster, reward=reward, words=words, agent=agent)
-        metric = RougeMetric(words=words, language=cluster.language)
+        metric = RougeMetric(words=_length(cluster, words), language=cluster.language)
         recalls = [100 * metric.recall(summary.text, cluster.references, n) for n in (1, 2)]
         rows.append([spearman(summary.task.reward.score(pool), truth), *recalls])
     return np.mean(rows, axis=0)

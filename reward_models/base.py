@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -84,6 +84,8 @@ class BoundReward(ABC):
 
 class Reward(ABC):
     """A reward for any cluster. Called directly, it assumes a budget of 100 words."""
+
+    reads_query: ClassVar[bool] = True  # and known documents; if not, whoever gives one is told
 
     @abstractmethod
     def bind(self, cluster: Cluster, words: int) -> BoundReward:

@@ -30,14 +30,18 @@ def document_coverage(cluster: Cluster, *, bigrams_only: bool, fewest: int) -> C
     return Coverage(ngrams.bags, counted.astype(int), documents[counted].astype(float))
 
 
-class IcsiReward(Reward):
+class _Heuristic(Reward):
+    reads_query = False
+
+
+class IcsiReward(_Heuristic):
     """Gillick and Favre (2009): bigrams of three documents or more, by document frequency."""
 
     def bind(self, cluster: Cluster, words: int) -> Coverage:
         return document_coverage(cluster, bigrams_only=True, fewest=3)
 
 
-class ReaperReward(Reward):
+class ReaperReward(_Heuristic):
     """A reconstruction of Rioux et al. (2014): ROUGE-1 plus ROUGE-2 recall against the sources.
 
     Each document is a reference, and grams of stop words alone do not count.
@@ -81,7 +85,7 @@ def distribution(bags: Bags, n_grams: int) -> Floats:
     return totals / max(totals.sum(), 1)
 
 
-class JsReward(Reward):
+class JsReward(_Heuristic):
     """1 − JS / ln 2, over content stems and all bigrams pooled into one distribution."""
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:
@@ -138,7 +142,7 @@ def _asrl(bags: Bags, squares: Floats, whole: Ints, earliness: Floats, summaries
     return scores
 
 
-class AsrlReward(Reward):
+class AsrlReward(_Heuristic):
     """Ryang and Abekawa (2012): 0.9 Σ [sim(s, x) + 1 / pos(s)] − 0.1 Σ sim(s, s'), at least 0."""
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:

@@ -15,7 +15,7 @@ from relis_gym.support.storage import PathLike
 RewardSpec = RewardFunction | PathLike
 
 _SHIPPED = Path(__file__).parent / "shipped"
-_ALIASES = {"default": "concepts-v1", "relis": "features-v1", "quality": "quality-v1"}
+_ALIASES = {"default": "concepts-v2", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
@@ -24,12 +24,13 @@ _BUILT_IN = {
     "icsi": "heuristics:IcsiReward",
 }
 _MODEL_CLASSES = {
-    "concepts": "concepts.model:ConceptsModel",
+    "concepts": "concepts.v1.model:FirstConceptsModel",
+    "concepts-2": "concepts.model:ConceptsModel",
     "features": "relis.linear:FeaturesModel",
     "judged": "relis.judged:JudgedModel",
     "cnn": "relis.cnn:CnnModel",
 }
-REWARDS = (*_ALIASES, *_ALIASES.values(), *_BUILT_IN)
+REWARDS = (*_ALIASES, *_ALIASES.values(), "concepts-v1", *_BUILT_IN)
 
 
 def fixed_name(name: str) -> str:

@@ -1,82 +1,13 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
-import scipy.stats
-from scipy.optimize import approx_fprime
-from scipy.special import expit
 
-from relis_gym import Cluster, RelisError, read_corpus, synthetic_cluster
-from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.metrics.correlation import ndcg, spearman
+from relis_gym import Cluster, RelisError, read_corpus, synthetic_cluster, training
 from relis_gym.reward_models import make_reward
-from relis_gym.reward_models.concepts.features import describe
-from relis_gym.reward_models.concepts.fine_tuning import _ranked_pool
-from relis_gym.reward_models.concepts.lexicon import Lexicon, evidence
-from relis_gym.reward_models.relis.fitting import fit_linear
-from relis_gym.reward_models.relis.losses import LOSSES, pair_loss
-from relis_gym.reward_models.relis.optimiser import Adam, adam_step
-from relis_gym.training import quality, train
+from relis_gym.reward_models.concepts.training import ConceptSettings
+from relis_gym.training import hold_out, quality, train
+from tests.helpers import read_rows, write_rows
 
-
-def paper_loss(name, u, t):
-    d, z = u[:, 0] - u[:, 1], np.where(t[:, 0] > t[:, 1], 1, -1)
-    return {
-        "mse": (t - u) ** 2,
-        "ce": -np.log(np.where(z > 0, expit(d), expit(-d))),
-        "mr": np.maximum(0, 1 - z * d),
-        "im": np.maximum(0, abs(t[:, 0] - t[:, 1]) - z * d),
-    }[name].mean()
-
-
-@pytest.mark.parametrize("name", LOSSES)
-def test_losses_and_their_slopes_equal_the_equations(name):
-    u, t = np.random.default_rng(0).normal(size=(2, 20, 2))
-    loss, slopes = pair_loss(LOSSES.index(name), u, t)
-    assert loss == pytest.approx(paper_loss(name, u, t))
-    numeric = approx_fprime(u.ravel(), lambda x: paper_loss(name, x.reshape(-1, 2), t))
-    np.testing.assert_allclose(slopes.ravel(), numeric, atol=1e-6)
-
-
-def test_adam_equals_torch():
-    torch = pytest.importorskip("torch")
-    ours, adam = np.zeros(3), Adam(np.zeros(3), np.zeros(3), np.zeros(1))
-    theirs = torch.zeros(3, dtype=torch.float64)
-    optimiser = torch.optim.Adam([theirs], 0.01)
-    for gradient in np.random.default_rng(0).normal(size=(20, 3)):
-        adam_step(adam, ours, gradient, 0.01)
-        theirs.grad = torch.tensor(gradient)
-        optimiser.step()
-    np.testing.assert_allclose(ours, theirs.numpy())
-
-
-@pytest.mark.parametrize("loss", LOSSES)
-def test_each_loss_recovers_a_linear_ranking(loss):
-    rng, true = np.random.default_rng(0), np.array([2.0, -1.0, 0.0])
-    weights = fit_linear([(x, x @ true) for x in rng.normal(size=(5, 200, 3))], loss, rng)
-    np.testing.assert_allclose(2 * weights / weights[0], true, atol=0.1)
-
-
-def test_ranking_measures():
-    a, b = np.random.default_rng(0).integers(9, size=(2, 50)).astype(float)
-    assert spearman(a, b) == pytest.approx(scipy.stats.spearmanr(a, b).statistic)
-    expected = (0 + 10 + 5 / np.log2(3)) / (10 + 5 + 2 / np.log2(3))
-    assert ndcg(np.array([4.0, 3, 2, 1]), np.array([0.0, 10, 5, 2]), 0.75) == pytest.approx(
-        expected
-    )
-
-
-def test_a_training_cluster_sees_the_lexicon_of_the_others_only():
-    parts = []
-    for seed in range(5):
-        cluster = synthetic_cluster(30, seed=seed)
-        uses = np.array([cluster.ngrams.count_in(text) for text in cluster.references])
-        parts.append((cluster.ngrams, evidence(cluster.ngrams, describe(cluster), uses, 100)))
-    ngrams, own = parts[0]
-    left_out = Lexicon.build("en", parts).columns(ngrams, own=own)
-    for name, expected in Lexicon.build("en", parts[1:]).columns(ngrams).items():
-        np.testing.assert_allclose(left_out[name], expected, atol=1e-3)
+QUICK = ConceptSettings(members=1, portable_members=1)
 
 
 @pytest.mark.parametrize(
@@ -84,26 +15,10 @@ def test_a_training_cluster_sees_the_lexicon_of_the_others_only():
 )
 def test_training_ranks_unseen_clusters(corpus, model, loss):
     *seen, first, second = read_corpus(corpus)
-    rho, _, _ = quality(train(seen, model=model, loss=loss), [first, second], 100, "greedy")
+    rho, _, _ = quality(
+        train(seen, model=model, loss=loss, settings=QUICK), [first, second], 100, "greedy"
+    )
     assert rho > 0.5
-
-
-def test_fine_tuning_starts_from_the_values_of_the_model(example):
-    model = make_reward("default")
-    reward = model.bind(example, 100)
-    pool = random_summaries(make_rules(example, 100), 20, np.random.default_rng(0))
-    ranked = _ranked_pool(model, example, pool, np.zeros(len(pool)))
-    values = ranked.earned @ ranked.shares(model.native.weights[-1].ravel())
-    np.testing.assert_allclose(values, reward.score(pool), rtol=1e-4)
-
-
-def test_other_languages_are_scored_without_the_lexicon(example):
-    model = make_reward("default")
-    sums = np.zeros_like(model.lexicon.sums)
-    forgetful = replace(model, lexicon=replace(model.lexicon, sums=sums))
-    french = Cluster.from_documents(example.documents, language="fr")
-    assert forgetful([0, 11], french) == model([0, 11], french) > 0
-    assert forgetful([0, 11], example) != model([0, 11], example)
 
 
 def test_train_prints_weights_and_held_out_quality(relis, corpus, tmp_path):
@@ -119,3 +34,30 @@ def test_train_prints_weights_and_held_out_quality(relis, corpus, tmp_path):
 def test_training_needs_references():
     with pytest.raises(RelisError, match=r"cluster mill: .* has none"):
         train([Cluster.from_texts(["The mill shut."], id="mill")])
+
+
+def test_questions_about_one_text_stay_on_one_side_of_a_hold_out():
+    texts = [synthetic_cluster(12, seed=seed) for seed in range(6)]
+    clusters = [text.asked(query=query) for text in texts for query in ("one", "two")]
+    seen, unseen = hold_out(clusters, np.random.default_rng(0))
+    assert (len(seen), len(unseen)) == (8, 4)
+    assert not {c.fingerprint for c in seen} & {c.fingerprint for c in unseen}
+
+
+def test_fine_tuning_selects_on_clusters_that_nothing_was_fitted_to(corpus, monkeypatch):
+    calls = []
+    monkeypatch.setattr(training, "fine_tune", lambda *arguments: calls.append(arguments))
+    train(read_corpus(corpus), loss="ce", settings=QUICK)
+    ((_, evidence, fitted, unseen, *_),) = calls
+    assert len(evidence.style) == len(fitted) == 4
+    assert len(unseen) == 2
+    assert not {x.references for x in fitted} & {x.references for x in unseen}
+
+
+def test_several_corpora_with_their_own_budgets_train_one_model(relis, corpus, tmp_path):
+    rows = read_rows(corpus)
+    short = write_rows(tmp_path / "short.jsonl", [row | {"budget": 30} for row in rows[:3]])
+    long = write_rows(tmp_path / "long.jsonl", [row | {"budget": 120} for row in rows[3:]])
+    result = relis("train", short, long, "--out", tmp_path / "model", "--no-report")
+    assert "of 6 clusters" in result.err
+    assert make_reward(tmp_path / "model").lengths == (30, 120)

@@ -111,8 +111,7 @@ def stages(clusters: list[Cluster], scratch: Path) -> Iterator[Row]:
         cluster = timed("splitting", Cluster.from_documents, documents)
         timed("n-grams", getattr, cluster, "ngrams")
         rules = timed("eligibility", partial(make_rules, readable=True), cluster, 100)
-        inputs = timed("features", model.inputs, cluster)
-        reward = timed("model", model.bind_inputs, cluster, inputs, 100)
+        reward = timed("reward", model.bind, cluster, 100)
         timed("TD", solve, Task(cluster, reward, rules), make_agent("td"))
     return ({"stage": stage, "seconds": total / len(clusters)} for stage, total in spent.items())
 

@@ -9,7 +9,7 @@ from relis_gym.cli import say, train_judged
 from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.reward_models import RewardSpec
-from relis_gym.reward_models.relis.fitting import split_dev
+from relis_gym.reward_models.provenance import warn_if_trained_on
 from relis_gym.reward_models.relis.linear import FeaturesModel
 from relis_gym.support.progress import track
 from relis_gym.support.storage import check_writable
@@ -31,7 +31,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     train_judged.add_arguments(parser)
     add_columns(parser)
     add_common(parser)
-    parser.set_defaults(words=100)
 
 
 def run(arguments: Namespace) -> None:
@@ -56,14 +55,15 @@ def run(arguments: Namespace) -> None:
         )
     if arguments.no_report:
         return
-    if len(clusters) < 2:
-        say("held-out quality needs at least two clusters")
+    seen, held_out = training.hold_out(clusters, np.random.default_rng(arguments.seed))
+    if not held_out:
+        say("held-out quality needs at least two clusters that share no document")
         return
-    seen, held_out = split_dev(clusters, np.random.default_rng(arguments.seed))
+    warn_if_trained_on("default", held_out)
     agent = "replay-td" if isinstance(model, FeaturesModel) else "td"
     rows: dict[str, tuple[RewardSpec, str]] = {
         f"yours, refitted to the other {len(seen)}": (training.train(seen, **options), agent),
-        "shipped (has seen DUC 2001 and 2002)": ("default", "td"),
+        "shipped": ("default", "td"),
     }
     print(f"{f'Quality on {len(held_out)} held-out clusters':40}Spearman  ROUGE-1  ROUGE-2")
     for label, (reward, agent) in rows.items():

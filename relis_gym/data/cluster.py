@@ -21,6 +21,7 @@ from relis_gym.text.document import Document, Sentence, normalise_lines
 from relis_gym.text.languages import check_language, detect_language
 from relis_gym.text.ngrams import NGrams, index_ngrams
 from relis_gym.text.sentences import split_sentences
+from relis_gym.text.structure import with_structure
 from relis_gym.text.words import count_words
 
 T = TypeVar("T")
@@ -94,6 +95,7 @@ class Cluster:
     ) -> "Cluster":
         documents = tuple(documents)
         language = _checked_language(documents, language)
+        documents = tuple(with_structure(document, language) for document in documents)
         sentences: list[Sentence] = []
         for number, document in enumerate(documents):
             for text, start, end in split_sentences(without_bibliography(document.text), language):

@@ -1,12 +1,17 @@
-"""Which sentences a reader can understand in a summary."""
+"""Which sentences a reader can understand in a summary, given where they stand."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.support.arrays import Bools
-from relis_gym.text.readability import stands_alone
+from relis_gym.data.layout import layout
+from relis_gym.support.arrays import Bools, Ints
+from relis_gym.text.readability import Standing, standing
+from relis_gym.text.speech import is_idle_talk, spoken_words
+from relis_gym.text.words import count_words
+
+_LONGEST_NOTE = 250  # words in a short text, such as a review or a message
 
 
 class Eligibility(NamedTuple):
@@ -15,6 +20,44 @@ class Eligibility(NamedTuple):
 
 
 def eligibility(cluster: Cluster) -> Eligibility:
-    pairs = zip(cluster.sentences, cluster.lengths.tolist(), strict=True)
-    alone = np.array([stands_alone(s.text, words, cluster.language) for s, words in pairs])
-    return Eligibility(alone, np.zeros_like(alone))
+    """Call it as `cluster.derived(eligibility)`."""
+    places, document = cluster.derived(layout), cluster.document_of
+    in_note = np.bincount(document, cluster.lengths)[document] <= _LONGEST_NOTE
+    standings = _standings(cluster)
+    standings[~places.prose] = Standing.UNUSABLE
+    may_open_note = np.isin(standings, (Standing.SLIGHT, Standing.IMPLICIT))
+    standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
+    standings[in_note & (standings == Standing.QUESTION)] = Standing.ALONE
+    standings[places.opens_paragraph & (standings == Standing.SLIGHT)] = Standing.UNUSABLE
+    standings[places.opens_section & (standings != Standing.ALONE)] = Standing.UNUSABLE
+    unusable = standings == Standing.UNUSABLE
+    leans = ~unusable & (standings != Standing.ALONE)
+    # A chain of leaning sentences holds for as long as every link does.
+    own = np.arange(len(leans))
+    broken = np.maximum.accumulate(np.where(unusable, own, -1))
+    anchor = np.maximum.accumulate(np.where(leans, 0, own))
+    eligible = broken < anchor
+    return Eligibility(eligible, leans & eligible)
+
+
+def _standings(cluster: Cluster) -> Ints:
+    places, language = cluster.derived(layout), cluster.language
+    # People end a table's cell, like a list item, without a full stop.
+    is_row = np.array([document.row is not None for document in cluster.documents])
+    ends_document = np.append(cluster.positions[1:] == 1, True)
+    informal = places.list_item | (is_row[cluster.document_of] & ends_document)
+
+    def of_speech(text: str) -> Standing:
+        said = spoken_words(text)
+        if not said or (language == "en" and is_idle_talk(said)):
+            return Standing.UNUSABLE
+        return standing(said, count_words(said), language)
+
+    columns = cluster.lengths.tolist(), informal.tolist(), places.speaker.tolist()
+    return np.array(
+        [
+            of_speech(s.text) if speaker else standing(s.text, words, language, informal=loose)
+            for s, words, loose, speaker in zip(cluster.sentences, *columns, strict=True)
+        ],
+        np.int8,
+    )

@@ -17,6 +17,7 @@ from relis_gym.mdp.rules import Rules, make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.base import BoundReward, bind_reward
 from relis_gym.reward_models.coverage import Coverage
+from relis_gym.reward_models.notices import warn_if_in_vain
 from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
@@ -58,6 +59,7 @@ class Task:
         request = (request or Request()).but(**asked)
         cluster, words = request.put_to(cluster), request.words_for(cluster)
         rules = make_rules(cluster, words, request)
+        warn_if_in_vain(cluster)
         bound = bind_reward(make_reward(reward), cluster, words)
         return cls(cluster, bound, rules, float(penalty), request, reward_name(reward))
 

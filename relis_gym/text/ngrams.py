@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -38,14 +39,14 @@ class NGrams:
     def __len__(self) -> int:
         return len(self.first)
 
-    @property
+    @cached_property
     def is_bigram(self) -> Bools:
-        return np.arange(len(self)) >= len(self.stems)
+        return frozen(np.arange(len(self)) >= len(self.stems))
 
-    @property
+    @cached_property
     def has_content(self) -> Bools:
         """Which grams hold something other than stop words."""
-        return ~(self.stop[self.first] & self.stop[self.last])
+        return frozen(~(self.stop[self.first] & self.stop[self.last]))
 
     @property
     def token_opens(self) -> Bools:
@@ -58,16 +59,25 @@ class NGrams:
         bigrams = [(self.stems[a], self.stems[b]) for a, b in islice(pairs, len(self.stems), None)]
         return [*zip(self.stems, strict=True), *bigrams]
 
+    @cached_property
+    def stem_numbers(self) -> dict[str, int]:
+        return dict(zip(self.stems, range(len(self.stems)), strict=True))
+
+    @cached_property
+    def pair_keys(self) -> Ints:
+        """For each bigram, first stem * len(stems) + last stem. They rise."""
+        size = len(self.stems)
+        return frozen(self.first[size:].astype(np.int64) * size + self.last[size:])
+
     def count_in(self, text: str) -> Floats:
         """How often another text holds each of these grams."""
-        index = {stem: number for number, stem in enumerate(self.stems)}
         stems = stem_words([fold(token) for token in find_tokens(text)], self.language)
-        ids = np.array([index.get(stem, -1) for stem in stems], np.int64)
+        ids = np.array([self.stem_numbers.get(stem, -1) for stem in stems], np.int64)
         size = len(self.stems)
         pairs = (ids[:-1] * size + ids[1:])[(ids[:-1] >= 0) & (ids[1:] >= 0)]
-        known = self.first[size:].astype(np.int64) * size + self.last[size:]
-        bigrams = size + np.searchsorted(known, pairs[np.isin(pairs, known)])
-        return np.bincount(np.append(ids[ids >= 0], bigrams), minlength=len(self)).astype(float)
+        place, after = (np.searchsorted(self.pair_keys, pairs + step) for step in (0, 1))
+        grams = np.append(ids[ids >= 0], size + place[after > place])
+        return np.bincount(grams, minlength=len(self)).astype(float)
 
 
 def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:

@@ -1,62 +1,38 @@
-"""Which sentences can stand in a summary without the text around them."""
+"""How far a sentence can be understood without the text around it, judged by its own words."""
 
 import re
+from enum import IntEnum
 
 import regex
 
-from relis_gym.text.languages import stop_words
+from relis_gym.text.back_references import first_word, refers_back
+from relis_gym.text.pointers import only_points
 from relis_gym.text.sentences import has_open_quotation
 
-FEWEST_WORDS = 8
+FEWEST_WORDS = 8  # in a sentence that stands alone
+_FEWEST_WORDS_OF_ITEM = 4
+_FEWEST_WORDS_AT_ALL = 3
 
 _END = regex.compile(
     r"(?<!\. ?\.)[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\p{Pi}\"' ]*\Z", regex.REVERSE
 )
 _START = regex.compile(r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo}\p{N}]")
-_FIRST_WORD = re.compile(r"\W*(\w*)")
-_DEBRIS = ("|", "\ufffd", "....", "----", "====")  # of tables, rules and failed decoding
+_DEBRIS = re.compile(r"\||\ufffd|@ @|\.\.\.\.|----|====")  # of tables, rules and failed decoding
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
+_CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
+_PERSONS = frozenset(("he", "she", "him", "her", "his"))
 
-# First words that lean on the sentence before.
-_DANGLING = {
-    code: frozenset(words.split())
-    for code, words in {
-        "en": """he she it they him her his its their them this that these those such but and
-            however or nor so yet also then still thus therefore instead meanwhile moreover
-            nevertheless nonetheless furthermore besides otherwise likewise similarly indeed
-            unfortunately fortunately consequently finally again plus
-            another other others both neither either later afterward afterwards here""",
-        "cs": "on ona oni jeho její jejich to ten ta tento tato toto ale a však také",
-        "de": "er sie es ihr ihre sein seine dies diese dieser dieses aber und doch jedoch auch",
-        "el": "αυτός αυτή αυτό αυτοί αυτά αλλά και όμως ωστόσο επίσης",
-        "es": "él ella ellos ellas esto este esta eso ese esa pero y además también",
-        "fr": "il elle ils elles ce cet cette ces cela celui celle mais et cependant toutefois",
-        "it": "egli lui lei loro questo questa ciò ma e però tuttavia inoltre",
-        "nl": "hij zij ze dit deze dat die maar en echter ook",
-        "pt": "ele ela eles elas isso isto este esta esse essa mas e porém também",
-        "ru": "он она оно они его её их это этот эта эти но и а однако также",
-    }.items()
-}
-_ENGLISH_BACK_REFERENCE = re.compile(
-    r"(?:In addition|As a result|For (?:example|instance)|At the same time|Even so|Since then"
-    r"|On the other hand|(?:In|By) contrast|In (?:fact|response|turn|any case)|After all"
-    r"|The (?:latter|same|other|two|rest)|(?:At|By|Until) (?:the|that) time,)\b"
-)
-# "May 4 _ Students march", and a speaker or subject whom the sentence does not name.
-_ENGLISH_TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
-_ENGLISH_NAMELESS = re.compile(r",['\"”’]* (?:s?he|they) (?:said|says?|added|wrote|told)\b")
-_ENGLISH_LATE_SUBJECT = re.compile(
-    r"(?:After|At|By|During|For|In|On|Last|Under|With) [^,]*, (?:s?he|they)\b"
-)
-_ENGLISH_POINTER = re.compile(
-    r" th(?:ese|is)\b(?! (?:year|month|week|weekend|morning|afternoon|evening|spring|summer|fall"
-    r"|autumn|winter|season|decade|century|country|days)\b)"
-)
-_ENGLISH_PERSON = re.compile(r" (?:he|she|him|his|her)\b")
-_ENGLISH_PLURAL = re.compile(r" the(?:y|m|ir)\b")
-_ENGLISH_PLURAL_NOUN = re.compile(r"\w{2}s\b|\b(?:and|people|police|men|women|children|many)\b")
-_QUOTATION = re.compile(r"``.*?''|\".*?\"|“.*?”|«.*?»|^['‘].*['’]")
-_CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+")
+
+class Standing(IntEnum):
+    """A note is a short text, such as a review or a message, whose subject is taken for granted."""
+
+    ALONE = 0
+    QUESTION = 1  # it stands alone in a note, and leans elsewhere
+    SLIGHT = 2  # short, or without a capital: it may open a note, or carry on its paragraph
+    IMPLICIT = 3  # "It leaks": it may open a note, and leans elsewhere
+    LEANS = 4  # on the sentence before it
+    UNUSABLE = 5
 
 
 def is_heading(text: str) -> bool:
@@ -68,37 +44,35 @@ def is_fragment(text: str, words: int, fewest_words: int = FEWEST_WORDS) -> bool
     return words < fewest_words or not _START.match(text) or not _END.match(text)
 
 
-def has_dangling_start(text: str, language: str) -> bool:
-    first = _FIRST_WORD.match(text)
-    return first is not None and first[1].lower() in _DANGLING.get(language, ())
-
-
 def stands_alone(text: str, words: int, language: str) -> bool:
-    return not (
-        is_fragment(text, words)
-        or has_dangling_start(text, language)
-        or has_open_quotation(text)
-        or text.count("(") != text.count(")")
-        or any(map(text.__contains__, _DEBRIS))
-        or (not text.isprintable() and _CONTROL.search(text))
-        or (language == "en" and _leans_on_context(text))
+    return standing(text, words, language) is Standing.ALONE
+
+
+def standing(text: str, words: int, language: str, *, informal: bool = False) -> Standing:
+    """An `informal` sentence, such as a list item, needs no capital and no full stop."""
+    if words < _FEWEST_WORDS_AT_ALL or _is_damaged(text):
+        return Standing.UNUSABLE
+    is_closed = text[-1] not in ":," if informal else _END.match(text)
+    if not is_closed or (language == "en" and only_points(text)):
+        return Standing.UNUSABLE
+    if language == "en" and (text.endswith(_CUT_SHORT) or (not informal and _TIMELINE.match(text))):
+        return Standing.UNUSABLE
+    whole = (
+        words >= _FEWEST_WORDS_OF_ITEM if informal else words >= FEWEST_WORDS and _START.match(text)
     )
+    if first_word(text) in _PERSONS:
+        return Standing.LEANS
+    if not whole:
+        return Standing.SLIGHT
+    if refers_back(text, language):
+        return Standing.IMPLICIT
+    return Standing.QUESTION if text[-1] == "?" and not informal else Standing.ALONE
 
 
-def _leans_on_context(text: str) -> bool:
-    narration = _QUOTATION.sub("", text) if text[0] in "`\"“«'‘" else text
-    if _ENGLISH_BACK_REFERENCE.match(text) or not narration.strip(" ."):  # or nobody is speaking
-        return True
-    if text.endswith("?") or _ENGLISH_TIMELINE.match(text) or _ENGLISH_LATE_SUBJECT.match(text):
-        return True
-    if _ENGLISH_NAMELESS.search(text) or _ENGLISH_POINTER.search(text, 0, 80):
-        return True
-    person = _ENGLISH_PERSON.search(narration)
-    if person and not _names_someone(narration[: person.start()]):
-        return True
-    plural = _ENGLISH_PLURAL.search(text)
-    return plural is not None and not _ENGLISH_PLURAL_NOUN.search(text, 0, plural.start())
-
-
-def _names_someone(text: str) -> bool:
-    return any(word.lower() not in stop_words("en") for word in _CAPITALISED.findall(text))
+def _is_damaged(text: str) -> bool:
+    return bool(
+        has_open_quotation(text)
+        or text.count("(") != text.count(")")
+        or _DEBRIS.search(text)
+        or (not text.isprintable() and _CONTROL.search(text))
+    )

@@ -1,15 +1,21 @@
-"""Fine-tune the concepts model on ranked summaries, with the paper's pairwise losses."""
+"""Fine-tune the concepts model on ranked summaries, with the paper's pairwise losses.
 
-from collections.abc import Sequence
+It learns one vector δ, and multiplies every gain of a likely gram g by exp(δ · hidden(g)).
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.concepts.model import LOG_LIKELY, ConceptsModel
-from relis_gym.reward_models.relis.fitting import EPOCHS, PAIRS, draw_pairs, split_dev
+from relis_gym.reward_models.concepts.evidence import Evidence
+from relis_gym.reward_models.concepts.features import Features
+from relis_gym.reward_models.concepts.lessons import Lesson
+from relis_gym.reward_models.concepts.model import ConceptsModel
+from relis_gym.reward_models.coverage import Coverage
+from relis_gym.reward_models.relis.fitting import EPOCHS, PAIRS, draw_pairs
 from relis_gym.reward_models.relis.losses import loss_code, pair_loss, rank_targets
 from relis_gym.reward_models.relis.optimiser import Adam, adam_step
 from relis_gym.support.arrays import Floats, Ints, offsets, unpad
@@ -17,69 +23,89 @@ from relis_gym.support.progress import track
 
 _RATE = 1e-3
 
+Play = Callable[[Lesson, Coverage], tuple[Ints, Floats]]  # gives summaries, and their U*
+
 
 @dataclass(frozen=True, eq=False)
-class _RankedPool:
-    """A cluster's summaries, as sums over cells that depend on the output layer alone."""
-
-    hidden: Floats  # (cells, members * units), times each member's say in the cell
-    bias: Floats  # (cells,)
-    earned: sparse.csr_array  # (summaries, cells) each cell's unit, where it is earned
+class RankedPool:
+    hidden: Floats  # (likely grams, members * units), over the number of members
+    earned: sparse.csr_array  # (summaries, likely grams) what each gram gives each summary
+    rest: Floats  # (summaries,) and what the other grams do
     truth: Floats
 
-    def shares(self, output: Floats) -> Floats:
-        return np.exp((self.hidden @ output.astype(np.float32) + self.bias).clip(-30, 0))
+    @classmethod
+    def of(
+        cls, model: ConceptsModel, lesson: Lesson, features: Features, play: Play
+    ) -> "RankedPool":
+        prediction, networks = model.native(features, model.change_weight), model.native.careful
+        reward = model.table(features, prediction, lesson.words)
+        pool, truth = play(lesson, reward)
+        cells = [reward.cells(unpad(row)) for row in pool]
+        listed, start = np.concatenate(cells), offsets(np.array(list(map(len, cells))))
+        entries = reward.gains[listed], reward.cell_gram[listed], start
+        earned = sparse.csr_array(entries, (len(pool), len(reward.depth)))[:, prediction.likely]
+        hidden = networks.hidden(networks.rows(features.full(prediction.likely), features.whole))
+        rest = reward.score(pool) - earned.sum(axis=1)
+        return cls(np.hstack(list(hidden)) / len(networks), earned, rest, truth)
 
-    def quality(self, output: Floats) -> float:
-        return spearman(self.earned @ self.shares(output), self.truth)
+    def factors(self, delta: Floats) -> Floats:
+        return np.exp(self.hidden @ delta.astype(np.float32))
+
+    def utilities(self, delta: Floats) -> Floats:
+        return self.rest + self.earned @ self.factors(delta)
 
 
 def fine_tune(
     model: ConceptsModel,
-    examples: Sequence[tuple[Cluster, Ints, Floats]],
+    evidence: Evidence,
+    fitted: Sequence[Lesson],
+    unseen: Sequence[Lesson],
+    play: Play,
     loss: str,
     rng: np.random.Generator,
 ) -> ConceptsModel:
-    """Move the native output layer to rank (cluster, summaries, U*) better, if dev data agree."""
-    native = model.native
-    usable = [example for example in examples if model.networks(example[0]) is native]
-    train, dev = split_dev([_ranked_pool(model, *e) for e in track(usable, "ranking")], rng)
-    output = native.weights[-1].ravel().astype(float)
-
-    def quality() -> float:
-        return float(np.mean([pool.quality(output) for pool in dev]))
-
-    best, best_output = quality(), output.copy()
-    adam = Adam(np.zeros_like(output), np.zeros_like(output), np.zeros(1))
+    """Learn from the `fitted` lessons, and keep the epoch that ranks the `unseen` ones best."""
+    language = model.lexicon.language
+    # The model's own lexicon has counted the references of the fitted lessons.
+    train = [
+        RankedPool.of(model, x, Features(x.cluster, evidence.entries(x), x.words), play)
+        for x in track(fitted, "playing")
+        if x.cluster.language == language
+    ]
+    dev = [
+        RankedPool.of(model, x, model.features(x.cluster, x.words), play)
+        for x in unseen
+        if x.cluster.language == language
+    ]
+    delta = np.zeros(train[0].hidden.shape[1])
+    adam = Adam(np.zeros_like(delta), np.zeros_like(delta), np.zeros(1))
+    epochs = [delta.copy()]
     for _ in track(range(EPOCHS), "fine-tuning"):
-        for pool in (train[index] for index in rng.permutation(len(train))):
-            shares, targets = pool.shares(output), rank_targets(pool.truth)
-            utility = pool.earned @ shares
-            # The losses compare utilities with ranks, so bring them to one scale.
-            stretch = targets.std() / (utility.std() or 1)
-            pairs = draw_pairs(len(targets), PAIRS // len(train), rng)
-            scaled = (utility - utility.mean()) * stretch
-            _, slopes = pair_loss(loss_code(loss), scaled[pairs], targets[pairs])
-            by_summary = np.bincount(pairs.ravel(), slopes.ravel(), len(targets))
-            by_cell = pool.earned.T @ (by_summary - by_summary.mean()) * stretch * shares
-            adam_step(adam, output, by_cell @ pool.hidden, _RATE)
-        if (reached := quality()) > best:
-            best, best_output = reached, output.copy()
-    layer = best_output.reshape(native.weights[-1].shape).astype(np.float32)
-    return replace(model, native=replace(native, weights=[*native.weights[:-1], layer]))
+        for index in rng.permutation(len(train)):
+            gradient = _gradient(train[index], delta, loss, PAIRS // len(train), rng)
+            adam_step(adam, delta, gradient, _RATE)
+        epochs.append(delta.copy())
+    best = max(epochs, key=lambda d: sum(spearman(pool.utilities(d), pool.truth) for pool in dev))
+    return shifted(model, best)
 
 
-def _ranked_pool(model: ConceptsModel, cluster: Cluster, pool: Ints, truth: Floats) -> _RankedPool:
-    inputs, networks = model.inputs(cluster), model.native
-    reward = model.bind_inputs(cluster, inputs, model.words)
-    earned = [reward.cells(unpad(row)) for row in pool]
-    cells, column = np.unique(np.concatenate(earned), return_inverse=True)
-    start = offsets(np.array([len(row) for row in earned]))
-    rows, first = inputs.rows(cells), np.arange(len(networks))[:, None] == 0
-    say = np.where(networks.first()(rows) > LOG_LIKELY, 1 / len(networks), first).astype(np.float32)
-    return _RankedPool(
-        np.hstack(list(networks.hidden(rows) * say[..., None])),
-        networks.biases[-1].ravel() @ say,
-        sparse.csr_array((reward.unit[cells][column], column, start)),
-        truth,
-    )
+def _gradient(
+    pool: RankedPool, delta: Floats, loss: str, n_pairs: int, rng: np.random.Generator
+) -> Floats:
+    utility, targets = pool.utilities(delta), rank_targets(pool.truth)
+    # The losses compare utilities with ranks, so bring them to one scale.
+    stretch = targets.std() / (utility.std() or 1)
+    scaled = (utility - utility.mean()) * stretch
+    pairs = draw_pairs(len(targets), n_pairs, rng)
+    _, slopes = pair_loss(loss_code(loss), scaled[pairs], targets[pairs])
+    by_summary = np.bincount(pairs.ravel(), slopes.ravel(), len(targets))
+    by_gram = pool.earned.T @ (by_summary - by_summary.mean()) * stretch * pool.factors(delta)
+    return by_gram @ pool.hidden
+
+
+def shifted(model: ConceptsModel, delta: Floats) -> ConceptsModel:
+    """The model with δ added to every output's weights."""
+    careful = model.native.careful
+    last = careful.weights[-1] + delta.reshape(len(careful), -1, 1).astype(np.float32)
+    careful = replace(careful, weights=[*careful.weights[:-1], last])
+    return replace(model, native=model.native._replace(careful=careful))

@@ -1,180 +1,137 @@
-"""The default reward: learn the terms of ROUGE's sum.
+"""The default reward: predict the terms of ROUGE's sum, which `table` adds up.
 
-    U(y) = sum over grams g, and k = 1..count(g in y), of b(|g|) p(g, k) / words
-
-p(g, k) is the predicted share of references that hold g at least k times, so with b(1) = 1, U
-estimates ROUGE-1 + b(2) ROUGE-2.
+Small networks score the sentences, then every gram roughly, and then the likely grams with care.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.concepts.features import Columns, Description, describe
-from relis_gym.reward_models.concepts.lexicon import N_SUMS, Lexicon
+from relis_gym.reward_models.concepts.features import Features
+from relis_gym.reward_models.concepts.lexicon import Lexicon
 from relis_gym.reward_models.concepts.networks import Networks
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.reward_models.concepts.table import ConceptCoverage, stretch
 from relis_gym.reward_models.stored import StoredReward
-from relis_gym.support.arrays import Floats, Ints, offsets, one_thread, ranges
-from relis_gym.support.errors import RelisError
+from relis_gym.support.arrays import Floats, Ints, one_thread, ranges
 from relis_gym.support.storage import Arrays
-from relis_gym.text.ngrams import NGrams
 
-DEPTH = 10  # the largest k that is predicted
-STRETCH = 0.7  # chances to use a gram grow with this power of a reference's length
+# Output j is the mean of p(g, k) over BANDS[j - 1] < k <= BANDS[j].
+BANDS = np.array([1, 2, 3, 5, 9, 17])
 LOG_LIKELY = np.log(0.02)
-_CHUNK = 1024  # rows times networks at once, which keeps them in the processor's cache
-_ENSEMBLES = ("native", "portable")
-_OF_WORDS = ("count", "documents", "debut", "quoted", "capitalised")
+_WEIGHTS = ("bigram_weight", "change_weight", "known_weight")
+_MOST_LIKELY = 5000
+_CHUNK = 32_768  # grams described at once, which bounds the memory
 
 
-class Inputs:
-    """One row per cell (g, k): columns of g, of its first and last word, of the cluster, and k.
+class Prediction(NamedTuple):
+    rough: Floats  # (grams,) log p(g, 1)
+    likely: Ints  # the grams that were looked at again
+    careful: Floats  # (likely, bands) log p
 
-    `only` lists the features to keep, so that a stored model is unmoved by those added later.
-    """
 
-    def __init__(
-        self,
-        ngrams: NGrams,
-        description: Description,
-        lexical: Columns,
-        only: Sequence[str] | None = None,
-    ) -> None:
-        n = len(ngrams.stems)
-        gram = {**description.gram, **lexical, "bigram": ngrams.is_bigram}
-        word = {**{name: gram[name][:n] for name in (*_OF_WORDS, *lexical)}, **description.word}
-        whole = description.whole
-        if only is not None:
-            gram = {name: value for name, value in gram.items() if name in only}
-            word = {name: value for name, value in word.items() if f"first word: {name}" in only}
-            whole = {name: value for name, value in whole.items() if f"cluster: {name}" in only}
-        self.names = [
-            *gram,
-            *(f"{end} word: {name}" for end in ("first", "last") for name in word),
-            *(f"cluster: {name}" for name in whole),
-            *("log k", "repeat"),
-        ]
-        self.counts = description.counts
-        self.depth = np.minimum(description.counts, DEPTH)
-        self.gram = np.repeat(np.arange(len(ngrams)), self.depth)
-        self.k = ranges(1, self.depth)
-        self._ngrams, self._whole = ngrams, list(whole.values())
-        self._by_gram = np.stack(list(gram.values()), dtype=np.float32).T
-        self._by_word = np.stack(list(word.values()), axis=1, dtype=np.float32)
+class Scorer(NamedTuple):
+    sentences: Networks
+    rough: Networks
+    careful: Networks
 
-    def rows(self, cells: Ints) -> Floats:
-        gram, k = self.gram[cells], self.k[cells]
-        parts = [
-            self._by_gram[gram],
-            self._by_word[self._ngrams.first[gram]],
-            self._by_word[self._ngrams.last[gram]],
-            np.broadcast_to(self._whole, (len(gram), len(self._whole))),
-            np.column_stack([np.log(k), k > 1]),
-        ]
-        return np.concatenate(parts, axis=1, dtype=np.float32)
+    def __call__(self, features: Features, change_weight: float) -> Prediction:
+        with one_thread():
+            scores = self.sentences.outputs(features.sentence, features.whole)
+            scores[features.sentence["reports a change"]] += np.log(change_weight)
+            features.take_scores(scores)
+            rough = rough_log_shares(self.rough, features)
+            likely = likely_grams(rough)
+            careful = self.careful.outputs(features.full(likely), features.whole)
+        return Prediction(rough, likely, careful)
+
+
+def rough_log_shares(networks: Networks, features: Features) -> Floats:
+    grams = np.arange(len(features.cluster.ngrams))
+    chunks = np.split(grams, range(_CHUNK, len(grams), _CHUNK))
+    return np.concatenate(
+        [networks.outputs(features.rough(c), features.whole)[:, 0] for c in chunks]
+    )
+
+
+def likely_grams(rough: Floats) -> Ints:
+    likely = np.flatnonzero(rough > LOG_LIKELY)
+    if len(likely) > _MOST_LIKELY:
+        likely = np.sort(likely[np.argpartition(-rough[likely], _MOST_LIKELY)[:_MOST_LIKELY]])
+    return likely
+
+
+def cells(prediction: Prediction, uses: Ints) -> tuple[Ints, Floats]:
+    """The depth of each gram, and p(g, 1..depth). An unlikely gram is worth having once only."""
+    rough, likely, careful = prediction
+    depth = np.ones(len(rough), np.int64)
+    depth[likely] = np.minimum(uses, BANDS[-1])
+    log_shares = np.repeat(rough, depth)
+    row, k = np.repeat(np.arange(len(likely)), depth[likely]), ranges(1, depth[likely])
+    first_cell = np.cumsum(depth) - depth
+    log_shares[first_cell[likely][row] + k - 1] = careful[row, np.searchsorted(BANDS, k)]
+    return depth, np.exp(log_shares.clip(-20, 0), dtype=float)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConceptsModel(StoredReward):
-    """Networks whose mean output is log p."""
+    kind = "concepts-2"
 
-    kind = "concepts"
-
-    native: Networks  # for the lexicon's language
-    portable: Networks  # for all others; they read nothing that depends on the language
+    native: Scorer  # for the lexicon's language
+    portable: Scorer  # for all others; it reads nothing that depends on the language
     lexicon: Lexicon
-    words: int  # the length of the references that it learnt from
+    lengths: tuple[int, int]  # the shortest and the longest references that it learnt from
     bigram_weight: float = 1.5
+    # No training corpus is of reports, so the taste for results is set by hand.
+    change_weight: float = 1.5
+    known_weight: float = 0.6  # of a phrase that the reader has read; references repeat more
 
-    def networks(self, cluster: Cluster) -> Networks:
-        return self.native if cluster.language == self.lexicon.language else self.portable
+    def features(self, cluster: Cluster, words: int) -> Features:
+        native = cluster.language == self.lexicon.language
+        entries = cluster.derived(self.lexicon.entries) if native else None
+        return Features(cluster, entries, int(np.clip(words, *self.lengths)))
 
-    def inputs(self, cluster: Cluster) -> Inputs:
-        ngrams, columns = cluster.ngrams, list(self.networks(cluster).columns)
-        inputs = Inputs(ngrams, describe(cluster), self.lexicon.columns(ngrams), columns)
-        if inputs.names != columns:
-            raise RelisError("this reward model reads other features than this release computes")
-        return inputs
+    def bind(self, cluster: Cluster, words: int) -> ConceptCoverage:
+        features = self.features(cluster, words)
+        scorer = self.native if features.entries else self.portable
+        return self.table(features, scorer(features, self.change_weight), words)
 
-    def bind(self, cluster: Cluster, words: int) -> "ConceptCoverage":
-        return self.bind_inputs(cluster, self.inputs(cluster), words)
-
-    def bind_inputs(self, cluster: Cluster, inputs: Inputs, words: int) -> "ConceptCoverage":
-        ngrams, depth = cluster.ngrams, inputs.depth
-        shares = predict(self.networks(cluster), inputs)
-        if words != self.words:
-            depth, shares = stretch(inputs, shares, words / self.words)
+    def table(self, features: Features, prediction: Prediction, words: int) -> ConceptCoverage:
+        ngrams, likely = features.cluster.ngrams, prediction.likely
+        uses = features.uses(likely)
+        depth, shares = cells(prediction, uses)
+        if (ratio := words / features.words) != 1:
+            deeper = depth.copy()
+            deeper[likely] = np.minimum(uses, int(BANDS[-1] * max(ratio, 1)))
+            depth, shares = deeper, stretch(depth, shares, deeper, ratio)
+        bags = ngrams.bags
+        if features.unwanted.any():
+            bags = bags.keep(~features.unwanted[bags.row])
         unit = np.where(ngrams.is_bigram, self.bigram_weight, 1.0) / words
-        return ConceptCoverage(ngrams, depth, shares, unit)
+        unit[features.told] *= self.known_weight
+        return ConceptCoverage(bags, ngrams.is_bigram, depth, shares, unit)
 
     def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
-        lexicon = self.lexicon
-        header: dict[str, Any] = {
-            "words": self.words,
-            "bigram_weight": self.bigram_weight,
-            "columns": {name: getattr(self, name).columns for name in _ENSEMBLES},
-            "lexicon": {
-                name: getattr(lexicon, name) for name in ("language", "n_clusters", "stems")
-            },
-        }
-        arrays = {"pairs": lexicon.pairs, "sums": lexicon.sums}
-        for name in _ENSEMBLES:
-            arrays |= getattr(self, name).to_arrays(name)
-        return header, arrays
+        lexicon, arrays = self.lexicon.to_arrays()
+        columns = {}
+        for prefix, scorer in (("native", self.native), ("portable", self.portable)):
+            for stage, networks in scorer._asdict().items():
+                columns[f"{prefix}_{stage}"] = networks.columns
+                arrays = {**arrays, **networks.to_arrays(f"{prefix}_{stage}")}
+        settings = {name: getattr(self, name) for name in ("lengths", *_WEIGHTS)}
+        return {**settings, "columns": columns, "lexicon": lexicon}, arrays
 
     @classmethod
     def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
-        lexicon = Lexicon(**header["lexicon"], pairs=arrays["pairs"], sums=arrays["sums"])
-        if lexicon.sums.shape != (len(lexicon.stems) + len(lexicon.pairs) + 1, N_SUMS):
-            raise ValueError("its arrays do not fit together")
-        native, portable = (
-            Networks.from_arrays(header["columns"][name], arrays, name) for name in _ENSEMBLES
-        )
-        return cls(native, portable, lexicon, int(header["words"]), float(header["bigram_weight"]))
+        def scorer(prefix: str) -> Scorer:
+            names = (f"{prefix}_{stage}" for stage in Scorer._fields)
+            loaded = Scorer(*(Networks.from_arrays(header["columns"][n], arrays, n) for n in names))
+            if [networks.n_outputs for networks in loaded] != [3, 1, len(BANDS)]:
+                raise ValueError("its arrays do not fit together")
+            return loaded
 
-
-def predict(networks: Networks, inputs: Inputs) -> Floats:
-    """p(g, k) for references of the training length.
-
-    Most cells are unlikely, and for them the first network's word is enough.
-    """
-    log_shares = _run(networks.first(), inputs, np.arange(len(inputs.k)))
-    likely = np.flatnonzero(log_shares > LOG_LIKELY)
-    log_shares[likely] = _run(networks, inputs, likely)
-    return np.exp(log_shares.clip(-30, 0))
-
-
-def _run(networks: Networks, inputs: Inputs, cells: Ints) -> Floats:
-    outputs, size = np.empty(len(cells)), _CHUNK // len(networks) + 1
-    with one_thread():
-        for start in range(0, len(cells), size):
-            outputs[start : start + size] = networks(inputs.rows(cells[start : start + size]))
-    return outputs
-
-
-class ConceptCoverage(Coverage):
-    """Gains that are a probability times a `unit`, which is what a reader's answers revise."""
-
-    def __init__(self, ngrams: NGrams, depth: Ints, shares: Floats, unit: Floats) -> None:
-        self.unit, self.is_bigram = np.repeat(unit, depth), np.repeat(ngrams.is_bigram, depth)
-        super().__init__(ngrams.bags, depth, shares * self.unit)
-
-
-def stretch(inputs: Inputs, shares: Floats, ratio: float) -> tuple[Ints, Floats]:
-    """Depths and shares for references `ratio` times as long as those of training.
-
-    A longer reference has more chances to use a gram, and more to use it once again. The last
-    predicted rate of repeating carries on past `DEPTH`.
-    """
-    depth = np.minimum(inputs.counts, int(DEPTH * max(1, ratio)))
-    gram, k = np.repeat(np.arange(len(depth)), depth), ranges(1, depth)
-    cell = offsets(inputs.depth)[gram] + np.minimum(k, DEPTH) - 1
-    # The chance of a k-th use, given the one before.
-    chance = np.minimum(shares[cell] / np.where(k > 1, shares[cell - 1], 1), 0.999)
-    log_chance = np.log1p(-((1 - chance) ** (ratio**STRETCH)))
-    running = np.append(0, np.cumsum(log_chance))
-    return depth, np.exp(running[1:] - running[offsets(depth)[gram]])
+        shortest, longest = map(int, header["lengths"])
+        lexicon = Lexicon.from_arrays(header["lexicon"], arrays)
+        weights = (float(header.get(name, 0.6)) for name in _WEIGHTS)
+        return cls(scorer("native"), scorer("portable"), lexicon, (shortest, longest), *weights)

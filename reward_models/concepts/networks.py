@@ -1,12 +1,14 @@
 """Small ReLU networks of one shape, stacked so that they run together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from relis_gym.reward_models.concepts.pooling import Columns, as_matrix
 from relis_gym.support.arrays import Floats
+from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Arrays
 
 
@@ -34,6 +36,23 @@ class Networks:
     def __call__(self, rows: Floats) -> Floats:
         """The members' mean output."""
         return (self.hidden(rows) @ self.weights[-1] + self.biases[-1]).mean(axis=0)[:, 0]
+
+    @property
+    def n_outputs(self) -> int:
+        return self.weights[-1].shape[-1]
+
+    def rows(self, columns: Columns, whole: Mapping[str, float]) -> Floats:
+        """The inputs, from columns of all rows and from numbers that describe the cluster."""
+        named = {**columns, **{f"cluster: {name}": value for name, value in whole.items()}}
+        if not named.keys() >= set(self.columns):
+            raise RelisError("this reward model reads other features than this release computes")
+        size = len(next(iter(columns.values())))
+        return as_matrix({name: named[name] for name in self.columns}, size)
+
+    def outputs(self, columns: Columns, whole: Mapping[str, float]) -> Floats:
+        """The members' mean: (rows, outputs)."""
+        hidden = self.hidden(self.rows(columns, whole))
+        return (hidden @ self.weights[-1] + self.biases[-1]).mean(axis=0)
 
     def to_arrays(self, prefix: str) -> Arrays:
         arrays = {f"{prefix}_weights_{i}": layer for i, layer in enumerate(self.weights)}

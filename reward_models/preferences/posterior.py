@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from relis_gym.reward_models.base import BoundReward
-from relis_gym.reward_models.concepts.model import ConceptCoverage
+from relis_gym.reward_models.concepts.table import ConceptCoverage
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.preferences.answers import Answer
 from relis_gym.reward_models.weighted_sum import SummedCoverage

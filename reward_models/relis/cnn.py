@@ -105,6 +105,7 @@ class TextCNN(torch.nn.Module):
 @dataclass(frozen=True, eq=False, repr=False)
 class CnnModel(StoredReward):
     kind = "cnn"
+    reads_query = False
 
     architecture: str
     vectors: str

@@ -32,6 +32,7 @@ class FeaturesModel(StoredReward):
     """U = softplus(20 + w · standardised features). A `tagger` is not saved with the model."""
 
     kind = "features"
+    reads_query = False
 
     weights: Floats
     mean: Floats

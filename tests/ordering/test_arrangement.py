@@ -6,7 +6,7 @@ import pytest
 from relis_gym import Cluster, Document, summarize, synthetic_cluster
 from relis_gym.envs import Task
 from relis_gym.ordering.arrangement import as_a_text
-from relis_gym.reward_models import REWARDS, Coverage
+from relis_gym.reward_models import Coverage
 from relis_gym.support.arrays import Bags, pad
 from tests.helpers import run_python
 from tests.mdp.chained import with_leans
@@ -93,7 +93,6 @@ def test_the_default_obeys_every_rule_and_keeps_each_document_in_order(seed, wor
     assert 0.95 * best.utility <= summary.utility <= best.utility
 
 
-@pytest.mark.skipif("concepts-v2" not in REWARDS, reason="the default is concepts-v1")
 def test_it_is_for_the_readable_default_alone(example):
     days = range(len(example.documents), 0, -1)
     dated = [

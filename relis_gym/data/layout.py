@@ -1,0 +1,86 @@
+"""Where each sentence of a cluster stands in its document's structure."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.support.arrays import Bools, Ints
+from relis_gym.text.document import Passage
+from relis_gym.text.readability import is_heading
+from relis_gym.text.structure import QUOTED, signature_start
+
+_MOST_PREAMBLE = 3  # lines, such as a date, a byline or a greeting
+
+
+class Layout(NamedTuple):
+    """Each array has one entry per sentence."""
+
+    prose: Bools  # it is no title, heading, preamble, signature or quoted message
+    list_item: Bools
+    opens_paragraph: Bools
+    opens_section: Bools  # the first prose of a document, or after a heading
+    section: Ints  # an index into `headings`
+    speaker: Ints  # an index into `speakers`
+    headings: tuple[str, ...]  # the first is empty, for text under no heading
+    speakers: tuple[str, ...]  # likewise
+
+
+def layout(cluster: Cluster) -> Layout:
+    """Call it as `cluster.derived(layout)`."""
+    n, sentences, documents = len(cluster.sentences), cluster.sentences, cluster.documents
+    heading, list_item = np.zeros((2, n), bool)
+    section, speaker = np.zeros((2, n), np.int32)
+    headings, speakers = {"": 0}, {"": 0}
+    structured = np.array([bool(document.passages) for document in documents])
+    for index in np.flatnonzero(structured[cluster.document_of]).tolist():
+        sentence = sentences[index]
+        passage = documents[sentence.document].passage_at(sentence.start)
+        heading[index] = _is_own_heading(passage, sentence.text, sentence.start)
+        list_item[index] = passage.list_item
+        section[index] = headings.setdefault(passage.heading or "", len(headings))
+        speaker[index] = speakers.setdefault(passage.speaker or "", len(speakers))
+
+    opens_document = cluster.positions == 1
+    gaps = pairwise(sentences)
+    breaks = [documents[b.document].text.count("\n", a.end, b.start) > 1 for a, b in gaps]
+    opens_paragraph = opens_document | np.append(True, breaks).astype(bool)
+    heading |= _preamble(cluster, list_item | (speaker > 0))
+    opens_section = opens_document | np.roll(heading, 1) | (section != np.roll(section, 1))
+    return Layout(
+        prose=~heading & ~_of_mail(cluster),
+        list_item=list_item,
+        opens_paragraph=opens_paragraph,
+        opens_section=opens_section & ~heading,
+        section=section,
+        speaker=speaker,
+        headings=tuple(headings),
+        speakers=tuple(speakers),
+    )
+
+
+def _is_own_heading(passage: Passage, text: str, start: int) -> bool:
+    """Plain text keeps its headings among its sentences."""
+    heading = passage.heading or ""
+    return start <= passage.start + len(heading) and text.strip("#=- ") in heading
+
+
+def _of_mail(cluster: Cluster) -> Bools:
+    """The signatures and quoted history of mail that was saved as plain text."""
+    signed = [signature_start(document.text) for document in cluster.documents]
+    return np.array(
+        [s.start >= signed[s.document] or s.text.startswith(QUOTED) for s in cluster.sentences]
+    )
+
+
+def _preamble(cluster: Cluster, is_content: Bools) -> Bools:
+    """The lines without a sentence's end that come before a document's first sentence."""
+    positions, document = cluster.positions, cluster.document_of
+    has_more = positions < np.bincount(document)[document]
+    preamble = np.zeros(len(positions), bool)
+    for index in np.flatnonzero((positions <= _MOST_PREAMBLE) & has_more & ~is_content).tolist():
+        follows_preamble = positions[index] == 1 or preamble[index - 1]
+        short = cluster.lengths[index] <= 20
+        preamble[index] = follows_preamble and short and is_heading(cluster.sentences[index].text)
+    return preamble

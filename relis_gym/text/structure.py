@@ -1,0 +1,108 @@
+"""The title, headings, list items, speakers and date that plain text shows by its layout."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from relis_gym.text.blocks import list_items
+from relis_gym.text.dates import date_in_name, date_in_opening
+from relis_gym.text.document import Document, Passage
+
+_NAME = r"[^\W\d_a-z][\w.'’()&/-]*(?:,? [\w.'’()&/-]+){0,7}"
+SPEAKER = re.compile(rf"(?:[\[(]?\d\d?(?::\d\d){{1,2}}[\])]? +)?({_NAME}): +(?=\S)")
+_TURN = re.compile(rf"^{SPEAKER.pattern}", re.M)
+_FEWEST_TURNS = 4
+_LONGEST_MEAN_TURN = 2500  # characters; rarer labels than this are "Note:" and the like
+
+# A short line with a blank line before it, perhaps underlined or marked as in Markdown.
+_LONE_LINE = re.compile(r"\n\n[ \t]*(\S[^\n]{0,159})(?=(\n[=-]{3,}[ \t]*)?\n(\s*\S))")
+_NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? (?=[A-Z])")
+_ENDS_A_CLAUSE = re.compile(r"[.!?,;。！？؟।…\"”’'»\-—]$|[.!?]\)$")
+_LONGEST_HEADING, _LONGEST_TITLE, _LONGEST_NUMBERED = 12, 25, 6  # words
+_ITEM = re.compile(r"^[ \t]*(?:[-*•◦▪‣·]|\(?\d{1,2}[.)])[ \t]+(?=\S)", re.M)
+_MAY_HOLD_ITEM = re.compile(r"\n[ \t]*(?:[-*•◦▪‣·●○■➢]|\(?\d+[.)])\s")
+
+QUOTED = (">", "&gt;")  # how a reply marks the lines that it quotes
+_SIGNATURE = re.compile(r"\n-- ?(?:\n|[A-Z]| -)")
+_LONGEST_SIGNATURE = 600  # characters
+
+
+def signature_start(text: str) -> int:
+    """Where "-- " sets off the last few lines of a message, or else the text's end."""
+    found = _SIGNATURE.search(text, max(len(text) - _LONGEST_SIGNATURE, 1))
+    return found.start() if found else len(text)
+
+
+def with_structure(document: Document, language: str) -> Document:
+    """The document with what its layout shows, wherever its reader gave nothing."""
+    if document.row is not None and "\n" not in document.text:
+        return document
+    passages = document.passages or _passages(document.text, language)
+    title = document.title
+    if title is None and passages and not document.passages:
+        opens = not document.text[: passages[0].start].strip()
+        title = passages[0].heading if opens else None
+    date = document.date or date_in_opening(document.text) or date_in_name(document.source)
+    if (passages, title, date) == (document.passages, document.title, document.date):
+        return document
+    return replace(document, passages=passages, title=title, date=date)
+
+
+def _passages(text: str, language: str) -> tuple[Passage, ...]:
+    turns = _turns(text)
+    headings = {start: heading for start, heading in _headings(text) if start not in turns}
+    in_heading = {start + shift for start in headings for shift in range(5)}  # "2. Methods"
+    items = {start: end for start, end in _items(text, language).items() if start not in in_heading}
+    passages, heading, speaker = [], None, None
+    for start in sorted({*turns, *headings, *items, *items.values()}):
+        heading, speaker = headings.get(start, heading), turns.get(start, speaker)
+        passages.append(Passage(start, heading, start in items, speaker))
+    return tuple(passages)
+
+
+def _turns(text: str) -> dict[int, str]:
+    """Where each speaker starts, if the text is a transcript."""
+    if text.count(": ") < _FEWEST_TURNS:
+        return {}
+    turns = {match.start(): match[1] for match in _TURN.finditer(text)}
+    returning = [count for count in Counter(turns.values()).values() if count > 1]
+    frequent = sum(returning) >= max(_FEWEST_TURNS - 1, len(text) / _LONGEST_MEAN_TURN)
+    return turns if frequent and 2 * sum(returning) > len(turns) else {}
+
+
+def _headings(text: str) -> Iterator[tuple[int, str]]:
+    """Short lines that end no sentence, and have prose somewhere after them."""
+    last_stop = max(map(text.rfind, ".!?。؟।"))
+    for match in _LONE_LINE.finditer(f"\n\n{text}"):
+        start, line = match.start(1) - 2, match[1].strip()
+        set_apart = bool(match[2]) or match[3].startswith("\n") or _ITEM.match(match[3] + " x")
+        is_first = start == len(text) - len(text.lstrip()) if start < 100 else False
+        # Without a blank line below it, a long line is only the start of a wrapped paragraph.
+        if not set_apart and (len(line) > 50 or not match[3].strip().isupper()):
+            continue
+        if line.startswith((*QUOTED, '"', "“", "(", "[", "-")) or match[3].strip().islower():
+            continue
+        if _reads_as_heading(line, is_first) and (match.end() <= last_stop or is_first):
+            yield start, " ".join(line.lstrip("#").split())
+
+
+def _reads_as_heading(line: str, is_first: bool) -> bool:
+    if numbered := _NUMBERED.match(line):
+        # "2. Open the gate" is an item of a list, and "12 Mills closed today." a sentence.
+        surely = line[-1] != "." and not numbered[0].endswith(". ")
+        capitals = all(
+            word[0].isupper() for word in line[numbered.end() :].split() if len(word) > 3
+        )
+        return len(line.split()) <= (_LONGEST_HEADING if surely else _LONGEST_NUMBERED * capitals)
+    if _ENDS_A_CLAUSE.search(line) or _ITEM.match(line) or line[0].islower():
+        return False
+    longest = _LONGEST_TITLE if is_first else _LONGEST_HEADING
+    return len(line.split()) <= (4 if line[-1] == ":" else longest)
+
+
+def _items(text: str, language: str) -> dict[int, int]:
+    """The start and end of each list item."""
+    if not _MAY_HOLD_ITEM.search(f"\n{text}"):
+        return {}
+    return {item.start: item.end for item in list_items(text, language)}

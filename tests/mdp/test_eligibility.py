@@ -1,0 +1,86 @@
+import pytest
+
+from relis_gym import Cluster, summarize
+from relis_gym.mdp.eligibility import eligibility
+from relis_gym.mdp.task import Task
+
+OPENING = "The council surveyed all the mills on the river last spring."
+LONG = " ".join(f"Inspectors visited mill number {n} and found the wheel sound." for n in range(30))
+
+
+def verdicts(text):
+    cluster = Cluster.from_texts([text], language="en")
+    found = zip(cluster.sentences, *eligibility(cluster), strict=True)
+    return {s.text: "leans" if leans else "alone" if ok else "out" for s, ok, leans in found}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "verdict"),
+    [
+        ("It found that two of the wheels were cracked beyond repair.", "leans"),
+        ("However, two of the wheels were cracked beyond any repair.", "leans"),
+        ("Two were cracked.", "leans"),
+        ("What does the survey mean for the workers of the mills?", "leans"),
+        ("In this paper we describe a cheaper way to mend a wheel.", "alone"),
+        ("Repairs cut the leaks by half in every mill (Table 2).", "alone"),
+        ("The owner was charged under Section 12 of the Rivers Act.", "alone"),
+        ("The owner filed for Chapter 11 protection on Friday morning.", "alone"),
+        ("The figure was higher than in any earlier survey of mills.", "alone"),
+        ("Both sides returned to the negotiating table on Friday morning.", "leans"),
+        ("Figure 2 shows the cracked wheels of the two oldest mills.", "out"),
+        ("The costs of all the repairs are listed in Table III.", "out"),
+        ("We describe the method of the survey in Section 4.1.", "out"),
+        ("For more information on the leases, refer to Note 7.", "out"),
+        ("The table below lists every mill that the inspectors visited.", "out"),
+        ("See the website of the council for the whole survey.", "out"),
+        ("The inspectors could not measure the wheel of the.", "out"),
+    ],
+)
+def test_a_sentence_stands_alone_leans_or_is_left_out(sentence, verdict):
+    assert verdicts(f"{OPENING} {sentence} {LONG}")[sentence] == verdict
+
+
+def test_a_chain_holds_only_while_every_link_does():
+    chain = [
+        "It found two cracked wheels on the lower river.",
+        "They were mended within the month.",
+    ]
+    assert [*verdicts(" ".join([OPENING, *chain])).values()] == ["alone", "leans", "leans"]
+    pointer = "Table 1 lists the findings of the survey of mills."
+    assert set(verdicts(" ".join([pointer, *chain])).values()) == {"out"}
+
+
+def test_nothing_leans_across_a_heading():
+    leaning = "It found two cracked wheels on the lower river."
+    assert verdicts(f"{LONG}\n\nResults\n\n{leaning}")[leaning] == "out"
+
+
+def test_a_list_item_needs_no_full_stop_or_capital():
+    found = verdicts(f"{OPENING}\n\n- mend the two cracked wheels\n\nMend the two cracked sluices")
+    assert [*found.values()] == ["alone", "alone", "out"]
+
+
+def test_a_short_note_takes_its_subject_for_granted():
+    review = "It leaks when you pour."
+    assert verdicts(review)[review] == "alone"
+    assert verdicts(f"{review} {LONG}")[review] == "out"
+
+
+def test_speech_is_judged_without_its_label_and_particles():
+    turns = {
+        "Chair: So, the council will mend the cracked wheel before the harvest.": "alone",
+        "Clerk: Yeah, I think that is kind of the thing to do, you know.": "out",
+        "Chair: The uh the the wheel um needs new uh oak paddles this spring.": "out",
+        "Clerk: and the sluice gate of the lower mill pond too.": "out",
+    }
+    assert verdicts("\n\n".join(turns)) == turns
+
+
+def test_a_leaning_sentence_is_used_only_after_the_one_before():
+    text = f"{OPENING} It found two cracked wheels on the lower river. {LONG}"
+    task = Task.create(Cluster.from_texts([text]), readable=True)
+    assert 1 not in task.legal([])
+    assert 1 in task.legal([0])
+    assert 1 in Task.create(task.cluster, readable=False).legal([])
+    wanted = summarize(text, words=25, reward=lambda summary, cluster: float(1 in summary))
+    assert wanted.indices[:2] == (0, 1)
