@@ -19,6 +19,6 @@ EXPERIMENTS = {
     "april": "preferences.april",
     "april-gap": "preferences.april_gap",
     "preferences": "preferences.answers",
-    "speed": "speed.races",
+    "speed": "speed.benchmark",
     "scaling": "speed.scaling",
 }

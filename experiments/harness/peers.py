@@ -1,6 +1,7 @@
-"""sumy's summarisers, as peers in benchmarks and comparisons."""
+"""sumy's summarisers and lede, as peers in benchmarks and comparisons."""
 
 from collections.abc import Sequence
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,6 +17,7 @@ METHODS = {
     "Luhn": "luhn:LuhnSummarizer",
     "LSA": "lsa:LsaSummarizer",
 }
+_CHARACTERS_PER_WORD = 6.5  # of English news, with the space
 
 
 class _Tokenizer:
@@ -29,7 +31,7 @@ class _Tokenizer:
 
 
 def sumy_summary(method: str, texts: Sequence[str], language: str, words: int) -> str:
-    """The best-rated sentences that fit in `words`, with sumy's stemmer for English."""
+    """The best-rated sentences that fit in `words`, with sumy's stop list and English stemmer."""
     extras.require("benchmark", "comparing with sumy")
     from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
     from sumy.nlp.stemmers import Stemmer
@@ -39,7 +41,7 @@ def sumy_summary(method: str, texts: Sequence[str], language: str, words: int) -
     document = ObjectDocumentModel([Paragraph([Sentence(text, tokenizer) for text in sentences])])
     stemmer = Stemmer("english") if language == "en" else lambda w: stem_words([w], language)[0]
     summarizer = resolve_name(f"sumy.summarizers.{METHODS[method]}")(stemmer)
-    summarizer.stop_words = stop_words(language)
+    summarizer.stop_words = _sumy_stop_words(language)
 
     def fitting(ranked: Sequence[Any]) -> list[Any]:
         chosen, left = [], words
@@ -50,3 +52,22 @@ def sumy_summary(method: str, texts: Sequence[str], language: str, words: int) -
         return chosen
 
     return " ".join(map(str, summarizer(document, fitting)))
+
+
+@cache
+def _sumy_stop_words(language: str) -> frozenset[str]:
+    """sumy's own list, as its users have it, or ours for a language that it lacks."""
+    from sumy.utils import get_stop_words
+
+    try:
+        return get_stop_words(language)
+    except LookupError:
+        return stop_words(language)
+
+
+def lede_summary(texts: Sequence[str], language: str, words: int) -> str:
+    """lede takes one text in any language, and a budget in characters."""
+    extras.require("benchmark", "comparing with lede")
+    import lede
+
+    return str(lede.summarize("\n\n".join(texts), max_length=int(_CHARACTERS_PER_WORD * words)))

@@ -1,1 +1,1 @@
-"""Benchmarks of time and memory."""
+"""Benchmarks of time and memory. `benchmark.py` is `relis experiment speed`."""

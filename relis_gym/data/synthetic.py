@@ -6,7 +6,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.support.errors import check_count
 
 _SYLLABLES = [onset + vowel for onset in "bdfgklmnprtvz" for vowel in "aiou"]
-_FUNCTION_WORDS = ("the", "of", "to", "in", "and", "a", "for", "on")
+FUNCTION_WORDS = ("the", "of", "to", "in", "and", "a", "for", "on")
 _SENTENCES_PER_DOCUMENT = 25
 
 
@@ -37,7 +37,7 @@ def synthetic_cluster(
         parts = [made_up_word(int(rng.integers(100, 2000))).capitalize()]
         for rank in rng.zipf(1.2, rng.integers(4, 12)).tolist():
             on_topic = rng.random() < relevance
-            parts.append(_FUNCTION_WORDS[int(len(_FUNCTION_WORDS) * rng.random() ** 2)])
+            parts.append(FUNCTION_WORDS[int(len(FUNCTION_WORDS) * rng.random() ** 2)])
             parts.append(
                 story[int(len(story) * rng.random() ** 2)]
                 if on_topic

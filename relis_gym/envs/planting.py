@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.synthetic import made_up_word
+from relis_gym.data.synthetic import FUNCTION_WORDS, made_up_word
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.support.arrays import Bags, Floats, Ints
 from relis_gym.support.errors import check_count
@@ -26,7 +26,6 @@ _HEADLINES_WORTH = 1.0, 1.15  # all of a topic's together, in planted sentences
 _IMPORTANCE = 0.8, 1.2  # of a topic
 _ASIDE_FACTS = 3
 _DOCUMENTS = 5
-_FILLERS = ("the", "of", "to", "in", "and", "a", "for", "on")  # words that earn nothing
 
 
 class Instance(NamedTuple):
@@ -87,7 +86,7 @@ def _topic(facts: Ints, n_facts: int, rng: np.random.Generator) -> tuple[Floats,
 
 
 def _text(sentence: _Sentence, names: list[str], rng: np.random.Generator) -> str:
-    """One made-up word for each fact, among fillers."""
+    """One made-up word for each fact, among fillers that earn nothing."""
     first, *others = (names[fact] for fact in rng.permutation(sentence.facts))
-    fillers = rng.choice(_FILLERS, sentence.words - len(sentence.facts)).tolist()
+    fillers = rng.choice(FUNCTION_WORDS, sentence.words - len(sentence.facts)).tolist()
     return " ".join([first.capitalize(), *rng.permutation(others + fillers)]) + "."

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from relis_gym.support.errors import RelisError
 
 _MODULES = {
-    "benchmark": ("sumy",),
+    "benchmark": ("sumy", "lede"),
     "dask": ("distributed",),
     "neural": ("torch", "sentence_transformers"),
     "sb3": ("stable_baselines3", "sb3_contrib"),
