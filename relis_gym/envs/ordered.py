@@ -8,7 +8,7 @@ from relis_gym.envs.vector import ExtractiveSummVectorEnv
 from relis_gym.reward_models import WeightedSum
 
 # What "default" and "quality" mean in this release, by the names that keep their values.
-_TERMS = ((1.0, "concepts-v1"), (1.0, "quality-v1"))
+_TERMS = ((1.0, "concepts-v2"), (1.0, "quality-v1"))
 
 
 def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
