@@ -22,6 +22,8 @@ def raised_text(before: str, text: str, after: str = "") -> str:
     core, before = text.strip(), before[-20:]
     if not core or len(core) > 20 or (_ON_THE_LINE.fullmatch(core) and _takes_ending(before, core)):
         return text
+    if core.isalpha() and before[-1:].isalpha() and after[:1].isupper():  # a logo, as LaTeX's
+        return text
     is_isotope = core.isdigit() and before[-1:] in " (" and re.match(r"[A-Z][a-z]?\b", after)
     is_exponent = _BASE.search(before) and "," not in core
     if _SURE_MARK.fullmatch(core) or (_MARK.fullmatch(core) and not (is_exponent or is_isotope)):

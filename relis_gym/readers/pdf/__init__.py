@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from relis_gym.readers.pdf.characters import read_pages
+from relis_gym.readers.pdf.furniture import without_furniture
 from relis_gym.readers.pdf.hyphens import Hyphens
 from relis_gym.readers.pdf.layout import Line, in_reading_order, page_lines
 from relis_gym.readers.pdf.paragraphs import Paragraph, is_finished, paragraphs, rejoined
@@ -13,13 +14,9 @@ from relis_gym.readers.source import Source
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
-_PAGE_NUMBER = re.compile(
-    r"[-–—\[( ]*(?:page *)?(?:\d+|[ivx]+)(?: *(?:of|/) *\d+)?[-–—\]) ]*", re.I
-)
 _CAPTION = re.compile(r"(?:Figure|Fig\.|Table|FIGURE|TABLE) [\dIVX]+(?:\.\d+)?(?:[.:]| [–—|-]) ")
 _NOTE_MARK = re.compile(r"[\d*∗†‡§¹²³⁴-⁹]")
 _PLACEHOLDERS = {"", "anonymous", "untitled", "unspecified"}
-_EDGE = 2  # rows at the top and the bottom of a page that may be a header or a footer
 _SMALL, _LARGE = 0.92, 1.15  # against the size of the body text
 
 
@@ -29,7 +26,7 @@ def read(source: Source) -> list[Document]:
         raise RelisError("it has no text layer, so it is probably scanned; run OCR on it first")
     if blank := [str(number) for number, page in enumerate(runs, 1) if not page]:
         source.warn(f"{source.name} has no text on page {', '.join(blank)} (blank or scanned)")
-    pages = _without_furniture([page_lines(page, number) for number, page in enumerate(runs)])
+    pages = without_furniture([page_lines(page, number) for number, page in enumerate(runs)])
     lines = [line for page in pages for line in in_reading_order(page)]
     known = {key: text for key, text in metadata.items() if text.lower() not in _PLACEHOLDERS}
     document = to_document(
@@ -41,34 +38,6 @@ def read(source: Source) -> list[Document]:
         date=iso_date(known.get("CreationDate")),
     )
     return [document]
-
-
-def _without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
-    """Drop page numbers, line numbers, and what recurs at one height on the edge of pages."""
-
-    def pattern(line: Line) -> tuple[str, int]:
-        # Headers differ in their page number. Sentences that differ in a number are not alike.
-        text = line.text if is_finished(line) else re.sub(r"\d+", "#", line.text)
-        return text, round(line.baseline)
-
-    def edge(page: list[Line]) -> set[Line]:
-        rows = sorted({round(line.baseline) for line in page})
-        return {line for line in page if round(line.baseline) in rows[:_EDGE] + rows[-_EDGE:]}
-
-    edges = list(map(edge, pages))
-    recurrence = Counter(key for lines in edges for key in set(map(pattern, lines)))
-    return [
-        [
-            line
-            for line in page
-            if not line.text.isdigit()
-            and not (
-                line in lines
-                and (recurrence[pattern(line)] > 1 or _PAGE_NUMBER.fullmatch(line.text))
-            )
-        ]
-        for page, lines in zip(pages, edges, strict=True)
-    ]
 
 
 def _blocks(lines: list[Line], source: Source) -> list[Block]:
@@ -83,7 +52,9 @@ def _blocks(lines: list[Line], source: Source) -> list[Block]:
     for place, paragraph in enumerate(found):
         text = " ".join(line.text for line in paragraph)
         is_code = not is_typewritten and all(line.monospaced for line in paragraph)
-        is_label = not is_prose(text) and (_is_figures(text) or paragraph[0].size < 0.8 * body)
+        is_label = not is_prose(text) and (
+            _is_figures(text) or _is_cell(found, place) or paragraph[0].size < 0.8 * body
+        )
         size = len(text) if is_prose(text) else 0
         if (
             place in notes
@@ -118,6 +89,14 @@ def _footnotes(found: list[Paragraph], body: float) -> set[int]:
         ):
             notes.add(place)
     return notes
+
+
+def _is_cell(found: list[Paragraph], place: int) -> bool:
+    """Whether it is a few words with more text beside them."""
+    line, *more = found[place]
+    beside = [found[place - 1][-1]] * (place > 0) + [p[0] for p in found[place + 1 : place + 2]]
+    is_level = any(o.page == line.page and abs(o.baseline - line.baseline) < 1 for o in beside)
+    return is_level and not more and line.text.count(" ") < 4 and not is_finished(line)
 
 
 def _is_figures(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import re
 import threading
 import unicodedata
 from collections import Counter, defaultdict
@@ -19,7 +20,16 @@ from relis_gym.support.limits import TEXT_SIZE
 
 # PDFium keeps global state, so two threads crash it even on different files.
 _PDFIUM = threading.Lock()
-_LINE_END_HYPHENS = {0x02, 0xFFFE}
+WIDE_GAP = 0.7  # ems
+_WORD = re.compile(r"[^ \t\xa0\r\n\x02\ufffe]+|[\x02\ufffe]")
+_CHARACTER_OF_CODE = {
+    **dict.fromkeys(range(0x20), "\ufffd"),
+    **dict.fromkeys((0x02, 0xFFFE), "-"),  # PDFium's marks for a hyphen at the end of a line
+    **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
+    # TeX's bitmap fonts give their own codes.
+    **{0x10: "“", 0x11: "”", 0x15: "–", 0x16: "—", 0x88: "•"},
+    **{0x1B: "ff", 0x1C: "fi", 0x1D: "fl", 0x1E: "ffi", 0x1F: "ffl"},
+}
 _MONOSPACED = (b"courier", b"mono", b"consol", b"cmtt", b"sftt", b"menlo")
 _BOLD = (b"bold", b"black", b"cmbx", b"sfbx", b"-medi")
 
@@ -49,9 +59,9 @@ def read_pages(data: bytes) -> tuple[list[list[Run]], dict[str, str]]:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             pages, characters = [], 0
             for number in range(len(pdf)):
-                with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
-                    TEXT_SIZE.check(characters := characters + text.count_chars())
-                    pages.append(_main_text(list(_runs(page, text))))
+                with closing(pdf[number]) as page:
+                    pages.append(_page_runs(page))
+                TEXT_SIZE.check(characters := characters + sum(len(run.text) for run in pages[-1]))
             try:
                 return pages, pdf.get_metadata_dict()
             except UnicodeError:
@@ -60,6 +70,19 @@ def read_pages(data: bytes) -> tuple[list[list[Run]], dict[str, str]]:
         locked = "password" in str(error).lower()
         cause = "it is locked with a password" if locked else "it is damaged, or not a PDF"
         raise RelisError(cause) from error
+
+
+def _page_runs(page: pdfium.PdfPage) -> list[Run]:
+    """PDFium orders text as the page is shown, so show it with its text level."""
+
+    def shown(turns: int) -> list[Run]:
+        page.set_rotation(90 * turns)
+        with closing(page.get_textpage()) as text:
+            TEXT_SIZE.check(text.count_chars())
+            return _main_text(list(_runs(page, text)))
+
+    runs = shown(0)
+    return shown(runs[0].style.turns) if runs and runs[0].style.turns > 0 else runs
 
 
 def _main_text(runs: list[Run]) -> list[Run]:
@@ -74,50 +97,63 @@ def _main_text(runs: list[Run]) -> list[Run]:
 
 
 def _runs(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Run]:
-    handle, x, y, box = text.raw, ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
-    west, south, east, north = page.get_bbox()
-    strokes = _strokes(page)
-    styles: dict[int | None, Style] = {}
-    run, space = None, ""
-    for index in range(text.count_chars()):
-        character = _character(raw.FPDFText_GetUnicode(handle, index))
-        if character.isspace():
-            space = " " if character == " " else space
-            continue
-        owner = ctypes.cast(raw.FPDFText_GetTextObject(handle, index), ctypes.c_void_p).value
-        style = styles.get(owner) or styles.setdefault(owner, _style(text, index))
-        raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        raw.FPDFText_GetLooseCharBox(handle, index, box)
-        if box.right < west or box.left > east or box.top < south or box.bottom > north:
-            continue
-        left, right, baseline = _upright(box, x.value, y.value, style.turns)
-        if strokes and style.turns == 0 and _is_struck(strokes, left, right, baseline, style.size):
-            character = GAP
+    run = None
+    for piece in _pieces(page, text):
+        size = piece.style.size
         if (
             run
-            and run.style == style
-            and abs(run.baseline - baseline) < 0.1 * style.size
-            and max(left - run.right, run.left - right) < 0.7 * style.size
+            and run.style == piece.style
+            and abs(run.baseline - piece.baseline) < 0.1 * size
+            and max(piece.left - run.right, run.left - piece.right) < WIDE_GAP * size
         ):
-            run.text += space + character
-            run.left, run.right = min(run.left, left), max(run.right, right)
+            run.text += piece.text
+            run.left, run.right = min(run.left, piece.left), max(run.right, piece.right)
         else:
             if run:
                 yield run
-            run = Run(space + character, left, right, baseline, style)
-        space = ""
+            run = piece
     if run:
         yield run
 
 
-def _character(code: int) -> str:
-    if code in _LINE_END_HYPHENS:
-        return "-"
-    if 0xFB00 <= code <= 0xFB06:  # ligatures
-        return unicodedata.normalize("NFKC", chr(code))
-    if code in {0x09, 0xA0}:
-        return " "
-    return chr(code) if 0x20 <= code <= 0x10FFFF or code in {0x0A, 0x0D} else "\ufffd"
+def _pieces(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Run]:
+    """Words, or their single characters where a word is not all of a kind."""
+    handle, x, y, box = text.raw, ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+    west, south, east, north = page.get_bbox()
+    strokes = _strokes(page)
+    styles: dict[bytes, Style] = {}
+
+    def measure(index: int, characters: str) -> Run:
+        owner = bytes(raw.FPDFText_GetTextObject(handle, index))  # its address
+        style = styles.get(owner) or styles.setdefault(owner, _style(text, index))
+        raw.FPDFText_GetCharOrigin(handle, index, x, y)
+        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        is_on_page = (
+            box.right >= west and box.left <= east and south <= box.top and box.bottom <= north
+        )
+        piece = Run(
+            characters if is_on_page else "", *_upright(box, x.value, y.value, style.turns), style
+        )
+        if strokes and _is_struck(piece, strokes):
+            piece.text = GAP
+        return piece
+
+    codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(text.count_chars()))
+    for found in _WORD.finditer("".join(chr(min(code, 0x10FFFF)) for code in codes)):
+        word, (start, end) = found[0], found.span()
+        space = " " if found.string[start - 1 : start] in {" ", "\t", "\xa0"} else ""
+        first, last = measure(start, word), measure(end - 1, word)
+        is_alike = (first.text, first.style) == (last.text, last.style)
+        if is_alike and abs(first.baseline - last.baseline) < 0.1 and word[:-1].isalpha():
+            first.left, first.right = min(first.left, last.left), max(first.right, last.right)
+            pieces = [first]
+        else:
+            pieces = [measure(start + place, letter) for place, letter in enumerate(word)]
+        for piece in pieces:
+            if piece.text:
+                piece.text = space + piece.text.translate(_CHARACTER_OF_CODE)
+                space = ""
+                yield piece
 
 
 def _style(text: pdfium.PdfTextPage, index: int) -> Style:
@@ -164,13 +200,8 @@ def _strokes(page: pdfium.PdfPage) -> dict[int, list[tuple[float, float]]]:
     return dict(strokes)
 
 
-def _is_struck(
-    strokes: dict[int, list[tuple[float, float]]],
-    left: float,
-    right: float,
-    baseline: float,
-    size: float,
-) -> bool:
-    middle = (left + right) / 2
-    heights = range(round(baseline + 0.2 * size), round(baseline + 0.42 * min(size, 100)) + 1)
-    return any(a < middle < b for height in heights for a, b in strokes.get(height, ()))
+def _is_struck(piece: Run, strokes: dict[int, list[tuple[float, float]]]) -> bool:
+    middle, size = (piece.left + piece.right) / 2, min(piece.style.size, 100)
+    heights = range(round(piece.baseline + 0.2 * size), round(piece.baseline + 0.42 * size) + 1)
+    is_crossed = (a < middle < b for height in heights for a, b in strokes.get(height, ()))
+    return piece.style.turns == 0 and any(is_crossed)

@@ -9,8 +9,10 @@ from relis_gym.readers.prose import word_set
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _HEAD = re.compile(r"\w+(?:-\w+)*(?=-$)")
+_BROKEN_ADDRESS = re.compile(r"(?:://\S*[.-]|www\.)$")
 # First halves that keep their hyphen before a word, even where a dictionary has the two as one.
 _COMPOUNDING = word_set("cross full half high long self short well")
+_PREFIXES = word_set("ab ad al be bi con de di dis em en im in mis per pro re sub un")
 _ENDINGS = word_set("able age ally ance ant ate ful hood ing ion less ness ship some wise")
 _CONJUNCTIONS = frozenset(("and", "or", "und", "oder"))
 _COMMON = 200  # uses in the dictionary's corpus
@@ -28,6 +30,8 @@ class Hyphens:
         head, tail = _HEAD.search(line[-60:]), _WORD.match(following)
         if line.endswith(("\xad", "—", "/")) or _is_unspaced(line[-1], following[0]):
             return line.removesuffix("\xad")
+        if _BROKEN_ADDRESS.search(line[-100:]) and following[0].islower():
+            return line
         if not (head and tail):
             return line if re.search(r"\S[-–]$", line[-2:]) else f"{line} "
         if tail[0] in _CONJUNCTIONS and f"{head[0]}{tail[0]}".lower() not in self._words:
@@ -51,9 +55,7 @@ class Hyphens:
         if first in _COMPOUNDING:
             return are_words
         is_one_word = uses[first + second] >= _COMMON / 2
-        return (
-            are_words and not is_one_word and (len(first) > 2 or is_chain or first in {"co", "ex"})
-        )
+        return are_words and not is_one_word and first not in _PREFIXES
 
 
 def _is_unspaced(*characters: str) -> bool:

@@ -1,16 +1,27 @@
 """From a page's runs to its lines in reading order, column by column."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from relis_gym.readers.pdf.characters import Run
+from relis_gym.readers.pdf.characters import WIDE_GAP, Run
 from relis_gym.readers.prose import GAP
 from relis_gym.readers.raised import raised_text
 
 _MARKER = re.compile(r"\W|\(?\w{1,3}[.)]|\[\w+\]")  # a bullet or a list's number
+# TeX draws an accent as a character of its own, before the letter.
+_ACCENTS = {
+    "´": "\u0301",
+    "ˆ": "\u0302",
+    "˜": "\u0303",
+    "¨": "\u0308",
+    "ˇ": "\u030c",
+    "¸": "\u0327",
+}
+_LOOSE_ACCENT = re.compile(r"([ˆ˜¨ˇ¸]|´(?=[aeiouıAEIOU]))([A-Za-zı])")
 _COLUMN_LINE = 20  # characters, which tell a column of text from a column of a table
 
 
@@ -27,20 +38,42 @@ class Line(NamedTuple):
 
 
 def page_lines(runs: list[Run], page: int) -> list[Line]:
-    rows = list(_rows(runs))
-    # A wide gap in a justified line is chance. A gutter is at the same place in many.
-    starts = Counter(round(row[0].left) for row in rows)
-    starts.update(round(b.left) for row in rows for a, b in pairwise(row) if _gap(a, b) > 0.7)
+    rows = list(_rows(runs)) if runs else []
+    margins = Counter(round(row[0].left) for row in rows)
+    margins.update(round(b.left) for row in rows for a, b in pairwise(row) if _gap(a, b) > WIDE_GAP)
     lines = []
-    for row in rows:
-        first = 0
-        for place, (a, b) in enumerate(pairwise(row), 1):
-            is_gutter = _gap(a, b) > 2.5 or (_gap(a, b) > 0.7 and starts[round(b.left)] > 2)
-            if is_gutter and not (place == first + 1 and _MARKER.fullmatch(a.text.strip())):
-                lines.append(_line(row[first:place], page))
-                first = place
-        lines.append(_line(row[first:], page))
+    for number, row in enumerate(rows):
+        around = [
+            other
+            for other in rows[max(number - 1, 0) : number + 2]
+            if other is not row and abs(other[0].baseline - row[0].baseline) < 2 * row[0].style.size
+        ]
+        cuts = [] if _is_justified(row, around) else _gutters(row, around, margins)
+        lines += [_line(row[start:end], page) for start, end in pairwise([0, *cuts, len(row)])]
     return [line for line in lines if line.text]
+
+
+def _gutters(row: list[Run], around: list[list[Run]], margins: Counter[int]) -> Iterator[int]:
+    """A wide gap may be chance. A gutter is open above or below too, and ends at a margin."""
+    for place, (a, b) in enumerate(pairwise(row), 1):
+        if _gap(a, b) > WIDE_GAP and not _MARKER.fullmatch(a.text.strip()):
+            middle = (max(a.left, b.left) + min(a.right, b.right)) / 2
+            bridges = sum(_covers(other, middle) for other in around)
+            is_aligned = margins[round(b.left)] > 2 and bridges < max(len(around), 1)
+            if is_aligned or (_gap(a, b) > 2.5 and not bridges):
+                yield place
+
+
+def _covers(row: list[Run], x: float) -> bool:
+    return any(run.left <= x <= run.right for run in row[:100])
+
+
+def _is_justified(row: list[Run], around: list[list[Run]]) -> bool:
+    """Whether it is single words, spread evenly from the margin of the lines around it."""
+    gaps = [gap for a, b in pairwise(row) if (gap := _gap(a, b)) > WIDE_GAP]
+    is_words = not any(" " in run.text.strip() for run in row) and not row[0].text.strip().isdigit()
+    at_margin = any(abs(other[0].left - row[0].left) < 1 for other in around)
+    return bool(gaps) and is_words and at_margin and max(gaps) - min(gaps) < 0.2
 
 
 def _gap(a: Run, b: Run) -> float:
@@ -49,20 +82,16 @@ def _gap(a: Run, b: Run) -> float:
 
 
 def _rows(runs: list[Run]) -> Iterator[list[Run]]:
-    row: list[Run] = []
-    for run in runs:
-        if row:
-            last = row[-1]
-            drop, size = abs(run.baseline - last.baseline), max(run.style.size, last.style.size)
-            is_initial = len(row) == 1 and _is_initial(last, run)
-            if not is_initial and (
-                drop > 0.7 * size or (drop > 0.1 * size and _gap(last, run) > 1)
-            ):
-                yield row
-                row = []
+    row, main = runs[:1], runs[0]
+    for last, run in pairwise(runs):
+        drop = abs(run.baseline - main.baseline) / max(run.style.size, main.style.size)
+        is_initial = len(row) == 1 and _is_initial(last, run)
+        if not is_initial and (drop > 0.7 or (drop > 0.1 and _gap(last, run) > 1)):
+            yield row
+            row, main = [], run
         row.append(run)
-    if row:
-        yield row
+        main = max(main, run, key=lambda run: len(run.text))
+    yield row
 
 
 def _is_initial(letter: Run, rest: Run) -> bool:
@@ -88,6 +117,7 @@ def _line(runs: list[Run], page: int) -> Line:
             text += (raised and raised_text(text, raised, piece)) + piece
             raised = ""
     text += raised and raised_text(text, raised)
+    text = _LOOSE_ACCENT.sub(_accented, text)
     return Line(
         text.strip(f" {GAP}") and text.strip(),
         page,
@@ -99,6 +129,10 @@ def _line(runs: list[Run], page: int) -> Line:
         all(run.style.bold for run in runs),
         is_raised(runs[0]),
     )
+
+
+def _accented(found: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", found[2].replace("ı", "i") + _ACCENTS[found[1]])
 
 
 def in_reading_order(lines: list[Line]) -> list[Line]:

@@ -12,12 +12,14 @@ Paragraph = list[Line]
 
 _BULLET = re.compile(r"[•◦▪‣●○■➢\uf0a7\uf0b7]")
 _ITEM = re.compile(r"(?:[-–*]|\(?\d{1,2}[.)]|\[\d+\]) ")
-_LOOK_AHEAD = 30  # paragraphs among which a broken sentence may go on
+_ABBREVIATION = re.compile(r"(?:\b[A-Za-z]\.[A-Za-z]|\b(?:Mrs?|Ms|Dr|St|Fig|No|vs|al))\.$")
+_LOOK_AHEAD = 100  # paragraphs among which a broken sentence may go on
 
 
 def is_finished(line: Line) -> bool:
     text = line.text.rstrip(GAP)
-    return text.endswith(":") or SENTENCE_END.search(text[-8:]) is not None
+    has_stop = SENTENCE_END.search(text[-8:]) and not _ABBREVIATION.search(text[-8:])
+    return bool(has_stop) or text.endswith(":")
 
 
 def paragraphs(lines: list[Line]) -> Iterator[Paragraph]:
@@ -106,22 +108,28 @@ def rejoined(found: list[Paragraph], headings: set[int]) -> list[Paragraph]:
 
 
 def _continuation(found: list[Paragraph], place: int, headings: set[int]) -> int | None:
-    last = found[place][-1]
-    if is_finished(last) or len(last.text) < 20:
+    """The place of the paragraph that finishes this one's sentence, past any table or figure."""
+    last, width = found[place][-1], _width(found[place])
+    if is_finished(last) or sum(len(line.text) for line in found[place]) < 20:
         return None
-    width = max(line.right - line.left for line in found[place])
+    is_running = len(found[place]) > 1 or _ends_in_small_word(last) or last.text.count(" ") > 6
     for later in range(place + 1, min(place + _LOOK_AHEAD, len(found))):
         first = found[later][0]
-        if abs(first.size - last.size) > 0.08 * last.size and later not in headings:
-            continue
-        has_moved = first.page == last.page + 1 or (
-            first.page == last.page and first.baseline > last.baseline + last.size
-        )
-        if later in headings or not has_moved or _BULLET.match(first.text):
+        if later in headings or first.page > last.page + 1:
             return None
-        is_full = last.right - last.left > 0.8 * max(width, first.right - first.left)
-        is_running = len(found[place]) > 1 or _ends_in_small_word(last)
-        if first.text[0].islower() or (is_full and is_running and not _ITEM.match(first.text)):
-            return later
-        return None
+        is_below = first.page == last.page and 0 < last.baseline - first.baseline < 2.5 * last.size
+        if is_below and first.size > 0.92 * last.size:  # the column goes on, as with a formula
+            return None
+        has_sentence = is_finished(found[later][-1]) or _width(found[later]) > 0.8 * width
+        if abs(first.size - last.size) > 0.08 * last.size or not has_sentence:
+            continue
+        has_moved = first.page > last.page or first.baseline > last.baseline + last.size
+        is_full = last.right - last.left > 0.8 * max(width, _width(found[later]))
+        is_new = _BULLET.match(first.text) or _ITEM.match(first.text)
+        goes_on = first.text[0].islower() or (is_full and is_running and not is_new)
+        return later if has_moved and goes_on else None
     return None
+
+
+def _width(paragraph: Paragraph) -> float:
+    return max(line.right - line.left for line in paragraph)
