@@ -84,16 +84,18 @@ def to_document(
     **about: Any,
 ) -> Document:
     """Paragraphs with a blank line between them. An opening heading is the title, else `title`."""
-    listed = [block._replace(text=text) for block in blocks if (text := tidy(block.text))]
-    if listed and listed[0].heading and (listed[0].heading == 1 or not title):
-        title = listed[0].text
+    tidied = (block._replace(text=tidy(block.text)) for block in blocks)
+    listed = [block for block in tidied if block.text or block.heading]
+    opening = next((block for block in listed if block.text), Block(""))
+    if opening.heading == 1 or (opening.heading and not title):
+        title = opening.text
     paragraphs: list[str] = []
     passages: list[Passage] = []
     page_starts: list[int] = []
     offset, heading = 0, None
     for block in _outside_bibliographies(listed):
         if block.heading:
-            heading = block.text
+            heading = block.text or None
             continue
         bullet = _TYPED_BULLET.match(block.text)
         text = block.text[bullet.end() :] if bullet else block.text

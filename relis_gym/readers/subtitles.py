@@ -87,7 +87,7 @@ def _with_speakers(lines: list[Cue]) -> Iterator[Cue]:
         new_turn = text != line.text
         is_name = label.isupper() or (label.istitle() and (uses.total() > 1 or new_turn))
         if label and not is_voiced and (all_are_named or is_name):
-            speaker, text = label, text.partition(":")[2]
+            speaker, text, new_turn = label, text.partition(":")[2], False
         elif new_turn:
             speaker = None
         if said := tidy(_SOUND.sub(" ", text)):

@@ -27,8 +27,16 @@ _CHARACTER_OF_CODE = {
     **dict.fromkeys((0x02, 0xFFFE), "-"),  # PDFium's marks for a hyphen at the end of a line
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
     # TeX's bitmap fonts give their own codes.
-    **{0x10: "“", 0x11: "”", 0x15: "–", 0x16: "—", 0x88: "•"},
-    **{0x1B: "ff", 0x1C: "fi", 0x1D: "fl", 0x1E: "ffi", 0x1F: "ffl"},
+    0x10: "“",
+    0x11: "”",
+    0x15: "–",
+    0x16: "—",
+    0x88: "•",
+    0x1B: "ff",
+    0x1C: "fi",
+    0x1D: "fl",
+    0x1E: "ffi",
+    0x1F: "ffl",
 }
 _MONOSPACED = (b"courier", b"mono", b"consol", b"cmtt", b"sftt", b"menlo")
 _BOLD = (b"bold", b"black", b"cmbx", b"sfbx", b"-medi")

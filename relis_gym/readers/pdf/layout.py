@@ -1,6 +1,7 @@
 """From a page's runs to its lines in reading order, column by column."""
 
 import re
+import statistics
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -69,10 +70,13 @@ def _covers(row: list[Run], x: float) -> bool:
 
 
 def _is_justified(row: list[Run], around: list[list[Run]]) -> bool:
-    """Whether it is single words, spread evenly from the margin of the lines around it."""
+    """Whether it is single words, spread evenly between the margins of a line next to it."""
     gaps = [gap for a, b in pairwise(row) if (gap := _gap(a, b)) > WIDE_GAP]
     is_words = not any(" " in run.text.strip() for run in row) and not row[0].text.strip().isdigit()
-    at_margin = any(abs(other[0].left - row[0].left) < 1 for other in around)
+    at_margin = any(
+        abs(other[0].left - row[0].left) < 1 and abs(other[-1].right - row[-1].right) < 2
+        for other in around
+    )
     return bool(gaps) and is_words and at_margin and max(gaps) - min(gaps) < 0.2
 
 
@@ -138,14 +142,15 @@ def _accented(found: re.Match[str]) -> str:
 def in_reading_order(lines: list[Line]) -> list[Line]:
     """Most programs draw text as it is read, which no geometry betters. The others are sorted."""
     wide = [line for line in lines if len(line.text) >= _COLUMN_LINE]
-    hops = backwards = 0
+    body = statistics.mode([line.size for line in wide] or [0])
+    hops = 0
     for a, b in pairwise(wide):
         is_beside = b.left > a.right or b.right < a.left
         hops += is_beside and abs(a.baseline - b.baseline) < 2 * a.size
-        is_above = b.baseline > a.baseline + a.size
-        backwards += is_above and (not is_beside or (b.right < a.left and b.text.isascii()))
-    is_shuffled = hops > 2 or (backwards > 0 and len({line.size for line in wide}) == 1)
-    return _by_column(lines) if is_shuffled else lines
+        goes_back = not is_beside or (b.right < a.left and b.text.isascii())
+        if goes_back and b.baseline > a.baseline + a.size and a.size == b.size == body:
+            return _by_column(lines)
+    return _by_column(lines) if hops > 2 else lines
 
 
 def _by_column(lines: list[Line], depth: int = 0) -> list[Line]:

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.helpers import STORY
+from tests.readers.helpers import MILL, read, sentences, structure
+
+A, B, C, D = MILL
+
+
+def test_markdown_keeps_only_prose(tmp_path):
+    linked = STORY[0].replace("café", "[**café**](x)")
+    page = f"""---\ntitle: Not this.\n---\n# Nor this heading\n\n{linked}
+
+```\nprint("Not code.")\n```\n\n| Not | tables |\n|---|---|\n| A cell. | Another. |
+
+- {STORY[1]}[^1]
+
+## References\n\nVale, A. Not a citation.\n\n## Later\n\n{STORY[2]}\n\n[^1]: Not a footnote.\n"""
+    assert sentences(tmp_path / "a.MD", page) == STORY
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("The sale is ~~not~~ agreed ~~yet~~.", "The sale is agreed."),
+        ("It holds 10<sup>4</sup> sacks.<!-- check -->", "It holds 10⁴ sacks."),
+        ("Never put a <textarea> or <name> there.", "Never put a <textarea> or <name> there."),
+        ("Match it with `[^a]` instead.", "Match it with [^a] instead."),
+        ("It shut[^a].\n\n[^a]: A note\n    of two lines.", "It shut."),
+        ("> [!NOTE]\n> It shut.", "It shut."),
+    ],
+)
+def test_a_sentence_reads_as_it_is_shown(tmp_path, written, shown):
+    assert sentences(tmp_path / "a.md", f"{written}\n\n{A}") == [shown, A]
+
+
+def test_structure(tmp_path):
+    page = "---\nauthor: Ann Vale\ndate: 2024-03-01\n---\n"
+    page += f"# Mills\n{A}\n## Sources\n{B}\n- Sources\n\n{C}"
+    cluster = read(tmp_path / "a.md", page)
+    (document,) = cluster.documents
+    assert (document.title, document.author, document.date) == ("Mills", "Ann Vale", "2024-03-01")
+    assert structure(cluster) == [
+        ("Mills", False),
+        ("Sources", False),
+        ("Sources", True),
+        ("Sources", False),
+    ]
+
+
+def test_text_after_a_deep_list(tmp_path):
+    nested = "".join(f"{'  ' * level}- Level {level}\n" for level in range(30))
+    assert sentences(tmp_path / "a.md", f"{nested}\n{A}")[-2:] == ["Level 29", A]
+
+
+def test_prose_that_is_indented_as_code_is_reported(tmp_path, caplog):
+    assert sentences(tmp_path / "a.md", f"{A}\n\n    {B}\n    {C}") == [A]
+    assert "left out 67% of the prose" in caplog.text

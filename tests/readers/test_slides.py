@@ -1,0 +1,48 @@
+import pptx
+
+from tests.readers.helpers import MILL, cited, read, structure
+
+A, B, C, D = MILL
+
+
+def text_box(shapes, text, top):
+    frame = shapes.add_textbox(0, top, 100, 100).text_frame
+    frame.text = text
+    return frame.paragraphs[0]
+
+
+def test_slides_are_read_from_top_to_bottom_with_their_notes(tmp_path):
+    deck = pptx.Presentation()
+    title, hidden, points, free = (
+        deck.slides.add_slide(deck.slide_layouts[n]) for n in (5, 1, 1, 6)
+    )
+    title.shapes.title.text = "Mills"
+    hidden.placeholders[1].text = "Nobody sees this."
+    hidden.element.set("show", "0")
+    points.shapes.title.text = "Plans"
+    points.placeholders[1].text = "Open a museum\vin spring\nKeep the wheel"
+    points.notes_slide.notes_text_frame.text = A
+    row = free.shapes.add_table(1, 2, 0, 900, 100, 100).table.rows[0]
+    row.cells[0].text, row.cells[1].text = "Q1", C
+    text_box(free.shapes.add_group_shape().shapes.add_group_shape().shapes, B, 500)
+    line = text_box(free.shapes, "It sold 10", 0)
+    for text, name, value in [
+        ("4", "baseline", "30000"),
+        (" old", "strike", "sngStrike"),
+        (" sacks", "b", "1"),
+    ]:
+        run = line.add_run()
+        run.text = text
+        run.font._element.set(name, value)
+    deck.save(tmp_path / "a.pptx")
+    cluster = read(tmp_path / "a.pptx")
+    assert cited(cluster) == [
+        ("Open a museum in spring", "#slide=3"),
+        ("Keep the wheel", "#slide=3"),
+        (A, "#slide=3"),
+        ("It sold 10⁴ sacks", "#slide=4"),
+        (B, "#slide=4"),
+        (C, "#slide=4"),
+    ]
+    assert cluster.documents[0].title == "Mills"
+    assert structure(cluster)[1:4] == [("Plans", True), ("Plans", False), (None, True)]
