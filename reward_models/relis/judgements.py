@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from numbers import Integral, Real
@@ -21,6 +22,9 @@ from relis_gym.support.storage import PathLike
 # A text that is yet to be split, or sentences, each as its index in the cluster or as its text.
 Judged = str | tuple[int | str, ...]
 
+_LISTS = (list, tuple, range, np.ndarray)
+_INDEX = re.compile(r" *-?[0-9]{1,9} *")
+_QUOTED_INDICES = re.compile(r" *\[[0-9, ]*\] *")
 _LEAD_OF_A = {"a": 1.0, "b": -1.0, "tie": 0.0, "skip": 0.0}
 _FORMS = 'a judgement holds "id", "summary" and "score", or "id", "a", "b" and "choice"'
 
@@ -88,19 +92,29 @@ def _parse(place: str, row: Any, aspects: Sequence[str] | None) -> Judgement:
 
 def _summary(row: Mapping[str, Any], key: str) -> Judged:
     value = row[key]
-    parts = [value] if isinstance(value, str) else value
-    if not isinstance(parts, list | tuple | range | np.ndarray) or not all(
-        isinstance(part, str | Integral) and not isinstance(part, bool) for part in parts
-    ):
+    if isinstance(value, str) and _QUOTED_INDICES.fullmatch(value):
+        value = value.strip("[ ]").split(",")
+    listed = [value] if isinstance(value, str) else value
+    parts = [_part(part) for part in listed] if isinstance(listed, _LISTS) else [None]
+    if None in parts:
         raise RelisError(
             f'"{key}" must be a text or a list of sentence indices, not {brief_repr(value)}'
         )
-    parts = [part for part in parts if not isinstance(part, str) or any(map(str.isalnum, part))]
-    if not parts:
+    sentences = tuple(part for part in parts if part is not None and part != "")
+    if not sentences:
         raise RelisError(f'"{key}" is empty, and an empty summary is always worth 0')
+    return value if isinstance(value, str) else sentences
+
+
+def _part(value: Any) -> int | str | None:
+    """An index, which a spreadsheet may have written as "3" or 3.0, or a sentence's text."""
     if isinstance(value, str):
-        return value
-    return tuple(" ".join(part.split()) if isinstance(part, str) else int(part) for part in parts)
+        if _INDEX.fullmatch(value):
+            return int(value)
+        return " ".join(value.split()) if any(map(str.isalnum, value)) else ""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
 
 
 def _lead_of_a(row: Mapping[str, Any]) -> float:

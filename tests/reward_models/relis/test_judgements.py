@@ -15,6 +15,7 @@ from relis_gym.reward_models.relis import ridge
 from relis_gym.reward_models.relis.comparisons import Comparisons
 from relis_gym.reward_models.relis.feature_sets import make_features
 from relis_gym.reward_models.relis.judged_text import SentenceFinder
+from relis_gym.reward_models.relis.judgements import read_judgements
 from relis_gym.reward_models.relis.losses import LOSSES
 from relis_gym.support.arrays import pad, unpad
 from tests.helpers import read_rows, write_rows
@@ -222,6 +223,11 @@ def test_a_file_as_windows_saves_it_reads_the_same(clusters, tmp_path):
         fit_reward(clusters, r, features=features) for r in (tmp_path / "judged.jsonl", rows)
     )
     assert read.weights == pytest.approx(given.weights)
+
+
+@pytest.mark.parametrize("written", [["0", "2"], [0.0, 2.0], "[0, 2]", np.array([0, 2])])
+def test_indices_as_tables_export_them(written):
+    assert read_judgements([GOOD | {"summary": written}])[0].summary == (0, 2)
 
 
 def test_the_command_names_the_line_and_keeps_its_input(relis, corpus, clusters, tmp_path):
