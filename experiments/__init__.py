@@ -12,6 +12,8 @@ EXPERIMENTS = {
     "ablation": "quality.ablation",
     "readability": "quality.readability",
     "languages": "quality.languages",
+    "ratings": "judgements.ratings",
+    "ordering": "judgements.ordering",
     "optimality": "agents.optimality",
     "sb3-tuning": "agents.sb3_tuning",
     "agents": "agents.comparison",

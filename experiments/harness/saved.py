@@ -41,7 +41,7 @@ class SavedCells:
         if experiment.needs_data:
             data = data_digest(setup.splits)
             self._settings |= {"data": data, "wordnet": setup.wordnet, "vectors": setup.vectors}
-        inputs = filter(None, [setup.vectors, setup.categories_file])
+        inputs = filter(None, [setup.vectors, setup.categories_file, setup.judgements])
         self._code = digest(code_digest(), map(Path, inputs))
         files = {name: source_files(name) for name in setup.agents}
         files |= {name: reward_files(name) for name in setup.rewards}

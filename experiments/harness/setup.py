@@ -28,6 +28,7 @@ class Setup:
     neural: bool = False
     vectors: str | None = None
     categories: str | None = None  # TCSum's labelled texts
+    judgements: str | None = None  # of the corpora's summaries
     agents: tuple[str, ...] = ()  # to be added as rows
     rewards: tuple[str, ...] = ()
     models: Path | None = None  # where trained rewards are kept for the next experiment

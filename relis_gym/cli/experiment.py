@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--neural", action="store_true", help="add the neural rows")
     add("--vectors", metavar="FILE|MODEL", help="word vectors for them: word2vec or Hugging Face")
     add("--categories", metavar="FILE", help="JSON Lines with category and text, for TCSum")
+    add("--judgements", metavar="FILE", help="rated summaries of the corpus, for ratings")
 
 
 def run(arguments: Namespace) -> None:
@@ -42,6 +43,7 @@ def run(arguments: Namespace) -> None:
         columns=tuple((arguments.columns or {}).items()),
         agents=tuple(dict.fromkeys(arguments.agent)),
         rewards=tuple(dict.fromkeys(arguments.reward)),
+        judgements=arguments.judgements,
         **{name: getattr(arguments, name) for name in as_given},
     )
     tables = run_experiment(

@@ -52,7 +52,7 @@ def read_judgements(source: Judgements, aspects: Sequence[str] | None = None) ->
     """From JSON Lines or from dicts. A `scores` object gives the mean of `aspects`, or of all."""
     aspects = [aspects] if isinstance(aspects, str) else aspects
     judgements = []
-    for place, row in _rows(source):
+    for place, row in judgement_rows(source):
         try:
             judgements.append(row if isinstance(row, Judgement) else _parse(place, row, aspects))
         except RelisError as error:
@@ -62,7 +62,8 @@ def read_judgements(source: Judgements, aspects: Sequence[str] | None = None) ->
     return judgements
 
 
-def _rows(source: Judgements) -> Iterator[tuple[str, Any]]:
+def judgement_rows(source: Judgements) -> Iterator[tuple[str, Any]]:
+    """Each as it was written, with its place."""
     if isinstance(source, str | os.PathLike):
         for number, line in numbered_lines(Path(source)):
             try:

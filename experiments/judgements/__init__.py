@@ -1,0 +1,1 @@
+"""How well `quality` predicts people's ratings, and what reading as a text costs."""
