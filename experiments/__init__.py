@@ -22,5 +22,6 @@ EXPERIMENTS = {
     "april-gap": "preferences.april_gap",
     "preferences": "preferences.answers",
     "speed": "speed.benchmark",
+    "interaction": "speed.interaction",
     "scaling": "speed.scaling",
 }

@@ -21,12 +21,16 @@ def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
     return share_of(sentence.support, sentence.support_among, cluster)
 
 
+def support_verb(sentence: ScoredSentence) -> str:
+    return "say much the same" if sentence.row is None else "speak of the same"
+
+
 def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], str] = str) -> str:
     """Where the sentence stands, and who else says so."""
     place = f"{name(sentence.source)}, characters {sentence.start}-{sentence.end}"
     if phrase := support_phrase(sentence, cluster):
-        verb = "say much the same" if sentence.row is None else "speak of the same"
-        return f"{place}; {phrase} {verb}: {listed(sentence.supported_by or (), name)}"
+        others = listed(sentence.supported_by or (), name)
+        return f"{place}; {phrase} {support_verb(sentence)}: {others}"
     return place
 
 

@@ -4,17 +4,21 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from relis_gym.briefing import Group
 from relis_gym.data.cluster import Cluster
+from relis_gym.group import Group
+from relis_gym.grouping.counting import is_table
+from relis_gym.output import wording
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import support_phrase, uncited
 from relis_gym.pages.sources import shown_documents
 from relis_gym.summary import Summary
 from relis_gym.text.display import direction, displayable
+
+_FRAGMENT = re.compile(r"[#&](message|page|row|sheet|slide|t)=([^&]*?)(?=&|$| \()")
 
 
 def key(text: str) -> str:
@@ -31,6 +35,11 @@ def sentence(message: str) -> str:
     return f"{message[:1].upper()}{message[1:].rstrip('.')}."
 
 
+def _in_words(place: re.Match[str]) -> str:
+    """A source's `#page=3` as ", page 3"."""
+    return f", {'at' if place[1] == 't' else place[1]} {unquote(place[2])}"
+
+
 def _clean(value: Any) -> Any:
     return displayable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
@@ -44,7 +53,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(key=key, counted=counted, sentence=sentence, direction=direction)
-_TEMPLATES.globals.update(support_phrase=support_phrase, uncited=uncited)
+_TEMPLATES.globals.update(wording=wording)
 
 
 def render(template: str, **context: Any) -> str:
@@ -55,11 +64,12 @@ def sources_context(cluster: Cluster, sharing: Sharing, indices: Iterable[int]) 
     """What a template needs to show these sentences, and their documents beside them."""
 
     def place(source: str) -> str:
-        return re.sub(r"#(page|row)=(\d+)$", r", \1 \2", sharing.name(source))
+        return _FRAGMENT.sub(_in_words, sharing.name(source))
 
     return {
         "cluster": cluster,
         "documents": list(shown_documents(cluster, indices)),
+        "unit": "row" if cluster.derived(is_table) else "document",
         "skipped": sharing.skipped,
         "place": place,
     }

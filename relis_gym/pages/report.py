@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from relis_gym.briefing import Group
+from relis_gym.group import Group
 from relis_gym.output.sharing import Sharing
 from relis_gym.pages.concepts import concepts
 from relis_gym.pages.rendering import render, result_context

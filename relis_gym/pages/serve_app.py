@@ -14,7 +14,7 @@ from relis_gym.output.markdown import as_markdown
 from relis_gym.output.sharing import Sharing
 from relis_gym.pages.actions import ACTIONS
 from relis_gym.pages.comparison import Comparison
-from relis_gym.pages.rendering import render, result_context, sources_context
+from relis_gym.pages.rendering import render, result_context, sentence, sources_context
 from relis_gym.pages.report import render_report
 from relis_gym.pages.server import local_app
 from relis_gym.pages.workspace import Workspace
@@ -76,7 +76,8 @@ def create_app(workspace: Workspace, sharing: Sharing, name: str) -> Flask:
             try:
                 ACTIONS[action](workspace, request.form)
             except (RelisError, OSError) as error:
-                notices.append(f"That was not recorded: {error}.")
+                outcome = "That was not recorded" if action == "answer" else "Nothing was changed"
+                notices.append(f"{outcome}. {sentence(str(error))}")
         return redirect(g.root, 303)
 
     @routes.get(f"/<any(summary,briefing):view>.<any({','.join(_DOWNLOADS)}):suffix>")

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.support import sources_of
 from relis_gym.text.display import direction
 from relis_gym.text.document import Document
 
@@ -40,7 +41,7 @@ def shown_documents(cluster: Cluster, indices: Iterable[int]) -> Iterator[ShownD
             Paragraph(pieces, direction("".join(piece.text for piece in pieces), cluster.language))
             for pieces in _paragraphs(_pieces(cluster, document, group, context))
         ]
-        source = document.source if document.row is None else document.source_at(0)
+        (source,) = sources_of([document])
         yield ShownDocument(source, document.title, paragraphs)
 
 

@@ -48,8 +48,8 @@ def test_a_briefing_has_titles_sizes_and_counts(report, page, tmp_path):
     leaks = page.locator(".group", has_text="leaks")
     assert page.locator(".group").count() == 2
     assert "3 of 5 rows" in leaks.locator("header").inner_text()
-    leaks.get_by_text("3 of 3 rows say much the same").first.click()
-    assert "reviews.csv, row 4" in leaks.locator(".support").first.inner_text()
+    leaks.get_by_text("3 of 3 rows speak of the same").first.click()
+    assert "reviews.csv rows 2, 3, 4" in leaks.locator(".support").first.inner_text()
 
 
 def test_hebrew_runs_right_to_left_after_a_latin_word(page):

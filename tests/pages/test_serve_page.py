@@ -86,7 +86,7 @@ def test_files_already_read(example, servers, page):
     unread = Cluster.from_documents(example.documents[2:])
     assert " ".join(sentences(page)) == summarize(unread, known=example.documents[:2]).text
     mark_read(page, *names[2:])
-    assert "every file is marked as read" in page.get_by_role("alert").inner_text()
+    assert "Every file is marked as read" in page.get_by_role("alert").inner_text()
     assert page.locator("input:checked").count() == 4
 
 
@@ -190,9 +190,9 @@ def test_nothing_shows_without_the_secret(example, path):
     ("path", "form", "cause"),
     [
         ("ask", {"query": "", "words": "many"}, "whole number"),
-        ("ask", {"query": "", "words": "2"}, "nothing fits"),
+        ("ask", {"query": "", "words": "2"}, "Nothing fits"),
         ("ask", {"query": "?!", "words": "50"}, "query is empty"),
-        ("view", {"view": "other"}, "unknown view"),
+        ("view", {"view": "other"}, "Unknown view"),
         ("sentence", {"keep": "0"}, "no longer in the documents"),
     ],
 )
