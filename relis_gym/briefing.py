@@ -17,7 +17,7 @@ from relis_gym.grouping.parts import Part
 from relis_gym.grouping.representatives import off_theme
 from relis_gym.grouping.themes import find_themes
 from relis_gym.mdp.request import Request
-from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summary import Summary, as_cluster, summarize
 from relis_gym.support.arrays import Ints
@@ -52,6 +52,10 @@ def brief(
     chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))
     if left_out := np.setdiff1d(request.keep, chosen.sentences).tolist():
         raise RelisError(f"sentence {left_out[0]} is in keep, but the filter leaves its row out")
+
+    reward = make_reward(reward)
+    if hasattr(reward, "for_parts_of"):  # saved preferences would take a group for other documents
+        reward = reward.for_parts_of(cluster)
 
     has_themes = by == "topic" and chosen.cluster.derived(find_themes) is not None
     keeps_to_theme = has_themes and request.readable and not cluster.query

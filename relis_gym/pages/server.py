@@ -6,7 +6,7 @@ import socket
 import sys
 import webbrowser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
@@ -99,10 +99,11 @@ def run(
 @contextmanager
 def _opened_in_browser(address: str, root: str) -> Iterator[None]:
     """Other accounts can read a browser's command line, so a secret goes by a private file."""
-    with TemporaryDirectory(prefix="relis-", ignore_cleanup_errors=True) as folder:
+    with ExitStack() as cleanup:
         if sys.stderr.isatty():
             if root != "/":
-                forward = Path(folder, "open.html")
+                folder = TemporaryDirectory(prefix="relis-", ignore_cleanup_errors=True)
+                forward = Path(cleanup.enter_context(folder), "open.html")
                 forward.write_text(render("forward.html", address=address), "utf-8")
                 address = forward.as_uri()
             # With some browsers, `open` returns only when their window closes.

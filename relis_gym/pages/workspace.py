@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from relis_gym.briefing import Group, brief
-from relis_gym.data.cluster import Cluster
+from relis_gym.data.cluster import Cluster, as_known
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.grouping.parts import Part
 from relis_gym.mdp.request import Request
@@ -71,7 +71,7 @@ class Workspace:
             if saved.choices.answers:  # nothing else ties a workspace to a reward
                 start = saved.start.resumed(None if reward == "default" else start, save)
             self.stored = replace(saved, start=start, files=self.stored.files)
-        given = {"words": request.words, "query": request.query}
+        given: dict[str, Any] = {"words": request.words, "query": request.query}
         kept, removed = map(self._as_read_now, (self.choices.kept, self.choices.removed))
         choices = replace(
             self.choices,
@@ -157,7 +157,7 @@ class Workspace:
         return cluster, self._request.but(
             words=choices.words,
             query=choices.query,
-            known=(*self._request.known, *known),
+            known=(*as_known(self._request.known), *known),
             keep=sorted(keep.values()),
             drop=[index for index, text in decided if text not in kept],
         )

@@ -23,12 +23,16 @@ _SHORTEST_PIECE = 20  # letters; a shorter run could stand in any sentence
 _LEAST_SHARE = 0.6  # of the longer reading, where the shorter one has gaps
 
 
-def find_sentences(texts: Iterable[str], cluster: Cluster) -> dict[str, int]:
-    """The index of each text that the cluster still holds."""
+def find_sentences(
+    texts: Iterable[str], cluster: Cluster, *, verbatim: bool = False
+) -> dict[str, int]:
+    """The index of each text that the cluster holds: as it is or, unless `verbatim`, read anew."""
     exact = cluster.derived(_first_index)
     found = {}
     for text in dict.fromkeys(texts):
-        index = exact[text] if text in exact else cluster.derived(_Letters).find(text)
+        index = exact.get(text)
+        if index is None and not verbatim:
+            index = cluster.derived(_Letters).find(text)
         if index is not None:
             found[text] = index
     return found

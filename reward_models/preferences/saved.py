@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.base import Reward, bind_reward
+from relis_gym.reward_models.base import Reward, RewardFunction, bind_reward
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.preferences.answers import CHOICES, Answer
 from relis_gym.reward_models.preferences.files import FileRecord, changes, files_of, words_digest
@@ -57,9 +57,11 @@ def _sentences(written: Iterable[WrittenAnswer]) -> list[str]:
     return list(dict.fromkeys(text for answer in written for text in answer.a + answer.b))
 
 
-def placed(written: Sequence[WrittenAnswer], cluster: Cluster) -> list[Answer]:
+def placed(
+    written: Sequence[WrittenAnswer], cluster: Cluster, *, verbatim: bool = False
+) -> list[Answer]:
     """Each answer in the cluster's indices, less any sentences that it does not hold."""
-    index = find_sentences(_sentences(written), cluster)
+    index = find_sentences(_sentences(written), cluster, verbatim=verbatim)
 
     def indices(texts: tuple[str, ...]) -> tuple[int, ...]:
         return tuple(dict.fromkeys(index[text] for text in texts if text in index))
@@ -117,10 +119,14 @@ class Preferences(Reward):
         return placed(self.written, cluster)
 
     def bind(self, cluster: Cluster, words: int) -> Coverage:
+        return self.for_parts_of(cluster).bind(cluster, words)
+
+    def for_parts_of(self, cluster: Cluster) -> "_Replayed":
+        """A reward for any of the cluster's documents, such as a group of a briefing."""
         answers, base = self.answers(cluster), self.start.reward()
         if isinstance(base, Preferences):
             raise RelisError(f"preferences cannot start from other preferences: {self.base}")
-        return Posterior(bind_reward(base, cluster, words), answers).reward()
+        return _Replayed(base, tuple(WrittenAnswer.of(answer, cluster) for answer in answers))
 
     def save(self, path: PathLike) -> None:
         record = {
@@ -145,6 +151,18 @@ class Preferences(Reward):
                 str(record["fingerprint"]),
                 tuple(map(FileRecord.from_json, files)),
             )
+
+
+@dataclass(frozen=True, eq=False)
+class _Replayed(Reward):
+    """Answers in the sentences as they are read now, of which a cluster may hold only some."""
+
+    base: RewardFunction
+    written: tuple[WrittenAnswer, ...]
+
+    def bind(self, cluster: Cluster, words: int) -> Coverage:
+        answers = placed(self.written, cluster, verbatim=True)
+        return Posterior(bind_reward(self.base, cluster, words), answers).reward()
 
 
 def starting_point(reward: RewardSpec) -> tuple[Start, Preferences | None]:

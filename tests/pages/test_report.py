@@ -41,7 +41,7 @@ def test_a_summary_to_forward(report, page, documents, tmp_path):
 
 
 def test_a_briefing_has_titles_sizes_and_counts(report, page, tmp_path):
-    rows = [f"1,The lid of the kettle leaks hot water on day {n}." for n in range(3)]
+    rows = [f"1,The kettle lid leaks hot water {when}." for when in ("daily", "often", "now")]
     rows += ["5,The kettle boils a whole litre very quickly.", "5,Its cable is long and sturdy."]
     (tmp_path / "reviews.csv").write_text("\n".join(["stars,review", *rows]))
     report(tmp_path / "reviews.csv", "--by", "stars")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from relis_gym import Cluster, RelisError, summarize
+from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import WeightedSum, make_reward
 from relis_gym.reward_models.preferences.matching import find_sentences
 from relis_gym.tuning import Tuner
@@ -139,3 +139,19 @@ def test_answers_on_an_object_resume_when_it_is_given_again(example, save):
     assert Tuner(example, reward=mixture(0.5), save=save).summary().text == first.summary().text
     with pytest.raises(RelisError, match="was started from"):
         Tuner(example, reward=mixture(2), save=save)
+
+
+def test_a_file_that_another_release_skips_or_reads_is_no_change(folder, save):
+    whole = Cluster.from_paths(folder)
+    *documents, last = whole.documents
+    fewer = replace(Cluster.from_documents(documents), skipped=((last.source, "unsupported"),))
+    assert len(make_reward(save).answers(fewer)) == 2
+    assert Tuner(fewer).reward().answers(whole) == []
+
+
+def test_answers_shape_each_group_of_a_briefing(folder, save):
+    cluster = Cluster.from_paths(folder)
+    plain, tuned = (brief(cluster, by="document", words=40, reward=r) for r in ("default", save))
+    assert [group.utility for group in tuned] != [group.utility for group in plain]
+    with pytest.raises(RelisError, match="is missing"):
+        brief(Cluster.from_documents(cluster.documents[1:]), reward=save)
