@@ -1,4 +1,4 @@
-"""What a person waits for once a large folder is loaded: a changed request, and a round of tune."""
+"""What a person waits for after changing the request, once a large folder is loaded."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,12 +16,10 @@ from relis_gym.pages.rendering import key
 from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
 from relis_gym.summary import summarize
-from relis_gym.tuning import Tuner
 
 ALONE = True
 NEEDS_DATA = False
 SENTENCES = 20_000
-LONG = 2000  # words
 
 Steps = dict[str, Callable[[], object]]  # in order; each is compared with the first
 
@@ -61,24 +59,7 @@ def _on_page(cluster: Cluster) -> Steps:
     }
 
 
-def _tuning(cluster: Cluster) -> Steps:
-    tuner = Tuner(cluster, words=LONG)  # so the summary below finds the documents analysed
-    tuner.question()
-
-    def play_round(*, with_best: bool) -> None:
-        tuner.answer("a")
-        tuner.question()
-        if with_best:
-            tuner.summary()
-
-    return {
-        "one summary": lambda: summarize(cluster, words=LONG),
-        "a round": lambda: play_round(with_best=False),
-        "a round with the best summary so far": lambda: play_round(with_best=True),
-    }
-
-
-JOBS = {"summarize": _by_function, "serve": _on_page, f"tune at {LONG:,} words": _tuning}
+JOBS = {"summarize": _by_function, "serve": _on_page}
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

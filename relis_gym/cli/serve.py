@@ -16,7 +16,7 @@ from relis_gym.pages import server
 from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
 from relis_gym.support.errors import RelisError
-from relis_gym.support.storage import check_writable, exclusive, real_path
+from relis_gym.support.storage import exclusive, real_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,27 +29,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    request, cluster = request_from(arguments), read_cluster(arguments)
-    if arguments.save:
-        check_writable(arguments.save, inputs={document.source for document in cluster.documents})
-        others = [
-            file for file in cluster.skipped if real_path(file[0]) != real_path(arguments.save)
-        ]
-        cluster = replace(cluster, skipped=tuple(others))  # it may lie among the documents
-    with exclusive(arguments.save) if arguments.save else nullcontext():
+    request, cluster, save = request_from(arguments), read_cluster(arguments), arguments.save
+    if save:  # which may lie among the documents, and is not one that could not be read
+        others = (file for file in cluster.skipped if real_path(file[0]) != real_path(save))
+        cluster = replace(cluster, skipped=tuple(others))
+    with exclusive(save) if save else nullcontext():
         options = {name: getattr(arguments, name) for name in ("reward", "seed", "save")}
-        workspace = Workspace(cluster, request, **options)
-        with _listen(arguments.port, workspace.stored.port) as listener:
-            with suppress(RelisError):  # the page names the cause, beside the means to mend it
-                workspace.result(workspace.choices)  # any compiling is not behind a blank page
-            secret = secrets.token_urlsafe(16)
-            workspace.remember_address(listener.getsockname()[1], secret_digest(secret))
-            app = create_app(
-                workspace, Sharing.of(cluster, arguments.paths), _name(arguments.paths)
-            )
-            with suppress(KeyboardInterrupt):
-                server.run(app, listener, f"/{secret}/", _announce, until=Event())
-    say(f"stopped; your choices are in {arguments.save}" if arguments.save else "stopped")
+        _serve(Workspace(cluster, request, **options), arguments.paths, arguments.port)
+    say(f"stopped; your choices are in {save}" if save else "stopped")
+
+
+def _serve(workspace: Workspace, paths: list[str], port: int) -> None:
+    """Return at Ctrl-C."""
+    app = create_app(workspace, Sharing.of(workspace.cluster, paths), _name(paths))
+    secret = secrets.token_urlsafe(16)
+    with _listen(port, workspace.stored.port) as listener:
+        with suppress(RelisError):  # the page names the cause, beside the means to mend it
+            workspace.result(workspace.choices)  # any compiling is not behind a blank page
+        workspace.remember_address(listener.getsockname()[1], secret_digest(secret))
+        with suppress(KeyboardInterrupt):
+            server.run(app, listener, f"/{secret}/", _announce, until=Event())
 
 
 def _listen(port: int, last_port: int) -> socket.socket:
