@@ -20,6 +20,7 @@ from relis_gym.text.bibliography import without_bibliography
 from relis_gym.text.document import Document, Sentence, normalise_lines
 from relis_gym.text.languages import check_language, detect_language
 from relis_gym.text.ngrams import NGrams, index_ngrams
+from relis_gym.text.repeats import first_copies
 from relis_gym.text.sentences import split_sentences
 from relis_gym.text.structure import with_structure
 from relis_gym.text.words import count_words
@@ -163,6 +164,11 @@ class Cluster:
     def ngrams(self) -> NGrams:
         return self.derived(_ngrams)
 
+    @property
+    def first_copy(self) -> Ints:
+        """For each sentence, the first one with the same text."""
+        return self.derived(_first_copy)
+
     @cached_property
     def lengths(self) -> Ints:
         """The number of words in each sentence."""
@@ -226,6 +232,10 @@ def _sentence_lists(documents: Iterable[Iterable[str]]) -> list[list[str]]:
             raise RelisError(f"sentence {texts.index('') + 1} of document {number} is empty")
         lists.append(texts)
     return lists
+
+
+def _first_copy(cluster: Cluster) -> Ints:
+    return frozen(first_copies(cluster.sentences))
 
 
 def check_query(query: object) -> None:

@@ -11,7 +11,6 @@ from relis_gym.mdp.request import Request
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
-from relis_gym.text.repeats import first_copies
 
 _LONGEST_UNCOUNTED = 50  # words; under a budget of sentences the longest would always win
 
@@ -57,7 +56,7 @@ def _check_kept_fit(length: int, budget: int, unit: str) -> None:
 
 def _readable(cluster: Cluster, request: Request, cost: Ints, budget: int) -> tuple[Bools, Bools]:
     """What is eligible and what leans. If nothing readable fits, any sentence will do."""
-    first_copy = first_copies(cluster.sentences)
+    first_copy = cluster.first_copy
     original = first_copy == np.arange(len(cost))
     # To keep or drop a sentence is to decide about its text, wherever else that stands.
     original[first_copy[[*request.keep, *request.drop]]] = False

@@ -13,7 +13,6 @@ from relis_gym.grouping.themes import find_themes
 from relis_gym.mdp.rules import Rules
 from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Ints
-from relis_gym.text.repeats import first_copies
 
 
 def one_per_theme(task: Task) -> Task:
@@ -22,7 +21,7 @@ def one_per_theme(task: Task) -> Task:
     themes = cluster.derived(find_themes) if request.readable and not cluster.query else None
     if themes is None:
         return task
-    first_copy = first_copies(cluster.sentences)
+    first_copy = cluster.first_copy
     allowed = first_copy == np.arange(task.n_sentences)
     allowed[first_copy[list(request.drop)]] = False
     allowed &= rules.cost <= rules.budget

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -40,6 +41,12 @@ def _in_words(place: re.Match[str]) -> str:
     return f", {'at' if place[1] == 't' else place[1]} {unquote(place[2])}"
 
 
+@lru_cache(maxsize=1)
+def _places(sharing: Sharing) -> Callable[[str], str]:
+    """What to call each source. It is remembered, since every page lists every file."""
+    return cache(lambda source: _FRAGMENT.sub(_in_words, sharing.name(source)))
+
+
 def _clean(value: Any) -> Any:
     return displayable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
@@ -62,16 +69,12 @@ def render(template: str, **context: Any) -> str:
 
 def sources_context(cluster: Cluster, sharing: Sharing, indices: Iterable[int]) -> dict[str, Any]:
     """What a template needs to show these sentences, and their documents beside them."""
-
-    def place(source: str) -> str:
-        return _FRAGMENT.sub(_in_words, sharing.name(source))
-
     return {
         "cluster": cluster,
         "documents": list(shown_documents(cluster, indices)),
         "unit": "row" if cluster.derived(is_table) else "document",
         "skipped": sharing.skipped,
-        "place": place,
+        "place": _places(sharing),
     }
 
 
