@@ -19,6 +19,8 @@ _CLASSES = {
     "lead": "baselines:LeadAgent",
     "random": "baselines:RandomAgent",
     "exact": "baselines:ExactAgent",
+    "restarts": "search:RestartsAgent",
+    "anneal": "search:AnnealAgent",
     "replay-td": "papers.linear:ReplayTDAgent",
     "linear-td": "papers.linear:LinearTDAgent",
     "lstd": "papers.linear:LSTDAgent",

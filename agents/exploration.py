@@ -10,7 +10,7 @@ from relis_gym.support.arrays import Floats
 from relis_gym.support.jit import lean_kernel
 
 _NEGLIGIBLE = -8.0  # log of the relative chance below which an action is not worth an exp()
-_PROBES = 64
+PROBES = 64  # random summaries, which show the size of a reward
 
 
 @lean_kernel
@@ -36,10 +36,16 @@ def boltzmann(values: Floats, temperature: float, uniform: float) -> int:
     return best
 
 
+def utility_scale(task: Task, utilities: Floats) -> float:
+    """The standard deviation of random summaries' utilities, or a stand-in if it is 0."""
+    mean, spread = float(utilities.mean()), float(utilities.std())
+    if spread > 1e-9 * abs(mean):
+        return spread
+    return abs(mean - task.reward.score_one(task.rules.completed([]))) or 1.0
+
+
 def standardiser(task: Task, rng: np.random.Generator) -> Callable[[float], float]:
     """Maps a utility to its z-score among random summaries."""
-    probes = task.reward.utilities(random_summaries(task.rules, _PROBES, rng))
-    mean, spread = probes.mean(), probes.std()
-    if spread <= 1e-9 * abs(mean):  # all full summaries score alike, so compare with none
-        spread = abs(mean - task.reward.score_one(())) or 1.0
+    probes = task.reward.utilities(random_summaries(task.rules, PROBES, rng))
+    mean, spread = probes.mean(), utility_scale(task, probes)
     return lambda utility: float((utility - mean) / spread)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -173,11 +174,23 @@ def solve(task: Task, agent: Agent) -> Summary:
     found = [agent.predict(task)]
     if agent.best_episode and not agent.cross_input:
         found.append(agent.best_episode)
-    options = [rules.check(rules.completed(summary), name) for summary in found if len(summary)]
+    options = [rules.completed(summary) for summary in found if len(summary)]
     if not options:
         # The reward likes nothing better than silence, but a summary was asked for.
         options = task.extensions([]).tolist() or [rules.completed([])]
-    return Summary.of(task, max(options, key=task.reward.score_one), agent)
+    best = rules.check(max(options, key=task.reward.score_one), name)
+    return Summary.of(task, _with_kept_placed(task, best) if rules.ordered else best, agent)
+
+
+def _with_kept_placed(task: Task, summary: list[int]) -> list[int]:
+    """Episodes start from the kept sentences, but the reward may like them better elsewhere."""
+    runs, kept = task.rules.runs(summary), task.rules.kept
+    for run in [run for run in runs if run[0] in kept]:
+        others = [other for other in runs if other != run]
+        orders = [runs, *([*others[:at], run, *others[at:]] for at in range(len(runs)))]
+        utilities = task.reward.utilities(pad([list(chain(*order)) for order in orders]))
+        runs = orders[utilities.argmax()]
+    return list(chain(*runs))
 
 
 def as_cluster(documents: Cluster | Iterable[str] | str, language: str | None) -> Cluster:

@@ -128,9 +128,12 @@ class Coverage(BoundReward):
 
     def gains_after(self, draft: Sequence[int]) -> Floats:
         """What each sentence would add to `draft`."""
-        held, gains = np.zeros(len(self.depth), np.int32), np.zeros(self.n_sentences)
-        checked = np.array(checked_indices(draft, self.n_sentences), np.int32)
-        _gains_after(self.bags, self.table, checked, held, gains)
+        return self.gains_of(self.bags, checked_indices(draft, self.n_sentences))
+
+    def gains_of(self, bags: Bags, draft: Sequence[int] = ()) -> Floats:
+        """What each row of `bags`, in this table's grams, would add to some of those rows."""
+        held, gains = np.zeros(len(self.depth), np.int32), np.zeros(bags.n_rows)
+        _gains_after(bags, self.table, np.array(draft, np.int32), held, gains)
         return gains
 
     def cells(self, summary: Sequence[int]) -> Ints:
@@ -172,17 +175,7 @@ class Coverage(BoundReward):
 
     def restricted(self, sentences: Ints) -> "Coverage":
         """The same reward over some sentences, with sentences and grams numbered afresh."""
-        return self._over(self.bags.take(sentences))
-
-    def joined(self, sentences: Ints, sizes: Ints) -> "Coverage":
-        """Like `restricted`, but each run of `sizes[i]` listed sentences becomes one sentence."""
         bags = self.bags.take(sentences)
-        if len(sizes) < len(sentences):
-            run = np.repeat(np.arange(len(sizes)), sizes)[bags.row]
-            bags = Bags.of(np.repeat(run, bags.uses), np.repeat(bags.item, bags.uses), len(sizes))
-        return self._over(bags)
-
-    def _over(self, bags: Bags) -> "Coverage":
         grams, item = np.unique(bags.item, return_inverse=True)
         bags = bags._replace(item=item.astype(np.int32))
         depth = np.minimum(self.depth[grams], bags.totals(len(grams)))

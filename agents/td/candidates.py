@@ -3,15 +3,17 @@
 A chain is judged as a whole, so a dull first sentence cannot hide the good ones that lean on it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from relis_gym.mdp.chains import with_needed
 from relis_gym.mdp.rules import Rules
-from relis_gym.reward_models.coverage import Coverage
-from relis_gym.support.arrays import Bools, Ints, ranges
+from relis_gym.reward_models.coverage import Coverage, Totals
+from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, pad, ranges, unpad
 
 _STAGES = 5
-_MOST_PER_STAGE = 1000  # sentences, which bounds the work of an episode under a long budget
+MOST_PER_STAGE = 1000  # sentences, which bounds the work of an episode under a long budget
 
 
 def shortlist(rules: Rules, reward: Coverage, breadth: float) -> tuple[Ints, list[int]]:
@@ -22,41 +24,108 @@ def shortlist(rules: Rules, reward: Coverage, breadth: float) -> tuple[Ints, lis
     """
     rules = rules._replace(ordered=False)
     listed = np.zeros(len(rules.cost), bool)
+    order = rules.usable
     guess: list[int] = []
     for stage in range(1, _STAGES + 1):
-        order = _by_gain_per_word(rules, reward, guess)
-        fresh = order[~listed[order]][:_MOST_PER_STAGE]
-        listed[fresh[np.cumsum(rules.cost[fresh]) <= breadth / _STAGES * rules.budget]] = True
+        order = _by_gain_per_word(rules, reward, guess, np.sort(order))
+        fresh = order[~listed[order]][:MOST_PER_STAGE]
+        listed[within(fresh, rules, breadth / _STAGES)] = True
+        before = len(guess)
         guess = rules.in_order(order, guess, spend=stage / _STAGES * rules.budget)
+        if stage < _STAGES and len(guess) > before:
+            order = order[~rules.clash_table(np.array(guess[before:]), order).any(axis=0)]
     listed[guess] = True
     return np.flatnonzero(listed), guess
 
 
-def _by_gain_per_word(rules: Rules, reward: Coverage, draft: list[int]) -> Ints:
-    """The sentences that could join `draft`, each counted with the missing ones that it needs."""
-    missing = np.ones(len(rules.cost), bool)
-    missing[draft] = False
-    gains = with_needed(reward.gains_after(draft) * missing, rules.needs)
-    costs = with_needed(rules.cost * missing, rules.needs)
-    possible = rules.eligible & missing & (costs <= rules.budget - rules.cost[draft].sum())
-    open_to = np.flatnonzero(possible)
-    open_to = open_to[~rules.clash_table(np.array(draft), open_to).any(axis=0)]
-    return open_to[np.argsort(-gains[open_to] / costs[open_to], kind="stable")]
+def within(order: Ints, rules: Rules, budgets: float) -> Ints:
+    """The first sentences of `order`, up to this many budgets' worth."""
+    return order[rules.cost[order].cumsum() <= budgets * rules.budget]
 
 
-def members(rules: Rules, sentences: Ints) -> Ints:
-    """Each sentence, after those that it needs."""
-    needs = rules.needs[sentences]
-    return ranges(sentences - needs, needs + 1)
+def _by_gain_per_word(rules: Rules, reward: Coverage, draft: list[int], sentences: Ints) -> Ints:
+    """Those of `sentences` that fit `draft`, each counted with the missing ones that it needs."""
+    gains, costs = reward.gains_after(draft), rules.cost.copy()
+    left = rules.budget - costs[draft].sum()
+    gains[draft] = costs[draft] = 0
+    gains, costs = with_needed(gains, rules.needs), with_needed(costs, rules.needs)
+    fitting = sentences[costs[sentences] <= left]
+    return fitting[(-gains[fitting] / costs[fitting]).argsort(kind="stable")]
 
 
-def rivalry(rules: Rules, sentences: Ints) -> Bools:
-    """Which candidates exclude each other: they share a sentence, or two of theirs clash."""
-    involved = np.unique(members(rules, sentences))
-    table, needs = rules.clash_table(involved, involved), rules.needs[involved]
-    for view in (table, table.T):
-        for depth in range(1, needs.max(initial=0) + 1):
-            leaning = np.flatnonzero(needs == depth)
-            view[leaning] |= view[leaning - 1]
-    place = np.searchsorted(involved, sentences)
-    return table[np.ix_(place, place)]
+class Knapsack(NamedTuple):
+    """The kernels' view of the candidates: cheapest first, so a scan ends at the first misfit."""
+
+    budget: int
+    cost: Ints
+    rivals: Bools  # (candidates, candidates) which exclude each other, as each does itself
+    solo_gains: Floats
+    bags: Bags  # each one's grams that another holds too
+    postings: Bags  # the candidates that hold each of those grams
+    table: Totals
+
+
+class Candidates:
+    """Shortlisted `sentences`, to be added to the kept ones. `reward` is what they add to those."""
+
+    def __init__(self, rules: Rules, reward: Coverage, sentences: Ints) -> None:
+        self._rules = rules
+        self._free = free = rules.after_kept()
+        cost = with_needed(free.cost, free.needs)[sentences].astype(np.int64)
+        cheapest_first = cost.argsort(kind="stable")
+        self.sentences = sentences[cheapest_first]
+        self.needs = free.needs[self.sentences]
+        bags = self._bags(reward)
+        holders = np.bincount(bags.item, minlength=len(reward.depth))
+        shared = bags.keep(holders[bags.item] > 1)
+        self.knapsack = Knapsack(
+            free.budget,
+            cost[cheapest_first],
+            self._rivals(),
+            reward.gains_of(bags),
+            shared,
+            shared.transposed(len(holders)),
+            reward.table,
+        )
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def empty_drafts(self, n: int) -> Ints:
+        most = self.knapsack.cost.cumsum().searchsorted(self.knapsack.budget, side="right")
+        return np.full((n, most), PADDING, np.int32)
+
+    def summaries(self, drafts: Ints) -> Ints:
+        """Padded rows of candidates as rows of sentences, the kept ones first."""
+        kept, taken = self._rules.kept, drafts != PADDING
+        chosen = drafts[taken]
+        row = taken.nonzero()[0].repeat(self.needs[chosen] + 1)
+        sizes = np.bincount(row, minlength=len(drafts))
+        summaries = np.full((len(drafts), len(kept) + sizes.max()), PADDING, np.int32)
+        summaries[:, : len(kept)] = kept
+        summaries[row, ranges(len(kept), sizes)] = self._members(chosen)
+        if self._rules.ordered and len(kept):  # some may lean on a kept sentence
+            return pad([self._rules.arranged(unpad(summary)) for summary in summaries])
+        return summaries
+
+    def _members(self, candidates: Ints | slice = slice(None)) -> Ints:
+        needs = self.needs[candidates]
+        return ranges(self.sentences[candidates] - needs, needs + 1)
+
+    def _bags(self, reward: Coverage) -> Bags:
+        bags = reward.bags.take(self._members())
+        if bags.n_rows == len(self):
+            return bags
+        candidate = np.arange(len(self)).repeat(self.needs + 1)[bags.row]
+        return Bags.of(candidate.repeat(bags.uses), bags.item.repeat(bags.uses), len(self))
+
+    def _rivals(self) -> Bools:
+        """Two candidates exclude each other if they share a sentence, or two of theirs clash."""
+        involved = np.flatnonzero(np.bincount(self._members()))
+        table, needs = self._free.clash_table(involved, involved), self._free.needs[involved]
+        for view in (table, table.T):
+            for depth in range(1, self.needs.max() + 1):
+                leaning = np.flatnonzero(needs == depth)
+                view[leaning] |= view[leaning - 1]
+        place = involved.searchsorted(self.sentences)
+        return table.take(place, axis=0).take(place, axis=1)

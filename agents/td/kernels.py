@@ -1,8 +1,8 @@
 """TD(λ) on afterstates, for rewards in coverage form.
 
-The reward U is used as a potential: adding sentence s earns its gain in U at once. What is left to
+The reward U is used as a potential: adding candidate s earns its gain in U at once. What is left to
 learn is the value-to-go of the afterstate, linear in one weight per remaining budget and one per
-sentence of the draft:
+candidate of the draft:
 
     V(y, left) = by_budget[left] + (left / budget) * sum of by_sentence[s] over s in y
     Q(y, s)    = gain(s | y) + V(y + s, left - cost(s))
@@ -13,23 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.agents.exploration import boltzmann
-from relis_gym.reward_models.coverage import Totals
-from relis_gym.support.arrays import Bags, Bools, Floats, Ints
-from relis_gym.support.jit import lean_kernel
+from relis_gym.agents.td.candidates import Knapsack
+from relis_gym.support.arrays import Floats, Ints
+from relis_gym.support.jit import lean_kernel, unsigned
 
 _NO_GAIN = 1e-12
 
 
-class Knapsack(NamedTuple):
-    """The candidates, cheapest first, so that a scan ends at the first misfit."""
-
-    budget: int
-    cost: Ints
-    rivals: Bools  # (candidates, candidates) which exclude each other, as each does itself
-    bags: Bags
-    postings: Bags  # the candidates that hold each gram
-    table: Totals
-    solo_gains: Floats
+class Steps(NamedTuple):
+    trace_decay: float  # λ
+    up: float  # the step size after a return above the estimate
+    down: float  # and after one below it
 
 
 class Weights(NamedTuple):
@@ -38,80 +32,61 @@ class Weights(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    gains: Floats  # (sentences,) each one's gain on the present draft
-    values: Floats  # (sentences,)
-    held: Ints  # (grams,) the draft's counts
+    gains: Floats  # (candidates,) each one's gain on the present draft; -inf if it is barred
+    values: Floats  # (candidates + 1,)
     rewards: Floats  # (steps,)
+    held: Ints  # (grams,) the draft's counts
+
+    @classmethod
+    def of(cls, knapsack: Knapsack) -> "Scratch":
+        gains, values, rewards = np.zeros((3, len(knapsack.cost) + 1))
+        return cls(gains, values, rewards, np.zeros(len(knapsack.table.depth), np.int32))
 
 
 @lean_kernel
-def _add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> None:
-    """Lower the gains of the sentences that share a gram with `chosen`, and bar its rivals."""
+def add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> None:
+    """Lower the gains of the candidates that share a gram with `chosen`, and bar its rivals."""
     bags, postings, gains, held = knapsack.bags, knapsack.postings, scratch.gains, scratch.held
     first, depth, total = knapsack.table
-    for j in range(bags.start[chosen], bags.start[chosen + 1]):
-        gram = bags.item[j]
-        base, full = first[gram], first[gram] + depth[gram]
-        before = min(base + held[gram], full)
+    for j in range(unsigned(bags.start[chosen]), unsigned(bags.start[chosen + 1])):
+        gram = unsigned(bags.item[j])
+        full = first[gram] + depth[gram]
+        before = first[gram] + held[gram]
+        if before >= full:
+            continue
         held[gram] += bags.uses[j]
-        after = min(base + held[gram], full)
-        for p in range(postings.start[gram], postings.start[gram + 1]):
-            other, uses = postings.item[p], postings.uses[p]
+        after = min(before + bags.uses[j], full)
+        earned = total[unsigned(after)] - total[unsigned(before)]
+        change_for_one = (
+            total[unsigned(min(after + 1, full))] - total[unsigned(before + 1)] - earned
+        )
+        for p in range(unsigned(postings.start[gram]), unsigned(postings.start[gram + 1])):
+            other, uses, change = postings.item[p], postings.uses[p], change_for_one
             if other >= n_fitting:
                 break
-            gains[other] += total[min(after + uses, full)] - total[after]
-            gains[other] -= total[min(before + uses, full)] - total[before]
+            if uses > 1:
+                change = total[unsigned(min(after + uses, full))] - earned
+                change -= total[unsigned(min(before + uses, full))]
+            gains[unsigned(other)] += change
+    rivals = knapsack.rivals[chosen]
     for other in range(n_fitting):
-        if knapsack.rivals[chosen, other]:
-            gains[other] = -np.inf
+        gains[other] = -np.inf if rivals[other] else gains[other]
 
 
 @lean_kernel
-def _play(
-    knapsack: Knapsack,
-    weights: Weights,
-    scratch: Scratch,
-    temperature: float,
-    uniforms: Floats,
-    draft: Ints,
-) -> int:
-    """Play one episode into `draft` and `scratch.rewards`, and return its number of steps."""
-    cost, budget = knapsack.cost, knapsack.budget
-    by_budget, by_sentence = weights
-    gains, values = scratch.gains, scratch.values
-    for s in range(len(gains)):
-        gains[s] = knapsack.solo_gains[s]
-    left, n_fitting, drafted, steps = budget, len(cost), 0.0, 0
-    while n_fitting:
-        for s in range(n_fitting):
-            rest = left - cost[s]
-            to_go = by_budget[rest] + (drafted + by_sentence[s]) * rest * (1 / budget)
-            values[s] = gains[s] + to_go if gains[s] > _NO_GAIN else -np.inf
-        chosen = boltzmann(values[:n_fitting], temperature, uniforms[steps])
-        if chosen < 0:
-            break
-        draft[steps], scratch.rewards[steps] = chosen, gains[chosen]
-        steps += 1
-        left -= cost[chosen]
-        drafted += by_sentence[chosen]
-        while n_fitting and cost[n_fitting - 1] > left:
-            n_fitting -= 1
-        if n_fitting:
-            _add(knapsack, scratch, chosen, n_fitting)
-    scratch.held.fill(0)
-    return steps
+def restart(knapsack: Knapsack, scratch: Scratch, last_draft: Ints) -> None:
+    """Undo `add` for the candidates of `last_draft`."""
+    bags = knapsack.bags
+    for s in last_draft:
+        for j in range(unsigned(bags.start[s]), unsigned(bags.start[s + 1])):
+            scratch.held[unsigned(bags.item[j])] = 0
+    for s in range(len(knapsack.cost)):
+        scratch.gains[s] = knapsack.solo_gains[s]
 
 
 @lean_kernel
 def update(
-    budget: int,
-    cost: Ints,
-    weights: Weights,
-    draft: Ints,
-    rewards: Floats,
-    trace_decay: float,
-    step_up: float,
-    step_down: float,
+    budget: int, cost: Ints, weights: Weights, draft: Ints, rewards: Floats, steps: Steps
 ) -> None:
     """Move each afterstate's value towards its λ-return: offline TD(λ) in the forward view."""
     by_budget, by_sentence = weights
@@ -126,13 +101,13 @@ def update(
         value = by_budget[left] + share * drafted
         error = target - value
         # A poor return is mostly exploration's fault, so it counts for less than a good one.
-        step = (step_up if error > 0 else step_down) / (1 + (t + 1) * share**2)
+        step = (steps.up if error > 0 else steps.down) / (1 + (t + 1) * (share * share))
         by_budget[left] += step * error
         credit += step * error * share
         drafted -= by_sentence[draft[t]]
         by_sentence[draft[t]] += credit
         left += cost[draft[t]]
-        target = rewards[t] + (1 - trace_decay) * value + trace_decay * target
+        target = rewards[t] + (1 - steps.trace_decay) * value + steps.trace_decay * target
 
 
 @lean_kernel
@@ -140,17 +115,36 @@ def train(
     knapsack: Knapsack,
     weights: Weights,
     scratch: Scratch,
+    steps: Steps,
     temperatures: Floats,
     uniforms: Floats,
-    steps: tuple[float, float, float],
     drafts: Ints,
     returns: Floats,
 ) -> None:
-    """One episode and one update per temperature. `steps` are the last arguments of `update`."""
+    """One episode and one update per temperature."""
+    cost, budget = knapsack.cost, knapsack.budget
+    by_budget, by_sentence = weights
+    gains, values, rewards, _ = scratch
+    played = drafts[0, :0]
     for episode in range(len(temperatures)):
-        draft = drafts[episode]
-        n = _play(knapsack, weights, scratch, temperatures[episode], uniforms[episode], draft)
-        for t in range(n):
-            returns[episode] += scratch.rewards[t]
-        rewards = scratch.rewards
-        update(knapsack.budget, knapsack.cost, weights, draft[:n], rewards, *steps)
+        restart(knapsack, scratch, played)
+        left, n_fitting, drafted, size = budget, len(cost), 0.0, 0
+        while n_fitting:
+            for s in range(n_fitting):
+                rest = left - cost[s]
+                to_go = by_budget[unsigned(rest)] + (drafted + by_sentence[s]) * rest * (1 / budget)
+                values[s] = gains[s] + to_go if gains[s] > _NO_GAIN else -np.inf
+            chosen = boltzmann(values[:n_fitting], temperatures[episode], uniforms[episode, size])
+            if chosen < 0:
+                break
+            drafts[episode, size], rewards[size] = chosen, gains[chosen]
+            returns[episode] += gains[chosen]
+            size += 1
+            left -= cost[chosen]
+            drafted += by_sentence[chosen]
+            while n_fitting and cost[n_fitting - 1] > left:
+                n_fitting -= 1
+            if n_fitting:
+                add(knapsack, scratch, chosen, n_fitting)
+        played = drafts[episode, :size]
+        update(budget, cost, weights, played, rewards, steps)

@@ -16,9 +16,9 @@ def count_needs(leans: Bools) -> Ints:
 def with_needed(values: Floats | Ints | Bools, needs: Ints) -> Floats:
     """Each sentence's value, plus those of the sentences that it needs."""
     totals = values.astype(float)
-    leaning = np.flatnonzero(needs)
+    (leaning,) = needs.nonzero()
     if len(leaning):
-        before = np.cumsum(totals) - totals
+        before = totals.cumsum() - totals
         totals[leaning] += before[leaning] - before[leaning - needs[leaning]]
     return totals
 

@@ -16,7 +16,7 @@ from relis_gym.mdp.chains import count_needs, unbroken, with_needed
 from relis_gym.mdp.request import Request
 from relis_gym.support.arrays import PADDING, Bags, Bools, Ints
 from relis_gym.support.errors import RelisError
-from relis_gym.support.indices import checked_indices
+from relis_gym.support.indices import checked_index_array, checked_indices
 from relis_gym.support.jit import lean_kernel
 from relis_gym.text.repeats import content_stems, retells
 
@@ -75,19 +75,24 @@ class Rules(NamedTuple):
         A sentence comes together with those that it needs, or not at all.
         """
         summary = self.completed(draft)
-        spent = self.cost[summary].sum()
-        waiting = np.array(checked_indices(order, len(self.cost)), np.int64)
+        spent = int(self.cost[summary].sum())
+        waiting = checked_index_array(order, len(self.cost))
         waiting = waiting[self.eligible[waiting]]
         while spent < spend and len(waiting := waiting[self.cost[waiting] <= self.budget - spent]):
-            sentence, waiting = waiting[0], waiting[1:]
+            sentence, waiting = int(waiting[0]), waiting[1:]
             needed = range(sentence - self.needs[sentence], sentence + 1)
-            block = [other for other in needed if other not in summary]
-            longer = np.array(summary + block, np.int32)
-            steps = range(len(summary), len(longer))
-            if all(judge(self, longer[:step], int(longer[step])) == ADDED for step in steps):
-                summary += block
-                spent += self.cost[block].sum()
+            block = np.array([other for other in needed if other not in summary])
+            if len(block) and self._admits(summary, block, self.budget - spent):
+                summary += block.tolist()
+                spent += int(self.cost[block].sum())
         return summary
+
+    def _admits(self, draft: list[int], block: Ints, left: int) -> bool:
+        """Whether `judge` would add each of an eligible sentence's missing chain in turn."""
+        parted = self.ordered and self.needs[block[0]] and draft[-1] != block[0] - 1
+        if parted or self.cost[block].sum() > left:
+            return False
+        return not (draft and self.clash_table(block, np.array(draft)).any())
 
     def runs(self, summary: Iterable[int]) -> list[list[int]]:
         """`summary` in blocks that must stay together: a sentence, then those that lean on it."""
@@ -138,7 +143,7 @@ class Rules(NamedTuple):
             if self.needs[sentence] and self.ordered and before != sentence - 1:
                 return f"must hold sentence {sentence} directly after sentence {sentence - 1}"
         added = np.array(sorted(held - kept))  # what clashes with a kept sentence is ineligible
-        for a, b in np.argwhere(self.clash_table(added, added)):
+        for a, b in zip(*self.clash_table(added, added).nonzero(), strict=True):
             if a < b:
                 return f"holds sentences {added[a]} and {added[b]}, which retell each other"
         return None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 
 
@@ -18,3 +19,11 @@ def checked_indices(values: Iterable[int], n_sentences: int, name: str = "the dr
         stray = min(listed) if min(listed) < 0 else max(listed)
         raise RelisError(f"sentence index {stray} in {name} is out of range 0..{n_sentences - 1}")
     return listed
+
+
+def checked_index_array(values: Ints | Iterable[int], n_sentences: int) -> Ints:
+    """The same for an array that may be long."""
+    whole = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iu"
+    if whole and len(values) and values.min() >= 0 and values.max() < n_sentences:
+        return values
+    return np.array(checked_indices(values, n_sentences, "the order"), np.int64)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relis_gym.support.arrays import Bags, Bools, Ints
-from relis_gym.support.jit import lean_kernel
+from relis_gym.support.jit import lean_kernel, unsigned
 from relis_gym.text.document import Sentence
 from relis_gym.text.ngrams import NGrams
 
@@ -40,11 +40,20 @@ def content_stems(ngrams: NGrams) -> Bags:
 @lean_kernel
 def retells(start: Ints, stems: Ints, a: int, b: int) -> bool:
     """Whether two sentences share most of the shorter one's content stems."""
-    i, j, shared = start[a], start[b], 0
-    while i < start[a + 1] and j < start[b + 1]:
-        left, right = stems[i], stems[j]
-        shared += left == right
-        i += left <= right
-        j += right <= left
     shorter = min(start[a + 1] - start[a], start[b + 1] - start[b])
-    return shared >= _FEWEST_SHARED and shared > _RETOLD_SHARE * shorter
+    enough = max(_FEWEST_SHARED, int(_RETOLD_SHARE * shorter) + 1)
+    # Few pairs come close, and one bit per stem shows that sooner than a merge does.
+    bits = at_most = 0
+    for i in range(unsigned(start[a]), unsigned(start[a + 1])):
+        bits |= 1 << (stems[i] & 63)
+    for j in range(unsigned(start[b]), unsigned(start[b + 1])):
+        at_most += (bits >> (stems[j] & 63)) & 1
+    if at_most < enough:
+        return False
+    x, y, shared = start[a], start[b], 0
+    while x < start[a + 1] and y < start[b + 1]:
+        left, right = stems[x], stems[y]
+        shared += left == right
+        x += left <= right
+        y += right <= left
+    return shared >= enough

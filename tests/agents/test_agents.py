@@ -6,7 +6,7 @@ from relis_gym import Cluster, RelisError, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.exploration import boltzmann
 from relis_gym.agents.papers.linear_kernels import lstd_sums, td_updates
-from relis_gym.agents.td.kernels import Weights, update
+from relis_gym.agents.td.kernels import Steps, Weights, update
 from relis_gym.envs import DenseReward, Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures, replay
 from relis_gym.mdp.sampling import random_summaries
@@ -16,7 +16,7 @@ from relis_gym.support.arrays import unpad
 from tests.helpers import ENV_ID, best_utility, play
 
 LEARNERS = ("td", "replay-td", "linear-td", "lstd", "tabular-td")
-CORE = (*LEARNERS, "exact", "greedy", "lead", "random")
+CORE = (*LEARNERS, "restarts", "anneal", "exact", "greedy", "lead", "random")
 
 
 def share(name, task, optimum, **settings):
@@ -44,11 +44,12 @@ def test_exact_needs_a_coverage_reward(tiny):
 @pytest.mark.parametrize("name", CORE)
 def test_agents_obey_the_rules_repeat_themselves_and_survive_saving(name, tmp_path):
     env = gym.make(ENV_ID, readable=True, words=60)
-    agent = make_agent(name, seed=1).fit(env)
+    settings = {"evaluations": 100} if name in {"restarts", "anneal"} else {}
+    agent = make_agent(name, seed=1, **settings).fit(env)
     summary = agent.predict(env)
     assert summary
     assert play(env, summary)[-1][4] == {"summary": tuple(summary), "ending": "terminated"}
-    assert make_agent(name, seed=1).fit(env).predict(env) == summary
+    assert make_agent(name, seed=1, **settings).fit(env).predict(env) == summary
     agent.save(tmp_path / "agent")
     loaded = load_agent(tmp_path / "agent")
     assert (loaded.predict(env), loaded.best_episode) == (summary, agent.best_episode)
@@ -117,7 +118,9 @@ def test_td_update_equals_the_backward_view(tiny, decay):
     for t, reward in enumerate([*rewards[1:], 0]):
         trace = decay * trace + phis[t] / (phis[t] @ phis[t])
         expected += 0.3 * (reward + theta @ (phis[t + 1] - phis[t])) * trace
-    update(100, rules.cost, Weights(theta[:101], theta[101:]), draft, rewards, decay, 0.3, 0.3)
+    update(
+        100, rules.cost, Weights(theta[:101], theta[101:]), draft, rewards, Steps(decay, 0.3, 0.3)
+    )
     np.testing.assert_allclose(theta, expected)
 
 

@@ -46,6 +46,7 @@ class FirstLegal(Agent):
 def test_agents_return_legal_summaries(seed, reward):
     task = chained_task(seed, reward)
     agents = [make_agent(name, episodes=30) for name in LEARNERS]
+    agents += [make_agent(name, evaluations=100) for name in ("restarts", "anneal")]
     legal = legal_sets(task)
     for agent in (*agents, *map(make_agent, BASELINES), FirstLegal()):
         assert tuple(sorted(solve(task, agent).indices)) in legal

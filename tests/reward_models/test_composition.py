@@ -1,8 +1,10 @@
 """Sums of rewards, what a reward says of itself, and rewards and agents named by module."""
 
+import json
 import sys
 from copy import deepcopy
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -10,8 +12,7 @@ from relis_gym import RelisError, summarize
 from relis_gym.agents import make_agent
 from relis_gym.envs import Task
 from relis_gym.reward_models import BoundReward, Coverage, RougeReward, WeightedSum, make_reward
-from relis_gym.reward_models.preferences.saved import Preferences
-from tests.helpers import best_utility
+from tests.helpers import ROOT, best_utility
 
 
 def descending(summary, cluster):
@@ -142,8 +143,9 @@ def test_a_failed_import_names_its_cause(own_module, make, spec, cause):
         make(spec)
 
 
-def test_a_stored_file_never_causes_an_import(tiny, own_module):
-    Preferences.of(tiny, "own_things:third", []).save("answers.json")
+def test_a_stored_file_never_causes_an_import(example, own_module):
+    stored = json.loads((ROOT / "tests" / "stored" / "preferences-1.json").read_text())
+    Path("answers.json").write_text(json.dumps(stored | {"base": "own_things:third"}))
     with pytest.raises(RelisError):
-        summarize(tiny, reward="answers.json")
+        summarize(example, reward="answers.json")
     assert "own_things" not in sys.modules
