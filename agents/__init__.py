@@ -8,10 +8,13 @@ from typing import Any
 from relis_gym.agents.base import POLICY, Agent
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError, check_choice
+from relis_gym.support.lazy import lazy_names
 from relis_gym.support.plugins import import_object, names_an_object
 from relis_gym.support.storage import PathLike
 
 __all__ = ["AGENTS", "Agent", "load_agent", "make_agent"]
+
+__getattr__, __dir__ = lazy_names(__name__, {})  # such as `relis_gym.agents.sppi`
 
 _CLASSES = {
     "td": "td.agent:TDAgent",

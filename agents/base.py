@@ -4,18 +4,21 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 from relis_gym.agents.provenance import UNRECORDED, FittedReward, fits_earlier_rules
-from relis_gym.envs import ExtractiveSummCorpusEnv, Task
+from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.indices import checked_indices
 from relis_gym.support.storage import Format, PathLike
+
+if TYPE_CHECKING:
+    from relis_gym.envs import ExtractiveSummCorpusEnv
 
 POLICY = Format("policy", 2)
 
@@ -29,7 +32,9 @@ def task_of(env: EnvOrTask) -> Task:
     return task
 
 
-def corpus_of(env: EnvOrTask) -> ExtractiveSummCorpusEnv | None:
+def corpus_of(env: EnvOrTask) -> "ExtractiveSummCorpusEnv | None":
+    from relis_gym.envs import ExtractiveSummCorpusEnv  # a summary needs no environment
+
     inner = getattr(env, "unwrapped", None)
     return inner if isinstance(inner, ExtractiveSummCorpusEnv) else None
 

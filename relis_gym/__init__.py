@@ -4,18 +4,24 @@ Importing this package registers the `relis/` environments with Gymnasium. The p
 is `__all__` here and in `agents`, `envs` and `reward_models`, with what docs/architecture.md adds.
 """
 
-from relis_gym.briefing import brief
-from relis_gym.data.cluster import Cluster
-from relis_gym.data.corpus import read_corpus
-from relis_gym.data.synthetic import synthetic_cluster
-from relis_gym.envs import ExtractiveSummEnv
-from relis_gym.group import Group
-from relis_gym.mdp.request import Request
+from typing import TYPE_CHECKING
+
 from relis_gym.moved import keep_old_paths
-from relis_gym.summary import Summary, summarize
+from relis_gym.registration import register_environments
 from relis_gym.support.errors import RelisError
-from relis_gym.text.document import Document, Sentence
+from relis_gym.support.lazy import lazy_names
 from relis_gym.version import __version__
+
+if TYPE_CHECKING:
+    from relis_gym.briefing import brief
+    from relis_gym.data.cluster import Cluster
+    from relis_gym.data.corpus import read_corpus
+    from relis_gym.data.synthetic import synthetic_cluster
+    from relis_gym.envs import ExtractiveSummEnv
+    from relis_gym.group import Group
+    from relis_gym.mdp.request import Request
+    from relis_gym.summary import Summary, summarize
+    from relis_gym.text.document import Document, Sentence
 
 __all__ = [
     "Cluster",
@@ -33,4 +39,21 @@ __all__ = [
     "synthetic_cluster",
 ]
 
+# No job waits for the imports of another.
+_LAZY = {
+    "Cluster": "data.cluster",
+    "Document": "text.document",
+    "ExtractiveSummEnv": "envs",
+    "Group": "group",
+    "Request": "mdp.request",
+    "Sentence": "text.document",
+    "Summary": "summary",
+    "brief": "briefing",
+    "read_corpus": "data.corpus",
+    "summarize": "summary",
+    "synthetic_cluster": "data.synthetic",
+}
+__getattr__, __dir__ = lazy_names(__name__, _LAZY)
+
 keep_old_paths()
+register_environments()

@@ -1,7 +1,6 @@
 """Modules that an earlier release documented under another path, where they still import."""
 
 import sys
-from functools import partial
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -40,15 +39,5 @@ class _MovedModules(MetaPathFinder, Loader):
         sys.modules[module.__name__] = import_module(str(module.__spec__.origin))
 
 
-def _attribute(package: str, name: str) -> ModuleType:
-    if f"{package}.{name}".partition(".")[2] not in MOVED:
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
-    return import_module(f"{package}.{name}")
-
-
 def keep_old_paths() -> None:
-    """For `import relis_gym.sampling`, and for `relis_gym.sampling` with no such import."""
     sys.meta_path.append(_MovedModules())
-    for package in {f"{__package__}.{old}".rpartition(".")[0] for old in MOVED}:
-        if package in sys.modules:
-            vars(sys.modules[package]).setdefault("__getattr__", partial(_attribute, package))

@@ -1,17 +1,17 @@
 """Rewards: any callable `U(summary, cluster) -> float`. docs/rewards.md lists the built-in ones."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from relis_gym.metrics.rouge import RougeMetric
 from relis_gym.reward_models.base import BoundReward, Reward
 from relis_gym.reward_models.coverage import Coverage
-from relis_gym.reward_models.rank_form import RankReward
 from relis_gym.reward_models.registry import REWARDS, RewardSpec, make_reward
-from relis_gym.reward_models.rouge import RougeReward
-from relis_gym.reward_models.weighted_sum import WeightedSum
+from relis_gym.support.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from relis_gym.reward_models.rank_form import RankReward
     from relis_gym.reward_models.relis.learning import fit_reward
+    from relis_gym.reward_models.rouge import RougeMetric, RougeReward
+    from relis_gym.reward_models.weighted_sum import WeightedSum
 
 __all__ = [
     "REWARDS",
@@ -27,11 +27,12 @@ __all__ = [
     "make_reward",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name != "fit_reward":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # It needs SciPy's optimiser, which a summary should not wait for.
-    from relis_gym.reward_models.relis.learning import fit_reward
-
-    return fit_reward
+# A summary does not wait for these.
+_LAZY = {
+    "RankReward": "rank_form",
+    "RougeMetric": "rouge",
+    "RougeReward": "rouge",
+    "WeightedSum": "weighted_sum",
+    "fit_reward": "relis.learning",
+}
+__getattr__, __dir__ = lazy_names(__name__, _LAZY)

@@ -1,5 +1,6 @@
 """The `relis` command. Results go to standard output, and everything else to standard error."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
@@ -22,6 +23,10 @@ def say(message: str) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # The process is ours. Searching the libraries' objects for garbage, now and then and once
+        # more at exit, takes longer than a summary does.
+        gc.freeze()
     with standard_streams(), showing_warnings(say):
         try:
             return _run(argv)

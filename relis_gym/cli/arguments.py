@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from relis_gym.agents import AGENTS
-from relis_gym.data.formats.columns import ROLES
 from relis_gym.mdp.request import DEFAULT_WORDS, Request
 from relis_gym.readers import read_paths
 from relis_gym.reward_models import REWARDS
@@ -98,6 +97,8 @@ def add_format(parser: ArgumentParser, *formats: str) -> None:
 
 class _NameColumns(Action):
     def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, *_: Any) -> None:  # type: ignore[override]
+        from relis_gym.data.formats.columns import ROLES  # a summary reads no corpus
+
         columns = dict(namespace.columns or {})
         for pair in text.split(","):
             role, _equals, name = map(str.strip, pair.partition("="))

@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from relis_gym.data.corpus import corpus_files
 from relis_gym.readers import visible_files
 from relis_gym.support.storage import check_writable
 
@@ -31,6 +30,8 @@ def _outputs(arguments: Namespace) -> Iterator[Path]:
 
 
 def _inputs(arguments: Namespace) -> Iterator[Path]:
+    from relis_gym.data.corpus import corpus_files  # a summary has no output to check
+
     for corpus in _values(arguments, _CORPORA):
         yield from corpus_files(corpus)
     for path in map(Path, _values(arguments, _DOCUMENTS)):

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 import numpy as np
 
-from relis_gym.briefing import brief
 from relis_gym.cli import say
 from relis_gym.cli.arguments import (
     add_format,
@@ -80,6 +79,8 @@ def run(arguments: Namespace) -> None:
         if notice := omitted_topics(result.cluster, result.indices):
             say(f"{notice}; --by topic summarises each")
     else:
+        from relis_gym.briefing import brief
+
         result = brief(cluster, by=arguments.by, where=where, **options)
     print(_formatted(result, cluster, arguments))
 

@@ -23,7 +23,7 @@ from relis_gym.text.ngrams import NGrams, index_ngrams
 from relis_gym.text.repeats import first_copies
 from relis_gym.text.sentences import split_sentences
 from relis_gym.text.structure import with_structure
-from relis_gym.text.words import count_words
+from relis_gym.text.words import count_collapsed
 
 T = TypeVar("T")
 
@@ -172,7 +172,7 @@ class Cluster:
     @cached_property
     def lengths(self) -> Ints:
         """The number of words in each sentence."""
-        return frozen(np.array([count_words(sentence.text) for sentence in self.sentences]))
+        return frozen(np.array([count_collapsed(sentence.text) for sentence in self.sentences]))
 
     @cached_property
     def document_of(self) -> Ints:

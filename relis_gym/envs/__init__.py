@@ -1,7 +1,5 @@
 """The Gymnasium environments. `relis_gym.envs.sb3.SB3VecEnv` adapts the vector ones to SB3."""
 
-import gymnasium as gym
-
 from relis_gym.envs.corpus import ExtractiveSummCorpusEnv
 from relis_gym.envs.corpus_vector import ExtractiveSummCorpusVectorEnv
 from relis_gym.envs.ordered import OrderedSummEnv, OrderedSummVectorEnv
@@ -23,18 +21,3 @@ __all__ = [
     "PlantedSummVectorEnv",
     "Task",
 ]
-
-_ENVIRONMENTS = {
-    "relis/ExtractiveSumm-v0": (ExtractiveSummEnv, ExtractiveSummVectorEnv),
-    "ExtractiveSummEnv-v0": (ExtractiveSummEnv, ExtractiveSummVectorEnv),
-    "relis/ExtractiveSummCorpus-v0": (ExtractiveSummCorpusEnv, ExtractiveSummCorpusVectorEnv),
-    "relis/OrderedSumm-v0": (OrderedSummEnv, OrderedSummVectorEnv),
-    "relis/PlantedSumm-v0": (PlantedSummEnv, PlantedSummVectorEnv),
-}
-
-for _id, (_single, _vector) in _ENVIRONMENTS.items():
-    gym.register(
-        _id,
-        entry_point=f"{__name__}:{_single.__name__}",
-        vector_entry_point=f"{__name__}:{_vector.__name__}",
-    )

@@ -21,14 +21,14 @@ METADATA = {"render_modes": ["ansi", "human"], "render_fps": 1}
 
 class DraftEnv(gym.Env[Any, Any], ABC):
     metadata = METADATA
+    task: Task
 
-    def __init__(self, task: Task, n_actions: int, render_mode: str | None) -> None:
-        self.task = task
+    def __init__(self, n_actions: int, penalty: float, render_mode: str | None) -> None:
         self.draft: tuple[int, ...] = ()
         self.render_mode = render_mode
         self.action_space = gym.spaces.Discrete(n_actions)
         self._n_actions = n_actions
-        self._penalty_watch = PenaltyWatch(task.penalty)
+        self._penalty_watch = PenaltyWatch(penalty)
         self._playing = False
 
     @property

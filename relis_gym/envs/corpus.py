@@ -19,7 +19,6 @@ class ExtractiveSummCorpusEnv(DraftEnv):
 
     docs/environments/extractive-summ-corpus.md is its manual. The observation is `max_sentences`
     rows of `COLUMNS`, flattened; rows past the cluster's end are zero, and choosing one is invalid.
-    `task` is the present episode's.
     """
 
     def __init__(
@@ -35,7 +34,12 @@ class ExtractiveSummCorpusEnv(DraftEnv):
         self.corpus, self.max_sentences = self._tasks.corpus, self._tasks.max_sentences
         self.observation_space = self._tasks.observation_space()
         self._candidates = self._tasks.candidates(0)
-        super().__init__(self._candidates.task, self.max_sentences + 1, render_mode)
+        super().__init__(self.max_sentences + 1, self.task.penalty, render_mode)
+
+    @property
+    def task(self) -> Task:  # type: ignore[override]
+        """The present episode's task."""
+        return self._candidates.task
 
     def tasks(self) -> list[Task]:
         return [candidates.task for candidates in self._tasks.all_candidates()]
@@ -49,7 +53,6 @@ class ExtractiveSummCorpusEnv(DraftEnv):
         wanted = options.get("cluster")
         drawn = self.np_random.integers(len(self.corpus)) if wanted is None else wanted
         self._candidates = self._tasks.candidates(drawn)
-        self.task = self._candidates.task
         return {"cluster": self.cluster.id}
 
     def _advance(self, action: int) -> int:

@@ -35,8 +35,8 @@ class ExtractiveSummEnv(DraftEnv):
         task: Task | None = None,
         **settings: Any,
     ) -> None:
-        task = task_from(cluster, reward, task, settings)
-        super().__init__(task, task.n_sentences + 1, render_mode)
+        self.task = task = task_from(cluster, reward, task, settings)
+        super().__init__(task.n_sentences + 1, task.penalty, render_mode)
         self._rules, self._features = task.rules, state_features(task.cluster, task.rules)
         self.observation_space = space = observation_space(task.rules, self._features, observation)
         self._drafts = make_drafts(task.rules, self._features, 1)

@@ -37,6 +37,11 @@ def count_words(text: str) -> int:
     )
 
 
+def count_collapsed(text: str) -> int:
+    """`count_words` of a text with single spaces between its words, as a sentence has."""
+    return count_words(text) if has_unspaced_script(text) else text.count(" ") + 1
+
+
 def first_words(text: str, limit: int) -> str:
     """As much of `text` as `limit` words hold, with its line ends."""
     end = 0
