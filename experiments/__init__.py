@@ -14,6 +14,7 @@ EXPERIMENTS = {
     "languages": "quality.languages",
     "ratings": "judgements.ratings",
     "ordering": "judgements.ordering",
+    "topics": "quality.topics",
     "optimality": "agents.optimality",
     "sb3-tuning": "agents.sb3_tuning",
     "agents": "agents.comparison",
@@ -23,5 +24,7 @@ EXPERIMENTS = {
     "preferences": "preferences.answers",
     "speed": "speed.benchmark",
     "interaction": "speed.interaction",
+    "speed": "speed.races",
+    "briefing": "speed.briefing",
     "scaling": "speed.scaling",
 }
