@@ -50,7 +50,7 @@ def silhouette_control(cluster: Cluster) -> Ints:
 
 METHODS: dict[str, Callable[[Cluster], Ints]] = {
     "--by topic": find_topics,
-    "without joining strays": partial(find_stories, near=np.inf),
+    "without joining strays": partial(find_stories, join_strays=False),
     "tf-idf and silhouette": silhouette_control,
 }
 

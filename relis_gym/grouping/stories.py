@@ -1,13 +1,16 @@
 """The topics of articles, reports and papers: documents that use the same words.
 
-Weights come from the words themselves and not from how many documents hold them, because inverse
-document frequency erases the very words that keep a folder on one topic together.
+A word's weight does not depend on how many of these documents hold it, because that would erase
+the very words that keep a folder on one topic together.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.linkage import average_linkage, labels_after
+from relis_gym.grouping.rarity import COUNTED_LANGUAGE, rarity
 from relis_gym.grouping.terms import document_stems, subject_stems, token_documents
 from relis_gym.grouping.vectors import (
     UNPLACED,
@@ -18,35 +21,45 @@ from relis_gym.grouping.vectors import (
 )
 from relis_gym.support.arrays import Floats, Ints
 
-# Mean cosines, chosen on mixtures of TAC 2009 and DUC 2001 and 2002.
-SAME_TOPIC = 0.22
-NEAR_TOPIC = 0.12  # enough for a stray document to join an established topic
-_LONE_PAIR = 0.27  # among many documents, some two are alike by chance
+
+class Bars(NamedTuple):
+    """Mean cosines, chosen on mixtures of TAC 2009 and of DUC 2001, 2002 and 2006."""
+
+    same: float  # for two groups to be one topic
+    near: float  # for a stray document to join an established topic
+    pair: float  # for a topic of two, since among many documents some two are alike by chance
+
+
+_COUNTED = Bars(same=0.125, near=0.065, pair=0.19)
+_UNCOUNTED = Bars(same=0.22, near=0.12, pair=0.27)  # in a language whose common words are unknown
 _ESTABLISHED = 3  # documents
 _USUAL_WORDS = (300, 1000)
-_FEWEST_WORDS = 40
+_EXTREME_WORDS = (40, 4000)
 _ROUNDS = 4  # of sampling, in a folder too large to compare pair by pair
 
 
 def story_vectors(cluster: Cluster) -> Vectors:
-    """Long words count more, being rarer in any language, and so do a document's first lines."""
+    """Rare words count more, and so do a document's first lines."""
     ngrams, n_stems = cluster.ngrams, len(cluster.ngrams.stems)
     document = token_documents(cluster)
     kept = cluster.derived(subject_stems)[ngrams.token_stem]
     entry = np.unique((document * n_stems + ngrams.token_stem)[kept], return_inverse=True)[1]
     earliness = 0.5 + 2 / np.sqrt(cluster.positions)
     uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]])
-    rarity = np.minimum(np.fromiter(map(len, ngrams.stems), int, n_stems), 7) ** 0.7
+    if cluster.language == COUNTED_LANGUAGE:
+        uses **= 0.7  # elsewhere, repeated use is the best sign of a word that matters
     terms = cluster.derived(document_stems)
     # Any two long documents of one genre share many words, and two short ones on one topic few.
-    words = np.maximum(np.bincount(document, minlength=len(cluster.documents)), _FEWEST_WORDS)
+    words = np.bincount(document, minlength=len(cluster.documents)).clip(*_EXTREME_WORDS)
     unusual = np.clip(words, *_USUAL_WORDS) / words
-    lengths = unusual ** np.where(unusual > 1, 0.15, 0.25)
-    return Vectors(terms, uses * rarity[terms.item], n_stems).scaled_to(lengths)
+    lengths = unusual ** np.where(unusual > 1, 0.15, 0.5)
+    return Vectors(terms, uses * rarity(cluster)[terms.item], n_stems).scaled_to(lengths)
 
 
-def find_stories(cluster: Cluster, near: float = NEAR_TOPIC) -> Ints:
+def find_stories(cluster: Cluster, *, join_strays: bool = True) -> Ints:
     """Each document's topic, largest first. Only in a very large folder are some `UNPLACED`."""
+    bars = _COUNTED if cluster.language == COUNTED_LANGUAGE else _UNCOUNTED
+    bars = bars if join_strays else bars._replace(near=bars.same)
     vectors = story_vectors(cluster)
     labels = np.full(len(cluster.documents), UNPLACED)
     waiting = np.unique(cluster.document_of)
@@ -54,7 +67,7 @@ def find_stories(cluster: Cluster, near: float = NEAR_TOPIC) -> Ints:
         sample = sample_of(waiting)
         terms = vectors.shared_terms(sample)
         matrix = vectors.dense(sample, terms)
-        found = _group(matrix @ matrix.T, near)
+        found = _group(matrix @ matrix.T, bars)
         first_label = labels.max() + 1
         if len(sample) == len(waiting):
             labels[sample] = first_label + found
@@ -66,7 +79,7 @@ def find_stories(cluster: Cluster, near: float = NEAR_TOPIC) -> Ints:
         centroids = (averaging(found) @ matrix)[topics]
         for rows, dense in vectors.dense_chunks(waiting, terms):
             similarity = dense @ centroids.T
-            close = similarity.max(axis=1) >= (SAME_TOPIC + near) / 2
+            close = similarity.max(axis=1) >= (bars.same + bars.near) / 2
             labels[rows[close]] = first_label + topics[similarity.argmax(axis=1)[close]]
         grouped = np.isin(found, topics)
         labels[sample[grouped]] = first_label + found[grouped]
@@ -76,18 +89,18 @@ def find_stories(cluster: Cluster, near: float = NEAR_TOPIC) -> Ints:
     return largest_first(labels)
 
 
-def _group(similarity: Floats, near: float) -> Ints:
+def _group(similarity: Floats, bars: Bars) -> Ints:
     """Average linkage, then small groups join a near one twice their size, and weak pairs part."""
-    labels = labels_after(average_linkage(similarity, SAME_TOPIC), len(similarity))
+    labels = labels_after(average_linkage(similarity, bars.same), len(similarity))
     mean, sizes = averaging(labels), np.bincount(labels)
     may_join = sizes >= np.maximum(2 * sizes, _ESTABLISHED)[:, None]
     between = may_join * (mean @ similarity @ mean.T)
-    host = np.where(between.max(axis=1) >= near, between.argmax(axis=1), np.arange(len(sizes)))
+    host = np.where(between.max(axis=1) >= bars.near, between.argmax(axis=1), np.arange(len(sizes)))
     while (host != host[host]).any():
         host = host[host]
     labels = host[labels]
     for group in np.flatnonzero(np.bincount(labels) == 2):
         first, second = np.flatnonzero(labels == group)
-        if similarity[first, second] < _LONE_PAIR:
+        if similarity[first, second] < bars.pair:
             labels[second] = labels.max() + 1
     return largest_first(labels)
