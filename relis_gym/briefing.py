@@ -38,6 +38,7 @@ def brief(
     seed: int = 0,
     language: str | None = None,
     request: Request | None = None,
+    arrange: bool = True,
     **asked: Any,
 ) -> list[Group]:
     """Summarise each topic, each document, or the rows with each value of the column `by`.
@@ -67,7 +68,8 @@ def brief(
         is_theme = keeps_to_theme and not division.is_rest
         if is_theme:
             own = _without_asides(own, part, asides)
-        summary, note = _summarize_part(division.title, part, own, reward, copy(agent), seed)
+        options = {"reward": reward, "agent": copy(agent), "seed": seed, "arrange": arrange}
+        summary, note = _summarize_part(division.title, part, own, options)
         if summary and is_theme and not part.cluster.derived(find_themes):
             summary = _best_few(summary)
         size = share_of(len(part.documents), len(chosen.documents), chosen.cluster)
@@ -101,7 +103,7 @@ def _best_few(summary: Summary) -> Summary:
 
 
 def _summarize_part(
-    title: str, part: Part, request: Request, reward: RewardSpec, agent: Agent | str, seed: int
+    title: str, part: Part, request: Request, options: dict[str, Any]
 ) -> tuple[Summary | None, str | None]:
     cluster, note = part.cluster, None
     if cause := _why_empty(cluster, request):
@@ -110,7 +112,7 @@ def _summarize_part(
         cluster, request = cluster.asked(known=cluster.known), request.but(query=None)
         note = UNMATCHED
     try:
-        return summarize(cluster, reward=reward, agent=agent, seed=seed, request=request), note
+        return summarize(cluster, request=request, **options), note
     except RelisError as error:
         if not request.keep:
             raise

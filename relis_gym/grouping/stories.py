@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.linkage import average_linkage, labels_after
+from relis_gym.grouping.linkage import average_linkage
 from relis_gym.grouping.rarity import COUNTED_LANGUAGE, rarity
 from relis_gym.grouping.terms import document_stems, subject_stems, token_documents
 from relis_gym.grouping.vectors import (
@@ -28,11 +28,15 @@ class Bars(NamedTuple):
     same: float  # for two groups to be one topic
     near: float  # for a stray document to join an established topic
     pair: float  # for a topic of two, since among many documents some two are alike by chance
+    surely: float  # for two groups to be one topic however close-knit each is
 
 
-_COUNTED = Bars(same=0.125, near=0.065, pair=0.19)
-_UNCOUNTED = Bars(same=0.22, near=0.12, pair=0.27)  # in a language whose common words are unknown
-_ESTABLISHED = 3  # documents
+_COUNTED = Bars(same=0.125, near=0.06, pair=0.19, surely=0.3)
+# In a language whose common words are unknown, all documents seem more alike.
+_UNCOUNTED = Bars(same=0.22, near=0.12, pair=0.27, surely=0.4)
+_DISTINCT = 0.55  # the cosine between two topics is under this share of that within them
+_STRAYS = 3  # documents, at most
+_ESTABLISHED = 3  # documents, at least
 _USUAL_WORDS = (300, 1000)
 _EXTREME_WORDS = (40, 4000)
 _ROUNDS = 4  # of sampling, in a folder too large to compare pair by pair
@@ -90,17 +94,40 @@ def find_stories(cluster: Cluster, *, join_strays: bool = True) -> Ints:
 
 
 def _group(similarity: Floats, bars: Bars) -> Ints:
-    """Average linkage, then small groups join a near one twice their size, and weak pairs part."""
-    labels = labels_after(average_linkage(similarity, bars.same), len(similarity))
-    mean, sizes = averaging(labels), np.bincount(labels)
-    may_join = sizes >= np.maximum(2 * sizes, _ESTABLISHED)[:, None]
-    between = may_join * (mean @ similarity @ mean.T)
-    host = np.where(between.max(axis=1) >= bars.near, between.argmax(axis=1), np.arange(len(sizes)))
-    while (host != host[host]).any():
-        host = host[host]
-    labels = host[labels]
+    labels = _join_strays(_link(similarity, bars), similarity, bars)
     for group in np.flatnonzero(np.bincount(labels) == 2):
         first, second = np.flatnonzero(labels == group)
         if similarity[first, second] < bars.pair:
             labels[second] = labels.max() + 1
     return largest_first(labels)
+
+
+def _link(similarity: Floats, bars: Bars) -> Ints:
+    """Average linkage, except that two close-knit groups stay two, as two earthquakes should."""
+    groups = [[document] for document in range(len(similarity))]
+    labels = np.arange(len(similarity))
+    for kept, absorbed in average_linkage(similarity, bars.same):
+        smaller, larger = sorted((groups[kept], groups[absorbed]), key=len)
+        if len(smaller) > _STRAYS and _are_distinct(similarity, smaller, larger, bars):
+            groups[kept] = larger
+        else:
+            groups[kept] = larger + smaller
+            labels[smaller] = labels[larger[0]]
+    return largest_first(labels)
+
+
+def _are_distinct(similarity: Floats, these: list[int], those: list[int], bars: Bars) -> bool:
+    def within(group: list[int]) -> float:
+        return similarity[np.ix_(group, group)][np.triu_indices(len(group), 1)].mean()
+
+    between = similarity[np.ix_(these, those)].mean()
+    return between < min(_DISTINCT * np.sqrt(within(these) * within(those)), bars.surely)
+
+
+def _join_strays(labels: Ints, similarity: Floats, bars: Bars) -> Ints:
+    """A few documents join the nearest established topic of at least twice their number."""
+    mean, sizes = averaging(labels), np.bincount(labels)
+    may_join = (sizes <= _STRAYS)[:, None] & (sizes >= np.maximum(2 * sizes, _ESTABLISHED)[:, None])
+    between = may_join * (mean @ similarity @ mean.T)
+    host = np.where(between.max(axis=1) >= bars.near, between.argmax(axis=1), np.arange(len(sizes)))
+    return host[host[labels]]  # a host of three may itself have joined another

@@ -36,8 +36,16 @@ class _Index(NamedTuple):
 
 
 def sources_of(documents: Iterable[Document]) -> tuple[str, ...]:
-    """Where each document is as a whole: with its row, but with no page."""
-    return tuple(d.source if d.row is None else d.source_at(0) for d in documents)
+    """Where each document is as a whole: with its row or message, but with no page or time."""
+    return tuple(
+        document.source if _is_cited_in_places(document) else document.source_at(0)
+        for document in documents
+    )
+
+
+def _is_cited_in_places(document: Document) -> bool:
+    opening = document.passages[0] if document.passages else None
+    return bool(document.page_starts or (opening and (opening.time or opening.speaker)))
 
 
 def supporting_documents(cluster: Cluster, sentence: int) -> Ints:

@@ -33,7 +33,7 @@ class Sharing(NamedTuple):
     def name(self, source: str) -> str:
         """A document's or a sentence's source, with forward slashes on every system."""
         path = PurePath(_absolute(source))
-        if self.folder and path.is_relative_to(self.folder) and source != "stdin":
+        if self.folder and path.is_relative_to(self.folder) and source.split("#")[0] != "stdin":
             return path.relative_to(self.folder).as_posix()
         return path.name
 

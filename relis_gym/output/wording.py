@@ -1,7 +1,7 @@
 """What every format says, so that text, Markdown and the pages say it alike."""
 
+import re
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.group import Group
@@ -12,6 +12,7 @@ Result = Summary | Sequence[Group]
 
 _MOST_FILES = 5
 _MOST_ROWS = 20
+_ROW = re.compile(r"(.*)[#&]row=(\d+)")
 
 
 def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
@@ -36,14 +37,19 @@ def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], s
 
 def listed(sources: Sequence[str], name: Callable[[str], str] = str) -> str:
     """The first few sources, with the rows of one table under one name."""
-    shown, count = [], 0
-    for file, places in groupby(sources[:_MOST_ROWS], lambda source: source.partition("#row=")[0]):
-        rows = [place.partition("#row=")[2] for place in places]
-        count += len(rows)
-        unit = "row" if len(rows) == 1 else "rows"
-        shown.append(f"{name(file)} {unit} {', '.join(rows)}" if rows[0] else name(file))
-        if len(shown) == _MOST_FILES and len(sources) > count + 1:
+    rows_of: dict[str, list[str]] = {}
+    count = 0
+    for source in sources[:_MOST_ROWS]:
+        found = _ROW.fullmatch(source)
+        file, row = found.groups() if found else (source, "")
+        if file not in rows_of and len(rows_of) == _MOST_FILES:
             break
+        rows_of.setdefault(file, []).append(row)
+        count += 1
+    shown = [
+        f"{name(file)} row{'s' * (len(rows) > 1)} {', '.join(rows)}" if rows[0] else name(file)
+        for file, rows in rows_of.items()
+    ]
     more = f" and {len(sources) - count:,} more" if count < len(sources) else ""
     return ", ".join(shown) + more
 
