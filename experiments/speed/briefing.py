@@ -24,10 +24,11 @@ _GLUE = ["the", "a", "of", "and", "with", "is", "was", "in"]
 
 # The time is that of reading the file, the job, and its JSON with every sentence's support.
 _MEASURE = """
-import json, pathlib, re, sys, time
+import json, logging, pathlib, re, sys, time
 from relis_gym import Cluster, brief, summarize
 
 path, job = sys.argv[1:]
+logging.disable()
 brief(Cluster.example())[0].to_dict()
 start = time.process_time()
 cluster = Cluster.from_paths(path, column="review", language="en")

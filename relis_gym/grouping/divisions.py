@@ -12,6 +12,7 @@ from relis_gym.grouping.titles import file_title, topic_title
 from relis_gym.grouping.topics import find_topics
 from relis_gym.grouping.vectors import UNPLACED, largest_first, members
 from relis_gym.support.arrays import Ints
+from relis_gym.support.errors import RelisError
 
 logger = logging.getLogger(__name__)
 
@@ -32,11 +33,19 @@ def divide(cluster: Cluster, by: str) -> list[Division]:
     if by in ("topic", "document") and by in map(str.lower, column_names(cluster)):
         logger.warning("to group by the column named %s instead, write %s", by, by.capitalize())
     if by == "topic":
-        return _titled(largest_first(find_topics(cluster)), lambda rows: topic_title(cluster, rows))
+        return _titled(
+            largest_first(find_topics(cluster)),
+            lambda rows: topic_title(cluster, rows),
+            MOST_GROUPS,
+        )
     if by == "document":
-        return _titled(_files(cluster), lambda rows: file_title(cluster, rows[0]), most=MOST_FILES)
-    labels, titles = by_column(cluster, by)
-    return _titled(largest_first(labels), lambda rows: titles[labels[rows[0]]], f"{by}: none")
+        return _titled(_files(cluster), lambda rows: file_title(cluster, rows[0]), MOST_FILES)
+    try:
+        labels, titles = by_column(cluster, by)
+    except RelisError as error:
+        raise RelisError(f"{error}; group by a column, or else by topic or document") from error
+    ranked = largest_first(labels)
+    return _titled(ranked, lambda rows: titles[labels[rows[0]]], MOST_GROUPS, f"{by}: none")
 
 
 def _files(cluster: Cluster) -> Ints:
@@ -47,7 +56,7 @@ def _files(cluster: Cluster) -> Ints:
 
 
 def _titled(
-    labels: Ints, title_of: Callable[[Ints], str], rest: str = OTHER, most: int = MOST_GROUPS
+    labels: Ints, title_of: Callable[[Ints], str], most: int, rest: str = OTHER
 ) -> list[Division]:
     n_groups = labels.max() + 1
     if n_groups > most:

@@ -34,7 +34,6 @@ def off_theme(cluster: Cluster) -> Ints:
         return np.zeros(0, np.int64)
     filed = themes.of_row[cluster.document_of]
     on_theme = (themes.of_sentence == filed) & (typicality(cluster, themes) > 0)
-    on_theme |= themes.inferred[cluster.document_of]
     return np.flatnonzero((filed != UNPLACED) & ~on_theme)
 
 
