@@ -24,7 +24,6 @@ EXPERIMENTS = {
     "preferences": "preferences.answers",
     "speed": "speed.benchmark",
     "interaction": "speed.interaction",
-    "speed": "speed.races",
     "briefing": "speed.briefing",
     "scaling": "speed.scaling",
 }

@@ -51,7 +51,7 @@ def story_vectors(cluster: Cluster) -> Vectors:
     earliness = 0.5 + 2 / np.sqrt(cluster.positions)
     uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]])
     if cluster.language == COUNTED_LANGUAGE:
-        uses **= 0.7  # elsewhere, repeated use is the best sign of a word that matters
+        uses = uses**0.7  # elsewhere, repeated use is the best sign that a word matters
     terms = cluster.derived(document_stems)
     # Any two long documents of one genre share many words, and two short ones on one topic few.
     words = np.bincount(document, minlength=len(cluster.documents)).clip(*_EXTREME_WORDS)

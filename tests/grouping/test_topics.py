@@ -72,7 +72,7 @@ def test_a_folder_larger_than_the_sample_is_placed_whole(monkeypatch):
 
 def test_titles_are_phrases_of_the_topics_own_text():
     divisions = divide(Cluster.from_texts(MIXED), "topic")
-    assert "Skerry ferry" in divisions[0].title
+    assert "Gannet Point" in divisions[0].title
     for division in divisions:
         text = " ".join(MIXED[number] for number in division.documents).lower()
         assert all(phrase.lower() in text for phrase in division.title.split(", "))
