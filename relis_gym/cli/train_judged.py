@@ -31,7 +31,7 @@ def is_asked_for(arguments: Namespace) -> bool:
 
 
 def run(arguments: Namespace) -> None:
-    check_writable(arguments.out, inputs=[arguments.judgements, *arguments.corpora])
+    check_writable(arguments.out)
     aspects = arguments.aspects and [name.strip() for name in arguments.aspects.split(",")]
     judgements = read_judgements(arguments.judgements, aspects)
     features, loss = make_features(arguments.features), arguments.loss or "ce"

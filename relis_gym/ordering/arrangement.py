@@ -10,10 +10,11 @@ from relis_gym.ordering.sources import Sources, sources
 from relis_gym.support.arrays import Floats, Ints, unpad
 
 # The reward that is given up, as a share of a mean sentence's, to be rid of
-_REFERENCE_PRICE = 0.06  # one unexplained reference,
+_REFERENCE_PRICE = 0.07  # one unexplained reference,
 _TRANSITION_PRICE = 0.02  # or one unit of abruptness.
-_MOST_ALTERNATIVES = 12
+_MOST_ALTERNATIVES = 16
 _MOST_SENTENCES = 16  # a longer summary keeps its opening, and goes on document by document
+_EXCUSED = 0.7  # of a reference that no sentence explains: more context may yet make it plain
 _SAME_DOCUMENT = 0.2  # the bonus for going on with the document at hand
 
 
@@ -93,9 +94,10 @@ def _in_order(task: Task, found: Sources, reader: Reader, chosen: Sequence[int])
 
     def cost_of_taking(document: int) -> float:
         index = waiting[document][0]
-        # Nothing excuses an opening; later, only what waiting could mend counts.
-        premature = reader.unexplained(index, text) - (inevitable[index] if text else 0)
-        return premature + reader.transition(index, text) - _SAME_DOCUMENT * (document == current)
+        cost = reader.unexplained(index, text) + reader.transition(index, text)
+        if document == current:
+            return cost - inevitable[index] - _SAME_DOCUMENT
+        return cost - _EXCUSED * inevitable[index] if text else cost
 
     while waiting:
         if not text or text[-1] + 1 not in waiting.get(current, ()):

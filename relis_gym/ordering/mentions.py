@@ -10,18 +10,21 @@ from relis_gym.text.languages import stop_words
 _SURNAME = 1.0
 _DEFINITE_SUBJECT = 1.0  # "The trials begin in May."
 _RELATIVE_WORD = 0.7  # "Two days later, ..."
-_DEFINITE = 0.3  # elsewhere in a sentence it is often plain from the topic
+_MENTIONED_BEFORE = 0.6  # "the measure", in a document that has spoken of one
+_DEFINITE = 0.25  # any other is often an idiom, or plain from the topic
 
 _CAPITALISED_RUN = re.compile(r"[A-Z][\w-]*(?:\.? (?:(?:bin|de|al|van|von)[ -])?[A-Z][\w-]*)*")
 _WORD_BEFORE = re.compile(r"([A-Z][\w-]*)(?:(?<![a-z]{3})\.)?\s+(?:(?:bin|de|van|von)\s+)?\Z")
 _DESCRIPTION = re.compile(r", (?:\d+, )?(?:an?|the|who|which) ")
-_NOUN_PHRASE = re.compile(r"[Tt]he ([a-z][a-z-]+)(?: ([a-z-]+))?(?: ([a-z]+))?")
-_VERB = re.compile(r"\w\wed\Z|\A(?:said|says|found|took|came|made|left|began)\Z")
+_NOUN_PHRASE = re.compile(r"[Tt]he (?=([a-z][a-z-]+)(?: ([a-z-]+))?(?: ([a-z]+))?)")
+_SUPERLATIVE = re.compile(r"\w{3,}(?<!prot|requ|cont|harv|nter)(?<!arr|for|unr)est")
+_VERB = re.compile(r"\w\wed\Z|\A(?:said|says|found|took|came|made|left|began|broke|hit)\Z")
 # Words that compare with, or count from, something in the sentence before.
 _RELATIVE = re.compile(
     r"^(?:\w+ ){1,3}(?:later|earlier),|^(?:Earlier|Like|Among th|One |Some of|Most of)"
     r"|^In the same| (?:the two|those|such) (?!as|who|in|of|with|that)[a-z]"
     r"| (?:of|in|at|on|by|to|for|from) that \w| that \w+\.$"
+    r"| that (?:year|month|week|day|night)|\b[Aa] similar "
 )
 _STEM_LETTERS, _SUBJECT_LETTERS = 5, 7  # "the company" is not given by "companies"
 _LONGEST_WORD = 40  # characters
@@ -40,10 +43,10 @@ _SPECIFYING = _words("of that who which between to for")
 # With these, "the" points at nothing that was said.
 _UNIQUE = _words(
     """world nation country government state public first second third last next past previous
-    only most least best worst largest biggest highest lowest latest top main end time year day
+    only most least best worst top main end time year day
     week weekend month morning night future north south east west northern southern eastern western
     central former late early international national federal military army police economy
-    president capital air ground sea way number two"""
+    president capital air ground sea way number one two"""
 )
 
 
@@ -72,9 +75,14 @@ def mentions(sentence: str, document: str, start: int, *, is_lead: bool) -> Ment
     if is_lead:
         return Mentions((), frozenset(names | alone), lowered)
     surnames = [name for name in sorted(alone - names) if _was_given_in_full(name, document, start)]
-    needs = (*(Need(_SURNAME, name) for name in surnames), *_definite_phrases(sentence, lowered))
+    needs = [Need(_SURNAME, name) for name in surnames]
+    for offset, stems in _definite_phrases(sentence):
+        if not any(stem in lowered[:offset] for stem in stems):
+            mentioned = any(document.find(stem, 0, start) >= 0 for stem in stems)
+            weight = _MENTIONED_BEFORE if mentioned else _DEFINITE
+            needs.append(Need(weight if offset else _DEFINITE_SUBJECT, stems=stems))
     leaning = _RELATIVE_WORD if _RELATIVE.search(sentence) else 0.0
-    return Mentions(needs, frozenset(names), lowered, leaning)
+    return Mentions(tuple(needs), frozenset(names), lowered, leaning)
 
 
 def _names(sentence: str) -> tuple[set[str], set[str]]:
@@ -104,17 +112,17 @@ def _was_given_in_full(word: str, document: str, start: int) -> bool:
     return len(given) == 1 or not (given in stop_words("en") or given in _UNIQUE)
 
 
-def _definite_phrases(sentence: str, lowered: str) -> Iterator[Need]:
+def _definite_phrases(sentence: str) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Where each starts that does not say which one it means, and the stems of its words."""
     stop = stop_words("en")
     for phrase in _NOUN_PHRASE.finditer(sentence):
         first, second, third = phrase.groups()
         may_be_noun = second is not None and second not in stop and not _VERB.search(second)
         is_compound = may_be_noun and (not first.endswith("s") or first.endswith(("ss", "us")))
         following = third if is_compound else second
-        if first in stop or first in _UNIQUE or following in _SPECIFYING:
+        is_unique = first in _UNIQUE or _SUPERLATIVE.fullmatch(first)
+        if first in stop or is_unique or following in _SPECIFYING:
             continue
         words = (first, second) if is_compound else (first,)
         letters = _STEM_LETTERS if phrase.start() else _SUBJECT_LETTERS
-        stems = tuple(word.rpartition("-")[2].rstrip("s")[:letters] for word in words)
-        if not any(stem in lowered[: phrase.start()] for stem in stems):
-            yield Need(_DEFINITE if phrase.start() else _DEFINITE_SUBJECT, stems=stems)
+        yield phrase.start(), tuple(w.rpartition("-")[2].rstrip("s")[:letters] for w in words)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.support.arrays import Bools
 
 # The median words of articles. Shorter texts are notes or reviews, and longer ones papers or books,
 # where "the staff" or "the model" needs no introduction.
 _ARTICLE_WORDS = (120, 2500)
+_MAIL = (".eml", ".mbox")
 
 
 class Sources(NamedTuple):
@@ -26,15 +28,20 @@ def sources(cluster: Cluster) -> Sources:
     distinct = sorted(set(dates)) if all(dates) else []
     rank = {date: place / max(len(distinct) - 1, 1) for place, date in enumerate(distinct)}
     words = np.sort(np.bincount(cluster.document_of, cluster.lengths))
-    is_exchange = any(
-        document.author or any(passage.speaker for passage in document.passages)
-        for document in documents
-    )
+    messages = np.mean([document.source.lower().endswith(_MAIL) for document in documents])
+    is_exchange = max(messages, np.mean(cluster.derived(layout).speaker > 0)) > 0.5
     shortest, longest = _ARTICLE_WORDS
     has_their_length = shortest <= words[len(words) // 2] <= longest
     return Sources(
         are_articles=len(words) > 1 and has_their_length and not is_exchange,
         are_dated=len(distinct) > 1,
         lateness=[rank.get(date, 0.0) for date in dates],
-        is_lead=cluster.positions == 1,
+        is_lead=_leads(cluster),
     )
+
+
+def _leads(cluster: Cluster) -> Bools:
+    prose = np.flatnonzero(cluster.derived(layout).prose)
+    is_lead = np.zeros(len(cluster.sentences), bool)
+    is_lead[prose[np.diff(cluster.document_of[prose], prepend=-1) != 0]] = True
+    return is_lead

@@ -23,10 +23,10 @@ ARTICLES = (
 )
 
 
-def task_of(texts=ARTICLES, padding=PADDING, dates=(None,) * 3, worth=(), **fields):
+def task_of(texts=ARTICLES, padding=PADDING, dates=(None,) * 3, worth=(), source="test"):
     """Each sentence is worth 1 unless `worth` says otherwise, and the event is worth 2."""
     documents = [
-        Document(f"{text} {padding}", "test", date=date, **fields)
+        Document(f"{text} {padding}", source, date=date)
         for text, date in zip(texts, dates, strict=False)
     ]
     cluster = Cluster.from_documents(documents, language="en")
@@ -72,7 +72,7 @@ def test_one_document_and_short_notes_are_left_alone():
 
 
 def test_messages_are_read_by_date():
-    task = task_of(dates=("2031-03-02", "2031-03-01", "2031-03-03"), author="Ilse")
+    task = task_of(dates=("2031-03-02", "2031-03-01", "2031-03-03"), source="list.mbox")
     assert arranged(task, [EVENT, SURNAME, FULL_NAME]) == [FULL_NAME, SURNAME, EVENT]
 
 
@@ -96,7 +96,7 @@ def test_the_default_obeys_every_rule_and_keeps_each_document_in_order(seed, wor
 def test_it_is_for_the_readable_default_alone(example):
     days = range(len(example.documents), 0, -1)
     dated = [
-        replace(d, date=f"2031-03-0{n}", author="A")
+        replace(d, date=f"2031-03-0{n}", source="list.mbox")
         for d, n in zip(example.documents, days, strict=True)
     ]
     cluster = replace(example, documents=tuple(dated))
