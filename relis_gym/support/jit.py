@@ -45,7 +45,8 @@ class _Kernel(CPUDispatcher):
         # Unpacking Python's arguments takes longer to compile than most kernels' own work does,
         # so other kernels call a twin that lacks it.
         inner = targetoptions | {"no_cpython_wrapper": True}
-        self._for_kernels = CPUDispatcher(function, targetoptions=inner)
+        locals = locals or {}  # Numba 0.61 refuses None
+        self._for_kernels = CPUDispatcher(function, locals, inner)
         super().__init__(function, locals, targetoptions)
         try:
             self._cache = KernelCache(self)
