@@ -52,11 +52,22 @@ def _agent_class(name: str) -> type[Agent]:
     return resolve_name(f"{__name__}.{_CLASSES[name]}")
 
 
+def as_agent(agent: Any) -> Agent:
+    """An `Agent` as it is, or one that asks a plain function `f(task)` for sentence indices."""
+    if isinstance(agent, Agent):
+        return agent
+    if isinstance(agent, type) or not callable(agent):
+        raise RelisError(
+            f"an agent must be a name, an Agent instance or a function of a task, not {agent!r:.80}"
+        )
+    return resolve_name(f"{__name__}.baselines:FunctionAgent")(agent)
+
+
 def make_agent(name: str = "td", **settings: Any) -> Agent:
-    """A built-in agent, or `module:name` for an `Agent` subclass or instance of your own."""
+    """A built-in agent, or `module:name` for your own `Agent` subclass, instance or function."""
     agent = import_object(name, "agent") if names_an_object(name) else _agent_class(name)
-    if not issubclass(agent if isinstance(agent, type) else type(agent), Agent):
-        raise RelisError(f"{name} must be a subclass or an instance of Agent, not {agent!r:.80}")
+    if not (isinstance(agent, type) and issubclass(agent, Agent)):
+        agent = as_agent(agent)
     for setting in settings:
         check_choice(f"{name} setting", setting, [field.name for field in fields(agent)])
     if isinstance(agent, Agent):

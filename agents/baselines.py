@@ -1,7 +1,7 @@
 """Agents that learn nothing: lead, random, greedy and the exact optimum."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +52,21 @@ class GreedyAgent(Agent):
                 break
             draft, utility = options[best].tolist(), utilities[best]
         return draft
+
+
+class FunctionAgent(Agent):
+    """A user's plain function from a task to sentence indices."""
+
+    name = "function"
+    needs_fit = False
+
+    def __init__(self, function: Callable[[Task], Sequence[int]]) -> None:
+        super().__init__()
+        self._function = function
+        vars(self)["name"] = getattr(function, "__name__", self.name)
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        return self._function(task)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -1,6 +1,6 @@
 """Documents in, summary out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from relis_gym.agents import Agent, make_agent
+from relis_gym.agents import Agent, as_agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import sources_of, supporting_documents
 from relis_gym.mdp.request import Request
@@ -207,7 +207,7 @@ def summarize(
     documents: Cluster | Iterable[str] | str,
     *,
     reward: RewardSpec = "default",
-    agent: Agent | str = "td",
+    agent: Agent | Callable[[Task], Sequence[int]] | str = "td",
     seed: int = 0,
     language: str | None = None,
     request: Request | None = None,
@@ -221,9 +221,7 @@ def summarize(
     readable summary may give up a little of it to read as a text, unless `arrange` is off.
     """
     cluster = as_cluster(documents, language)
-    learner = make_agent(agent, seed=seed) if isinstance(agent, str) else agent
-    if not isinstance(learner, Agent):
-        raise RelisError(f"agent must be a name or an instance of Agent, not {agent!r:.80}")
+    learner = make_agent(agent, seed=seed) if isinstance(agent, str) else as_agent(agent)
     task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
     if not _is_default(reward):
         if task.request.query or task.request.known:

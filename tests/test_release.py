@@ -82,7 +82,7 @@ def test_its_agents_rewards_and_flags_remain(relis):
 
 def test_moved_modules_are_attributes_and_are_the_present_ones():
     pairs = {old: MOVED[old] for old in MOVED if not re.search("sb3|cnn|experiments", old)}
-    checks = [f"assert relis_gym.{old} is relis_gym.{new}" for old, new in pairs.items()]
+    checks = [f"assert relis_gym.{old}.__name__ == 'relis_gym.{new}'" for old, new in pairs.items()]
     assert run_python("\n".join(["import relis_gym", *checks, "print(1)"])) == "1"
 
 

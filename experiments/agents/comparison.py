@@ -1,111 +1,133 @@
-"""Every input-specific agent on the same clusters and reward, at several budgets."""
+"""Input-specific agents and their controls on every environment, at equal reward evaluations."""
 
 from collections.abc import Iterator
-from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-from time import process_time
 
-from relis_gym.agents import Agent, make_agent
-from relis_gym.agents.baselines import ExactAgent
+from relis_gym.experiments.agents.contest import (
+    EXTRACTIVE,
+    NO_LEARNING,
+    ORDERED,
+    PLANTED,
+    SB3_AGENTS,
+    arena,
+    compete,
+    contestant,
+)
+from relis_gym.experiments.harness.experiment import ADDED
 from relis_gym.experiments.harness.plots import curves, panels
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
     INTERVALS,
     Row,
     Table,
+    count_clusters,
     distinct,
     estimate,
     mean,
+    paired_p,
     select,
 )
-from relis_gym.mdp.task import Task
-from relis_gym.support import extras
+from relis_gym.metrics.significance import format_p
 
-CLUSTERS = 5
-BASELINES = ("exact", "greedy", "lead", "random")
-SB3_AGENTS = ("maskable-ppo", "ppo", "a2c", "dqn")
-BUDGETS = {
-    **dict.fromkeys(("td", "replay-td", "linear-td", "lstd", "tabular-td"), (30, 300, 3000)),
-    "neural-td": (30, 300, 3000),
-    **dict.fromkeys(SB3_AGENTS, (2500, 10_000, 40_000)),  # steps, where the others count episodes
-    **dict.fromkeys(BASELINES, (0,)),
-}
-
-
-def greedy_episode(agent: Agent, task: Task) -> tuple[list[int], str]:
-    """The summary, and how its episode ended. Only agents that ignore masks can end one badly."""
-    if not hasattr(agent, "play"):
-        return agent.predict(task), "terminated"
-    info = agent.play(task)
-    return list(info["summary"]), info["ending"]
+ADDS = ("agent", "reward")
+SHIPPED = ("concepts-v1", "concepts-v2")
+CLUSTERS, INSTANCES, FOR_SLOW_AGENTS = 20, 50, 5
+EVALUATIONS = (30, 300, 3000)  # the last for the tables, and all for the first environment's plot
+CONTROLS = (NO_LEARNING, "restarts", "anneal")
+LEARNERS = ("replay-td", "linear-td", "lstd", "tabular-td")
+BASELINES = ("greedy", "lead", "random")
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    extras.require("sb3", "this experiment")
-    split = setup.reported
-    return [
-        {"method": method, "split": split, "index": index, "seed": seed}
-        for method in BUDGETS
-        if setup.neural or method != "neural-td"
-        for index in range(len(setup.splits[split][:CLUSTERS]))
-        for seed in (seeds[:1] if method == "exact" else seeds)
-    ]
+    slow = ("neural-td",) * setup.neural + SB3_AGENTS * bool(find_spec("sb3_contrib"))
+    methods = dict.fromkeys(("td", *CONTROLS, *LEARNERS, *slow, *BASELINES, *setup.agents))
+    listed = []
+    for environment in (EXTRACTIVE, ORDERED, PLANTED, *setup.rewards):
+        split, n = setup.reported, min(CLUSTERS, len(setup.splits[setup.reported]))
+        if environment == PLANTED:
+            split, n = "planted", min(INSTANCES, setup.limit or INSTANCES)
+        for method in methods:
+            own = [name for name in (method, environment) if name in setup.agents + setup.rewards]
+            place = {"method": method, "environment": environment, "split": split, ADDED: own}
+            listed += [
+                {**place, "index": index, "seed": seed}
+                for index in range(min(n, FOR_SLOW_AGENTS) if method in slow else n)
+                for seed in seeds
+            ]
+    return listed
 
 
-@cache
-def _task(setup: Setup, split: str, index: int) -> tuple[Task, float]:
-    task = Task.create(setup.splits[split][index], setup.model("concepts", split, 0))
-    return task, ExactAgent().fit(task).bound
+def run(
+    setup: Setup, method: str, environment: str, split: str, index: int, seed: int
+) -> Iterator[Row]:
+    task, random, best, proven = arena(setup, environment, split, index)
+    compete(contestant(method, task, 1, seed), task)  # loads kernels before the clock starts
+    plotted = environment == EXTRACTIVE and method not in BASELINES
+    for budget in EVALUATIONS if plotted else EVALUATIONS[-1:]:
+        summary, row = compete(contestant(method, task, budget, seed), task)
+        row |= {"cluster": task.cluster.id, "budget": budget, "plotted": plotted}
+        row |= {"random": random, "reference": best, "proven": proven}
+        if task.cluster.references:
+            row |= setup.rouge(task.cluster.text(summary), task.cluster)
+        yield row
 
 
-def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
-    task, optimum = _task(setup, split, index)
-    unit = "steps" if method in SB3_AGENTS else "episodes"
-    if method != "exact":  # loads kernels and libraries before the clock starts
-        greedy_episode(
-            make_agent(method, **({} if method in BASELINES else {unit: 1})).fit(task), task
-        )
-    for budget in BUDGETS[method]:
-        start = process_time()
-        agent = make_agent(method, seed=seed, **({unit: budget} if budget else {})).fit(task)
-        summary, ending = greedy_episode(agent, task)
-        yield {
-            "cluster": task.cluster.id,
-            "budget": budget,
-            "steps": agent.steps_taken,
-            "seconds": process_time() - start,
-            "share": 100 * task.reward(summary) / optimum * (ending == "terminated"),
-            "empty": not summary,
-            "repeated": ending == "invalid",
-            "over length": ending == "over_length",
-            **setup.rouge(task.cluster.text(summary), task.cluster),
+def _with_shares(rows: list[Row]) -> list[Row]:
+    """Against the optimum, or else the best that any run has found for the cluster."""
+    best: dict[str, float] = {}
+    for row in rows:
+        found = max(row["reference"], row["best seen"])
+        best[row["cluster"]] = max(best.get(row["cluster"], found), found)
+    shared = []
+    for row in rows:
+        top, floor = best[row["cluster"]], row["random"]
+        shares = {
+            "share": 100 * row["policy"] / (top or 1),
+            "seen share": 100 * row["best seen"] / (top or 1),
+            "progress": 100 * (row["policy"] - floor) / (top - floor) if top > floor else 100.0,
         }
+        shared.append(row | shares)
+    return shared
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    learners = [row for row in rows if row["budget"]]
-    with panels(out / "agents.png", 2) as axes:
-        for axis, x, label in zip(
-            axes, ("steps", "seconds"), ("environment steps", "CPU seconds"), strict=True
-        ):
-            curves(axis, learners, "budget", "share", x=x, bands=False)
-            axis.set(xscale="log", xlabel=label, ylabel="utility, % of the optimum")
-    body, endings = [], ("empty", "repeated", "over length")
-    for method in distinct(rows, "method"):
-        runs = select(rows, method=method, budget=BUDGETS[method][-1])
-        quality = [
-            estimate(runs, "share", 1),
-            f"{mean(runs, 'rouge1'):.1f} / {mean(runs, 'rouge2'):.1f}",
-        ]
-        cost = [f"{mean(runs, 'steps'):,.0f}", f"{mean(runs, 'seconds'):.3f}"]
-        body.append([method, *quality, *cost, *(f"{mean(runs, ending):.0%}" for ending in endings)])
-    header = [
-        "Agent",
-        "% of optimum",
-        "ROUGE-1 / 2",
-        "Steps",
-        "CPU seconds",
-        *map(str.capitalize, endings),
+    names = distinct(rows, "environment")
+    parts = {name: _with_shares(select(rows, environment=name)) for name in names}
+    if plotted := select(parts.get(EXTRACTIVE, []), plotted=True):
+        with panels(out / "agents.png", 2) as axes:
+            labels = {"evaluations": "reward evaluations", "seconds": "CPU seconds"}
+            for axis, (x, label) in zip(axes, labels.items(), strict=True):
+                curves(axis, plotted, "budget", "share", x=x, bands=False)
+                axis.set(xscale="log", xlabel=label, ylabel="utility, % of the optimum")
+    return [_table(name, select(part, budget=EVALUATIONS[-1])) for name, part in parts.items()]
+
+
+def _table(environment: str, rows: list[Row]) -> Table:
+    best = "optimum" if all(row["proven"] for row in rows) else "best known"
+    header = ["Agent", f"Policy, % of {best}", "Best seen", "From random to best, %", "p"]
+    header += ["ROUGE-1 / 2", "Evaluations", "CPU seconds", "Penalised", "n"]
+    body = [_line(method, rows) for method in distinct(rows, "method")]
+    note = (
+        "The policy plays one greedy episode after training, and a penalised one earns 0. "
+        f"p is from paired t-tests against td, of the policy and of the best seen. {INTERVALS}"
+    )
+    if environment not in {EXTRACTIVE, ORDERED, PLANTED}:
+        environment = f"{EXTRACTIVE} with the reward {environment}"
+    return Table(f"Agents on {environment}", header, body, note, count_clusters(rows))
+
+
+def _line(method: str, rows: list[Row]) -> list[str]:
+    runs, td = select(rows, method=method), select(rows, method="td")
+    tests = [paired_p(runs, td, metric) for metric in ("share", "seen share") if method != "td"]
+    rouge = [f"{mean(runs, name):.1f}" for name in ("rouge1", "rouge2") if name in runs[0]]
+    return [
+        method,
+        *(estimate(runs, metric, 1) for metric in ("share", "seen share", "progress")),
+        " / ".join(map(format_p, tests)),
+        " / ".join(rouge),
+        f"{mean(runs, 'evaluations'):,.0f}",
+        f"{mean(runs, 'seconds'):.3f}",
+        f"{mean(runs, 'penalised'):.0%}",
+        str(count_clusters(runs)),
     ]
-    note = f"One greedy episode after training; a penalised one counts as 0%. {INTERVALS}"
-    return [Table("Agents on the same reward", header, body, note)]

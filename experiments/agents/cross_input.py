@@ -5,7 +5,7 @@ from pathlib import Path
 
 from relis_gym.agents import make_agent
 from relis_gym.envs import ExtractiveSummCorpusEnv
-from relis_gym.experiments.harness.methods import DEFAULT, ROUGE_METRICS, rouge_rows
+from relis_gym.experiments.harness.methods import CONCEPTS, ROUGE_METRICS, rouge_rows
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.support import extras
@@ -17,17 +17,17 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
     extras.require("sb3", "this experiment")
     return [
         {"method": m, "split": setup.reported, "seed": seed}
-        for m in ("Lead", POLICY, DEFAULT)
+        for m in ("Lead", POLICY, CONCEPTS)
         for seed in seeds
     ]
 
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
-    agent = make_agent({"Lead": "lead", POLICY: "maskable-ppo", DEFAULT: "td"}[method], seed=seed)
+    agent = make_agent({"Lead": "lead", POLICY: "maskable-ppo", CONCEPTS: "td"}[method], seed=seed)
     if method == POLICY:
         agent.fit(ExtractiveSummCorpusEnv(setup.training(split), "rouge"))
-    reward = setup.model("concepts", split, seed) if method == DEFAULT else "js"
-    return rouge_rows(setup, setup.splits[split], reward, agent, readable=method == DEFAULT)
+    reward = setup.model("concepts", split, seed) if method == CONCEPTS else "js"
+    return rouge_rows(setup, setup.splits[split], reward, agent, readable=method == CONCEPTS)
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:

@@ -30,7 +30,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(setup: Setup, split: str, index: int, seeds: int) -> Iterator[Row]:
-    task = Task.create(setup.splits[split][index], setup.model("concepts", split, 0), readable=True)
+    task = Task.create(setup.splits[split][index], readable=True)
     make_agent("td", episodes=1).fit(task)  # loads the kernels
     start = process_time()
     bound = ExactAgent().fit(task).bound

@@ -5,14 +5,14 @@ from itertools import product
 from pathlib import Path
 
 from relis_gym.agents import make_agent
-from relis_gym.experiments.agents.comparison import SB3_AGENTS, greedy_episode
+from relis_gym.experiments.agents.contest import SB3_AGENTS, greedy_episode
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row, Table, mean, select
+from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.mdp.task import Task
 from relis_gym.support import extras
 
 SEEDS = 1
-SHIPPED = ("default",)
+SHIPPED = ("concepts-v1",)
 RATES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 EXPLORATION = (0.01, 0.1)
 
@@ -29,7 +29,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 def run(
     setup: Setup, method: str, rate: float, exploration: float, split: str, seed: int
 ) -> Iterator[Row]:
-    task = Task.create(setup.splits[split][0])
+    task = Task.create(setup.splits[split][0], *SHIPPED)
     agent = make_agent(method, learning_rate=rate, exploration=exploration, seed=seed).fit(task)
     summary, ending = greedy_episode(agent, task)
     reference = task.reward(make_agent("td").fit(task).predict(task))
@@ -46,7 +46,7 @@ def report(rows: list[Row], out: Path) -> list[Table]:
                 for r, e in grid
             ),
         ]
-        for method in SB3_AGENTS
+        for method in distinct(rows, "method")
     ]
     note = (
         "Columns are the learning rate and the exploration. One cluster of each development split."

@@ -112,6 +112,7 @@ def own_module(tmp_path, monkeypatch):
         "class Last(Agent):\n"
         "    needs_fit = False\n"
         "    def _predict(self, task): return [task.n_sentences - 1]\n"
+        "def last(task): return [8]\n"
         "ready, number = Last(), 3\n"
     )
     (tmp_path / "own_broken.py").write_text("import not_installed_anywhere\n")
@@ -123,7 +124,7 @@ def own_module(tmp_path, monkeypatch):
 
 def test_rewards_and_agents_import_from_the_current_folder(tiny, own_module):
     assert summarize(tiny, reward="own_things:third").indices == (2,)
-    for name in ("own_things:Last", "own_things:ready"):
+    for name in ("own_things:Last", "own_things:ready", "own_things:last"):
         summary = summarize(tiny, agent=name, seed=4, readable=False)
         assert (summary.indices, summary.agent.seed) == ((8,), 4)
 

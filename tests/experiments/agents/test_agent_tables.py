@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
-from relis_gym.experiments.agents import comparison, optimality
+from relis_gym.agents import make_agent
+from relis_gym.experiments.agents import comparison, contest, cross_input, optimality, sb3_tuning
 from tests.experiments.tables import column
 
 
@@ -11,10 +14,53 @@ def test_more_episodes_come_nearer_the_optimum(experiment, monkeypatch):
     assert share["1"] < share["300"] <= 100
 
 
+def tables(markdown):
+    """Each table of the output, by environment and then by agent."""
+    found = {}
+    for title, body in re.findall(r"\*\*Agents on (.*?) \(.*\n\n((?:\|.*\n)+)", markdown):
+        lines = [line.strip("| ").split(" | ") for line in body.splitlines()[2:]]
+        found[title] = {line[0]: line[1:] for line in lines}
+    return found
+
+
 @pytest.mark.experiment("agents")
-def test_no_agent_beats_exact(experiment, monkeypatch):
+def test_learning_shows_at_equal_evaluations(experiment, monkeypatch):
+    monkeypatch.setattr(comparison, "EVALUATIONS", (600,))
+    monkeypatch.setattr(comparison, "INSTANCES", 4)
+    monkeypatch.setattr(contest, "LONG_SEARCHES", {"td": {"episodes": 1000}})
+    own = "relis_gym.agents.baselines:LeadAgent"
+    rows = [f"--row={row}" for row in ("td", *comparison.CONTROLS, "lead", "random", own)]
+    experiment("agents", "--agent", own, "--reward", "js", *rows)
+    found = tables(experiment.out)
+    assert len(found) == 4
+    for table in found.values():
+        share, evaluations = column(table), column(table, 5)
+        assert max(share["random"], share["td without learning"]) <= share["td"] <= 100
+        assert share[own] == share["lead"]
+        assert all(600 <= evaluations[method] <= 620 for method in ("td", *comparison.CONTROLS))
+    for harder in ("OrderedSumm", "PlantedSumm"):
+        share = column(found[harder])
+        assert share["td without learning"] < share["td"]
+
+
+@pytest.mark.experiment("sb3-tuning")
+def test_the_grid_is_in_percent_of_td(experiment, monkeypatch):
     pytest.importorskip("sb3_contrib")
-    for method in comparison.SB3_AGENTS:
-        monkeypatch.setitem(comparison.BUDGETS, method, (200,))
-    share = column(experiment("agents"))
-    assert share["random"] < share["exact"] == max(share.values())
+    monkeypatch.setattr(sb3_tuning, "RATES", (3e-3,))
+    monkeypatch.setattr(sb3_tuning, "EXPLORATION", (0.01,))
+    monkeypatch.setattr(sb3_tuning, "make_agent", briefly_trained)
+    assert 50 < column(experiment("sb3-tuning", "--row=maskable-ppo"))["maskable-ppo"] <= 101
+
+
+@pytest.mark.experiment("cross-input")
+def test_one_policy_summarises_clusters_that_it_has_not_seen(experiment, audit, monkeypatch):
+    pytest.importorskip("sb3_contrib")
+    monkeypatch.setattr(cross_input, "make_agent", briefly_trained)
+    audit.spy(cross_input, "ExtractiveSummCorpusEnv", clusters_at=0)
+    rouge = column(experiment("cross-input", "--row=Lead", f"--row={cross_input.POLICY}"))
+    assert audit.trained_on
+    assert rouge[cross_input.POLICY] > 0.7 * rouge["Lead"] > 0
+
+
+def briefly_trained(name, **settings):
+    return make_agent(name, **settings | ({"steps": 1024} if name == "maskable-ppo" else {}))
