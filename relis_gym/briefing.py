@@ -1,6 +1,8 @@
 """Documents in, one titled summary per topic, file or value of a column out."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -15,9 +17,10 @@ from relis_gym.grouping.counting import share_of
 from relis_gym.grouping.divisions import divide
 from relis_gym.grouping.parts import Part
 from relis_gym.grouping.representatives import off_theme
-from relis_gym.grouping.themes import find_themes
+from relis_gym.grouping.themes import find_themes, has_several_themes
 from relis_gym.mdp.request import Request
-from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
+from relis_gym.reward_models.concepts.novelty import nothing_is_new
 from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summary import Summary, as_cluster, summarize
 from relis_gym.support.arrays import Ints
@@ -25,6 +28,7 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 
 UNMATCHED = "Nothing here matches the query, so this summary is a general one."
+NOTHING_NEW = "Nothing here is new: the known documents already hold all of it."
 _QUOTES = 3  # for a theme that has no themes within it
 
 
@@ -54,31 +58,38 @@ def brief(
     if left_out := np.setdiff1d(request.keep, chosen.sentences).tolist():
         raise RelisError(f"sentence {left_out[0]} is in keep, but the filter leaves its row out")
 
-    reward = make_reward(reward)
+    reward = reward if reward in REWARDS else make_reward(reward)  # a file is read once
     if hasattr(reward, "for_parts_of"):  # saved preferences would take a group for other documents
         reward = reward.for_parts_of(cluster)
 
+    options = {"reward": reward, "agent": agent, "seed": seed, "arrange": arrange}
+    with _each_notice_once():
+        notices.warn_if_in_vain(chosen.cluster)
+        groups = list(_groups(cluster, chosen, by, request, options))
+    if not any(group.summary or group.note == NOTHING_NEW for group in groups):
+        raise RelisError(_why_empty(chosen.cluster, _request_for(chosen, request)))
+    return sorted(groups, key=lambda group: group.note == UNMATCHED)
+
+
+def _groups(
+    cluster: Cluster, chosen: Part, by: str, request: Request, options: dict[str, Any]
+) -> Iterator[Group]:
     has_themes = by == "topic" and chosen.cluster.derived(find_themes) is not None
     keeps_to_theme = has_themes and request.readable and not cluster.query
     asides = chosen.sentences[off_theme(chosen.cluster)] if keeps_to_theme else np.zeros(0, int)
-    groups = []
     for division in divide(chosen.cluster, by):
         part = Part.of(chosen.cluster, division.documents).within(chosen)
         own = _request_for(part, request)
         is_theme = keeps_to_theme and not division.is_rest
         if is_theme:
             own = _without_asides(own, part, asides)
-        options = {"reward": reward, "agent": copy(agent), "seed": seed, "arrange": arrange}
         summary, note = _summarize_part(division.title, part, own, options)
-        if summary and is_theme and not part.cluster.derived(find_themes):
+        if summary and is_theme and not has_several_themes(part.cluster):
             summary = _best_few(summary)
         size = share_of(len(part.documents), len(chosen.documents), chosen.cluster)
         # What is said of one product is no support for what is said of another.
         searched = chosen if by in ("topic", "document") else part
-        groups.append(Group(division.title, size, note, summary, cluster, part, searched))
-    if not any(group.summary for group in groups):
-        raise RelisError(_why_empty(chosen.cluster, _request_for(chosen, request)))
-    return sorted(groups, key=lambda group: group.note == UNMATCHED)
+        yield Group(division.title, size, note, summary, cluster, part, searched)
 
 
 def _request_for(part: Part, request: Request) -> Request:
@@ -108,9 +119,12 @@ def _summarize_part(
     cluster, note = part.cluster, None
     if cause := _why_empty(cluster, request):
         return None, f"{cause[0].upper()}{cause[1:]}."
+    if not request.keep and nothing_is_new(cluster):
+        return None, NOTHING_NEW
     if matches_nothing(cluster):
         cluster, request = cluster.asked(known=cluster.known), request.but(query=None)
         note = UNMATCHED
+    options = options | {"agent": copy(options["agent"])}  # each summary keeps its own
     try:
         return summarize(cluster, request=request, **options), note
     except RelisError as error:
@@ -129,3 +143,20 @@ def _why_empty(cluster: Cluster, request: Request) -> str | None:
     if lengths.min() > words and not (request.sentences or request.keep):
         return f"nothing fits in {words} words: the shortest sentence has {lengths.min()} words"
     return None
+
+
+@contextmanager
+def _each_notice_once() -> Iterator[None]:
+    said = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        repeated = message in said
+        said.add(message)
+        return not repeated
+
+    notices.logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        notices.logger.removeFilter(is_new)

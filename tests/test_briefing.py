@@ -54,6 +54,24 @@ def test_groups_that_match_the_query_come_first_and_the_others_say_so(mixed, cap
     assert (orchard.documents, orchard.note) == ((3, 4), None)
     assert orchard.summary.cluster.query == "cider"
     assert all("matches the query" in group.note and group.text for group in others)
+    assert not caplog.text
+
+
+def test_a_query_in_vain_is_reported_once(mixed, caplog):
+    assert all(group.note for group in brief(mixed, query="volcano"))
+    brief(mixed, query="ferry", known=UNRELATED[3], reward="concepts-v1")
+    first, second = caplog.messages
+    assert "matches nothing" in first
+    assert "concepts-v1 reads neither" in second
+
+
+def test_a_group_that_is_known_already_is_left_empty(mixed, caplog):
+    ferry, orchard, _ = brief(mixed, known=STORIES["ferry"] + STORIES["orchard"][:1], words=15)
+    assert (ferry.text, ferry.note[:19]) == ("", "Nothing here is new")
+    assert orchard.sentences[0].document == 4
+    assert not caplog.text
+    assert not any(group.text for group in brief(mixed, known=mixed))
+    assert "nothing is new" in caplog.text
 
 
 def test_each_file_has_its_title_or_its_name_and_a_table_is_one_file():

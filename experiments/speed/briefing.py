@@ -88,7 +88,7 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             body.append(
                 [
                     f"{size:,}",
-                    SUMMARY if row is summary else f"--by {row['job']}",
+                    SUMMARY if row is summary else f"by {row['job']}",
                     f"{row['groups']}",
                     f"{row['seconds']:.2f}",
                     f"{row['seconds'] / summary['seconds']:.2f}",

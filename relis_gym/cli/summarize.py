@@ -16,7 +16,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import matching
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.grouping.parts import Part
-from relis_gym.grouping.themes import find_themes
+from relis_gym.grouping.themes import has_several_themes
 from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text
 from relis_gym.output.wording import Result
@@ -104,7 +104,7 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
 
 def _warn_if_starved(summary: Summary) -> None:
     """Notes and chat seldom come in whole sentences, and the summary should not pass for all."""
-    if summary.cluster.derived(find_themes):  # then few are eligible by design
+    if has_several_themes(summary.cluster):  # then few are eligible by design
         return
     eligible = summary.task.rules.eligible
     originals = len({sentence.text for sentence in summary.cluster.sentences})

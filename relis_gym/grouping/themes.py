@@ -22,9 +22,11 @@ from relis_gym.grouping.vectors import (
 )
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints, one_thread
 
-FEWEST_ROWS = 20  # fewer documents are read as stories, however short
-LONGEST_ROW, LONGEST_FILE = 150, 60  # words at the median; longer ones are read as stories too
+# The fewest documents that have themes, and their most words at the median. Others are stories.
+_OF_TABLE = (10, 150)
+_OF_FILES = (20, 60)
 MOST_THEMES = 20
+_LEFT_OVER = 200  # remarks that join the sample for a second look
 _LONGEST_REMARK = 30  # words
 _KEY_SHARE = 0.25  # of a theme's remarks hold each key word,
 _OWNED_SHARE = 0.4  # and they are this many of all that hold it
@@ -47,32 +49,47 @@ def find_themes(cluster: Cluster) -> Themes | None:
     """The themes, if these are many short documents of which half or more have one."""
     words = np.bincount(cluster.document_of, cluster.lengths)
     n_rows = np.count_nonzero(words)
-    longest = LONGEST_ROW if cluster.derived(is_table) else LONGEST_FILE
-    if n_rows < FEWEST_ROWS or np.median(words[words > 0]) > longest:
+    fewest, longest = _OF_TABLE if cluster.derived(is_table) else _OF_FILES
+    if n_rows < fewest or np.median(words[words > 0]) > longest:
         return None
     opens_remark = (cluster.positions == 1) | (words[cluster.document_of] > _LONGEST_REMARK)
-    with one_thread():
-        themes = _themes_of_remarks(cluster, opens_remark, commonest=1.0)
-        if themes and len(themes.keys) == 1:  # all say one thing, so see what else they say
-            themes = _themes_of_remarks(cluster, opens_remark, commonest=0.5)
-    if not themes or len(themes.keys) < 2 or np.sum(themes.of_row != UNPLACED) < n_rows / 2:
-        return None
-    return themes
+
+    def covering_half(commonest: float) -> Themes | None:
+        with one_thread():
+            themes = _themes_of_remarks(cluster, opens_remark, commonest)
+        return themes if themes and np.sum(themes.of_row != UNPLACED) >= n_rows / 2 else None
+
+    themes = covering_half(commonest=1.0)
+    if themes is None or len(themes.keys) > 1:
+        return themes
+    finer = covering_half(commonest=0.5)  # all say one thing, so see what else they say
+    if finer and len(finer.keys) > 1:
+        return finer
+    return themes if cluster.derived(is_table) else None  # files may be reports of one event
+
+
+def has_several_themes(cluster: Cluster) -> bool:
+    themes = cluster.derived(find_themes)
+    return themes is not None and len(themes.keys) > 1
 
 
 def _themes_of_remarks(cluster: Cluster, opens_remark: Bools, commonest: float) -> Themes | None:
     remark_of = np.cumsum(opens_remark) - 1
     vectors, weights = _remark_vectors(cluster, remark_of, commonest)
-    sample = sample_of(np.flatnonzero(np.diff(vectors.terms.start)))
-    terms = vectors.shared_terms(sample)
-    matrix, weights = vectors.dense(sample, terms), weights[terms]
-    holds = matrix > 0
-    seeds = seed_themes(matrix, weights)
-    if (seeds == UNPLACED).all():
-        return None
-    shares = averaging(seeds) @ holds
-    centroids, keys = shares * weights, _key_terms(shares, seeds, holds)
-    nearest = _nearest_themes(vectors, terms, centroids, keys)
+    remarks = np.flatnonzero(np.diff(vectors.terms.start))
+    sample = sample_of(remarks)
+    for _ in range(1 if len(sample) == len(remarks) else 2):
+        terms = vectors.shared_terms(sample)
+        matrix = vectors.dense(sample, terms)
+        seeds = seed_themes(matrix, weights[terms])
+        if (seeds == UNPLACED).all():
+            return None
+        shares = averaging(seeds) @ (matrix > 0)
+        centroids, keys = shares * weights[terms], _key_terms(shares, seeds, matrix > 0)
+        nearest = _nearest_themes(vectors, terms, centroids, keys)
+        # A theme too rare for the sample stands out among the remarks that are left over.
+        left_over = sample_of(remarks[nearest[remarks] == UNPLACED], _LEFT_OVER)
+        sample = np.union1d(sample, left_over)
     order, of_remark, worded = _file_rows(cluster, cluster.document_of[opens_remark], nearest)
     of_row = place_by_columns(cluster, worded)
     described = shares[order], centroids[order], keys[order]
@@ -80,14 +97,14 @@ def _themes_of_remarks(cluster: Cluster, opens_remark: Bools, commonest: float) 
 
 
 def _remark_vectors(cluster: Cluster, remark_of: Ints, commonest: float) -> tuple[Vectors, Floats]:
-    """The terms that at least two rows hold, and at most the share `commonest` of them."""
+    """The terms that enough rows hold to make a theme, and at most the share `commonest`."""
     terms, n_rows = cluster.derived(sentence_terms), len(cluster.documents)
     sentence, term = terms.held.row, terms.held.item
     by_row = Bags.of(cluster.document_of[sentence], term, n_rows)
     holders = np.bincount(by_row.item, minlength=terms.n_terms)
     weights = np.sqrt(np.log((n_rows + 1) / np.maximum(holders, 1)))
     weights[terms.praise] = max(weights[terms.praise], _PRAISE_WEIGHT)
-    kept = ((holders > 1) & (holders <= commonest * n_rows))[term]
+    kept = ((holders >= SMALLEST_THEME) & (holders <= commonest * n_rows))[term]
     by_remark = Bags.of(remark_of[sentence[kept]], term[kept], remark_of[-1] + 1)
     return Vectors(by_remark, weights[by_remark.item], terms.n_terms).scaled_to(1.0), weights
 

@@ -45,11 +45,12 @@ class Vectors(NamedTuple):
             yield chunk, self.dense(chunk, terms)
 
 
-def sample_of(rows: Ints) -> Ints:
+def sample_of(rows: Ints, most: int | None = None) -> Ints:
     """At most `SAMPLE` rows, drawn at random because tables are often sorted or periodic."""
-    if len(rows) <= SAMPLE:
+    most = most or SAMPLE
+    if len(rows) <= most:
         return rows
-    return np.sort(np.random.default_rng(0).choice(rows, SAMPLE, replace=False))
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def averaging(labels: Ints) -> Floats:

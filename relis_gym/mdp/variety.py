@@ -16,10 +16,10 @@ from relis_gym.support.arrays import Ints
 
 
 def one_per_theme(task: Task) -> Task:
-    """The task with only those sentences eligible, or as it was if there are no themes."""
+    """The task with only those sentences eligible, or as it was without several themes."""
     cluster, rules, request = task.cluster, task.rules, task.request
     themes = cluster.derived(find_themes) if request.readable and not cluster.query else None
-    if themes is None:
+    if themes is None or len(themes.keys) < 2:
         return task
     first_copy = cluster.first_copy
     allowed = first_copy == np.arange(task.n_sentences)

@@ -24,5 +24,5 @@ def test_topics_are_scored_against_the_clusters_that_were_mixed(experiment, tmp_
 def test_the_benchmark_briefs_the_rows_in_each_way(experiment):
     experiment("briefing", "--limit", 1, data=())
     groups = {job: int(count) for _, job, count, *_ in experiment.lines}
-    assert groups.pop("--by topic") > 1
-    assert groups == {"one summary": 1, "--by stars": 5, "--by id": 100, "--by document": 1}
+    assert groups.pop("by topic") > 1
+    assert groups == {"one summary": 1, "by stars": 5, "by id": 100, "by document": 1}

@@ -5,7 +5,7 @@ import pytest
 from relis_gym import Cluster, brief, summarize
 from relis_gym.grouping import vectors
 from relis_gym.grouping.topics import find_topics
-from tests.grouping.texts import PRAISE, SMOKE, rows
+from tests.grouping.texts import PRAISE, REVIEWS, SMOKE, rows
 
 TEXTS = PRAISE * 5 + SMOKE
 
@@ -36,9 +36,10 @@ def test_a_theme_has_its_count_its_name_and_a_few_sentences_about_it():
     assert all("smok" in sentence.text.lower() for sentence in smoke.sentences)
 
 
-def test_rows_beyond_the_sample_are_counted(monkeypatch):
-    monkeypatch.setattr(vectors, "SAMPLE", 100)
-    assert [len(group.documents) for group in brief(rows(TEXTS * 4))] == [240, 32]
+def test_a_theme_too_rare_for_the_sample_is_found_and_counted(monkeypatch):
+    monkeypatch.setattr(vectors, "SAMPLE", 40)
+    terse = [text for text in SMOKE if "blender" not in text and "love" not in text]
+    assert [len(group.documents) for group in brief(rows(PRAISE * 40 + terse))] == [480, 6]
 
 
 @pytest.mark.parametrize(("first_stars", "sizes"), [(5, [60, 9]), (1, [60, 8, 1])])
@@ -84,3 +85,13 @@ def test_the_rule_is_off_for_all_sentences_and_for_other_rewards(options):
 @pytest.mark.parametrize("text", ["The same remark again.", "It is what it is.", "12 34"])
 def test_rows_without_themes_are_summarised_all_the_same(text):
     assert brief(rows([text] * 25))[0].text == summarize(rows([text] * 25)).text == text
+
+
+def test_a_small_group_of_one_complaint_still_has_its_count():
+    _, low = brief(rows([*PRAISE * 2, *SMOKE, *SMOKE[:3]], stars=[5] * 24 + [1] * 11), by="stars")
+    assert {sentence.support for sentence in low.sentences} == {11}
+
+
+def test_words_that_two_rows_share_by_chance_do_not_hide_a_small_theme():
+    groups = brief(Cluster.from_paths(REVIEWS))
+    assert [(g.title, len(g.documents)) for g in groups[1:]] == [("Zip", 7), ("Pole", 4)]
