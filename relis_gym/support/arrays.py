@@ -56,12 +56,14 @@ class Bags(NamedTuple):
         return Bags(offsets(sizes), self.item[entries], self.uses[entries])
 
     def keep(self, entries: Bools) -> "Bags":
-        return Bags(offsets(entries)[self.start], self.item[entries], self.uses[entries])
+        (kept,) = entries.nonzero()
+        return Bags(np.searchsorted(kept, self.start), self.item.take(kept), self.uses.take(kept))
 
     def transposed(self, n_items: int) -> "Bags":
-        order = np.argsort(self.item.astype(np.min_scalar_type(n_items)), kind="stable")  # radix
         start = offsets(np.bincount(self.item, minlength=n_items))
-        return Bags(start, self.row[order], self.uses[order].astype(np.int32, copy=False))
+        order = stable_order(self.item)
+        uses = self.uses.take(order).astype(np.int32, copy=False)
+        return Bags(start, self.row.take(order), uses)
 
     def totals(self, n_items: int) -> Ints:
         """How often each item occurs in all rows together."""
@@ -71,8 +73,8 @@ class Bags(NamedTuple):
 def offsets(sizes: Ints | Bools) -> Ints:
     """Where each of consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
+    starts[1:] = sizes
+    return starts.cumsum(out=starts)
 
 
 def run_starts(values: Ints) -> Ints:
@@ -86,22 +88,28 @@ def _starts_a_run(values: Ints) -> Bools:
     return differs
 
 
-def distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """`np.unique(keys, return_inverse=True)` for keys from 0, in a third of its time."""
+def stable_order(keys: Ints) -> Ints:
+    """`np.argsort(keys, kind="stable")` for keys from 0, in a fraction of its time."""
     place_bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + place_bits > 63:
-        return np.unique(keys, return_inverse=True)
-    # Each key carries its place in its low bits, since sorting is much quicker than `argsort`.
+        return np.argsort(keys, kind="stable")
+    # Each key carries its place in its low bits, since NumPy sorts values with vector instructions.
     packed = keys.astype(np.int64)
     packed <<= place_bits
-    packed |= np.arange(len(keys))
+    packed |= np.arange(len(keys), dtype=np.min_scalar_type(len(keys)))
     packed.sort()
-    places = packed & ((1 << place_bits) - 1)
-    packed >>= place_bits
-    is_new = _starts_a_run(packed)
+    packed &= (1 << place_bits) - 1
+    return packed
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """`np.unique(keys, return_inverse=True)` for keys from 0, in half its time."""
+    order = stable_order(keys)
+    rising = keys.take(order)
+    is_new = _starts_a_run(rising)
     inverse = np.empty(len(keys), np.int32)
-    inverse[places] = np.cumsum(is_new, dtype=np.int32) - 1
-    return packed.compress(is_new), inverse
+    inverse[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return rising.compress(is_new), inverse
 
 
 def ranges(starts: Ints | int, sizes: Ints) -> Ints:

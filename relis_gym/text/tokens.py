@@ -1,13 +1,14 @@
 """The tokens of many sentences as numbers, without making a string of each."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from relis_gym.support.arrays import Bools, Ints, offsets
+from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.jit import lean_kernel
 from relis_gym.text.words import TOKEN, find_tokens, has_unspaced_script
 
@@ -32,18 +33,15 @@ class Tokens(NamedTuple):
 
 def scan_tokens(sentences: Sequence[str]) -> Tokens:
     """What `find_tokens` finds in each sentence."""
-    starts = range(0, len(sentences), _CHUNK)
-    chunks = [_scan(sentences[start : start + _CHUNK]) for start in starts]
-    if len(chunks) == 1:
-        return chunks[0]
-    forms, number = numbered(list(chain.from_iterable(chunk.forms for chunk in chunks)))
-    numbers = np.split(number, offsets(np.array([len(chunk.forms) for chunk in chunks]))[1:-1])
-    return Tokens(
-        forms,
-        np.concatenate([own[chunk.form] for own, chunk in zip(numbers, chunks, strict=True)]),
-        np.concatenate([at + chunk.sentence for at, chunk in zip(starts, chunks, strict=True)]),
-        np.concatenate([chunk.quoted for chunk in chunks]),
-    )
+    if len(sentences) <= _CHUNK:
+        return _scan(sentences)
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    chunks = []
+    for start in range(0, len(sentences), _CHUNK):
+        forms, form, sentence, quoted = _scan(sentences[start : start + _CHUNK])
+        number = np.fromiter(map(numbers.__getitem__, forms), np.int32, len(forms))
+        chunks.append((number.take(form), start + sentence, quoted))
+    return Tokens(list(numbers), *map(np.concatenate, zip(*chunks, strict=True)))
 
 
 def numbered(words: Sequence[str]) -> tuple[list[str], Ints]:
