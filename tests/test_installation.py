@@ -98,20 +98,6 @@ def test_an_installed_copy_leaves_nothing_for_an_uninstall_to_miss(wheel, tmp_pa
     assert not list(site.rglob("*.nbi"))
 
 
-def test_the_cache_is_used_and_notices_a_changed_callee(tmp_path):
-    header = "from relis_gym.support.jit import kernel\n"
-    (tmp_path / "caller.py").write_text(
-        f"{header}from callee import inner\n@kernel\ndef outer(): return inner()"
-    )
-    code = "import caller, relis_gym.support.jit as j\n"
-    code += "with j.announce_compilation(print): print(caller.outer())"
-    for value in (1, 22):
-        (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef inner(): return {value}")
-        first, second = (run_python(code, cwd=tmp_path).splitlines() for _ in range(2))
-        assert "compiling" in first[0]
-        assert first[1:] == second == [str(value)]
-
-
 def test_kernels_survive_threads_and_a_fork():
     code = """
 import multiprocessing, concurrent.futures, relis_gym

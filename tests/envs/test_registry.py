@@ -16,7 +16,8 @@ from tests.helpers import ENV_ID
 
 
 def test_the_sweep_sees_every_id():
-    assert {ENV_ID, "ExtractiveSummEnv-v0", CORPUS_ID, "relis/PlantedSumm-v0"} <= set(IDS)
+    assert {ENV_ID, "ExtractiveSummEnv-v0", CORPUS_ID} <= set(IDS)
+    assert {"relis/OrderedSumm-v0", "relis/PlantedSumm-v0"} <= set(IDS)
 
 
 @pytest.mark.parametrize("name", IDS)
