@@ -142,14 +142,7 @@ addEventListener("click", (event) => {
     all(".visited, .returned").forEach(({ classList }) => classList.remove("visited", "returned"));
     const mark = one(link.hash);
     mark.classList.add("visited");
-    if (getComputedStyle(one("#sources")).position === "sticky") {
-      // Beside its sources, the summary stays where it is.
-      event.preventDefault();
-      const top = scrollY;
-      location.replace(link.hash);
-      scrollTo(0, top);
-      mark.scrollIntoView({ block: "nearest" });
-    }
+    if (getComputedStyle(one("#sources")).position === "sticky") holdSummaryStill(mark);
   } else if (link && departure?.isConnected) {
     event.preventDefault(); // a sentence may stand in several lists
     departure.closest("li").classList.add("returned");
@@ -159,6 +152,17 @@ addEventListener("click", (event) => {
   if (event.target.matches(".copy")) copy(event.target);
   closeMenus(event.target.closest("a") ? null : event.target);
 });
+
+// Beside its sources, the summary need not move when a link scrolls them.
+function holdSummaryStill(mark) {
+  const top = scrollY;
+  requestAnimationFrame(() => {
+    const moved = scrollY;
+    scrollTo(0, top);
+    const place = mark.getBoundingClientRect();
+    if (place.top < 0 || place.bottom > innerHeight) scrollTo(0, moved);
+  });
+}
 
 function closeMenus(spared) {
   for (const menu of all(".menu")) if (!menu.contains(spared)) menu.open = false;
