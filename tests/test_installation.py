@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.helpers import ROOT, run_python
+from tests.helpers import ROOT, TIMEOUT, run_python
 
 FOLDERS = ("agents", "examples", "experiments", "reward_models")
 
@@ -77,7 +77,9 @@ def test_the_wheel_summarises_where_no_cache_is_writable(wheel, tmp_path):
         package.with_name("__pycache__").touch()
     variables = {"HOME": str(wheel), "PYTHONPATH": str(tmp_path)}
     command = [sys.executable, "-m", "relis_gym", "summarize", "--example"]
-    done = subprocess.run(command, env=variables, cwd=wheel.parent, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=variables, cwd=wheel.parent, capture_output=True, text=True, timeout=TIMEOUT
+    )
     assert "Marrow Bridge" in done.stdout
     assert "compiling kernels; set NUMBA_CACHE_DIR" in done.stderr
 
@@ -89,7 +91,9 @@ def test_an_installed_copy_leaves_nothing_for_an_uninstall_to_miss(wheel, tmp_pa
     command = [sys.executable, "-m", "relis_gym", "summarize", "--example"]
     variables = {"HOME": str(home), "PYTHONPATH": str(site)}
     first, second = (
-        subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, check=True)
+        subprocess.run(
+            command, env=variables, cwd=tmp_path, capture_output=True, check=True, timeout=TIMEOUT
+        )
         for _ in range(2)
     )
     assert b"compiling" in first.stderr

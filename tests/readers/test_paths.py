@@ -7,7 +7,7 @@ import pytest
 from relis_gym import RelisError, read_corpus
 from relis_gym.readers import READERS, Document
 from relis_gym.support.limits import FILE_SIZE, SENTENCES, UNPACKED_SIZE
-from tests.helpers import RELIS, STORY, run_python
+from tests.helpers import RELIS, STORY, TIMEOUT, run_python
 from tests.readers.helpers import sentences
 
 TEXT = "\n".join(STORY)
@@ -39,10 +39,10 @@ def test_unreadable_files_name_their_cause(tmp_path, name, content, column, caus
         sentences(tmp_path / name, content, column=column)
 
 
-def test_a_bad_file_is_named_and_the_rest_goes_on(tmp_path, relis):
+def test_a_bad_file_is_named_and_the_rest_goes_on(tmp_path, relis, link):
     (tmp_path / "deep").mkdir()
     (tmp_path / "deep" / "a.txt").write_text(TEXT, "utf-8")
-    (tmp_path / "deep" / "loop").symlink_to(tmp_path)
+    link(tmp_path).rename(tmp_path / "deep" / "loop")
     (tmp_path / ".hidden").write_text("A hidden file must never be read by anybody.")
     (tmp_path / "broken.pdf").write_text("no")
     result = relis("summarize", tmp_path, "--format", "json")
@@ -54,7 +54,7 @@ def test_a_bad_file_is_named_and_the_rest_goes_on(tmp_path, relis):
 def test_standard_input_in_an_ascii_locale():
     variables = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     out = subprocess.check_output(
-        [*RELIS, "summarize", "-"], input=TEXT.encode("cp1252"), env=variables
+        [*RELIS, "summarize", "-"], input=TEXT.encode("cp1252"), env=variables, timeout=TIMEOUT
     )
     assert STORY[0] in out.decode()
 
@@ -77,7 +77,9 @@ def write_oversized(path):
 def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path, name, limit):
     write_oversized(tmp_path / name)
     capped = ["bash", "-c", 'ulimit -d 600000; OPENBLAS_NUM_THREADS=1 exec "$@"', "-", *RELIS]
-    done = subprocess.run([*capped, "summarize", tmp_path / name], capture_output=True, text=True)
+    done = subprocess.run(
+        [*capped, "summarize", tmp_path / name], capture_output=True, text=True, timeout=TIMEOUT
+    )
     assert done.returncode == 1
     assert f"{limit.name} limit of {limit.most:,}" in done.stderr
 
