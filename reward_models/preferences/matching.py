@@ -2,7 +2,7 @@
 
 Readers differ in what they leave out (a footnote mark, a word in another font) and in where they
 cut, but none writes other words. So two readings of a sentence are those of which one is the other
-with letters left out.
+with letters left out, or which differ only in how the bytes beyond ASCII were decoded.
 """
 
 import re
@@ -20,7 +20,7 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 _PROBE = 12  # letters of a stored sentence by which candidates are looked up
 _CANDIDATES = 200  # for each probe
 _SHORTEST_PIECE = 20  # letters; a shorter run could stand in any sentence
-_LEAST_SHARE = 0.6  # of the longer reading, where the shorter one has gaps
+_LEAST_SHARE = 0.5  # of the longer reading, where the shorter one has gaps
 
 
 def find_sentences(
@@ -33,6 +33,8 @@ def find_sentences(
         index = exact.get(text)
         if index is None and not verbatim:
             index = cluster.derived(_Letters).find(text)
+        if index is None and not verbatim and not text.isascii():
+            index = cluster.derived(_by_ascii_letters).get(_ascii_letters(text))
         if index is not None:
             found[text] = index
     return found
@@ -45,6 +47,15 @@ def _first_index(cluster: Cluster) -> dict[str, int]:
 
 def _letters(text: str) -> str:
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _ascii_letters(text: str) -> str:
+    return _letters(text.encode("ascii", "ignore").decode())
+
+
+def _by_ascii_letters(cluster: Cluster) -> dict[str, int]:
+    spelt = ((_ascii_letters(text), index) for text, index in cluster.derived(_first_index).items())
+    return {letters: index for letters, index in spelt if len(letters) >= _SHORTEST_PIECE}
 
 
 def _is_shortened(short: str, long: str) -> bool:
@@ -65,19 +76,19 @@ class _Letters:
     def find(self, text: str) -> int | None:
         """The reading of `text` that is nearest to it in length."""
         wanted = _letters(text)
-        probes = wanted[:_PROBE], wanted[len(wanted) // 2 :][:_PROBE], wanted[-_PROBE:]
-        candidates = {
-            index
-            for probe in probes
-            if probe
-            for index in islice(self._holding(probe), _CANDIDATES)
-        }
         readings = [
             (abs(len(self._sentences[index]) - len(wanted)), index)
-            for index in candidates
+            for index in self._candidates(wanted)
             if _is_shortened(*sorted((wanted, self._sentences[index]), key=len))
         ]
         return min(readings)[1] if readings else None
+
+    def _candidates(self, wanted: str) -> Iterable[int]:
+        if len(self._sentences) <= _CANDIDATES:
+            return range(len(self._sentences))
+        size = min(_PROBE, len(wanted) // 4 + 1)
+        probes = filter(None, (wanted[:size], wanted[len(wanted) // 2 :][:size], wanted[-size:]))
+        return {index for probe in probes for index in islice(self._holding(probe), _CANDIDATES)}
 
     def _holding(self, probe: str) -> Iterator[int]:
         following = 0

@@ -48,6 +48,14 @@ def test_version_1_applies_to_its_files_and_to_no_others(kind, caplog):
         summarize(others, reward=path)
 
 
+def test_version_2_applies_to_its_files_and_to_no_fewer(caplog):
+    preferences = make_reward(STORED / "preferences-2.json")
+    answers = preferences.answers(Cluster.from_paths(DOCUMENTS.values()))
+    assert ([answer.choice for answer in answers], caplog.records) == (["b", "skip", "a"], [])
+    with pytest.raises(RelisError, match=r"fictional-ferry\.pdf is missing"):
+        preferences.answers(Cluster.from_paths(DOCUMENTS["csv"]))
+
+
 def test_a_lost_sentence_is_named_and_survives_saving(example, save, caplog):
     shutil.copy(STORED / "preferences-1.json", save)
     before = json.loads(save.read_text())["answers"]
@@ -72,6 +80,8 @@ def test_a_lost_sentence_is_named_and_survives_saving(example, save, caplog):
         ("The pump should allowed to run dry again.", 3),
         ("The barn holds 104 goats in all.", None),
         ("The hall holds 105 seats in all.", None),
+        ("Ka¿dy ¿eglarz wróci³ do portu przed burz¹.", 4),
+        ("The fee is crowns.", 5),
         ("...", None),
     ],
 )
@@ -81,8 +91,12 @@ def test_another_reading_is_found_and_another_sentence_is_not(stored, found):
         "The cooperative has approved the new plan.",
         "Sales to non-U.S. buyers rose by a third in the spring.",
         "The pump should never be allowed to run dry again.",
+        "Każdy żeglarz wrócił do portu przed burzą.",
+        "The fee is 5 crowns.",
     ]
-    assert find_sentences([stored], Cluster.from_sentences([sentences])).get(stored) == found
+    for others in ([], [f"Entry {number} lists sacks of grain." for number in range(300)]):
+        cluster = Cluster.from_sentences([sentences + others], language="en")
+        assert find_sentences([stored], cluster).get(stored) == found
 
 
 def test_version_2_depends_on_no_reader(folder, save):
