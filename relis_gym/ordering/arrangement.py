@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from relis_gym.mdp.task import Task
-from relis_gym.ordering.reader import Reader
-from relis_gym.ordering.sources import Sources, sources
+from relis_gym.ordering.difficulty import Difficulty
+from relis_gym.ordering.sources import Sources, describe_sources
 from relis_gym.support.arrays import Floats, Ints, unpad
 
 # The reward that is given up, as a share of a mean sentence's, to be rid of
@@ -26,33 +26,33 @@ def as_a_text(
     `episodes` are padded summaries and their rewards. The sentences of a document always keep
     their order, and its neighbours stay together, so one that leans follows its predecessor.
     """
-    found = task.cluster.derived(sources)
-    if not found.are_articles or not summary:
-        return _by_date(task, found, summary)
+    sources = task.cluster.derived(describe_sources)
+    if not sources.are_articles or not summary:
+        return _by_date(task, sources, summary)
     if len(summary) > _MOST_SENTENCES:
         document = task.cluster.document_of
-        dated = _by_date(task, found, summary)
+        dated = _by_date(task, sources, summary)
         return tuple(sorted(dated, key=lambda index: document[index] != document[summary[0]]))
-    reader, utility = Reader(task, found), task.reward.score_one(summary)
+    difficulty, utility = Difficulty(task, sources), task.reward.score_one(summary)
     per_sentence = utility / len(summary)
-    best = _in_order(task, found, reader, summary)
-    best_cost = _price(reader, best)
+    best = _in_order(task, sources, difficulty, summary)
+    best_cost = _price(difficulty, best)
     for other, reward in _near_best(episodes, summary):
         loss = (utility - reward) / per_sentence
         if loss >= best_cost:
             break
-        if loss + _least_price(reader, other) < best_cost:
-            text = _in_order(task, found, reader, other)
-            if (cost := loss + _price(reader, text)) < best_cost:
+        if loss + _least_price(difficulty, other) < best_cost:
+            text = _in_order(task, sources, difficulty, other)
+            if (cost := loss + _price(difficulty, text)) < best_cost:
                 best, best_cost = text, cost
     return best
 
 
-def _by_date(task: Task, found: Sources, summary: Sequence[int]) -> tuple[int, ...]:
-    if not found.are_dated:
+def _by_date(task: Task, sources: Sources, summary: Sequence[int]) -> tuple[int, ...]:
+    if not sources.are_dated:
         return tuple(summary)
     document = task.cluster.document_of
-    return tuple(sorted(summary, key=lambda index: (found.lateness[document[index]], index)))
+    return tuple(sorted(summary, key=lambda index: (sources.lateness[document[index]], index)))
 
 
 def _near_best(
@@ -66,35 +66,37 @@ def _near_best(
                 yield other, float(rewards[row])
 
 
-def _price(reader: Reader, text: Sequence[int]) -> float:
+def _price(difficulty: Difficulty, text: Sequence[int]) -> float:
     return sum(
-        _REFERENCE_PRICE * reader.unexplained(index, text[:place])
-        + _TRANSITION_PRICE * max(reader.transition(index, text[:place]), 0)
+        _REFERENCE_PRICE * difficulty.unexplained(index, text[:place])
+        + _TRANSITION_PRICE * max(difficulty.transition(index, text[:place]), 0)
         for place, index in enumerate(text)
     )
 
 
-def _least_price(reader: Reader, chosen: Sequence[int]) -> float:
+def _least_price(difficulty: Difficulty, chosen: Sequence[int]) -> float:
     """No order of these sentences has a lower `_price`."""
-    return _REFERENCE_PRICE * sum(_inevitable(reader, index, chosen) for index in chosen)
+    return _REFERENCE_PRICE * sum(_inevitable(difficulty, index, chosen) for index in chosen)
 
 
-def _inevitable(reader: Reader, index: int, chosen: Sequence[int]) -> float:
-    return reader.unexplained(index, [other for other in chosen if other != index])
+def _inevitable(difficulty: Difficulty, index: int, chosen: Sequence[int]) -> float:
+    return difficulty.unexplained(index, [other for other in chosen if other != index])
 
 
-def _in_order(task: Task, found: Sources, reader: Reader, chosen: Sequence[int]) -> tuple[int, ...]:
+def _in_order(
+    task: Task, sources: Sources, difficulty: Difficulty, chosen: Sequence[int]
+) -> tuple[int, ...]:
     """Again and again, take the next sentence of the earliest document that need not wait."""
     waiting: dict[int, list[int]] = {}
-    for index in _by_date(task, found, sorted(chosen)):
+    for index in _by_date(task, sources, sorted(chosen)):
         waiting.setdefault(task.cluster.sentences[index].document, []).append(index)
-    inevitable = {index: _inevitable(reader, index, chosen) for index in chosen}
+    inevitable = {index: _inevitable(difficulty, index, chosen) for index in chosen}
     text: list[int] = []
     current = -1
 
     def cost_of_taking(document: int) -> float:
         index = waiting[document][0]
-        cost = reader.unexplained(index, text) + reader.transition(index, text)
+        cost = difficulty.unexplained(index, text) + difficulty.transition(index, text)
         if document == current:
             return cost - inevitable[index] - _SAME_DOCUMENT
         return cost - _EXCUSED * inevitable[index] if text else cost

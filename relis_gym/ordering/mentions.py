@@ -20,11 +20,13 @@ _NOUN_PHRASE = re.compile(r"[Tt]he (?=([a-z][a-z-]+)(?: ([a-z-]+))?(?: ([a-z]+))
 _SUPERLATIVE = re.compile(r"\w{3,}(?<!prot|requ|cont|harv|nter)(?<!arr|for|unr)est")
 _VERB = re.compile(r"\w\wed\Z|\A(?:said|says|found|took|came|made|left|began|broke|hit)\Z")
 # Words that compare with, or count from, something in the sentence before.
+_RELATIVE_START = re.compile(
+    r"(?:\w+ ){1,3}(?:later|earlier),|Earlier|Like |Among th|One |Some of|Most of|In the same"
+    r"|A similar "
+)
 _RELATIVE = re.compile(
-    r"^(?:\w+ ){1,3}(?:later|earlier),|^(?:Earlier|Like|Among th|One |Some of|Most of)"
-    r"|^In the same| (?:the two|those|such) (?!as|who|in|of|with|that)[a-z]"
-    r"| (?:of|in|at|on|by|to|for|from) that \w| that \w+\.$"
-    r"| that (?:year|month|week|day|night)|\b[Aa] similar "
+    r" (?:(?:the two|those|such) (?!as|who|in|of|with|that)[a-z]|a similar "
+    r"|(?:of|in|at|on|by|to|for|from) that \w|that (?:\w+\.$|year|month|week|day|night))"
 )
 _STEM_LETTERS, _SUBJECT_LETTERS = 5, 7  # "the company" is not given by "companies"
 _LONGEST_WORD = 40  # characters
@@ -81,8 +83,8 @@ def mentions(sentence: str, document: str, start: int, *, is_lead: bool) -> Ment
             mentioned = any(document.find(stem, 0, start) >= 0 for stem in stems)
             weight = _MENTIONED_BEFORE if mentioned else _DEFINITE
             needs.append(Need(weight if offset else _DEFINITE_SUBJECT, stems=stems))
-    leaning = _RELATIVE_WORD if _RELATIVE.search(sentence) else 0.0
-    return Mentions(tuple(needs), frozenset(names), lowered, leaning)
+    is_relative = _RELATIVE_START.match(sentence) or _RELATIVE.search(sentence)
+    return Mentions(tuple(needs), frozenset(names), lowered, _RELATIVE_WORD if is_relative else 0.0)
 
 
 def _names(sentence: str) -> tuple[set[str], set[str]]:

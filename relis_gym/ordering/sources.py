@@ -16,13 +16,13 @@ _MAIL = (".eml", ".mbox")
 
 class Sources(NamedTuple):
     are_articles: bool  # several, each written to be read on its own
-    are_dated: bool  # all of them, and not all alike
+    are_dated: bool  # all of them, and their dates give an order
     lateness: list[float]  # of each document's date, from 0 to 1
     is_lead: Bools  # (sentences,) the first prose of its document
 
 
-def sources(cluster: Cluster) -> Sources:
-    """Call it as `cluster.derived(sources)`."""
+def describe_sources(cluster: Cluster) -> Sources:
+    """Call it as `cluster.derived(describe_sources)`."""
     documents = cluster.documents
     dates = [document.date or "" for document in documents]
     distinct = sorted(set(dates)) if all(dates) else []
@@ -32,9 +32,11 @@ def sources(cluster: Cluster) -> Sources:
     is_exchange = max(messages, np.mean(cluster.derived(layout).speaker > 0)) > 0.5
     shortest, longest = _ARTICLE_WORDS
     has_their_length = shortest <= words[len(words) // 2] <= longest
+    are_articles = len(words) > 1 and has_their_length and not is_exchange
+    are_remarks = not are_articles and documents[0].row is not None  # which tell no story
     return Sources(
-        are_articles=len(words) > 1 and has_their_length and not is_exchange,
-        are_dated=len(distinct) > 1,
+        are_articles=are_articles,
+        are_dated=len(distinct) > 1 and not are_remarks,
         lateness=[rank.get(date, 0.0) for date in dates],
         is_lead=_leads(cluster),
     )

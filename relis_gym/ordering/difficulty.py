@@ -31,7 +31,7 @@ def _quality() -> _QualityWeights:
     return _QualityWeights(by_name, -by_name["sentences with nothing given"] / _TYPICAL_GAPS)
 
 
-class Reader:
+class Difficulty:
     """Reads a sentence only once it is asked about, so its time does not grow with the cluster."""
 
     def __init__(self, task: Task, sources: Sources) -> None:
@@ -47,7 +47,10 @@ class Reader:
         own = self.mentions(index)
         total = 0.0 if index - 1 in earlier else own.leaning
         for need in own.needs:
-            if not any(self.mentions(other).meets(need) for other in earlier):
+            for other in earlier:
+                if self.mentions(other).meets(need):
+                    break
+            else:
                 total += need.weight
         return total
 
