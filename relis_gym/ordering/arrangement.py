@@ -12,7 +12,8 @@ from relis_gym.support.arrays import Floats, Ints, unpad
 # The reward that is given up, as a share of a mean sentence's, to be rid of
 _REFERENCE_PRICE = 0.07  # one unexplained reference,
 _TRANSITION_PRICE = 0.02  # or one unit of abruptness.
-_MOST_ALTERNATIVES = 16
+_ALTERNATIVES = 16
+_LONG, _LONG_ALTERNATIVES = 8, 3  # each takes time that is quadratic in the number of sentences
 _MOST_SENTENCES = 16  # a longer summary keeps its opening, and goes on document by document
 _EXCUSED = 0.7  # of a reference that no sentence explains: more context may yet make it plain
 _SAME_DOCUMENT = 0.2  # the bonus for going on with the document at hand
@@ -61,7 +62,8 @@ def _near_best(
     """Best first, and one for each reward: equal ones are the same sentences in another order."""
     if episodes is not None:
         drafts, rewards = episodes
-        for row in np.unique(-rewards, return_index=True)[1][:_MOST_ALTERNATIVES]:
+        most = _LONG_ALTERNATIVES if len(summary) > _LONG else _ALTERNATIVES
+        for row in np.unique(-rewards, return_index=True)[1][:most]:
             if (other := unpad(drafts[row])) and set(other) != set(summary):
                 yield other, float(rewards[row])
 

@@ -87,7 +87,8 @@ def compare(
 
 
 def _summaries(cluster: Cluster, judgements: Sequence[Judgement]) -> list[Parts]:
-    finder, summaries = SentenceFinder(cluster), []
+    finder = SentenceFinder(cluster)
+    summaries: list[Parts] = []
     for one in judgements:
         try:
             summaries += map(

@@ -76,7 +76,7 @@ def _minimise(judged: Comparisons, loss: str, penalty: float) -> Floats:
         value, slopes = pair_loss(code, np.outer(utility[first] - utility[second], _SIDES), target)
         by_pair = slopes @ _SIDES
         by_summary = np.bincount(first, by_pair, len(x)) - np.bincount(second, by_pair, len(x))
-        return value + penalty * weights @ weights / 2, by_summary @ x + penalty * weights
+        return value + penalty * float(weights @ weights) / 2, by_summary @ x + penalty * weights
 
     start = np.zeros(x.shape[1])
     return minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-6).x / units
