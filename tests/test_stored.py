@@ -29,6 +29,13 @@ def test_policy(example):
     assert len(agent.learning_curve) == agent.episodes == 50
 
 
+@pytest.mark.filterwarnings("error")
+def test_policy_of_version_2(example):
+    agent = load_agent(STORED / "policy-2.npz")
+    assert agent.predict(Task.create(example, "rouge", keep=[5], drop=[0])) == [5, 43, 24, 22, 47]
+    assert (agent.fitted_reward.name, agent.cross_input) == ("rouge", False)
+
+
 def test_preferences(example):
     reward = make_reward(STORED / "preferences-1.json")
     assert [answer.choice for answer in reward.answers(example)] == ["a", "skip", "b"]

@@ -68,10 +68,11 @@ class TDAgent(Agent):
         weights = Weights(from_table.initial_values(rules, guess, earned), np.zeros(len(sentences)))
         affordable = _MOST_VALUES // (len(guess) * len(sentences))
         episodes = min(max(affordable, _FEWEST_EPISODES), _TABLE_EPISODES)
-        temperatures = pace * earned[-1] / len(guess) * self._temperatures(episodes)
-        summaries, gains = from_table.play(
-            candidates, weights, self._steps(pace), temperatures, rng
-        )
+        # A longer run has the time to cool from a greater heat, and so to leave a local optimum.
+        heat = max((self.episodes or episodes) / _TABLE_EPISODES, 1) ** 0.5
+        temperatures = pace * earned[-1] / len(guess) * self._temperatures(episodes, (heat, 1))
+        steps, uniforms = self._steps(pace), rng.random((len(temperatures), candidates.most + 1))
+        summaries, gains = from_table.play(candidates, weights, steps, temperatures, uniforms)
         self.episodes_played = summaries, gains + table.score_one(task.rules.kept.tolist())
         self.policy = {"sentences": candidates.sentences, **weights._asdict()}
         return from_table.decode(candidates, weights)

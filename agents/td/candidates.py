@@ -75,6 +75,7 @@ class Candidates:
         cheapest_first = cost.argsort(kind="stable")
         self.sentences = sentences[cheapest_first]
         self.needs = free.needs[self.sentences]
+        self.most = int(cost[cheapest_first].cumsum().searchsorted(free.budget, side="right"))
         bags = self._bags(reward)
         holders = np.bincount(bags.item, minlength=len(reward.depth))
         shared = bags.keep(holders[bags.item] > 1)
@@ -92,12 +93,13 @@ class Candidates:
         return len(self.sentences)
 
     def empty_drafts(self, n: int) -> Ints:
-        most = self.knapsack.cost.cumsum().searchsorted(self.knapsack.budget, side="right")
-        return np.full((n, most), PADDING, np.int32)
+        return np.full((n, self.most), PADDING, np.int32)
 
     def summaries(self, drafts: Ints) -> Ints:
         """Padded rows of candidates as rows of sentences, the kept ones first."""
         kept, taken = self._rules.kept, drafts != PADDING
+        if not len(kept) and not self.needs.any():
+            return np.append(self.sentences, PADDING).astype(np.int32)[drafts]
         chosen = drafts[taken]
         row = taken.nonzero()[0].repeat(self.needs[chosen] + 1)
         sizes = np.bincount(row, minlength=len(drafts))

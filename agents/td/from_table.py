@@ -37,31 +37,16 @@ def initial_values(rules: Rules, guess: list[int], earned: Floats) -> Floats:
 
 
 def play(
-    candidates: Candidates,
-    weights: Weights,
-    steps: Steps,
-    temperatures: Floats,
-    rng: np.random.Generator,
+    candidates: Candidates, weights: Weights, steps: Steps, temperatures: Floats, uniforms: Floats
 ) -> tuple[Ints, Floats]:
     """Play and learn from one episode per temperature. Returns their summaries and gains."""
     knapsack, drafts = candidates.knapsack, candidates.empty_drafts(len(temperatures))
-    uniforms, gains = rng.random((len(drafts), drafts.shape[1] + 1)), np.zeros(len(drafts))
+    gains = np.zeros(len(drafts))
     train(knapsack, weights, Scratch.of(knapsack), steps, temperatures, uniforms, drafts, gains)
     return candidates.summaries(drafts), gains
 
 
 def decode(candidates: Candidates, weights: Weights) -> Ints:
     """The greedy policy's episode, which teaches nothing."""
-    knapsack, draft = candidates.knapsack, candidates.empty_drafts(1)
-    cold, unused = np.zeros(1), np.zeros((1, draft.size + 1))
-    train(
-        knapsack,
-        weights,
-        Scratch.of(knapsack),
-        Steps(1.0, 0.0, 0.0),
-        cold,
-        unused,
-        draft,
-        np.zeros(1),
-    )
-    return candidates.summaries(draft)[0]
+    unused = np.zeros((1, candidates.most + 1))
+    return play(candidates, weights, Steps(1.0, 0.0, 0.0), np.zeros(1), unused)[0][0]
