@@ -25,5 +25,6 @@ EXPERIMENTS = {
     "speed": "speed.benchmark",
     "interaction": "speed.interaction",
     "briefing": "speed.briefing",
+    "readers": "speed.readers",
     "scaling": "speed.scaling",
 }

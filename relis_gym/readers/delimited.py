@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 from relis_gym.readers.grids import SAMPLE_ROWS, NumberedCells, filled, find_header, named_rows
-from relis_gym.readers.prose import is_prose
 from relis_gym.readers.source import Source, decode
 from relis_gym.readers.tables import json_rows, row_documents
 from relis_gym.support.errors import RelisError
@@ -63,7 +62,8 @@ def _fit(text: str, delimiter: str, column: str | None) -> float:
     is_spaced = 2 * sum(cell.startswith(" ") for cell in later_cells) > len(later_cells)
     if place is None:
         return even if even == 1 and not is_spaced else 0
-    if place > 0 and not column and is_prose(delimiter.join(table[0])):
+    is_sentence = table[0][-1].endswith(".") and delimiter.join(table[0]).count(" ") > 2
+    if place > 0 and not column and is_sentence:
         return 0
     header_is_spaced = f"{table[0][0]}{delimiter} " in text
     is_doubtful = even < 1 or (place > 0 and len(table[0]) == 2 and not column)

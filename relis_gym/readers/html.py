@@ -9,7 +9,7 @@ import unicodedata
 import warnings
 from itertools import compress
 
-from relis_gym.readers.markup import Element, Placed, parse, placed_blocks
+from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse, placed_blocks
 from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy, to_document
 from relis_gym.readers.source import OwnOutputError, Source, decode
 from relis_gym.readers.visible import keep_visible
@@ -38,13 +38,17 @@ def read(source: Source) -> list[Document]:
     if root.xpath(_OUR_REPORT):
         raise OwnOutputError("it is a report that relis wrote")
     about = _metadata(root)
-    page = placed_blocks(_without_furniture(keep_visible(root)))
-    if not any(is_prose(placed.block.text) for placed in page):
-        root = _without_furniture(keep_visible(parse(markup), unhide=True))
-        page = max(page, placed_blocks(root), key=lambda found: prose_size(p.block for p in found))
-    article = _article(page, trafilatura.extract(root, fast=True, include_comments=False) or "")
+    whole = blocks(keep_visible(root))
+    if not prose_size(whole):  # a script would have revealed it
+        root = keep_visible(parse(markup), unhide=True)
+        whole = blocks(root)
+    page = placed_blocks(_without_furniture(root))
+    if any(is_prose(placed.block.text) for placed in page):
+        article = _article(page, trafilatura.extract(root, fast=True, include_comments=False) or "")
+    else:  # a forum is all comments
+        article = whole
     kept = prose_size(article)
-    left_out = prose_size(placed.block for placed in page) - kept
+    left_out = prose_size(whole) - kept
     source.warn_of_loss(kept, left_out, "it seems to lie outside the page's article")
     return [to_document(article, source.name, **about)]
 
@@ -80,7 +84,8 @@ def _without_furniture(root: Element) -> Element:
             element.clear(keep_tail=True)
     for element in root.xpath("//*[@class or @id]"):
         names = f"{element.get('class', '')} {element.get('id', '')}".lower().split()
-        if any(map(_FURNITURE.fullmatch, names)) and not element.xpath("boolean(.//h1)"):
+        is_furniture = element.tag in BLOCK_TAGS and any(map(_FURNITURE.fullmatch, names))
+        if is_furniture and not element.xpath("boolean(.//h1)"):
             element.clear(keep_tail=True)
     for link in root.xpath("//a[@href][.//p]"):  # a teaser
         if 2 * _paragraph_size(link) < page_size:

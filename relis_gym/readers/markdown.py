@@ -3,6 +3,7 @@
 import re
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 
 from relis_gym.readers.markup import blocks, closed_tags, is_markup, parse
 from relis_gym.readers.prose import GAP, iso_date, prose_size, reads_as_prose, to_document
@@ -16,6 +17,7 @@ _NOTE = re.compile(r"^\[\^[^\[\]\s]+\]:.*(?:\n+(?: {4}|\t).*|\n[^\s#\[].*)*", re
 _NOTE_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
 _ALERT = re.compile(r"^(?:> *\[![A-Za-z]+\].*|:::.*)$", re.M)
 _DEEPEST = 100  # levels; the parser drops what lies deeper
+_DEEPEST_LINK = 4
 
 
 def read(source: Source) -> list[Document]:
@@ -37,10 +39,16 @@ def read(source: Source) -> list[Document]:
     return [document]
 
 
+def _limit_links(state: StateCore) -> None:
+    """The time spent on each `[` that never closes grows with the nesting allowed."""
+    state.md.options["maxNesting"] = _DEEPEST_LINK
+
+
 def _render(text: str) -> str:
     markdown = MarkdownIt(options_update={"maxNesting": _DEEPEST}).enable(
         ["table", "strikethrough"]
     )
+    markdown.core.ruler.before("inline", "shallow_links", _limit_links)
     tokens = markdown.parse(text)
     for inline in tokens:
         closed = closed_tags(inline.content) if inline.children else set()

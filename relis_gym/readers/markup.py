@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 from lxml.html import HTMLParser
 
-from relis_gym.readers.prose import Block, is_prose, reads_as_prose, to_document, word_set
+from relis_gym.readers.prose import Block, is_prose, is_wordy, reads_as_prose, to_document, word_set
 from relis_gym.readers.visible import keep_visible
 
 Element = Any
@@ -29,7 +29,7 @@ _DEEPEST = 100
 
 
 class _ShallowTree:
-    """A parser's target that closes an element early when tags are nested, or left open, too deep.
+    """A parser's target that closes an element early when tags are left open or nested too deep.
 
     libxml2's own tree gives up there, and searching a tree takes longer the deeper it is.
     """
@@ -37,36 +37,45 @@ class _ShallowTree:
     def __init__(self) -> None:
         self._tree = etree.TreeBuilder(parser=HTMLParser())
         self._tree.start("html", {})
-        self._open: list[str | None] = []  # None for an element that has been closed early
+        self._open: list[tuple[str, int]] = []  # each tag, with its depth in the parser's eyes
         self._depth = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag if _NAME.fullmatch(tag) and tag != "html" else "span"
-        if self._depth > _DEEPEST:
-            self._close_innermost()
-            self._open.append(None)
+        if tag == "p":
+            self._close_paragraph()
+        if len(self._open) > _DEEPEST:
+            self._close_from(_DEEPEST)
         valid = {k: _NOT_XML.sub("", v) for k, v in attributes.items() if _NAME.fullmatch(k)}
         self._tree.start(tag, valid)
-        self._open.append(tag)
         self._depth += 1
+        self._open.append((tag, self._depth))
 
     def end(self, tag: str) -> None:
-        if self._open:
-            self._close_innermost()
+        if self._open and self._open[-1][1] == self._depth:
+            self._close_from(len(self._open) - 1)
+        self._depth -= 1
 
     def data(self, text: str) -> None:
         self._tree.data(_NOT_XML.sub(" ", text))
 
     def close(self) -> Element:
-        while self._open:
-            self._close_innermost()
+        self._close_from(0)
         self._tree.end("html")
         return self._tree.close()
 
-    def _close_innermost(self) -> None:
-        if tag := self._open.pop():
-            self._tree.end(tag)
-            self._depth -= 1
+    def _close_paragraph(self) -> None:
+        """In a browser, a paragraph ends the one before even if a `<font>` is open in that."""
+        for place in reversed(range(len(self._open))):
+            tag = self._open[place][0]
+            if tag == "p":
+                self._close_from(place)
+            if tag not in {"b", "em", "font", "i", "strong", "u"}:
+                return
+
+    def _close_from(self, place: int) -> None:
+        while len(self._open) > place:
+            self._tree.end(self._open.pop()[0])
 
 
 def parse(markup: str) -> Element:
@@ -112,7 +121,7 @@ def blocks(root: Element, *, all_cells: bool = False) -> list[Block]:
 def placed_blocks(root: Element, *, all_cells: bool = False) -> list[Placed]:
     """Headings, paragraphs and list items. A table's cell counts only if it holds a sentence."""
     found = list(_walk(root))
-    with_prose = {cell for block, _, cell in found if cell is not None and is_prose(block.text)}
+    with_prose = {cell for block, _, cell in found if cell is not None and is_wordy(block.text)}
     return [p for p in found if all_cells or p.cell is None or p.cell in with_prose]
 
 

@@ -21,6 +21,8 @@ _TYPED_BULLET = re.compile(r"(?:[-–*•◦▪‣·●○■➢\uf0a7\uf0b7]|\(
 _ISO_DATE = re.compile(r"\s*(?:D:)?(\d{4})([-/]?)(\d\d)\2(\d\d)")
 _CODE = re.compile(r"[={}#]|\w\(|^\$ ")
 _FEWEST_WORDS = 5
+_FEWEST_WITHOUT_STOP = 8
+_LONGEST_HEADING = 15  # words, if it ends in a full stop
 
 
 class Block(NamedTuple):
@@ -43,6 +45,11 @@ def is_prose(text: str) -> bool:
         text
     )
     return bool(has_end) and count_words(text[:200]) >= _FEWEST_WORDS
+
+
+def is_wordy(cell: str) -> bool:
+    """Whether a table's cell is worth reading. People often leave out its full stop."""
+    return is_prose(cell) or sum(map(str.isalpha, cell[:200].split())) >= _FEWEST_WITHOUT_STOP
 
 
 def reads_as_prose(text: str) -> bool:
@@ -84,8 +91,7 @@ def to_document(
     **about: Any,
 ) -> Document:
     """Paragraphs with a blank line between them. An opening heading is the title, else `title`."""
-    tidied = (block._replace(text=tidy(block.text)) for block in blocks)
-    listed = [block for block in tidied if block.text or block.heading]
+    listed = [block for block in map(_tidied, blocks) if block.text or block.heading]
     opening = next((block for block in listed if block.text), Block(""))
     if opening.heading == 1 or (opening.heading and not title):
         title = opening.text
@@ -117,6 +123,13 @@ def to_document(
         passages=tuple(passages),
         **about,
     )
+
+
+def _tidied(block: Block) -> Block:
+    text = tidy(block.text)
+    # Contracts number their clauses by styling them as headings.
+    is_clause = block.heading and text.endswith(".") and count_words(text) > _LONGEST_HEADING
+    return block._replace(text=text, heading=0 if is_clause else block.heading)
 
 
 def _outside_bibliographies(blocks: list[Block]) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from pptx.shapes.group import GroupShape
 
 from relis_gym.readers import office
 from relis_gym.readers.office import MATH, Element
-from relis_gym.readers.prose import GAP, Block, is_prose, to_document
+from relis_gym.readers.prose import GAP, Block, is_wordy, to_document
 from relis_gym.readers.raised import raised_text
 from relis_gym.readers.source import Source
 from relis_gym.text.document import Document
@@ -48,7 +48,7 @@ def _slide_blocks(slide: Any) -> Iterator[Block]:
             continue
         if getattr(shape, "has_table", False):
             cells = (list(_paragraphs(cell)) for cell in shape.element.iter(f"{_A}tc"))
-            yield from (Block(text) for cell in cells if any(map(is_prose, cell)) for text in cell)
+            yield from (Block(text) for cell in cells if any(map(is_wordy, cell)) for text in cell)
             continue
         # With a bullet or without, a point on a slide needs no full stop.
         yield from (Block(text, list_item=True) for text in _paragraphs(shape.element))

@@ -115,6 +115,10 @@ def _text_column(rows: list[Row], names: list[str], source: Source) -> str:
         if len(named) > 1:
             source.warn(f"{source.name} has columns {', '.join(map(repr, named))}; read {chosen!r}")
         return chosen
+    if not any(
+        map(str.isalpha, "".join(c for _, row in rows[:_SAMPLE_ROWS] for c in row.values()))
+    ):
+        raise RelisError(f"it holds only numbers; its columns are {listed}")
     called_text = next((name for name in names if column_key(name) == "text"), None)
     if not (chosen := _dominant(sizes) or called_text or _dominant(prose)):
         raise RelisError(f"choose its text column with --column: {listed}")

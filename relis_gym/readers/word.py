@@ -24,7 +24,7 @@ _TYPEWRITTEN = re.compile("preformatted", re.I)
 _UNSEEN = (
     "//w:del[not(parent::w:rPr or parent::w:trPr)] | //w:moveFrom | //w:rt | //w:rPrChange"
     " | //w:pPrChange | //w:sdt[w:sdtPr/w:showingPlcHdr] | //w:commentReference"
-    " | //w:footnoteReference | //w:endnoteReference | //*[local-name() = 'Fallback']"
+    " | //w:footnoteReference | //w:endnoteReference | //*[local-name() = 'Fallback'][.//w:pict]"
 )
 _WRAPPERS = ("customXml", "fldSimple", "moveTo", "ruby", "rubyBase", "dir", "bdo")
 _OFF = {"0", "false", "off"}
@@ -36,7 +36,7 @@ def read(source: Source) -> list[Document]:
         parts = office.unpack(source.data, ".doc")
         main = next(filter(_MAIN_PART.fullmatch, parts))
         body = office.parse_part(parts[main])
-        _rewrite(body, _Styles(parts.get("word/styles.xml")))
+        apart = _rewrite(body, _Styles(parts.get("word/styles.xml")))
         if body.find(f".//{_W}altChunk") is not None:
             source.warn(f"{source.name} embeds other files, which are left out; save it from Word")
         about = office.properties(parts)
@@ -44,8 +44,12 @@ def read(source: Source) -> list[Document]:
         page = mammoth.convert_to_html(
             office.repack(parts), style_map=_STYLE_MAP, include_embedded_style_map=False
         ).value
+        notes = (parts.get(f"word/{kind}.xml") or b"<none/>" for kind in ("footnotes", "endnotes"))
+        noted = sum(len(text) for n in notes for text in office.parse_part(n).itertext(f"{_W}t"))
     found = with_named_turns(blocks(keep_visible(parse(page))))
-    return [to_document(found, source.name, **about)]
+    document = to_document(found, source.name, **about)
+    source.warn_of_loss(len(document.text), noted + apart, "footnotes, captions and code")
+    return [document]
 
 
 class _Styles:
@@ -76,7 +80,8 @@ def _value(element: Element, path: str) -> str | None:
     return None if found is None else found.get(f"{_W}val", "on")
 
 
-def _rewrite(body: Element, styles: _Styles) -> None:
+def _rewrite(body: Element, styles: _Styles) -> int:
+    """Returns the size of the prose that is left out for its style."""
     for mark in body.xpath("//w:pPr/w:rPr/w:moveFrom", namespaces={"w": _NAMESPACE}):
         mark.tag = f"{_W}del"
     for element in body.xpath(_UNSEEN, namespaces={"w": _NAMESPACE}):
@@ -96,16 +101,16 @@ def _rewrite(body: Element, styles: _Styles) -> None:
     for space in body.iter(f"{_W}br", f"{_W}cr", f"{_W}ptab"):
         space.tag = f"{_W}br"
         space.attrib.clear()
-    for paragraph in body.iter(f"{_W}p"):
-        _rewrite_paragraph(paragraph, styles)
+    return sum(_rewrite_paragraph(paragraph, styles) for paragraph in body.iter(f"{_W}p"))
 
 
-def _rewrite_paragraph(paragraph: Element, styles: _Styles) -> None:
+def _rewrite_paragraph(paragraph: Element, styles: _Styles) -> int:
     style_id = _value(paragraph, f"{_W}pPr/{_W}pStyle")
     name = styles.of_style(style_id, f"{_W}name") or style_id or ""
     is_apart = _NOT_PROSE.search(name) is not None
-    if is_apart and _TYPEWRITTEN.search(name):  # pasted mail gets such a style too
-        is_apart = not reads_as_prose("".join(paragraph.itertext(f"{_W}t")))
+    text = "".join(paragraph.itertext(f"{_W}t")) if is_apart else ""
+    if _TYPEWRITTEN.search(name) and reads_as_prose(text):  # pasted mail gets such a style too
+        is_apart = False
     for run in list(paragraph.iter(f"{_W}r")):
         for effect in ("vanish", "strike", "dstrike"):
             setting = styles.setting(run, effect) or styles.of_style(
@@ -126,6 +131,7 @@ def _rewrite_paragraph(paragraph: Element, styles: _Styles) -> None:
         settings = paragraph.find(f"{_W}pPr")
         etree.strip_elements(settings, f"{_W}pStyle", f"{_W}numPr")
         etree.SubElement(settings, f"{_W}pStyle", {f"{_W}val": f"Level{min(level, 6)}"})
+    return len(text) if is_apart and reads_as_prose(text) else 0
 
 
 def _make_run(element: Any, text: str) -> None:

@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks. Each visible sheet is read as a CSV file is."""
 
 import datetime
-import re
 from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
@@ -10,14 +9,13 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 
 from relis_gym.readers import delimited, office
 from relis_gym.readers.grids import named_rows
-from relis_gym.readers.prose import is_prose
+from relis_gym.readers.prose import is_wordy
 from relis_gym.readers.source import Source
 from relis_gym.readers.tables import Row, column_key, row_documents
+from relis_gym.readers.workbook_limits import check_unfolded_size
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import CELLS
 from relis_gym.text.document import Document
-
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 
 
 def read(source: Source) -> list[Document]:
@@ -49,7 +47,7 @@ def _read_export(source: Source) -> list[Document]:
 
 def _sheets(source: Source) -> Iterator[tuple[str, list[Row]]]:
     if not source.data.startswith(office.OLE_MAGIC):
-        _check_extents(office.unpack(source.data, ".xls"))
+        check_unfolded_size(office.unpack(source.data, ".xls"))
     try:
         workbook = CalamineWorkbook.from_filelike(BytesIO(source.data))
     except PasswordError as error:
@@ -69,28 +67,13 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[Row]]]:
                 yield about.name, rows
 
 
-def _check_extents(parts: dict[str, bytes]) -> None:
-    """Calamine holds the whole rectangle around a sheet's cells, however few they are."""
-    for name, part in parts.items():
-        if name.startswith("xl/worksheets/"):
-            height, letters = 0, {b""}
-            for cell in _FILLED_CELL.finditer(part):
-                letters.add(cell[1])
-                height = max(height, int(cell[2]))
-            last = max(letters, key=lambda column: (len(column), column))
-            width = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(last)))
-            CELLS.check(height * width, "the span of one of its sheets")
-
-
 def _sheets_of_text(sheets: dict[str, list[Row]], column: str | None) -> list[str]:
     """A sheet of figures beside a sheet of prose is no loss."""
 
     def has_text(rows: list[Row]) -> bool:
         if column and column_key(column) in map(column_key, rows[0][1]):
             return True
-        return any(
-            is_prose(cell) or cell.count(" ") > 5 for _, row in rows for cell in row.values()
-        )
+        return any(is_wordy(cell) for _, row in rows for cell in row.values())
 
     return [name for name, rows in sheets.items() if has_text(rows)] or list(sheets)
 

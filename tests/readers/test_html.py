@@ -52,6 +52,7 @@ def test_a_sentence_reads_as_it_is_shown(tmp_path, written, shown):
         f"<div>{paragraphs(A, B)}</div><div id=comments>{paragraphs(*STORY, *STORY)}</div>",
         f"<article>{paragraphs(A, B)}</article><a href=/1><h3>More</h3>{paragraphs(C)}</a>",
         f"<main>{paragraphs(A)}<section id=share-price>{paragraphs(B)}</section></main>",
+        f"<div class=comment>{A}</div><div class=comment>{B}</div>",
         f"<div id=app></div><noscript>{paragraphs(A, B)}</noscript>",
         f"<body style='display:none'>{paragraphs(A, B)}",
         f"<form><table><tr><td><a href=/>Home</a><td>{A}<br><br>{B}</table></form>",
@@ -60,7 +61,7 @@ def test_a_sentence_reads_as_it_is_shown(tmp_path, written, shown):
         "<font size=2>" * 3000 + paragraphs(A, B),
         paragraphs(A, B) + "<div class=sidebar>" * 2000,
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_article_is_found(tmp_path, page):
     assert sentences(tmp_path / "a.html", page) == [A, B]

@@ -178,7 +178,7 @@ def test_a_sentence_runs_past_a_footnote_a_header_and_a_table(tmp_path):
         (50, 720, "Year"),
         (150, 720, "Sacks"),
         (50, 708, "Last year"),
-        (150, 708, "40"),
+        (150, 708, "Forty"),
         (50, 680, "Table 1: The sacks that the mill sold."),
         *column(f"building into a museum by the spring. {D}", y=640),
     ]

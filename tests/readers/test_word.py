@@ -163,3 +163,14 @@ def test_a_transcript_from_teams(tmp_path):
         (B, "#t=00:01:10 (Bo Orrin)"),
         (C, "#t=01:02:00 (Ann Vale)"),
     ]
+
+
+def test_a_clause_that_is_styled_as_a_heading_is_text(tmp_path):
+    body = paragraph(f"{A} {B}", settings='<w:pStyle w:val="Heading2"/>')
+    assert sentences(tmp_path / "a.docx", word_file(body)) == [A, B]
+
+
+def test_much_prose_in_captions_is_reported(tmp_path, caplog):
+    body = paragraph(A) + paragraph(B, settings='<w:pStyle w:val="Caption"/>')
+    assert sentences(tmp_path / "a.docx", word_file(body)) == [A]
+    assert "left out 49% of the prose" in caplog.text
