@@ -11,8 +11,7 @@ from relis_gym.support.arrays import Bools, Floats, Ints
 
 _ON_THEME = 0.5  # of the weight that the theme's most typical sentence holds
 _HANDY_WORDS = (5, 25)
-_FINALISTS = 6
-_WELL_SUPPORTED = 0.8  # of the best finalist's support; one that denies the theme has little
+_FINALISTS = 5
 
 
 def typicality(cluster: Cluster, themes: Themes) -> Floats:
@@ -49,6 +48,7 @@ def representatives(
     n_terms = np.diff(cluster.derived(sentence_terms).held.start)
     chosen = []
     for sentences in members(themes.of_sentence):
+        n_rows = len(np.unique(cluster.document_of[sentences]))
         sentences = sentences[allowed[sentences] & (typical[sentences] > 0)]
         if not len(sentences):
             continue
@@ -59,7 +59,15 @@ def representatives(
         # Key words among few others make a sentence that is about the theme and nothing else.
         focus = typical[sentences] / np.sqrt(n_terms[sentences])
         order = np.lexsort((-scores[sentences], -focus))
-        finalists = sentences[order[:_FINALISTS]]
-        support = np.array([len(supporting_documents(cluster, s)) for s in finalists.tolist()])
-        chosen.append(finalists[(support >= _WELL_SUPPORTED * support.max()).argmax()])
+        chosen.append(_well_supported(cluster, sentences[order[:_FINALISTS]].tolist(), n_rows))
     return np.array(chosen, np.int64)
+
+
+def _well_supported(cluster: Cluster, finalists: list[int], n_rows: int) -> int:
+    """The first that half of the theme's rows support, which one that denies it never is."""
+    support = {}
+    for sentence in finalists:
+        support[sentence] = len(supporting_documents(cluster, sentence))
+        if 2 * support[sentence] >= n_rows:
+            break
+    return max(finalists, key=lambda sentence: support.get(sentence, 0))
