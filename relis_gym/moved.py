@@ -27,7 +27,7 @@ MOVED = {
 
 
 class _MovedModules(MetaPathFinder, Loader):
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         package, _dot, old = name.partition(".")
         if package != __package__ or old not in MOVED:
             return None

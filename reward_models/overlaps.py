@@ -7,6 +7,9 @@
 A few sentences share few grams, and one bit for each gram finds them 64 at a time.
 """
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -15,6 +18,7 @@ from relis_gym.reward_models.coverage import Coverage, Totals, worth
 from relis_gym.support.arrays import PADDING, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned, with_fixed_types
 
+_lowest_bit = cast(Callable[[int], int], trailing_zeros)
 _WORD = 64
 _MOST_CELLS = 50_000_000  # in the table of sentences by shared grams
 
@@ -68,7 +72,7 @@ def _score(
                 twice |= once & bits
                 once |= bits
             while twice:
-                gram = unsigned(_WORD * word) + trailing_zeros(twice)
+                gram = unsigned(_WORD * word) + _lowest_bit(twice)
                 twice &= twice - unsigned(1)
                 together, apart = 0, 0.0
                 for step in range(size):

@@ -28,7 +28,7 @@ class Bags(NamedTuple):
         """Count (row, item) pairs."""
         item_bits = int(items.max(initial=0)).bit_length()
         # Narrow keys sort twice as fast.
-        keys = rows.astype(np.int32 if n_rows << item_bits < 2**31 else np.int64)
+        keys: Ints = rows.astype(np.int32 if n_rows << item_bits < 2**31 else np.int64)
         keys <<= item_bits
         keys |= items
         keys.sort()

@@ -65,7 +65,7 @@ def with_fixed_types(compiled: F) -> F:
     """
     if not isinstance(compiled, _Kernel):
         return compiled
-    return cast(F, _FixedTypes(f"{compiled.__module__}:{compiled.__name__}"))
+    return cast(F, _FixedTypes(f"{compiled.py_func.__module__}:{compiled.py_func.__name__}"))
 
 
 class _FixedTypes:
