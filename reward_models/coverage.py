@@ -97,14 +97,18 @@ class Coverage(BoundReward):
         if not np.isfinite(gains).all():
             raise RelisError("the coverage table holds NaN or infinity")
         self.n_sentences = bags.n_rows
-        self.bags = bags.keep(depth[bags.item] > 0)
         self.depth = depth.astype(np.int32)
         self.first_cell = offsets(depth)[:-1]
         # On a binary grid sums are exact, so a summary's value does not depend on their order.
         grid = 2.0 ** (max(np.frexp(gains.max(initial=0))[1], -900) - _BITS)
         self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
         self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
-        grams = np.flatnonzero(depth)
+        self._add_up_gains()
+        # Last, when the large temporaries above are gone.
+        self.bags = bags.keep((depth > 0)[bags.item])
+
+    def _add_up_gains(self) -> None:
+        depth, grams = self.depth, np.flatnonzero(self.depth)
         for k in range(depth.max(initial=0)):
             grams = grams[depth[grams] > k]
             cells, totals = self.first_cell[grams] + k, self.table.start[grams] + k

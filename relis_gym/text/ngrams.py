@@ -104,7 +104,7 @@ def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:
         stop=stop_majority > 0,
         first=np.concatenate([np.arange(len(stems)), first], dtype=np.int32),
         last=np.concatenate([np.arange(len(stems)), last], dtype=np.int32),
-        token_stem=stem,
+        token_stem=use_gram[: len(stem)],
         token_sentence=sentence,
         token_capitalised=form_is_capitalised.take(form),
         token_quoted=quoted,
