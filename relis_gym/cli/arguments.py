@@ -96,7 +96,7 @@ def add_format(parser: ArgumentParser, *formats: str) -> None:
 
 
 class _NameColumns(Action):
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, *_: Any) -> None:
         from relis_gym.data.formats.columns import ROLES  # a summary reads no corpus
 
         columns = dict(namespace.columns or {})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from relis_gym.data.entry import Entry
 from relis_gym.data.formats import Location, regular_files
@@ -16,7 +17,8 @@ def scan(location: Location) -> Iterator[Entry]:
     for folder in sorted(location.path.iterdir()):
         if not (folder.is_dir() and is_visible(folder.name)):
             continue
-        documents, references = [], []
+        documents: list[Path] = []
+        references: list[Path] = []
         for file in regular_files(folder):
             is_reference = _REFERENCE.fullmatch(file.relative_to(folder).parts[0])
             (references if is_reference else documents).append(file)
