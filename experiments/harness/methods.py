@@ -38,6 +38,7 @@ class Method(NamedTuple):
     readable: bool = False
     settings: Mapping[str, Any] = {}  # of the agent
     taught_by: RewardSpec = "rouge"  # the reward on which a cross-input agent is trained
+    episodes_per_cluster: int | None = None  # of that training, so that --limit shortens it
     neural: bool = False  # runs only with --neural
     one_seed: bool = False  # it has no randomness, or costs too much to repeat
     added: tuple[str, ...] = ()  # the `--reward` and `--agent` that it comes from
@@ -53,7 +54,9 @@ class Method(NamedTuple):
         """A cross-input agent comes trained, unless it brought a policy of its own."""
         given = {"vectors": setup.word_vectors, "categories": setup.categories_file}
         takes = vars(make_agent(self.agent)) if self.agent in AGENTS else {}
-        settings = {name: value for name, value in given.items() if name in takes}
+        settings: dict[str, Any] = {name: value for name, value in given.items() if name in takes}
+        if self.episodes_per_cluster:
+            settings["episodes"] = self.episodes_per_cluster * len(training)
         agent = make_agent(self.agent, seed=seed, **settings, **self.settings)
         if agent.cross_input and not agent.policy:
             agent.fit(ExtractiveSummCorpusEnv(training, self.taught_by))
@@ -72,7 +75,7 @@ METHODS = {
     "TCSum": _neural("tcsum"),
     "TCSum⁻": _neural("tcsum-minus"),
     "SRSum": _neural("srsum"),
-    "DeepTD": _neural("deep-td", settings={"episodes": 20_000}),
+    "DeepTD": _neural("deep-td", episodes_per_cluster=225),
     "REAPER": Method("reaper", "linear-td"),
     "RELIS": Method(_FEATURES, "replay-td"),
     "features + linear-td": Method(_FEATURES, "linear-td"),
