@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 from relis_gym.reward_models.base import Reward
 from relis_gym.support.storage import Arrays, Format, PathLike
 
-MODEL = Format("reward-model", 1)
+MODEL = Format("reward-model", 2)  # which adds kinds of model, and changes none
 
 
 class StoredReward(Reward):

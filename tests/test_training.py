@@ -60,4 +60,4 @@ def test_several_corpora_with_their_own_budgets_train_one_model(relis, corpus, t
     long = write_rows(tmp_path / "long.jsonl", [row | {"budget": 120} for row in rows[3:]])
     result = relis("train", short, long, "--out", tmp_path / "model", "--no-report")
     assert "of 6 clusters" in result.err
-    assert make_reward(tmp_path / "model").lengths == (30, 120)
+    assert make_reward(tmp_path / "model").native.lengths == (30, 120)

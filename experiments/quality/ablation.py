@@ -1,12 +1,16 @@
-"""What each part of the default is worth: train on one development split, test on the other."""
+"""What each part of the method is worth: train on one development split, test on the other.
+
+`genres` measures what the query, the known documents and the structure are worth.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
-    DEFAULT,
+    CONCEPTS_NOTE,
     METHODS,
     RANKING_METRICS,
     ROUGE_METRICS,
@@ -14,59 +18,58 @@ from relis_gym.experiments.harness.methods import (
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.reward_models.concepts.lexicon import COLUMNS
 from relis_gym.reward_models.concepts.model import ConceptsModel
+from relis_gym.reward_models.concepts.scorer import Taste
 from relis_gym.reward_models.concepts.training import ConceptSettings
 from relis_gym.support.errors import RelisError
 from relis_gym.training import train
 
-SEEDS = 2
-_CONTEXT = (
-    "centrality",
-    "top centrality",
-    "top likeness to leads",
-    "depth",
-    "names",
-    "attributed",
-    "personal",
-    "numeric",
-    "sentence length",
-    "place in sentence",
-)
-TRAINING = {
-    "one network, not four": ConceptSettings(members=1),
-    "no sentence context": ConceptSettings(without=_CONTEXT),
-    "no lexicon": ConceptSettings(without=COLUMNS),
-    "no training on subsets": ConceptSettings(subsets=False),
+SEEDS = 1
+ALL_SENTENCES = "--all-sentences"
+_NATIVE_ONLY = ConceptSettings(portable_members=0)
+# Rows that need a training of their own, with the arguments of `train`.
+RETRAINED: dict[str, dict[str, Any]] = {
+    "one network a stage, not three": {"settings": replace(_NATIVE_ONLY, members=1)},
+    "no variations of the clusters": {"settings": replace(_NATIVE_ONLY, subsets=False)},
+    "fine-tuned with --loss ce": {"settings": _NATIVE_ONLY, "loss": "ce"},
 }
-BIGRAM_WEIGHTS = {"bigram weight 1": 1.0, "bigram weight 4": 4.0}
-FINE_TUNED, ALL_SENTENCES = "fine-tuned with --loss ce", "--all-sentences"
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
     if len(setup.development) < 2:
         raise RelisError("the ablation needs two splits besides DUC 2004")
-    return [{"tested": split, "seed": seed} for split in setup.development for seed in seeds]
+    tested = [split for split in setup.development if split in setup.tested]
+    return [
+        {"method": method, "split": split, "seed": seed}
+        for method in (CONCEPTS, *RETRAINED)
+        for split in tested
+        for seed in seeds
+    ]
 
 
-def run(setup: Setup, tested: str, seed: int) -> Iterator[Row]:
-    seen = setup.training(tested, among=setup.development)
-    base = train(seen, seed=seed)
-    assert isinstance(base, ConceptsModel)
-    rewards = {
-        DEFAULT: base,
-        **{name: train(seen, seed=seed, settings=settings) for name, settings in TRAINING.items()},
-        **{name: replace(base, bigram_weight=weight) for name, weight in BIGRAM_WEIGHTS.items()},
-        FINE_TUNED: train(seen, seed=seed, loss="ce"),
-        ALL_SENTENCES: base,
+def _adjusted(model: ConceptsModel) -> dict[str, ConceptsModel]:
+    """Rows that share the first one's training."""
+    return {
+        "no lexicon, as in other languages": replace(
+            model, lexicon=replace(model.lexicon, language="")
+        ),
+        "no taste for results": replace(model, taste=Taste(change=1)),
+        "bigram weight 1": replace(model, bigram_weight=1.0),
+        "bigram weight 4": replace(model, bigram_weight=4.0),
+        ALL_SENTENCES: model,
     }
-    for name, reward in rewards.items():
-        method = METHODS[CONCEPTS]._replace(readable=name != ALL_SENTENCES)
-        for row in both_rows(setup, setup.splits[tested], reward, method, seed):
-            yield {**row, "method": name, "split": tested}
+
+
+def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
+    seen = setup.training(split, among=setup.development)
+    model = train(seen, seed=seed, **RETRAINED.get(method, {}))
+    assert isinstance(model, ConceptsModel)
+    for name, reward in {method: model, **(_adjusted(model) if method == CONCEPTS else {})}.items():
+        system = METHODS[CONCEPTS]._replace(readable=name != ALL_SENTENCES)
+        for row in both_rows(setup, setup.splits[split], reward, system, seed):
+            yield row | {"method": name}
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    return comparison(
-        "Ablation", rows, {"rho": RANKING_METRICS["rho"], **ROUGE_METRICS}, against=DEFAULT
-    )
+    metrics = {"rho": RANKING_METRICS["rho"], **ROUGE_METRICS}
+    return comparison("Ablation", rows, metrics, against=CONCEPTS, note=CONCEPTS_NOTE)

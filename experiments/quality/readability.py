@@ -19,9 +19,12 @@ def flaws(summary: Summary) -> dict[str, bool]:
     texts, cluster = [sentence.text for sentence in summary.sentences], summary.cluster
     stems = content_stems(cluster.ngrams)
     return {
-        "Fragment": any(is_fragment(text, len(text.split()), 5) for text in texts),
+        "Fragment": any(is_fragment(text, len(text.split()), 3) for text in texts),
         "Open quotation": any(map(has_open_quotation, texts)),
-        "Dangling first word": any(has_dangling_start(text, cluster.language) for text in texts),
+        "Dangling first word": any(
+            has_dangling_start(text, cluster.language) and index - 1 not in summary.indices
+            for index, text in zip(summary.indices, texts, strict=True)
+        ),
         "Retold sentence": any(
             retells(stems.start, stems.item, *pair) for pair in combinations(summary.indices, 2)
         ),

@@ -1,5 +1,6 @@
 """Where each sentence of a cluster stands in its document's structure."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from relis_gym.text.readability import is_heading
 from relis_gym.text.structure import QUOTED, signature_start
 
 _MOST_PREAMBLE = 3  # lines, such as a date, a byline or a greeting
+_LONGEST_PREAMBLE = 25  # words in each
+_DATE_LINE = re.compile(r"(?:\S+ ){2,4}(?:19|20)\d\d")  # in any language
 
 
 class Layout(NamedTuple):
@@ -75,12 +78,15 @@ def _of_mail(cluster: Cluster) -> Bools:
 
 
 def _preamble(cluster: Cluster, is_content: Bools) -> Bools:
-    """The lines without a sentence's end that come before a document's first sentence."""
+    """The lines before a document's first sentence: they end none, or stand above a date."""
     positions, document = cluster.positions, cluster.document_of
     has_more = positions < np.bincount(document)[document]
+    early = (positions <= _MOST_PREAMBLE) & (cluster.lengths <= _LONGEST_PREAMBLE)
     preamble = np.zeros(len(positions), bool)
-    for index in np.flatnonzero((positions <= _MOST_PREAMBLE) & has_more & ~is_content).tolist():
-        follows_preamble = positions[index] == 1 or preamble[index - 1]
-        short = cluster.lengths[index] <= 20
-        preamble[index] = follows_preamble and short and is_heading(cluster.sentences[index].text)
+    for index in np.flatnonzero(early & has_more & ~is_content).tolist():
+        line, following = cluster.sentences[index].text, cluster.sentences[index + 1].text
+        if positions[index] == 1:
+            preamble[index] = is_heading(line) or _DATE_LINE.fullmatch(following) is not None
+        else:
+            preamble[index] = preamble[index - 1] and is_heading(line)
     return preamble

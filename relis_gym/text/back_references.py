@@ -40,7 +40,9 @@ _AT_HAND = (
 )
 _ONLY_SEEMS_TO_LEAN = re.compile(
     rf"This{_AT_HAND}|Here,? we |It (?:is|was|has been) (?:\w+ly |well[ -])?"
-    r"(?:known|shown|agreed|decided|argued|found|believed|important|essential) (?:that|to)\b"
+    r"(?:known|shown|agreed|decided|argued|found|believed|important|essential|possible)"
+    r" (?:that|to)\b"
+    r"|It (?:seems|appears|turns out) that|So-called|So far,|Both [A-Z][\w ]{1,30} and "
 )
 _PRONOUN = re.compile(r" (?:th(?:ese|is|ey|em|eir)|s?he|hi[ms]|her)\b")
 _NAMELESS_SPEAKER = re.compile(r",['\"”’]* (?:s?he|they) (?:said|says?|added|wrote|told)\b")
@@ -50,7 +52,7 @@ _LATE_SUBJECT = re.compile(
 _DEMONSTRATIVE = re.compile(rf" th(?:ese|is)\b(?!{_AT_HAND})")
 _PERSON = re.compile(r" (?:he|she|him|his|her)\b")
 _PLURAL = re.compile(r" the(?:y|m|ir)\b")
-_PLURAL_NOUN = re.compile(r"\w{2}s\b|\b(?:and|people|police|men|women|children|many)\b")
+_PLURAL_NOUN = re.compile(r"\w{2}s\b|\b(?:and|people|police|men|women|children|many)\b", re.I)
 _QUOTATION = re.compile(r"``.*?''|\".*?\"|“.*?”|«.*?»|^['‘].*['’]")
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+")
 
@@ -70,9 +72,15 @@ def refers_back(text: str, language: str) -> bool:
     return has_dangling_start(text, language) or (language == "en" and _refers_back(text))
 
 
+def opens_with_a_person(text: str) -> bool:
+    return first_word(text) in {"he", "she", "him", "her", "his"}
+
+
 def _refers_back(text: str) -> bool:
     narration = _QUOTATION.sub("", text) if text[0] in "`\"“«'‘" else text
-    if _CONNECTIVE.match(text) or not narration.strip(" ."):  # or nobody is speaking
+    if _CONNECTIVE.match(text) or (
+        narration is not text and not narration.strip(" .")
+    ):  # or nobody is speaking
         return True
     if not _PRONOUN.search(text):
         return False

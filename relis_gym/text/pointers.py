@@ -27,17 +27,15 @@ _UNNUMBERED = re.compile(
 _ASIDE = re.compile(r"\([^()]*\)")
 # Nearly all sentences hold none of these, and are spared the patterns.
 _SIGN = re.compile(
-    r"ig[us. ]|able[s .,]|ection|ote|pendix|[Ee]q[un. s]|xample|§|hart|[Ss]lide"
-    r"|Algo|Annex|Exhib|Sec\."
-    r"|Listing|below|follows|graph|diagram|hapter|ard-look|of th(?:is|e) (?:pa|rep)"
+    r" (?:[Ff](?:ig|ootn|orward-|ollows)|[Tt]able|[Ss](?:ec[t.]|ubsec|lide)|[Ee](?:q[un. s]|x[ah])"
+    r"|Note|[Aa](?:ppend|nnex|lgo)|[Cc]ha[rp]t|Listing|§|below|graph|diagram|re(?:st|mainder) of)"
 )
+_OPENINGS = ("See ", "see ", "Please ", "Refer ", "refer ", "For ", "We", "I ", "I'")
 
 
 def only_points(text: str) -> bool:
     """A claim that merely cites its evidence in brackets is more than a pointer."""
-    if not text.startswith(
-        ("See ", "Please ", "Refer ", "For ", "We", "I ", "I'")
-    ) and not _SIGN.search(text):
+    if not text.startswith(_OPENINGS) and not _SIGN.search(f" {text}"):
         return False
     claim = _ASIDE.sub(lambda aside: aside[0] if aside[0][1:-1].isdigit() else "", text)
     return bool(_NUMBERED.search(claim) or _UNNUMBERED.search(claim))

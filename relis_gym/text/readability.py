@@ -5,11 +5,11 @@ from enum import IntEnum
 
 import regex
 
-from relis_gym.text.back_references import first_word, refers_back
+from relis_gym.text.back_references import opens_with_a_person, refers_back
 from relis_gym.text.pointers import only_points
 from relis_gym.text.sentences import has_open_quotation
 
-FEWEST_WORDS = 8  # in a sentence that stands alone
+FEWEST_WORDS = 7  # in a sentence that stands alone
 _FEWEST_WORDS_OF_ITEM = 4
 _FEWEST_WORDS_AT_ALL = 3
 
@@ -17,11 +17,10 @@ _END = regex.compile(
     r"(?<!\. ?\.)[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\p{Pi}\"' ]*\Z", regex.REVERSE
 )
 _START = regex.compile(r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo}\p{N}]")
-_DEBRIS = re.compile(r"\||\ufffd|@ @|\.\.\.\.|----|====")  # of tables, rules and failed decoding
+_DEBRIS = ("|", "\ufffd", "@ @", "....", "----", "====")  # of tables, rules and failed decoding
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
 _CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
-_PERSONS = frozenset(("he", "she", "him", "her", "his"))
 
 
 class Standing(IntEnum):
@@ -41,7 +40,7 @@ def is_heading(text: str) -> bool:
 
 
 def is_fragment(text: str, words: int, fewest_words: int = FEWEST_WORDS) -> bool:
-    return words < fewest_words or not _START.match(text) or not _END.match(text)
+    return words < fewest_words or not _starts_a_sentence(text) or _is_unfinished(text)
 
 
 def stands_alone(text: str, words: int, language: str) -> bool:
@@ -52,27 +51,38 @@ def standing(text: str, words: int, language: str, *, informal: bool = False) ->
     """An `informal` sentence, such as a list item, needs no capital and no full stop."""
     if words < _FEWEST_WORDS_AT_ALL or _is_damaged(text):
         return Standing.UNUSABLE
-    is_closed = text[-1] not in ":," if informal else _END.match(text)
-    if not is_closed or (language == "en" and only_points(text)):
+    if language == "en" and (only_points(text) or text.endswith(_CUT_SHORT)):
         return Standing.UNUSABLE
-    if language == "en" and (text.endswith(_CUT_SHORT) or (not informal and _TIMELINE.match(text))):
+    if informal:
+        is_closed, is_whole = text[-1] not in ":,", words >= _FEWEST_WORDS_OF_ITEM
+    else:
+        is_closed = not _is_unfinished(text) and not (language == "en" and _TIMELINE.match(text))
+        is_whole = words >= FEWEST_WORDS and _starts_a_sentence(text)
+    if not is_closed:
         return Standing.UNUSABLE
-    whole = (
-        words >= _FEWEST_WORDS_OF_ITEM if informal else words >= FEWEST_WORDS and _START.match(text)
-    )
-    if first_word(text) in _PERSONS:
+    leans = refers_back(text, language)
+    if leans and opens_with_a_person(text):
         return Standing.LEANS
-    if not whole:
+    if not is_whole:
         return Standing.SLIGHT
-    if refers_back(text, language):
+    if leans:
         return Standing.IMPLICIT
     return Standing.QUESTION if text[-1] == "?" and not informal else Standing.ALONE
 
 
+def _starts_a_sentence(text: str) -> bool:
+    return "A" <= text[0] <= "Z" or _START.match(text) is not None
+
+
+def _is_unfinished(text: str) -> bool:
+    plainly_ends = text[-1] == "." and text[-2:-1].isalnum()
+    return not plainly_ends and _END.match(text) is None
+
+
 def _is_damaged(text: str) -> bool:
-    return bool(
+    return (
         has_open_quotation(text)
         or text.count("(") != text.count(")")
-        or _DEBRIS.search(text)
-        or (not text.isprintable() and _CONTROL.search(text))
+        or any(map(text.__contains__, _DEBRIS))
+        or (not text.isprintable() and _CONTROL.search(text) is not None)
     )

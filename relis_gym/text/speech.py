@@ -32,6 +32,8 @@ def spoken_words(text: str) -> str:
 def is_idle_talk(text: str) -> bool:
     """English speech that stumbles often, or has hardly any words of substance."""
     words, stop = _WORD.findall(text.lower()), stop_words("en")
+    if len(words) < _FEWEST_CONTENT_WORDS:
+        return True
     stumbles = sum(
         word in _HESITATIONS or word == before or (len(word) == 1 and word not in "ai0123456789")
         for before, word in zip(["", *words], words, strict=False)

@@ -12,12 +12,12 @@ from functools import cache
 import numpy as np
 from sklearn.cluster import KMeans
 
-from relis_gym.reward_models.concepts.features import sentence_targets
 from relis_gym.reward_models.concepts.lessons import Lesson
 from relis_gym.reward_models.concepts.lexicon import STEP, Entries, Lexicon, style_point
 from relis_gym.reward_models.concepts.matching import number_stems, pair_keys
 from relis_gym.reward_models.concepts.pooling import Poolable
 from relis_gym.reward_models.concepts.profile import profile
+from relis_gym.reward_models.concepts.sentence_features import sentence_targets
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.progress import track
 
@@ -108,16 +108,14 @@ def _vocabulary(lessons: Sequence[Lesson]) -> Lexicon:
 def _evidence(lesson: Lesson) -> Floats:
     """One lesson's part of the sums, for each of its grams."""
     cluster, counts = lesson.cluster, lesson.reference_counts()
-    ngrams, known = cluster.ngrams, cluster.derived(profile)
+    ngrams, base = cluster.ngrams, cluster.derived(profile)
     kept = (counts > 0).mean(axis=0)
     quality = sentence_targets(cluster, kept)[:, 1:].sum(axis=1)
     quality = (quality / max(quality.mean(), 1e-9)).clip(max=8)
-    totals = (
-        Poolable({"uses": np.ones(len(quality)), "quality": quality}).over(known.postings).total
-    )
+    totals = Poolable({"uses": np.ones(len(quality)), "quality": quality}).over(base.postings).total
     uses = counts.mean(axis=0)
     # What a text as long as a reference would hold, if it were drawn from the documents.
-    rate = totals["uses"] * uses[: len(ngrams.stems)].sum() / known.tokens.sum()
+    rate = totals["uses"] * uses[: len(ngrams.stems)].sum() / base.tokens.sum()
     rate *= np.where(ngrams.is_bigram, 0.5, 1)
     parts = (
         np.ones(len(kept)),

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models.concepts.evidence import Evidence
-from relis_gym.reward_models.concepts.features import Features
 from relis_gym.reward_models.concepts.lessons import Lesson
 from relis_gym.reward_models.concepts.model import ConceptsModel
+from relis_gym.reward_models.concepts.sentence_features import Features
 from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.relis.fitting import EPOCHS, PAIRS, draw_pairs
 from relis_gym.reward_models.relis.losses import loss_code, pair_loss, rank_targets
@@ -37,14 +37,16 @@ class RankedPool:
     def of(
         cls, model: ConceptsModel, lesson: Lesson, features: Features, play: Play
     ) -> "RankedPool":
-        prediction, networks = model.native(features, model.change_weight), model.native.careful
-        reward = model.table(features, prediction, lesson.words)
+        prediction, networks = model.native(features, model.taste), model.native.careful
+        reward = model.table(prediction, lesson.words)
         pool, truth = play(lesson, reward)
         cells = [reward.cells(unpad(row)) for row in pool]
         listed, start = np.concatenate(cells), offsets(np.array(list(map(len, cells))))
         entries = reward.gains[listed], reward.cell_gram[listed], start
         earned = sparse.csr_array(entries, (len(pool), len(reward.depth)))[:, prediction.likely]
-        hidden = networks.hidden(networks.rows(features.full(prediction.likely), features.whole))
+        hidden = networks.hidden(
+            networks.rows(prediction.grams.full(prediction.likely), features.whole)
+        )
         rest = reward.score(pool) - earned.sum(axis=1)
         return cls(np.hstack(list(hidden)) / len(networks), earned, rest, truth)
 
@@ -75,7 +77,7 @@ def fine_tune(
     dev = [
         RankedPool.of(model, x, model.features(x.cluster, x.words), play)
         for x in unseen
-        if x.cluster.language == language
+        if model.scorer(x.cluster) is model.native
     ]
     delta = np.zeros(train[0].hidden.shape[1])
     adam = Adam(np.zeros_like(delta), np.zeros_like(delta), np.zeros(1))

@@ -12,7 +12,7 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.request import Request
-from relis_gym.reward_models.concepts.features import sentence_targets
+from relis_gym.reward_models.concepts.sentence_features import sentence_targets
 from relis_gym.support.arrays import Floats
 from relis_gym.text.document import Document
 from relis_gym.text.sentences import split_sentences
@@ -186,7 +186,7 @@ def _update(lesson: Lesson, rng: np.random.Generator) -> Lesson | None:
     known, fresh = _of_documents(lesson, documents[:cut]), _of_documents(lesson, documents[cut:])
 
     def told(cluster: Cluster, text: str) -> int:
-        return np.count_nonzero(cluster.ngrams.count_in(text) * cluster.ngrams.has_content)
+        return int((cluster.ngrams.count_in(text)[cluster.ngrams.has_content] > 0).sum())
 
     answers = [
         " ".join(text for text in part if told(fresh, text) > told(known, text))

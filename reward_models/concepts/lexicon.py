@@ -29,6 +29,7 @@ class Entries(NamedTuple):
     pooled: Ints  # (rows, measures)
     styled: Ints
     strangeness: float  # the distance to the nearest style
+    familiar: float  # the share of the cluster's tokens that it holds
     cues: Columns  # (sentences,) each: how much each one's wording is that of good sentences
 
     @classmethod
@@ -48,7 +49,10 @@ class Entries(NamedTuple):
         size = np.diff(ngrams.bags.start) + 5
         cues = {f"mean: {name}": STEP * values / size for name, values in total.items()}
         cues |= {f"most: {name}": STEP * most[name] for name in list(measures)[:3]}
-        return cls(rows, pooled, styled, strangeness, cues)
+        familiar = np.count_nonzero(rows.take(ngrams.token_stem) >= 0) / max(
+            len(ngrams.token_stem), 1
+        )
+        return cls(rows, pooled, styled, strangeness, float(familiar), cues)
 
     def columns(self, grams: Ints | slice) -> Columns:
         rows = self.rows[grams]

@@ -12,6 +12,10 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Arrays
 
 
+def with_whole(columns: Columns, whole: Mapping[str, float]) -> dict[str, Floats | float]:
+    return {**columns, **{f"cluster: {name}": value for name, value in whole.items()}}
+
+
 @dataclass(frozen=True, eq=False)
 class Networks:
     columns: Sequence[str]  # what they read
@@ -43,7 +47,7 @@ class Networks:
 
     def rows(self, columns: Columns, whole: Mapping[str, float]) -> Floats:
         """The inputs, from columns of all rows and from numbers that describe the cluster."""
-        named = {**columns, **{f"cluster: {name}": value for name, value in whole.items()}}
+        named = with_whole(columns, whole)
         if not named.keys() >= set(self.columns):
             raise RelisError("this reward model reads other features than this release computes")
         size = len(next(iter(columns.values())))

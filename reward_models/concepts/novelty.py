@@ -33,15 +33,19 @@ def novelty(cluster: Cluster) -> Novelty:
     ngrams, n = cluster.ngrams, len(cluster.sentences)
     known = _as_cluster(cluster.known, cluster.language) if cluster.known else None
     if known is None:
-        sentence = dict.fromkeys(("unseen words", "unseen bigrams"), np.zeros(n, np.float32))
-        gram = dict.fromkeys(("known share", "rate over known"), np.zeros(len(ngrams), np.float32))
+        sentence: Columns = dict.fromkeys(
+            ("unseen words", "unseen bigrams"), np.zeros(n, np.float32)
+        )
+        gram: Columns = dict.fromkeys(
+            ("known share", "rate over known"), np.zeros(len(ngrams), np.float32)
+        )
         return Novelty(np.zeros(n, bool), sentence, gram, {"known": 0.0})
     texts = {sentence.text.casefold() for sentence in known.sentences}
     read = np.array([sentence.text.casefold() in texts for sentence in cluster.sentences])
     there, theirs = shared_grams(ngrams, known.ngrams), known.derived(profile)
     # The last entry of each array is for grams that the known documents lack.
     holders = np.append(np.diff(theirs.first_postings.start), 0)[there]
-    uses = np.append(known.ngrams.bags.totals(len(known.ngrams)), 0)[there]
+    uses = np.append(theirs.uses, 0)[there]
     ours = cluster.derived(profile)
     unread_uses = Poolable({"uses": ~read}).over(ours.postings).total["uses"]
     expected = uses * ours.tokens[~read].sum() / theirs.tokens.sum()

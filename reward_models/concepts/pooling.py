@@ -1,14 +1,15 @@
 """Carrying columns of numbers from sentences to their grams, and back."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relis_gym.support.arrays import Bags, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
 
-Columns = dict[str, Floats]
+Columns = dict[str, NDArray[Any]]
 
 
 class Pooled(NamedTuple):
@@ -61,6 +62,6 @@ def window_means(values: Floats, first: Ints, end: Ints, before: int, after: int
     return (running[high] - running[low] - values).clip(0) / (before + after)
 
 
-def relative(values: Floats) -> Floats:
+def relative(values: NDArray[Any]) -> Floats:
     """As shares of the largest."""
     return values / max(values.max(initial=0), 1e-9)

@@ -26,20 +26,15 @@ _ROLES = {
     }.items()
 }
 _MOST_HOLDERS = 20  # documents
-STRUCTURE = (
-    *(f"in {role}" for role in _ROLES),
-    *(f"has {role}" for role in _ROLES),
-    *("list item", "place in section", "spoken", "speaker's share", "speech", "recency"),
-    *("in title", "in heading", "likeness to title", "titled", "asks about speaker"),
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    uses: Ints  # (grams,)
     postings: Bags  # the sentences that use each gram
     first_postings: Bags  # the first of those in each document
     words: Bags  # each sentence's stems, less stop words
-    counted: Bools  # (sentences,) it is prose, in a document that copies no other
+    counted: Bools  # (sentences,) it is prose or a title, in a document that copies no other
     position: Ints  # (sentences,) in its document's prose, from 1
     first: Ints  # (sentences,) the first sentence of its document
     end: Ints  # (sentences,) and the one after the last
@@ -57,12 +52,17 @@ def profile(cluster: Cluster) -> Profile:
     bounds = offsets(np.bincount(document))
     first, end = bounds[document], bounds[document + 1]
     prose = places.prose | ~places.prose.any()
+    counted = prose | (cluster.positions == 1)  # a title is part of the lead
     prose_before = offsets(prose)
     position = (prose_before[1:] - prose_before[first]).clip(1)
     size = (prose_before[end] - prose_before[first]).clip(1)
     tokens = np.bincount(ngrams.token_sentence, minlength=n).clip(1).astype(np.float32)
 
-    word, gram = _word_columns(cluster), _gram_columns(cluster, places, tokens)
+    uses = np.bincount(ngrams.use_gram, minlength=len(ngrams))
+    word, gram = (
+        _word_columns(cluster, uses[:n_stems]),
+        _gram_columns(cluster, places, tokens, uses),
+    )
     is_word = np.append(~ngrams.stop, np.zeros(len(ngrams) - n_stems, bool))
     words = ngrams.bags.keep(is_word[ngrams.bags.item])
     marks = {
@@ -72,7 +72,7 @@ def profile(cluster: Cluster) -> Profile:
     }
     held = Poolable(marks).over(words).total
     postings = ngrams.bags.transposed(len(ngrams))
-    first_postings = _first_in_each_document(postings, document, prose)
+    first_postings = _first_in_each_document(postings, document, counted)
     spread = np.log(np.diff(first_postings.start).clip(1, _MOST_HOLDERS))
     phrases = Poolable({"shared": spread * (ngrams.is_bigram & ngrams.has_content)}).over(
         ngrams.bags
@@ -99,10 +99,11 @@ def profile(cluster: Cluster) -> Profile:
         **_structure(places, tokens),
     }
     return Profile(
+        uses=uses,
         postings=postings,
         first_postings=first_postings,
         words=words,
-        counted=prose & ~copied_documents(cluster.sentences, len(cluster.documents))[document],
+        counted=counted & ~copied_documents(cluster.sentences, len(cluster.documents))[document],
         position=position,
         first=first,
         end=end,
@@ -114,8 +115,8 @@ def profile(cluster: Cluster) -> Profile:
     )
 
 
-def _first_in_each_document(postings: Bags, document: Ints, prose: Bools) -> Bags:
-    postings = postings if prose.all() else postings.keep(prose[postings.item])
+def _first_in_each_document(postings: Bags, document: Ints, counted: Bools) -> Bags:
+    postings = postings if counted.all() else postings.keep(counted[postings.item])
     owner = document.astype(np.int32)[postings.item]
     is_first = np.ones(len(owner) + 1, bool)
     is_first[1:-1] = owner[1:] != owner[:-1]
@@ -162,13 +163,12 @@ def _recency(cluster: Cluster) -> Floats:
     return (2 * np.argsort(order) - (len(dates) - 1)) / max(len(dates) - 1, 1)
 
 
-def _gram_columns(cluster: Cluster, places: Layout, tokens: Floats) -> Columns:
+def _gram_columns(cluster: Cluster, places: Layout, tokens: Floats, uses: Ints) -> Columns:
     ngrams = cluster.ngrams
-    uses = np.bincount(ngrams.use_gram, minlength=len(ngrams)).astype(np.float32)
 
     def mean(by_token: Floats | Bools) -> Floats:
-        totals = np.bincount(ngrams.use_gram, by_token[ngrams.use_token], len(ngrams))
-        return totals.astype(np.float32) / uses
+        totals = np.bincount(ngrams.use_gram, by_token.take(ngrams.use_token), len(ngrams))
+        return (totals / uses).astype(np.float32)
 
     def written_in(texts: set[str]) -> Bools:
         text = "\n".join(sorted(texts)).strip()
@@ -186,10 +186,9 @@ def _gram_columns(cluster: Cluster, places: Layout, tokens: Floats) -> Columns:
     }
 
 
-def _word_columns(cluster: Cluster) -> Columns:
+def _word_columns(cluster: Cluster, uses: Ints) -> Columns:
     ngrams = cluster.ngrams
     n = len(ngrams.stems)
-    uses = np.bincount(ngrams.token_stem, minlength=n)
     length = np.fromiter(map(len, ngrams.stems), np.float32, n)
     number = np.fromiter(map(str.isdigit, ngrams.stems), bool, n)
     return {

@@ -54,7 +54,7 @@ def terms_of(cluster: Cluster) -> Terms:
 
     words, n = marked(set(stems)), len(numbers)
     pairs = {(numbers.get(a), numbers.get(b)) for a, b in pairwise(stems)}
-    both = n + np.flatnonzero(words[ngrams.first[n:]] & words[ngrams.last[n:]]) if stems else []
+    both = n + np.flatnonzero(words[ngrams.first[n:]] & words[ngrams.last[n:]])
     bigrams = [gram for gram in both if (ngrams.first[gram], ngrams.last[gram]) in pairs]
     # In Chinese or Thai a token is one character, and a word takes two of them to match.
     by_character = len(tokens) > 1 and all(len(t) == 1 and not t.isascii() for t in subject)
@@ -68,45 +68,57 @@ def matches_nothing(cluster: Cluster) -> bool:
 
 def relevance(cluster: Cluster) -> Relevance:
     """A query that matches nothing counts as none, and every column is then 0."""
-    ngrams, terms, known = cluster.ngrams, terms_of(cluster), cluster.derived(profile)
+    terms = terms_of(cluster) if cluster.query else None
+    return _relevance(cluster, terms) if terms and terms.subject.any() else _no_query(cluster)
+
+
+def _no_query(cluster: Cluster) -> Relevance:
+    ngrams = cluster.ngrams
     n, n_stems = len(cluster.sentences), len(ngrams.stems)
-    if not terms.subject.any():
-        names = ("match", "match of bigrams", "feedback", "match of document", "asks about speaker")
-        near = [f"{name} {place}" for name in ("match", "feedback") for place in _WINDOWS]
-        return Relevance(
-            np.ones(len(cluster.documents)),
-            dict.fromkeys((*names, *near), np.zeros(n, np.float32)),
-            {"in query": np.zeros(len(ngrams), bool)},
-            dict.fromkeys(("query weight", "feedback weight"), np.zeros(n_stems, np.float32)),
-            dict.fromkeys(("query", "query size", "query found", "query spread"), 0.0),
-        )
-    holders = np.diff(known.postings.start[: n_stems + 1])
+    names = ("match", "match of bigrams", "feedback", "match of document", "asks about speaker")
+    near = [f"{name} {place}" for name in ("match", "feedback") for place in _WINDOWS]
+    return Relevance(
+        np.ones(len(cluster.documents)),
+        dict.fromkeys((*names, *near), np.zeros(n, np.float32)),
+        {"in query": np.zeros(len(ngrams), bool)},
+        dict.fromkeys(("query weight", "feedback weight"), np.zeros(n_stems, np.float32)),
+        dict.fromkeys(("query", "query size", "query found", "query spread"), 0.0),
+    )
+
+
+def _relevance(cluster: Cluster, terms: Terms) -> Relevance:
+    ngrams, base = cluster.ngrams, cluster.derived(profile)
+    n, n_stems = len(cluster.sentences), len(ngrams.stems)
+    holders = np.diff(base.postings.start[: n_stems + 1])
     rarity = np.log1p(n / holders) * ~ngrams.stop
-    weight = terms.subject * np.log1p(n / holders)
+    weight = np.where(terms.subject, np.log1p(n / holders), 0.0)
     in_query = np.append(terms.words, np.zeros(len(ngrams) - n_stems, bool))
     in_query[terms.bigrams] = True
     phrases = terms.bigrams[ngrams.has_content[terms.bigrams]]
     subject = np.flatnonzero(terms.subject)
-    match = _matches(known.postings, subject, weight[subject], n) / (0.7 + known.tokens / 60)
-    focus, document_match = _focus(cluster, known, subject)
+    match = _matches(base.postings, subject, weight[subject], n) / (0.7 + base.tokens / 60)
+    focus, document_match = _focus(cluster, base, subject)
 
     # One round of feedback: words that are far commoner in the best matches than elsewhere.
     votes = relative(match * focus[cluster.document_of]) ** _SHARPNESS
-    voted = Poolable({"votes": votes}).over(known.postings, np.arange(n_stems))
+    voted = Poolable({"votes": votes}).over(base.postings, np.arange(n_stems))
     shared = voted.total["votes"] - 0.7 * voted.most["votes"]
     expansion = relative(np.sqrt(shared) * rarity)
-    feedback = Poolable({"weight": expansion}).over(known.words).total["weight"]
-    direct = {"match": relative(match), "feedback": relative(feedback / np.sqrt(known.tokens + 8))}
-    sentence = {
+    feedback = Poolable({"weight": expansion}).over(base.words).total["weight"]
+    direct: Columns = {
+        "match": relative(match),
+        "feedback": relative(feedback / np.sqrt(base.tokens + 8)),
+    }
+    sentence: Columns = {
         "match": direct["match"],
-        "match of bigrams": np.sqrt(_matches(known.postings, phrases, np.ones(len(phrases)), n)),
+        "match of bigrams": np.sqrt(_matches(base.postings, phrases, np.ones(len(phrases)), n)),
         "feedback": direct["feedback"],
         "match of document": document_match[cluster.document_of],
         "asks about speaker": _asks_about_speaker(cluster),
     }
     for name, values in direct.items():
         for place, reach in _WINDOWS.items():
-            nearby = window_means(values**2, known.first, known.end, *reach)
+            nearby = window_means(values**2, base.first, base.end, *reach)
             sentence[f"{name} {place}"] = relative(nearby)
     whole = {
         "query": 1.0,
@@ -148,17 +160,17 @@ def _document_vectors(cluster: Cluster) -> tuple[Ints, Ints, Floats]:
     return document, bags.item, values / np.sqrt(np.bincount(document, values**2) + 1e-9)[document]
 
 
-def _focus(cluster: Cluster, known: Profile, subject: Ints) -> tuple[Floats, Floats]:
+def _focus(cluster: Cluster, base: Profile, subject: Ints) -> tuple[Floats, Floats]:
     """How much each document counts, and its BM25 match as a share of the best.
 
     A document counts if it matches the query or resembles those that do.
     """
     size = len(cluster.documents)
-    found = known.postings.take(subject)
+    found = base.postings.take(subject)
     cell = found.row.astype(np.int64) * size + cluster.document_of[found.item]
     cells, entry = np.unique(cell, return_inverse=True)
     (term, holder), uses = np.divmod(cells, size), np.bincount(entry, found.uses)
-    length = np.bincount(cluster.document_of, known.tokens, size)
+    length = np.bincount(cluster.document_of, base.tokens, size)
     saturation = uses / (uses + 0.5 + 1.5 * length[holder] / length.mean())
     rarity = np.log1p(size / np.bincount(term))[term]
     match = relative(np.bincount(holder, rarity * saturation, size))

@@ -8,33 +8,34 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.reward_models.concepts.evidence import Evidence
-from relis_gym.reward_models.concepts.features import LANGUAGE_BOUND, Features, sentence_targets
+from relis_gym.reward_models.concepts.gram_features import GramFeatures
 from relis_gym.reward_models.concepts.lessons import Lesson, varied
 from relis_gym.reward_models.concepts.lexicon import Entries
-from relis_gym.reward_models.concepts.model import (
-    BANDS,
-    ConceptsModel,
-    Scorer,
-    likely_grams,
-    rough_log_shares,
+from relis_gym.reward_models.concepts.model import ConceptsModel
+from relis_gym.reward_models.concepts.regression import Design, Examples
+from relis_gym.reward_models.concepts.scorer import BANDS, Scorer, likely_grams, rough_log_shares
+from relis_gym.reward_models.concepts.sentence_features import (
+    LANGUAGE_BOUND,
+    Features,
+    sentence_targets,
 )
-from relis_gym.reward_models.concepts.regression import Examples
 from relis_gym.support.arrays import Floats, Ints, one_thread
 from relis_gym.support.progress import track
 
 _AS_NEW_STYLE = 0.12  # of the lessons, which teach what to do with a genre that was never counted
 _SENTENCES_PER_LESSON = 250
-_GRAMS_PER_LESSON = 200  # besides those that a reference holds, for the rough network
-_PORTABLE_LESSONS = 1500
+_ROUGH_HIDDEN = (32,)
+_GRAMS_PER_LESSON = 400  # besides those that a reference holds, for the rough network
+_PORTABLE_LESSONS = 1200
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConceptSettings:
-    members: int = 4
-    portable_members: int = 2
-    hidden: tuple[int, ...] = (64, 32)
+    members: int = 3
+    portable_members: int = 2  # 0 leaves other languages to the networks of the first
+    hidden: tuple[int, ...] = (48, 24)
     epochs: int = 4
-    decay: float = 3e-3  # the L2 penalty
+    decay: float = 0.15  # the L2 penalty
     subsets: bool = True  # also train on the variations that `lessons` makes
     without: tuple[str, ...] = ()  # features left out, for ablations
 
@@ -58,28 +59,39 @@ def fit_concepts(
     language = Counter(lesson.cluster.language for lesson in lessons).most_common(1)[0][0]
     evidence = Evidence([x for x in lessons if x.cluster.language == language], rng)
     lessons = _balanced(lessons, evidence.style)
-    lengths = min(x.words for x in lessons), max(x.words for x in lessons)
+    shortest, usual, longest = (
+        np.quantile([x.words for x in lessons], [0, 0.5, 1]).astype(int).tolist()
+    )
     if settings.subsets:
         lessons = _with_variations(lessons, evidence.style, rng)
 
-    native = [
+    cases = [
         _case(x, evidence.entries(x, as_new_style=rng.random() < _AS_NEW_STYLE))
         for x in track(lessons, "features")
         if x.cluster.language == language
     ]
-    scorer = _fit_scorer(native, settings, rng)
-    del native
-    if not settings.portable_members:
-        return ConceptsModel(scorer, scorer, evidence.lexicon(), lengths), evidence
-    # The weightiest lessons, and all those in other languages.
-    ranked = sorted(
-        lessons, key=lambda x: (x.cluster.language == language, -x.weight * rng.random())
-    )
-    portable = [_case(x, None) for x in track(ranked[:_PORTABLE_LESSONS], "features")]
-    without = (*settings.without, *LANGUAGE_BOUND)
-    settings = replace(settings, members=settings.portable_members, without=without)
-    model = ConceptsModel(scorer, _fit_scorer(portable, settings, rng), evidence.lexicon(), lengths)
-    return model, evidence
+    native, portable = _fit_scorer(cases, (shortest, longest), settings, rng), None
+    if settings.portable_members:
+        cases.clear()
+        cases = [
+            _case(x, None) for x in track(_portable(lessons, language, usual, rng), "features")
+        ]
+        without = (*settings.without, *LANGUAGE_BOUND)
+        settings = replace(settings, members=settings.portable_members, without=without)
+        portable = _fit_scorer(cases, (shortest, usual), settings, rng)
+    return ConceptsModel(native, portable, evidence.lexicon()), evidence
+
+
+def _portable(
+    lessons: Sequence[Lesson], language: str, usual_words: int, rng: np.random.Generator
+) -> list[Lesson]:
+    """The lessons in other languages, and the weightiest of the rest.
+
+    Long references are left out: without the lexicon, the networks would tell genres by budget.
+    """
+    short = [x for x in lessons if x.words <= 1.5 * usual_words] or lessons
+    ranked = sorted(short, key=lambda x: (x.cluster.language == language, -x.weight * rng.random()))
+    return ranked[:_PORTABLE_LESSONS]
 
 
 def _balanced(lessons: Sequence[Lesson], style: dict[int, int]) -> list[Lesson]:
@@ -119,41 +131,66 @@ def _sample(chances: Floats, rng: np.random.Generator) -> tuple[Ints, Floats]:
     return rows, 1 / chances[rows].clip(max=1)
 
 
-def _fit_scorer(cases: list[_Case], settings: ConceptSettings, rng: np.random.Generator) -> Scorer:
+def _fit_scorer(
+    cases: list[_Case],
+    lengths: tuple[int, int],
+    settings: ConceptSettings,
+    rng: np.random.Generator,
+) -> Scorer:
+    """Each stage learns from what the stages before it predict."""
+    design = Design(settings.hidden, settings.members, settings.epochs, settings.decay)
     examples = Examples(settings.without)
-    for case in track(cases, "sentences"):
-        features = case.features
-        kept = case.targets_of(np.arange(len(features.cluster.ngrams)))[:, 0]
-        targets = sentence_targets(features.cluster, kept)
-        interest = (targets[:, -1] + 0.03) * features.weight
-        rows, weights = _sample(_SENTENCES_PER_LESSON * interest / interest.sum() + 1e-9, rng)
-        columns = {name: values[rows] for name, values in features.sentence.items()}
-        # A long sentence's shares are known better than a short one's.
-        weights *= case.weight * features.weight[rows] * np.exp(columns["sentence length"])
-        examples.add(columns, features.whole, targets[rows], weights)
-    sentences = examples.fit(
-        settings.hidden, min(2, settings.members), settings.epochs, settings.decay, rng
-    )
+    with one_thread():
+        for case in track(cases, "sentences"):
+            _add_sentences(examples, case, rng)
+        sentences = examples.fit(design, rng)
+        scored = [
+            GramFeatures(
+                case.features, sentences.outputs(case.features.sentence, case.features.whole)
+            )
+            for case in track(cases, "scoring sentences")
+        ]
+        for case, grams in track(zip(cases, scored, strict=True), "grams", len(cases)):
+            _add_grams(examples, case, grams, rng)
+        rough = examples.fit(design._replace(hidden=_ROUGH_HIDDEN, members=1), rng)
+        for case, grams in track(zip(cases, scored, strict=True), "likely grams", len(cases)):
+            _add_likely_grams(examples, case, grams, rough_log_shares(rough, grams), rng)
+        return Scorer(sentences, rough, examples.fit(design, rng), lengths)
 
-    for case in track(cases, "grams"):
-        features = case.features
-        with one_thread():
-            features.take_scores(sentences.outputs(features.sentence, features.whole))
-        interest = features.promise() ** 0.7
-        chances = _GRAMS_PER_LESSON * interest / interest.sum()
-        chances[case.held] = np.maximum(chances[case.held], 0.5)
-        grams, weights = _sample(chances, rng)
-        targets = case.targets_of(grams)[:, :1]
-        examples.add(features.rough(grams), features.whole, targets, case.weight * weights)
-    rough = examples.fit((24,), 1, 2, settings.decay / 10, rng)
 
-    for case in track(cases, "likely grams"):
-        with one_thread():
-            log_shares = rough_log_shares(rough, case.features)
-        likely = likely_grams(log_shares)
-        chances = 0.15 + 4 * np.exp(log_shares[likely]) + case.targets_of(likely)[:, 0] * 2
-        rows, weights = _sample(chances * min(1, case.weight), rng)
-        columns, targets = case.features.full(likely[rows]), case.targets_of(likely[rows])
-        examples.add(columns, case.features.whole, targets, case.weight * weights)
-    careful = examples.fit(settings.hidden, settings.members, settings.epochs, settings.decay, rng)
-    return Scorer(sentences, rough, careful)
+def _add_sentences(examples: Examples, case: _Case, rng: np.random.Generator) -> None:
+    features = case.features
+    kept = case.targets_of(np.arange(len(features.cluster.ngrams)))[:, 0]
+    targets = sentence_targets(features.cluster, kept)
+    interest = (targets[:, -1] + 0.03) * features.counts.weight
+    rows, weights = _sample(_SENTENCES_PER_LESSON * interest / interest.sum(), rng)
+    columns = {name: values[rows] for name, values in features.sentence.items()}
+    # A long sentence's shares are known better than a short one's.
+    weights *= case.weight * features.counts.weight[rows] * np.exp(columns["sentence length"])
+    examples.add(columns, features.whole, targets[rows], weights)
+
+
+def _add_grams(
+    examples: Examples, case: _Case, grams: GramFeatures, rng: np.random.Generator
+) -> None:
+    interest = grams.promise() ** 0.7
+    chances = _GRAMS_PER_LESSON * interest / interest.sum()
+    chances[case.held] = np.maximum(chances[case.held], 0.7)
+    rows, weights = _sample(chances, rng)
+    columns, targets = grams.rough(rows), case.targets_of(rows)[:, :1]
+    examples.add(columns, case.features.whole, targets, case.weight * weights)
+
+
+def _add_likely_grams(
+    examples: Examples,
+    case: _Case,
+    grams: GramFeatures,
+    log_shares: Floats,
+    rng: np.random.Generator,
+) -> None:
+    likely = likely_grams(log_shares)
+    is_held = case.targets_of(likely)[:, 0] > 0
+    chances = 0.15 + 4 * np.exp(log_shares[likely]) + is_held
+    rows, weights = _sample(chances * min(1, case.weight), rng)
+    columns, targets = grams.full(likely[rows]), case.targets_of(likely[rows])
+    examples.add(columns, case.features.whole, targets, case.weight * weights)

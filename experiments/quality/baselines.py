@@ -1,0 +1,53 @@
+"""Simple summarisers that any learnt one has to beat. None applies the rules of eligibility."""
+
+import numpy as np
+from scipy import sparse
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.rules import make_rules
+from relis_gym.support.arrays import Floats
+from relis_gym.text.repeats import content_stems
+
+_K1, _B = 1.2, 0.75  # BM25's usual constants
+_THRESHOLD, _DAMPING, _ITERATIONS = 0.1, 0.85, 60  # LexRank's
+
+
+def best_first(cluster: Cluster, scores: Floats, words: int) -> str:
+    """The best sentences that fit, in the order of the sources."""
+    chosen = make_rules(cluster, words).in_order(np.argsort(-scores, kind="stable"))
+    return cluster.text(sorted(chosen))
+
+
+def opening(cluster: Cluster) -> Floats:
+    """The first document from its start, then the next."""
+    return -np.arange(len(cluster.sentences), dtype=float)
+
+
+def _counts(cluster: Cluster) -> sparse.csr_array:
+    bags = content_stems(cluster.ngrams)
+    shape = bags.n_rows, len(cluster.ngrams.stems)
+    return sparse.csr_array((bags.uses.astype(float), bags.item, bags.start), shape, copy=True)
+
+
+def bm25(cluster: Cluster) -> Floats:
+    """Each sentence's match with the query."""
+    counts = _counts(cluster)
+    asked = cluster.ngrams.count_in(cluster.query or "")[: counts.shape[1]] > 0
+    uses, length = counts[:, np.flatnonzero(asked)].toarray(), counts.sum(axis=1)
+    holders = (uses > 0).sum(axis=0)
+    idf = np.log1p((len(uses) - holders + 0.5) / (holders + 0.5))
+    damping = _K1 * (1 - _B + _B * length / max(length.mean(), 1e-9))
+    return (uses * (_K1 + 1) / (uses + damping[:, None])) @ idf
+
+
+def lexrank(cluster: Cluster) -> Floats:
+    """Erkan and Radev (2004): PageRank among sentences whose tf-idf cosine passes a threshold."""
+    counts = _counts(cluster)
+    n = counts.shape[0]
+    vectors = counts * np.log(n / (counts > 0).sum(axis=0).clip(1))
+    vectors = sparse.csr_array(vectors / np.sqrt(vectors.power(2).sum(axis=1)).clip(1e-9)[:, None])
+    links = ((vectors @ vectors.T) > _THRESHOLD).astype(float)
+    rank, degree = np.full(n, 1 / n), links.sum(axis=1).clip(1)
+    for _ in range(_ITERATIONS):
+        rank = (1 - _DAMPING) / n + _DAMPING * (links @ (rank / degree))
+    return rank
