@@ -1,6 +1,5 @@
 """Each reader's time and memory per sentence when its input grows tenfold."""
 
-import gc
 import time
 import tracemalloc
 from collections.abc import Iterator
@@ -52,7 +51,6 @@ def _read(file: Path) -> int:
 
 
 def _seconds(file: Path) -> float:
-    gc.collect()
     start = time.process_time()
     _read(file)
     return time.process_time() - start

@@ -53,7 +53,7 @@ def _pdf(paragraphs: list[str]) -> bytes:
     """Without a table of objects, which PDFium rebuilds."""
     lines = [line for text in paragraphs for line in (*textwrap.wrap(text, 90), "")]
     font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    objects = []
+    objects: list[str] = []
     for start in range(0, len(lines), _LINES_PER_PAGE):
         shown = "".join(f"({line})'" for line in lines[start : start + _LINES_PER_PAGE])
         drawing = f"BT/F 10 Tf 12 TL 50 750 Td{shown}ET"

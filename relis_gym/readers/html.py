@@ -8,6 +8,7 @@ import re
 import unicodedata
 import warnings
 from itertools import compress
+from typing import Any
 
 from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse, placed_blocks
 from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy, to_document
@@ -58,7 +59,7 @@ def _decode_page(data: bytes) -> str:
     return decode(data, label and label[1].decode())
 
 
-def _metadata(root: Element) -> dict[str, str | None]:
+def _metadata(root: Element) -> dict[str, Any]:
     meta = {
         (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): content
         for tag in root.iter("meta")

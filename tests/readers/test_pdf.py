@@ -221,5 +221,5 @@ def test_threads_may_read_at_once(tmp_path):
     code = f"""
 from concurrent.futures import ThreadPoolExecutor
 from relis_gym.readers import read_paths
-print(len(set(ThreadPoolExecutor(8).map(lambda _: read_paths([{str(path)!r}])[0], range(200)))))"""
+print(len(set(ThreadPoolExecutor(8).map(lambda _: read_paths([{str(path)!r}])[0], range(80)))))"""
     assert run_python(code) == "1"

@@ -96,7 +96,8 @@ def rejoined(found: list[Paragraph], headings: set[int]) -> list[Paragraph]:
     ordered: list[Paragraph] = []
     place = 0
     while place < len(found):
-        paragraph, after = list(found[place]), []
+        paragraph = list(found[place])
+        after: list[Paragraph] = []
         while place not in headings and (rest := _continuation(found, place, headings)):
             for between in found[place + 1 : rest]:
                 (ordered if between[0].page == paragraph[0].page else after).append(between)
