@@ -55,7 +55,7 @@ def brief(
     for name in ("keep", "drop"):
         checked_indices(getattr(request, name), len(cluster.sentences), name)
     chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))
-    if left_out := np.setdiff1d(request.keep, chosen.sentences).tolist():
+    if left_out := np.setdiff1d(list(request.keep), chosen.sentences).tolist():
         raise RelisError(f"sentence {left_out[0]} is in keep, but the filter leaves its row out")
 
     reward = reward if reward in REWARDS else make_reward(reward)  # a file is read once

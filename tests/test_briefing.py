@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from relis_gym import Cluster, Document, RelisError, brief, summarize
 from relis_gym.agents import make_agent
@@ -16,6 +18,25 @@ def mixed():
 @pytest.fixture(scope="module")
 def reviews():
     return Cluster.from_paths(REVIEWS)
+
+
+WORDS = st.sampled_from(
+    ["Zip", "pole", "great", "not", "the", "4", "地震", "é", ".", "!", "\n\n", ""]
+)
+ROWS = st.lists(st.lists(WORDS, max_size=8).map(" ".join), min_size=1, max_size=4)
+
+
+@given(ROWS, st.sampled_from([1, 12]), st.sampled_from(["topic", "document", "stars"]))
+def test_any_rows_are_each_in_one_group_within_the_budget(texts, copies, by):
+    texts = ["Zip broke.", *texts * copies]
+    cluster = rows(texts, stars=[number % 3 for number in range(len(texts))])
+    groups = brief(cluster, by=by, words=5, agent="greedy")
+    assert sorted(row for group in groups for row in group.documents) == list(range(len(texts)))
+    for group in groups:
+        assert group.title
+        assert group.words <= 5
+        for sentence in group.sentences:
+            assert sentence.source in set(sentence.supported_by) & set(group.sources)
 
 
 def test_each_topic_is_summarised_as_it_would_be_alone(mixed):

@@ -35,7 +35,7 @@ def by_column(cluster: Cluster, column: str) -> tuple[Ints, list[str]]:
     """Each document's group, or `UNPLACED` if it has no value, and each group's title."""
     name, values = _column(cluster, column)
     groups: dict[str, int] = {}
-    titles = []
+    titles: list[str] = []
     labels = np.full(len(values), UNPLACED)
     for document, value in enumerate(values):
         if key := _key(value):

@@ -29,7 +29,7 @@ def _ratings(cluster: Cluster) -> Floats:
     ratings = np.full(len(cluster.documents), np.nan)
     if not stars:
         return ratings
-    for number, document in enumerate(cluster.documents):
-        ratings[number] = next((stars[cell] for cell in document.cells if cell in stars), np.nan)
+    for row, document in enumerate(cluster.documents):
+        ratings[row] = next((stars[cell] for cell in document.cells if cell in stars), np.nan)
     lowest = min(1.0, *stars.values())  # a table of fours and fives is not one of two extremes
     return (ratings - lowest) / (max(5.0, *stars.values()) - lowest)

@@ -23,7 +23,7 @@ def typicality(cluster: Cluster, themes: Themes) -> Floats:
     weights, keys = np.pad(themes.centroids, (0, 1)), np.pad(themes.keys, (0, 1))
     cells = themes.of_sentence[bags.row], column[bags.item]
     has_key = np.bincount(bags.row, keys[cells], bags.n_rows) > 0
-    return np.bincount(bags.row, weights[cells], bags.n_rows) * has_key
+    return np.bincount(bags.row, weights[cells], bags.n_rows).astype(float) * has_key
 
 
 def off_theme(cluster: Cluster) -> Ints:

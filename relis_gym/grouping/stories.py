@@ -49,9 +49,9 @@ def story_vectors(cluster: Cluster) -> Vectors:
     kept = cluster.derived(subject_stems)[ngrams.token_stem]
     entry = np.unique((document * n_stems + ngrams.token_stem)[kept], return_inverse=True)[1]
     earliness = 0.5 + 2 / np.sqrt(cluster.positions)
-    uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]])
+    uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]]).astype(float)
     if cluster.language == COUNTED_LANGUAGE:
-        uses = uses**0.7  # elsewhere, repeated use is the best sign that a word matters
+        uses **= 0.7  # elsewhere, repeated use is the best sign that a word matters
     terms = cluster.derived(document_stems)
     # Any two long documents of one genre share many words, and two short ones on one topic few.
     words = np.bincount(document, minlength=len(cluster.documents)).clip(*_EXTREME_WORDS)

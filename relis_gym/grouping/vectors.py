@@ -73,4 +73,5 @@ def largest_first(labels: Ints) -> Ints:
 def members(labels: Ints) -> list[Ints]:
     """The rows of group 0, of group 1 and so on."""
     ends = np.cumsum(np.bincount(labels - UNPLACED))
-    return np.split(np.argsort(labels, kind="stable"), ends[:-1])[1:]
+    order: Ints = np.argsort(labels, kind="stable")
+    return np.split(order, ends[:-1])[1:]
