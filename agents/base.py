@@ -77,6 +77,12 @@ class Agent(ABC):
         self.best_episode: list[int] | None = None
         self.steps_taken = 0
 
+    @property
+    def suits_any_task(self) -> bool:
+        """Whether it has a cross-input policy. A subclass's own `fit` may just leave it untied."""
+        untied = self.needs_fit and self.fingerprint is None
+        return bool(self.policy) and (self.cross_input or untied)
+
     def fit(self, env: EnvOrTask) -> Self:
         """Learn a policy for the environment's cluster and reward, from scratch."""
         self._forget()
@@ -131,8 +137,9 @@ class Agent(ABC):
         self.steps_taken += int((drafts != PADDING).sum()) + len(drafts)
 
     def save(self, path: PathLike) -> None:
-        header = {"agent": self.name, "settings": asdict(self)}
+        header: dict[str, Any] = {"agent": self.name, "settings": asdict(self)}
         header |= {name: getattr(self, name) for name in _SAVED}
+        header["cross_input"] = self.cross_input or self.suits_any_task
         header["reward"] = self.fitted_reward and asdict(self.fitted_reward)
         header["earlier_rules"] = self._earlier_rules
         POLICY.save_arrays(path, header, {"learning_curve": self.learning_curve, **self.policy})

@@ -35,7 +35,9 @@ def _silenced_stdout() -> Iterator[None]:
 def _clashing_pairs(rules: Rules) -> Ints:
     everyone = np.arange(len(rules.cost) if len(rules.stems) else 0)
     pairs = [
-        (a, b) for a in everyone for b in np.flatnonzero(rules.clash_table(a[None], everyone[:a]))
+        (a, b)
+        for a in everyone
+        for b in np.flatnonzero(rules.clash_table(np.array([a]), everyone[:a]))
     ]
     return np.array(pairs, np.int64).reshape(-1, 2)
 

@@ -88,9 +88,9 @@ class AnnealAgent(_Search):
         summaries, utilities = list(map(unpad, probes)), task.reward.utilities(probes).tolist()
         spread = utility_scale(task, np.array(utilities))
         present = int(np.argmax(utilities))
-        ends = np.clip([self.first_temperature, self.last_temperature], 1e-9, None)
+        first, last = np.clip([self.first_temperature, self.last_temperature], 1e-9, None)
         usable = task.rules.usable
-        for temperature in spread * np.geomspace(*ends, self.evaluations - len(probes)):
+        for temperature in spread * np.geomspace(first, last, self.evaluations - len(probes)):
             summaries.append(_neighbour(task.rules, usable, summaries[present], rng))
             utilities.append(task.reward.score_one(summaries[-1]))
             if utilities[present] - utilities[-1] <= temperature * rng.exponential():

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from relis_gym.agents import Agent, as_agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import sources_of, supporting_documents
+from relis_gym.mdp.reading_order import reading_order, with_kept_placed, without_copies
 from relis_gym.mdp.request import Request
 from relis_gym.mdp.task import Task
 from relis_gym.mdp.variety import one_per_theme
@@ -18,13 +18,10 @@ from relis_gym.ordering.arrangement import as_a_text
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.notices import warn_if_unread
 from relis_gym.reward_models.registry import fixed_name
-from relis_gym.support.arrays import Floats, Ints, pad
+from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 from relis_gym.text.document import Sentence
-from relis_gym.text.repeats import first_copies
-
-_ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this share
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,13 +69,8 @@ class Summary:
     @classmethod
     def of(cls, task: Task, chosen: Iterable[int], agent: Agent | None = None) -> "Summary":
         """Drop repeated texts, and put the rest in reading order if that costs no reward."""
-        distinct = _without_copies(task, checked_indices(chosen, task.n_sentences, "the summary"))
-        readable = _reading_order(task, distinct)
-        if task.reward.ordered:
-            as_chosen, as_read = task.reward.utilities(pad([distinct, readable]))
-            if as_read < as_chosen - _ROUNDING * abs(as_chosen):
-                return cls(tuple(distinct), task, agent)
-        return cls(readable, task, agent)
+        listed = checked_indices(chosen, task.n_sentences, "the summary")
+        return cls(tuple(reading_order(task, without_copies(task, listed))), task, agent)
 
     @property
     def cluster(self) -> Cluster:
@@ -142,55 +134,23 @@ class Summary:
 
 
 def _scores(task: Task, indices: Sequence[int]) -> Floats:
-    return task.reward.score(np.array(indices, np.int32).reshape(-1, 1))
-
-
-def _without_copies(task: Task, chosen: list[int]) -> list[int]:
-    """Each text once, except that no kept sentence goes."""
-    kept = task.rules.kept.tolist()
-    listed = list(dict.fromkeys([*kept, *chosen]))
-    copies = first_copies([task.cluster.sentences[index] for index in listed])
-    staying = {*kept, *(listed[first] for first in copies)}
-    return [index for index in dict.fromkeys(chosen) if index in staying]
-
-
-def _reading_order(task: Task, chosen: list[int]) -> tuple[int, ...]:
-    """As in the sources, but starting with the document whose first sentence opens best."""
-    cluster = task.cluster
-    openers = list({cluster.document_of[index]: index for index in sorted(chosen)[::-1]}.values())
-    if len(openers) < 2:
-        return tuple(sorted(chosen))
-    scores = _scores(task, openers)
-    opening = (scores - min(scores.min(), 0)) / np.sqrt(cluster.positions[openers])
-    first = cluster.document_of[openers[opening.argmax()]]
-    return tuple(sorted(chosen, key=lambda index: (cluster.document_of[index] != first, index)))
+    return task.reward.utilities(np.array(indices, np.int32).reshape(-1, 1))
 
 
 def solve(task: Task, agent: Agent) -> Summary:
     """The better of the agent's greedy summary and its best training episode."""
-    if not (agent.cross_input and agent.policy):  # such a policy is ready as it is
+    if not agent.suits_any_task:
         agent.fit(task)
     rules, name = task.rules, f"the {agent.name} agent's summary"
     found = [agent.predict(task)]
-    if agent.best_episode and not agent.cross_input:
+    if agent.best_episode and not agent.suits_any_task:
         found.append(agent.best_episode)
     options = [rules.completed(summary) for summary in found if len(summary)]
     if not options:
         # The reward likes nothing better than silence, but a summary was asked for.
         options = task.extensions([]).tolist() or [rules.completed([])]
     best = rules.check(max(options, key=task.reward.score_one), name)
-    return Summary.of(task, _with_kept_placed(task, best) if rules.ordered else best, agent)
-
-
-def _with_kept_placed(task: Task, summary: list[int]) -> list[int]:
-    """Episodes start from the kept sentences, but the reward may like them better elsewhere."""
-    runs, kept = task.rules.runs(summary), task.rules.kept
-    for run in [run for run in runs if run[0] in kept]:
-        others = [other for other in runs if other != run]
-        orders = [runs, *([*others[:at], run, *others[at:]] for at in range(len(runs)))]
-        utilities = task.reward.utilities(pad([list(chain(*order)) for order in orders]))
-        runs = orders[utilities.argmax()]
-    return list(chain(*runs))
+    return Summary.of(task, with_kept_placed(task, best), agent)
 
 
 def as_cluster(documents: Cluster | Iterable[str] | str, language: str | None) -> Cluster:

@@ -12,10 +12,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 
+import numpy as np
 import pytest
 
-from relis_gym import Cluster, RelisError, Request
-from relis_gym.agents import load_agent, make_agent
+from relis_gym import Cluster, RelisError, Request, summarize
+from relis_gym.agents import Agent, load_agent, make_agent
 from relis_gym.envs import Task
 from relis_gym.moved import MOVED
 from relis_gym.reward_models import REWARDS, make_reward
@@ -102,6 +103,22 @@ def test_its_readable_policies_apply_under_old_and_new_rules(file, tmp_path):
     assert set(predict(Cluster.example())) & set(summary)
     with pytest.raises(RelisError, match="another cluster, budget"):
         agent.predict(Task.create(stricter, reward, readable=True, words=90))
+
+
+def test_a_subclass_whose_own_fit_ties_it_to_no_task_is_not_fitted_again(tiny, example, tmp_path):
+    class Nth(Agent):
+        name = "nth"
+
+        def fit(self, env):
+            self.policy = {"n": np.array([env.n_sentences - 1])}
+            return self
+
+        def _predict(self, task):
+            return self.policy["n"]
+
+    Nth().fit(Task.create(tiny, "js")).save(tmp_path / "policy")
+    for agent in (Nth().fit(Task.create(tiny, "js")), Nth.load(tmp_path / "policy")):
+        assert summarize(example, reward="js", agent=agent, readable=False).indices == (8,)
 
 
 def test_its_policies_notice_another_reward(example):

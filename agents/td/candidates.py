@@ -45,7 +45,8 @@ def within(order: Ints, rules: Rules, budgets: float) -> Ints:
 
 def _by_gain_per_word(rules: Rules, reward: Coverage, draft: list[int], sentences: Ints) -> Ints:
     """Those of `sentences` that fit `draft`, each counted with the missing ones that it needs."""
-    gains, costs = reward.gains_after(draft), rules.cost.copy()
+    gains = reward.gains_after(draft)
+    costs: Floats = rules.cost.astype(float)
     left = rules.budget - costs[draft].sum()
     gains[draft] = costs[draft] = 0
     gains, costs = with_needed(gains, rules.needs), with_needed(costs, rules.needs)

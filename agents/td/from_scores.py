@@ -27,8 +27,7 @@ def guide_of(task: Task, scale: float) -> Coverage:
     """What the reward's table says that sentences add to the kept ones. It may say nothing."""
     if guide := task.reward.coverage:
         return guide.with_gains(guide.gains / scale).after(task.rules.kept)
-    nothing = np.zeros(0, np.int32)
-    return Coverage(Bags.of(nothing, nothing, task.n_sentences), nothing, np.zeros(0))
+    return Coverage(Bags.empty(task.n_sentences), np.zeros(0, np.int32), np.zeros(0))
 
 
 def model_sizes(candidates: Candidates) -> dict[str, int]:
@@ -76,7 +75,8 @@ class Learner:
         self._pace = pace_for(max((added != PADDING).sum() / PROBES, 1))
 
         alone = self._scores_alone(rules.usable) / self.scale
-        listed, by_budget = np.zeros(0, np.int64), np.zeros(rules.budget + 1)
+        listed: Ints = np.zeros(0, np.int64)
+        by_budget: Floats = np.zeros(rules.budget + 1)
         if task.reward.coverage:
             listed, guess = shortlist(rules, guide, breadth)
             by_budget = initial_values(rules, guess, running_utility(guide, guess))
@@ -111,7 +111,8 @@ class Learner:
 
     def train(self, temperatures: Floats, steps: Steps) -> tuple[Ints, Floats]:
         """Every episode's summary and utility."""
-        player, summaries, utilities = self.player, [], []
+        player, utilities = self.player, []
+        summaries: list[tuple[int, ...]] = []
         known = player.candidates.knapsack, player.facts, player.model, steps, self._pace
         for start in range(0, len(temperatures), _BATCH):
             batch = self._pace * temperatures[start : start + _BATCH]

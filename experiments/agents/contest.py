@@ -3,7 +3,7 @@
 from dataclasses import fields, replace
 from functools import cache
 from time import process_time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def arena(setup: Setup, environment: str, split: str, index: int) -> Arena:
     elif environment == ORDERED:
         task = OrderedSummEnv(setup.splits[split][index]).task
     else:
-        reward = {} if environment == EXTRACTIVE else {"reward": environment}
+        reward: dict[str, Any] = {} if environment == EXTRACTIVE else {"reward": environment}
         task = ExtractiveSummEnv(setup.splits[split][index], **reward).task
     drawn = random_summaries(task.rules, 1000, np.random.default_rng(_SEARCH_SEED))
     random = float(task.reward.utilities(drawn).mean())

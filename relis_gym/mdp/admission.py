@@ -24,7 +24,7 @@ class Admission(NamedTuple):
 
 
 def admit(cluster: Cluster, request: Request, cost: Ints, budget: int) -> Admission:
-    keep = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
+    keep: Ints = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
     drop = checked_indices(request.drop, len(cost), "drop")
     eligible, leans = np.ones(len(cost), bool), np.zeros(len(cost), bool)
     eligible[drop] = False

@@ -188,15 +188,13 @@ def make_rules(cluster: Cluster, words: int, request: Request | None = None, **a
     cost = np.ones_like(cluster.lengths) if request.sentences else cluster.lengths.copy()
     budget = int(request.sentences or words)
     eligible, needs, kept = admit(cluster, request, cost, budget)
-    stem_start, stems = np.zeros(len(cost) + 1, np.int64), np.zeros(0, np.int32)
-    if request.readable:
-        stem_start, stems, _ = content_stems(cluster.ngrams)
-    rules = Rules(budget, cost, eligible, stem_start, stems, needs, kept)
+    stems = content_stems(cluster.ngrams) if request.readable else Bags.empty(len(cost))
+    rules = Rules(budget, cost, eligible, stems.start, stems.item, needs, kept)
     if not len(kept):
         return rules
-    rivals = rules.clash_table(kept, np.arange(len(cost))).any(axis=0)
-    rivals[kept] = False
-    return rules._replace(eligible=unbroken(eligible & ~rivals, needs))
+    clash = rules.clash_table(kept, np.arange(len(cost)))
+    clash[:, kept] = False
+    return rules._replace(eligible=unbroken(eligible & ~clash.any(axis=0), needs))
 
 
 @lean_kernel

@@ -24,6 +24,10 @@ class Bags(NamedTuple):
     uses: Ints
 
     @classmethod
+    def empty(cls, n_rows: int) -> "Bags":
+        return cls(np.zeros(n_rows + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int32))
+
+    @classmethod
     def of(cls, rows: Ints, items: Ints, n_rows: int) -> "Bags":
         """Count (row, item) pairs."""
         item_bits = int(items.max(initial=0)).bit_length()

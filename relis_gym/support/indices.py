@@ -23,7 +23,7 @@ def checked_indices(values: Iterable[int], n_sentences: int, name: str = "the dr
 
 def checked_index_array(values: Ints | Iterable[int], n_sentences: int) -> Ints:
     """The same for an array that may be long."""
-    whole = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iu"
-    if whole and len(values) and values.min() >= 0 and values.max() < n_sentences:
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iu":
+        checked_indices([values.min(initial=0), values.max(initial=0)], n_sentences, "the order")
         return values
     return np.array(checked_indices(values, n_sentences, "the order"), np.int64)

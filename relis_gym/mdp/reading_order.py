@@ -1,0 +1,54 @@
+"""The order in which chosen sentences are shown, under any reward."""
+
+from itertools import chain
+
+import numpy as np
+
+from relis_gym.mdp.task import Task
+from relis_gym.support.arrays import pad
+from relis_gym.text.repeats import first_copies
+
+_ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this share
+
+
+def without_copies(task: Task, chosen: list[int]) -> list[int]:
+    """Each text once, except that no kept sentence goes."""
+    kept = task.rules.kept.tolist()
+    listed = list(dict.fromkeys([*kept, *chosen]))
+    copies = first_copies([task.cluster.sentences[index] for index in listed])
+    staying = {*kept, *(listed[first] for first in copies)}
+    return [index for index in dict.fromkeys(chosen) if index in staying]
+
+
+def reading_order(task: Task, chosen: list[int]) -> list[int]:
+    """The order of the sources, unless the reward pays more for the order chosen."""
+    readable = _by_source(task, chosen)
+    if not task.reward.ordered:
+        return readable
+    as_chosen, as_read = task.reward.utilities(pad([chosen, readable]))
+    return chosen if as_read < as_chosen - _ROUNDING * abs(as_chosen) else readable
+
+
+def _by_source(task: Task, chosen: list[int]) -> list[int]:
+    """As in the sources, but starting with the document whose first sentence opens best."""
+    cluster = task.cluster
+    openers = list({cluster.document_of[index]: index for index in sorted(chosen)[::-1]}.values())
+    if len(openers) < 2:
+        return sorted(chosen)
+    scores = task.reward.utilities(pad([[opener] for opener in openers]))
+    opening = (scores - min(scores.min(), 0)) / np.sqrt(cluster.positions[openers])
+    first = cluster.document_of[openers[opening.argmax()]]
+    return sorted(chosen, key=lambda index: (cluster.document_of[index] != first, index))
+
+
+def with_kept_placed(task: Task, summary: list[int]) -> list[int]:
+    """Episodes start from the kept sentences, but the reward may like them better elsewhere."""
+    if not task.reward.ordered:
+        return summary
+    runs, kept = task.rules.runs(summary), task.rules.kept
+    for run in [run for run in runs if run[0] in kept]:
+        others = [other for other in runs if other != run]
+        orders = [runs, *([*others[:at], run, *others[at:]] for at in range(len(runs)))]
+        utilities = task.reward.utilities(pad([list(chain(*order)) for order in orders]))
+        runs = orders[utilities.argmax()]
+    return list(chain(*runs))
