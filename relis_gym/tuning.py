@@ -84,12 +84,16 @@ def _pool(rules: Rules, reward: Coverage) -> Ints:
 
 
 def _fill_greedily(rules: Rules, reward: Coverage) -> list[int]:
-    draft = rules.kept.tolist()
+    draft, barred = rules.kept.tolist(), np.zeros(len(rules.cost), bool)
     while True:
+        order = _densest_first(rules, reward, draft)
         spend = rules.cost[draft].sum() + rules.budget / _PASSES
-        longer = rules.in_order(_densest_first(rules, reward, draft), draft, spend=spend)
+        longer = rules.in_order(order[~barred[order]], draft, spend=spend)
         if len(longer) == len(draft):
             return draft
+        # What clashes with the draft would otherwise be tried, one by one, in every pass.
+        added, rest = np.setdiff1d(longer, draft), np.flatnonzero(~barred)
+        barred[rest] = rules.clash_table(added, rest).any(axis=0)
         draft = longer
 
 
