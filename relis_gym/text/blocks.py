@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from relis_gym.support.limits import SENTENCES
 from relis_gym.text.languages import stop_words
 
 
@@ -26,7 +27,8 @@ _SHORT_LINE = 0.7  # of the paragraph's width
 
 
 def find_blocks(text: str, language: str) -> Iterator[Block]:
-    for paragraph in _PARAGRAPH.finditer(text):
+    for number, paragraph in enumerate(_PARAGRAPH.finditer(text), 1):
+        SENTENCES.check(number, "the input")
         content = paragraph[0]
         if "\n" in content or " 1." in content or not content[0].isalpha():
             yield from _cut_paragraph(text, *paragraph.span(), language)

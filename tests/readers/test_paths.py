@@ -64,7 +64,7 @@ def write_oversized(path):
         with path.open("wb") as file:
             file.truncate(100 * FILE_SIZE.most)
     elif path.name == "many.txt":
-        path.write_text("Go on.\n\n" * (SENTENCES.most + 1))
+        path.write_text("Go on. " * (SENTENCES.most + 2000))
     else:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr("word/document.xml", bytes(UNPACKED_SIZE.most + 1))
