@@ -18,7 +18,7 @@ print(*sys.modules)
 """
     loaded = set(run_python(code).splitlines()[-1].split())
     assert "relis_gym.summary" in loaded
-    assert not loaded & {f"relis_gym.{name}" for name in UNUSED}
+    assert [name for name in UNUSED if f"relis_gym.{name}" in loaded] == []
     assert not loaded & {"sklearn", "nltk", "torch", "scipy.optimize", "scipy.sparse"}
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.corpus import read_corpus
 from relis_gym.grouping.terms import document_stems
 from relis_gym.support.arrays import Floats
 
@@ -54,4 +53,6 @@ def count_common_stems(clusters: Iterable[Cluster]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    from relis_gym.data.corpus import read_corpus  # a summary reads no corpus
+
     print(json.dumps(count_common_stems(read_corpus(sys.argv[1])), indent=1))
