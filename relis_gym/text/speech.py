@@ -6,7 +6,7 @@ from relis_gym.text.languages import stop_words
 from relis_gym.text.structure import SPEAKER
 
 _PARTICLES = re.compile(
-    r"(?:(?:so|and|but|well|okay|ok|yeah|yes|right|now|oh|u[hm])\b[, ]+)*", re.I
+    r"(?:(?:so|and|but|then|well|okay|ok|yeah|yes|right|now|oh|u[hm])\b[, ]+)*", re.I
 )
 _WORD = re.compile(r"[\w'’]+")
 _HESITATIONS = frozenset(("uh", "um", "er", "erm", "mm", "hmm", "eh", "ah", "uhm"))

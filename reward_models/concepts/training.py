@@ -23,17 +23,19 @@ from relis_gym.support.arrays import Floats, Ints, one_thread
 from relis_gym.support.progress import track
 
 _AS_NEW_STYLE = 0.12  # of the lessons, which teach what to do with a genre that was never counted
+_MOST_BOOST = 2
+_ONE_DOCUMENT = 0.4  # the weight of such a lesson: they are plentiful, and clusters are scarce
 _SENTENCES_PER_LESSON = 250
 _ROUGH_HIDDEN = (32,)
 _GRAMS_PER_LESSON = 400  # besides those that a reference holds, for the rough network
-_PORTABLE_LESSONS = 1200
+_PORTABLE_LESSONS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConceptSettings:
     members: int = 3
     portable_members: int = 2  # 0 leaves other languages to the networks of the first
-    hidden: tuple[int, ...] = (48, 24)
+    hidden: tuple[int, ...] = (64, 32)
     epochs: int = 4
     decay: float = 0.15  # the L2 penalty
     subsets: bool = True  # also train on the variations that `lessons` makes
@@ -100,8 +102,13 @@ def _balanced(lessons: Sequence[Lesson], style: dict[int, int]) -> list[Lesson]:
     for lesson in lessons:
         mass[style.get(lesson.source)] += lesson.weight * lesson.words
     most = max(mass.values())
-    boost = {name: min(np.sqrt(most / total), 3) for name, total in mass.items()}
-    return [replace(x, weight=x.weight * boost[style.get(x.source)]) for x in lessons]
+    boost = {name: min(np.sqrt(most / total), _MOST_BOOST) for name, total in mass.items()}
+
+    def factor(lesson: Lesson) -> float:
+        several = len(lesson.cluster.documents) > 1
+        return boost[style.get(lesson.source)] * (1 if several else _ONE_DOCUMENT)
+
+    return [replace(lesson, weight=lesson.weight * factor(lesson)) for lesson in lessons]
 
 
 def _with_variations(
@@ -191,6 +198,6 @@ def _add_likely_grams(
     likely = likely_grams(log_shares)
     is_held = case.targets_of(likely)[:, 0] > 0
     chances = 0.15 + 4 * np.exp(log_shares[likely]) + is_held
-    rows, weights = _sample(chances * min(1, case.weight), rng)
+    rows, weights = _sample(chances * min(1, 1.5 * case.weight), rng)
     columns, targets = grams.full(likely[rows]), case.targets_of(likely[rows])
     examples.add(columns, case.features.whole, targets, case.weight * weights)
