@@ -48,7 +48,8 @@ def last_infos(chosen: Ints, sizes: Ints, outcomes: Ints, terminated: Bools) -> 
         for size, count in enumerate(counts.tolist())
         if count
     )
-    summary, ending = np.empty(len(sizes), object), _ENDING_NAMES.take(outcomes)
+    summary, ending = np.empty(len(sizes), object), np.empty(len(sizes), object)
+    ending[copies] = _ENDING_NAMES.take(outcomes.take(copies))
     summary[by_size] = np.fromiter(summaries, object, len(copies))
     return masked({"summary": summary, "ending": ending}, terminated)
 
