@@ -37,12 +37,13 @@ def as_a_text(
     difficulty, utility = Difficulty(task, sources), task.reward.score_one(summary)
     per_sentence = utility / len(summary)
     best = _in_order(task, sources, difficulty, summary)
-    best_cost = _price(difficulty, best)
+    best_cost, opening = _price(difficulty, best), best[0]
     for other, reward in _near_best(episodes, summary):
         loss = (utility - reward) / per_sentence
         if loss >= best_cost:
             break
-        if loss + _least_price(difficulty, other) < best_cost:
+        # The opening tells what happened, which no smoother text makes up for.
+        if opening in other and loss + _least_price(difficulty, other) < best_cost:
             text = _in_order(task, sources, difficulty, other)
             if (cost := loss + _price(difficulty, text)) < best_cost:
                 best, best_cost = text, cost
