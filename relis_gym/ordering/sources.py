@@ -17,7 +17,7 @@ _MAIL = (".eml", ".mbox")
 class Sources(NamedTuple):
     are_articles: bool  # several, each written to be read on its own
     are_dated: bool  # all of them, and their dates give an order
-    lateness: list[float]  # of each document's date, from 0 to 1
+    lateness: list[float]  # from 0 to 1, by each document's date or else by its place
     is_lead: Bools  # (sentences,) the first prose of its document
 
 
@@ -27,6 +27,7 @@ def describe_sources(cluster: Cluster) -> Sources:
     dates = [document.date or "" for document in documents]
     distinct = sorted(set(dates)) if all(dates) else []
     rank = {date: place / max(len(distinct) - 1, 1) for place, date in enumerate(distinct)}
+    as_given = np.linspace(0, 1, len(documents)).tolist()  # people number files as they come
     words = np.sort(np.bincount(cluster.document_of, cluster.lengths))
     messages = np.mean([document.source.lower().endswith(_MAIL) for document in documents])
     is_exchange = max(messages, np.mean(cluster.derived(layout).speaker > 0)) > 0.5
@@ -37,7 +38,7 @@ def describe_sources(cluster: Cluster) -> Sources:
     return Sources(
         are_articles=are_articles,
         are_dated=len(distinct) > 1 and not are_remarks,
-        lateness=[rank.get(date, 0.0) for date in dates],
+        lateness=[rank[date] for date in dates] if distinct else as_given,
         is_lead=_leads(cluster),
     )
 
