@@ -28,7 +28,7 @@ _DANGLING = {
 _CONNECTIVE = re.compile(
     r"(?:In addition|As a result|For (?:example|instance)|At the same time|Even so|Since then"
     r"|On the other hand|(?:In|By) contrast|After all|(?:Now|Next|Second|Third|Further|Rather),"
-    r"|We (?:then|next)|On the flip side"
+    r"|We (?:then|next)|On the flip side|As such"
     r"|In (?:fact|response|turn|any case|particular|other words|doing so)|More specifically"
     r"|The (?:latter|same|other|two|rest)|(?:At|By|Until) (?:the|that) time,)(?!\w)"
 )

@@ -23,6 +23,7 @@ _UNNUMBERED = re.compile(
     r"|^For (?:more|further|additional) (?:details|information)"
     r"|\bforward-looking statements\b"
     r"|^(?:We|I)(?: will|'ll)? (?:begin|start|conclude|end|close) (?:by|with)\b"
+    r"|^(?:Moving|Turning)(?: now| on)? to [^,:;]*$|^This paper (?:continues|proceeds)\b"
 )
 _ASIDE = re.compile(r"\([^()]*\)")
 # Nearly all sentences hold none of these, and are spared the patterns.
@@ -31,11 +32,12 @@ _SIGN = re.compile(
     r"|Note|[Aa](?:ppend|nnex|lgo)|[Cc]ha[rp]t|Listing|§|below|graph|diagram|re(?:st|mainder) of)"
 )
 _OPENINGS = ("See ", "see ", "Please ", "Refer ", "refer ", "For ", "We", "I ", "I'")
+_TRANSITIONS = ("Moving ", "Turning ", "This paper ")
 
 
 def only_points(text: str) -> bool:
     """A claim that merely cites its evidence in brackets is more than a pointer."""
-    if not text.startswith(_OPENINGS) and not _SIGN.search(f" {text}"):
+    if not text.startswith(_OPENINGS + _TRANSITIONS) and not _SIGN.search(f" {text}"):
         return False
     claim = _ASIDE.sub(lambda aside: aside[0] if aside[0][1:-1].isdigit() else "", text)
     return bool(_NUMBERED.search(claim) or _UNNUMBERED.search(claim))

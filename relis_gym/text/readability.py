@@ -64,10 +64,15 @@ def standing(text: str, words: int, language: str, *, informal: bool = False) ->
     if leans and opens_with_a_person(text):
         return Standing.LEANS
     if not is_whole:
-        return Standing.SLIGHT
+        return Standing.UNUSABLE if _is_a_name(text) and not informal else Standing.SLIGHT
     if leans:
         return Standing.IMPLICIT
     return Standing.QUESTION if text[-1] == "?" and not informal else Standing.ALONE
+
+
+def _is_a_name(text: str) -> bool:
+    """As in a signature or an address, every word has a capital."""
+    return all(word[0].isupper() for word in text.split()) and "," in text
 
 
 def _starts_a_sentence(text: str) -> bool:
@@ -84,5 +89,6 @@ def _is_damaged(text: str) -> bool:
         has_open_quotation(text)
         or text.count("(") != text.count(")")
         or any(map(text.__contains__, _DEBRIS))
+        or ("@" in text and "<" in text)  # a mail header
         or (not text.isprintable() and _CONTROL.search(text) is not None)
     )

@@ -34,6 +34,9 @@ def verdicts(text):
         ("For more information on the leases, refer to Note 7.", "out"),
         ("The table below lists every mill that the inspectors visited.", "out"),
         ("See the website of the council for the whole survey.", "out"),
+        ("Turning to the results of the survey of the lower mills.", "out"),
+        ("Turning to the river, the miller saw that the weir had gone.", "alone"),
+        ("Clerk, Mill Office, Oakham.", "out"),
         ("The inspectors could not measure the wheel of the.", "out"),
     ],
 )
