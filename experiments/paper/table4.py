@@ -16,6 +16,7 @@ from relis_gym.experiments.harness.methods import (
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, estimate, mean, select
+from relis_gym.mdp.request import Request
 from relis_gym.reward_models.relis.vectors import vector_size
 from relis_gym.summary import summarize
 
@@ -47,9 +48,11 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
     summarize(training[0], reward=reward, agent=agent, readable=system.readable)
     for cluster in setup.splits[split]:
         texts = [document.text for document in cluster.documents]
-        asked = {"words": cluster.budget, "query": cluster.query, "known": cluster.known}
+        request = Request(
+            words=cluster.budget, query=cluster.query, known=cluster.known, readable=system.readable
+        )
         start = process_time()
-        summarize(texts, reward=reward, agent=agent, readable=system.readable, **asked)
+        summarize(texts, reward=reward, agent=agent, request=request)
         yield {"cluster": cluster.id, "train": trained, "test": process_time() - start}
 
 
