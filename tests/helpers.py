@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -81,6 +82,8 @@ def run_python(code, **options):
 def running(*arguments):
     """`relis` as a process of its own, which is killed on the way out."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    # A background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*RELIS, *map(str, arguments)], text=True, **pipes) as process:
         try:
             yield process

@@ -25,7 +25,7 @@ from relis_gym.support.errors import RelisError
 from relis_gym.training import train
 
 SEEDS = 1
-ALL_SENTENCES = "--all-sentences"
+ALL_SENTENCES = "all sentences"
 _NATIVE_ONLY = ConceptSettings(portable_members=0)
 # Rows that need a training of their own, with the arguments of `train`.
 RETRAINED: dict[str, dict[str, Any]] = {

@@ -14,6 +14,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.reward_models.concepts.matching import find_grams, number_stems
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
+from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.storage import Arrays
 
@@ -101,6 +102,7 @@ class Lexicon:
 
 def style_point(cluster: Cluster, rows: Ints, size: int) -> Floats:
     """The root of the rate of each of the lexicon's first `size` stems."""
-    tokens = rows[cluster.ngrams.token_stem]
-    common = tokens[(tokens >= 0) & (tokens < size)]
-    return np.sqrt(np.bincount(common, minlength=size) / max(len(tokens), 1))
+    uses = cluster.derived(profile).word_uses
+    stem_rows = rows[: len(uses)]
+    common = (stem_rows >= 0) & (stem_rows < size)
+    return np.sqrt(np.bincount(stem_rows[common], uses[common], size) / max(uses.sum(), 1))

@@ -31,6 +31,7 @@ _MOST_HOLDERS = 20  # documents
 @dataclass(frozen=True, eq=False)
 class Profile:
     uses: Ints  # (grams,)
+    word_uses: Ints  # (stems,) outside copied documents
     postings: Bags  # the sentences that use each gram
     first_postings: Bags  # the first of those in each document
     words: Bags  # each sentence's stems, less stop words
@@ -52,7 +53,10 @@ def profile(cluster: Cluster) -> Profile:
     bounds = offsets(np.bincount(document))
     first, end = bounds[document], bounds[document + 1]
     prose = places.prose | ~places.prose.any()
-    counted = prose | (cluster.positions == 1)  # a title is part of the lead
+    copied = copied_documents(cluster.sentences, len(cluster.documents))[document]
+    original_stems = ngrams.token_stem[~copied[ngrams.token_sentence]]
+    word_uses = np.bincount(original_stems, minlength=n_stems)
+    counted = (prose | (cluster.positions == 1)) & ~copied  # a title is part of the lead
     prose_before = offsets(prose)
     position = (prose_before[1:] - prose_before[first]).clip(1)
     size = (prose_before[end] - prose_before[first]).clip(1)
@@ -60,7 +64,7 @@ def profile(cluster: Cluster) -> Profile:
 
     uses = np.bincount(ngrams.use_gram, minlength=len(ngrams))
     word, gram = (
-        _word_columns(cluster, uses[:n_stems]),
+        _word_columns(cluster, word_uses.clip(1)),
         _gram_columns(cluster, places, tokens, uses),
     )
     is_word = np.append(~ngrams.stop, np.zeros(len(ngrams) - n_stems, bool))
@@ -100,10 +104,11 @@ def profile(cluster: Cluster) -> Profile:
     }
     return Profile(
         uses=uses,
+        word_uses=word_uses,
         postings=postings,
         first_postings=first_postings,
         words=words,
-        counted=counted & ~copied_documents(cluster.sentences, len(cluster.documents))[document],
+        counted=counted,
         position=position,
         first=first,
         end=end,

@@ -14,7 +14,7 @@ from relis_gym.support.storage import Arrays
 BANDS = np.array([1, 2, 3, 5, 9, 17])
 LOG_LIKELY = np.log(0.025)
 _RESULTS_SHARE = 0.12  # of the sentences
-_FRESH_SHARE = 0.15  # of a sentence's content words
+_REWORDED = 0.25  # unseen bigrams per token
 _MOST_LIKELY = 5000
 _OUTPUTS = {"sentences": len(SENTENCE_SCORES), "rough": 1, "careful": len(BANDS)}
 _CHUNK = 8192  # grams described at once, which keeps them in the processor's cache
@@ -32,15 +32,16 @@ class Taste(NamedTuple):
 
     # A sentence that reports a change counts up to this many times, in a text that has many.
     change: float = 2.5
-    retold: float = 0.5  # and one with no word that the reader has not read, this much
+    retold: float = 0.5  # and one that retells a known text almost word for word, this much
 
     def log_factors(self, features: Features) -> Floats:
         reports = features.sentence["reports a change"]
         is_about_results = min(1.0, float(reports.mean()) / _RESULTS_SHARE)
         factors = reports * is_about_results * np.log(self.change)
         if features.whole["known"]:
-            staleness = (1 - features.sentence["unseen words"] / _FRESH_SHARE).clip(0)
-            factors += staleness * np.log(self.retold)
+            sentence = features.sentence
+            is_retold = (sentence["unseen words"] == 0) & (sentence["unseen bigrams"] < _REWORDED)
+            factors += is_retold * np.log(self.retold)
         return factors
 
 

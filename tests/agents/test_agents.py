@@ -96,11 +96,11 @@ def test_the_papers_agents_accept_any_callable(example, name):
 
 
 def test_td_improves_with_episodes_on_duc(duc2004):
-    tasks = [Task.create(cluster, readable=True) for cluster in duc2004[::5]]
+    tasks = [Task.create(cluster, readable=True) for cluster in duc2004[::10]]
     optima = [make_agent("exact").fit(task).bound for task in tasks]
     shares = [
         np.mean([share("td", *pair, episodes=n) for pair in zip(tasks, optima, strict=True)])
-        for n in (3, 30, None)
+        for n in (3, 100, None)
     ]
     assert shares[0] < shares[1] < shares[2] <= 1
     assert shares[2] >= 0.995

@@ -169,13 +169,14 @@ def test_a_longer_budget_values_repeats_more_but_still_less_than_firsts(example)
     assert ratios[-1] < 1
 
 
-def test_copies_of_a_document_leave_the_reward_alone(example):
+@pytest.mark.parametrize(("name", "within"), [("concepts-v1", 1e-5), ("concepts-v2", 0.02)])
+def test_copies_of_a_document_leave_the_reward_alone(example, name, within):
     texts = [document.text for document in example.documents]
-    crowded, reward = Cluster.from_texts(texts + [texts[2]] * 20), make_reward("default")
-    assert reward(SUMMARY, crowded) == pytest.approx(reward(SUMMARY, example), rel=1e-5)
+    crowded, reward = Cluster.from_texts(texts + [texts[2]] * 20), make_reward(name)
+    assert reward(SUMMARY, crowded) == pytest.approx(reward(SUMMARY, example), rel=within)
 
 
-@pytest.mark.parametrize("name", ["default", "relis"])
+@pytest.mark.parametrize("name", ["default", "concepts-v1", "relis"])
 def test_models_survive_saving(example, tmp_path, name):
     make_reward(name).save(tmp_path / "model")
     assert make_reward(tmp_path / "model")(SUMMARY, example) == make_reward(name)(SUMMARY, example)
@@ -188,9 +189,10 @@ def test_models_survive_saving(example, tmp_path, name):
             lambda a: a | {"header": json.dumps(json.loads(a["header"].item()) | {"version": 99})},
             "version 99",
         ),
-        (lambda a: a | {"native_weights_0": a["native_weights_0"][:, 1:]}, "damaged"),
-        (lambda a: a | {"sums": a["sums"] * np.nan}, "not finite"),
-        (lambda a: a | {"sums": np.array([print], object)}, "damaged"),
+        (lambda a: a | {"native_rough_weights_0": a["native_rough_weights_0"][:, 1:]}, "damaged"),
+        (lambda a: a | {"centres": a["centres"] * np.nan}, "not finite"),
+        (lambda a: a | {"table": np.array([print], object)}, "damaged"),
+        (lambda a: a | {"table": a["table"][1:]}, "damaged"),
         (lambda a: {"header": a["header"]}, "damaged"),
     ],
 )

@@ -59,7 +59,7 @@ def test_a_corpus_is_left_out_of_training(experiment, two_corpora):
 @pytest.mark.experiment("ablation")
 def test_the_ablation_changes_one_thing_a_row(experiment):
     table = experiment("ablation", "--row", CONCEPTS)
-    assert table[CONCEPTS][0] == table["--all-sentences"][0] != table["bigram weight 4"][0]
+    assert table[CONCEPTS][0] == table["all sentences"][0] != table["bigram weight 4"][0]
     assert number(table[CONCEPTS][0]) > 0.5
 
 
@@ -75,7 +75,7 @@ def test_bm25_equals_its_formula():
 
 
 def test_lexrank_prefers_the_sentence_that_links_the_others():
-    texts = ["Mills grind.", "Ponds freeze.", "Mills need ponds, ponds need carts.", "Carts creak."]
+    texts = ["Mills grind.", "Ponds freeze.", "Mills, ponds and carts.", "Carts creak."]
     scores = baselines.lexrank(Cluster.from_sentences([texts], language="en"))
     assert scores.argmax() == 2
     assert scores.sum() == pytest.approx(1)

@@ -1,7 +1,6 @@
 """The shipped default, asked as readers ask. Every text is fictional."""
 
 import gymnasium as gym
-import numpy as np
 import pytest
 
 from relis_gym import Cluster, RelisError, read_corpus, summarize
@@ -53,7 +52,7 @@ def test_a_query_picks_its_topic_and_not_only_its_words(example):
     texts = [document.text for document in example.documents] + BRIDGE + FIRE
     summary = summarize(texts, words=45, query="paint factory")
     assert {s.document for s in summary.sentences} <= {7, 8, 9}
-    assert {s.document for s in summarize(texts, words=45).sentences} <= {0, 1, 2, 3, 4}
+    assert "factory" not in summarize(texts, words=45).text
 
 
 @pytest.mark.parametrize(("text", "query", "found"), OTHER_LANGUAGES.values(), ids=OTHER_LANGUAGES)
@@ -77,16 +76,11 @@ def test_known_documents_give_way_to_what_is_new(documents):
     assert "three workers" not in summary.text
 
 
-def test_a_retold_fact_loses_worth_once_it_is_known(example):
-    later = Cluster.from_documents(example.documents[1:])
-    plain, told = (
-        make_reward("default").bind(later.asked(known=known), 100)
-        for known in ((), example.documents[:1])
-    )
-    seen = later.ngrams.count_in(example.documents[0].text) > 0
-    ratio = told.gains[told.first_cell] / plain.gains[plain.first_cell]
-    content = later.ngrams.has_content & later.ngrams.is_bigram
-    assert np.median(ratio[seen & content]) < np.median(ratio[~seen & content])
+def test_a_retold_fact_gives_way_to_a_new_one():
+    retold = "On Monday night a fire at the Oakham paint factory injured three workers."
+    later = [f"{retold} Investigators traced the blaze to a faulty heater in a storeroom.", FIRE[1]]
+    assert summarize(later, words=13).text == retold
+    assert "heater" in summarize(later, words=13, known=FIRE[:2]).text
 
 
 def test_when_nothing_is_new_it_says_so(relis):
