@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from relis_gym import Cluster
 from relis_gym.agents import load_agent
 from relis_gym.envs import Task
 from relis_gym.evaluation import read_summaries
@@ -21,6 +22,16 @@ def test_named_rewards_keep_their_values(example, name):
     for words, value in EXPECTED["rewards"][name].items():
         reward = make_reward(name).bind(example, int(words))
         assert reward(EXPECTED["summary"]) == pytest.approx(value, rel=1e-5)
+
+
+def test_the_default_keeps_its_values_for_every_kind_of_request(example):
+    expected = json.loads((STORED / "expected-concepts-v2.json").read_text())
+    for case in expected["cases"]:
+        cluster = Cluster.from_documents(example.documents, language=case.get("language", "en"))
+        known = example.documents[: case.get("known", 0)]
+        asked = cluster.asked(query=case.get("query"), known=known)
+        reward = make_reward("concepts-v2").bind(asked, case["words"])
+        assert reward(expected["summary"]) == pytest.approx(case["value"], rel=1e-4)
 
 
 def test_policy(example):
