@@ -19,6 +19,7 @@ _HEBREW_PREFIX = regex.compile(r"^(?:ו?[שמ]ה|ו?[בהלשמ]|ו)(?=.{3})")
 _CODE_OF_CLD2 = {"iw": "he", "nn": "no", "zh-Hant": "zh"}
 _UNPRINTABLE = regex.compile(r"\p{C}")
 _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
+_CYRILLIC = regex.compile(r"[\u0400-\u04ff]")
 _NOT_ASCII = regex.compile(r"(?V1)[\p{L}--\p{ASCII}]")
 _SAMPLE_TEXTS = 20
 _SAMPLE_CHARACTERS = 3000
@@ -65,6 +66,8 @@ def detect_language(texts: Sequence[str]) -> str:
     is_short = len(sample) < _SHORT_SAMPLE and not _NOT_LATIN.search(sample)
     is_plain = sample.isascii() or not _NOT_ASCII.search(sample)
     hint = {"hintLanguage": "en"} if is_short and is_plain else {}
+    if len(sample) < _SHORT_SAMPLE and _CYRILLIC.search(sample):
+        hint = {"hintLanguage": "ru"}  # unaided, CLD2 gives up on a few lines of Russian
     guess = not (is_short or is_plain)
     _, _, ((_, code, _, _), *_) = pycld2.detect(sample, isPlainText=True, bestEffort=guess, **hint)
     code = _CODE_OF_CLD2.get(code, code)
