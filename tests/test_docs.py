@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -52,6 +53,8 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             assert done.returncode == 0, done.stderr
 
 
-def test_the_readme_shows_real_output(relis):
+def test_the_readme_shows_real_output(relis, monkeypatch):
+    monkeypatch.chdir(ROOT)
     blocks = dict(BLOCK.findall((ROOT / "README.md").read_text("utf-8")))
-    assert blocks["text"].split() == relis("summarize", "--example").out.split()
+    _, *arguments = shlex.split(blocks["sh"])
+    assert blocks["text"].split() == relis(*arguments).out.split()

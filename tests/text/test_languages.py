@@ -12,6 +12,7 @@ from relis_gym.text.words import find_tokens
         ("fr", "Le moulin est fermé et les ouvriers sont rentrés."),
         ("de", "Die Mühle ist zu und die Arbeiter sind nach Hause gegangen."),
         ("ru", "Мельница закрылась, и рабочие ушли."),
+        ("ru", "Река разлилась. Жителей увезли в школу."),
         ("hi", "मिल सोमवार को बंद हो गई।"),
         ("zh", "磨坊周一关门了。"),
         ("ja", "工場は月曜日に閉鎖されました。"),
