@@ -44,6 +44,8 @@ def test_an_editable_install_needs_no_symbolic_links(checkout, tmp_path):
     code = """
 import site, sys
 sys.meta_path = [finder for finder in sys.meta_path if "__editable__" not in str(finder)]
+for name in [name for name in sys.modules if name.startswith("__editable__")]:
+    del sys.modules[name]  # this environment's own finder has the same name
 site.addsitedir(".")
 import relis_gym.agents.td.agent, relis_gym.experiments.harness
 relis_gym.reward_models.make_reward("default")
