@@ -35,6 +35,17 @@ def worth(table: Totals, gram: int, uses: int) -> float:
 
 
 @lean_kernel
+def _add_up(gains: Floats, first_cell: Ints, table: Totals) -> None:
+    """Cap each gain at the one before it, and fill in the running totals."""
+    for gram in range(len(first_cell)):
+        cell, place = first_cell[gram], table.start[gram]
+        for k in range(table.depth[gram]):
+            if k and gains[cell + k] > gains[cell + k - 1]:
+                gains[cell + k] = gains[cell + k - 1]
+            table.total[place + k + 1] = table.total[place + k] + gains[cell + k]
+
+
+@lean_kernel
 def gain(bags: Bags, table: Totals, held: Ints, sentence: int, take: bool) -> float:
     """What `sentence` adds to a draft that holds gram g `held[g]` times. `take` adds it too."""
     added = 0.0
@@ -103,18 +114,9 @@ class Coverage(BoundReward):
         grid = 2.0 ** (max(np.frexp(gains.max(initial=0))[1], -900) - _BITS)
         self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
         self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
-        self._add_up_gains()
+        _add_up(self.gains, self.first_cell, self.table)
         # Last, when the large temporaries above are gone.
         self.bags = bags.keep((depth > 0)[bags.item])
-
-    def _add_up_gains(self) -> None:
-        depth, grams = self.depth, np.flatnonzero(self.depth)
-        for k in range(depth.max(initial=0)):
-            grams = grams[depth[grams] > k]
-            cells, totals = self.first_cell[grams] + k, self.table.start[grams] + k
-            if k:
-                self.gains[cells] = np.minimum(self.gains[cells], self.gains[cells - 1])
-            self.table.total[totals + 1] = self.table.total[totals] + self.gains[cells]
 
     @property
     def coverage(self) -> "Coverage":

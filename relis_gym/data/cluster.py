@@ -100,7 +100,7 @@ class Cluster:
         sentences: list[Sentence] = []
         for number, document in enumerate(documents):
             for text, start, end in split_sentences(without_bibliography(document.text), language):
-                if any(map(str.isalnum, text)):
+                if text[0].isalnum() or any(map(str.isalnum, text)):
                     sentences.append(Sentence(text, document.source_at(start), start, end, number))
                     SENTENCES.check(len(sentences), "the input")
         if not sentences:

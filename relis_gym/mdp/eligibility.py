@@ -25,7 +25,7 @@ def eligibility(cluster: Cluster) -> Eligibility:
     in_note = np.bincount(document, cluster.lengths)[document] <= _LONGEST_NOTE
     standings = _standings(cluster)
     standings[~places.prose] = Standing.UNUSABLE
-    may_open_note = np.isin(standings, (Standing.SLIGHT, Standing.IMPLICIT))
+    may_open_note = (standings == Standing.SLIGHT) | (standings == Standing.IMPLICIT)
     standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
     standings[in_note & (standings == Standing.QUESTION)] = Standing.ALONE
     standings[places.opens_paragraph & (standings == Standing.SLIGHT)] = Standing.UNUSABLE

@@ -28,16 +28,19 @@ _UNNUMBERED = re.compile(
 _ASIDE = re.compile(r"\([^()]*\)")
 # Nearly all sentences hold none of these, and are spared the patterns.
 _SIGN = re.compile(
-    r" (?:[Ff](?:ig|ootn|orward-|ollows)|[Tt]able|[Ss](?:ec[t.]|ubsec|lide)|[Ee](?:q[un. s]|x[ah])"
-    r"|Note|[Aa](?:ppend|nnex|lgo)|[Cc]ha[rp]t|Listing|§|below|graph|diagram|re(?:st|mainder) of)"
+    r" (?:[Ff](?:ig[^h]|ootn|orward-|ollows)|[Tt]able|[Ss](?:ec(?:ti|\.)|ubsec|lide)"
+    r"|[Ee](?:q(?:uat|[n. s])|x(?:amp|hib))|Note|[Aa](?:ppend|nnex|lgo)|[Cc]ha[rp]t"
+    r"|Listing|§|below|graph|diagram|re(?:st|mainder) of)"
 )
-_OPENINGS = ("See ", "see ", "Please ", "Refer ", "refer ", "For ", "We", "I ", "I'")
-_TRANSITIONS = ("Moving ", "Turning ", "This paper ")
+_OPENINGS = (
+    *("See ", "see ", "Please ", "Refer ", "refer ", "For more", "For further", "For additional"),
+    *("We ", "We'", "I ", "I'", "Moving ", "Turning ", "This paper "),
+)
 
 
 def only_points(text: str) -> bool:
     """A claim that merely cites its evidence in brackets is more than a pointer."""
-    if not text.startswith(_OPENINGS + _TRANSITIONS) and not _SIGN.search(f" {text}"):
+    if not text.startswith(_OPENINGS) and not _SIGN.search(f" {text}"):
         return False
     claim = _ASIDE.sub(lambda aside: aside[0] if aside[0][1:-1].isdigit() else "", text)
     return bool(_NUMBERED.search(claim) or _UNNUMBERED.search(claim))

@@ -17,7 +17,6 @@ _END = regex.compile(
     r"(?<!\. ?\.)[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\p{Pi}\"' ]*\Z", regex.REVERSE
 )
 _START = regex.compile(r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo}\p{N}]")
-_DEBRIS = ("|", "\ufffd", "@ @", "....", "----", "====")  # of tables, rules and failed decoding
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
 _CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
@@ -87,8 +86,9 @@ def _is_unfinished(text: str) -> bool:
 def _is_damaged(text: str) -> bool:
     return (
         has_open_quotation(text)
-        or text.count("(") != text.count(")")
-        or any(map(text.__contains__, _DEBRIS))
-        or ("@" in text and "<" in text)  # a mail header
+        or (("(" in text or ")" in text) and text.count("(") != text.count(")"))
+        or ("|" in text or "...." in text or "----" in text or "====" in text)  # a table or a rule
+        or ("@" in text and ("<" in text or "@ @" in text))  # a mail header, or markup
+        or "\ufffd" in text
         or (not text.isprintable() and _CONTROL.search(text) is not None)
     )

@@ -20,10 +20,10 @@ def first_copies(sentences: Sequence[Sentence]) -> Ints:
     return np.array([seen.setdefault(s.text.casefold(), i) for i, s in enumerate(sentences)])
 
 
-def copied_documents(sentences: Sequence[Sentence], n_documents: int) -> Bools:
+def copied_documents(sentences: Sequence[Sentence], first_copy: Ints, n_documents: int) -> Bools:
     document = np.array([sentence.document for sentence in sentences])
     size = np.array([len(sentence.text) for sentence in sentences])
-    origin = document[first_copies(sentences)]
+    origin = document[first_copy]
     pairs, pair = np.unique(document * n_documents + origin, return_inverse=True)
     holder, source = np.divmod(pairs, n_documents)
     share = np.bincount(pair, size) / np.bincount(document, size)[holder]

@@ -40,6 +40,8 @@ _LONGEST_QUOTATION = 400  # characters; a longer one is split into its sentences
 
 
 def has_open_quotation(text: str) -> bool:
+    if not _may_quote(text):
+        return False
     opened, closed, straight = text.count("``"), text.count("''"), text.count('"')
     marks = opened + closed + straight
     if not text.isascii():
@@ -158,9 +160,7 @@ def _join_quotations(flat: str, spans: list[Span]) -> list[Span]:
             joined += held
             held = []
         if not held:
-            sentence = flat[start:end]
-            opens = _may_quote(sentence) and _opens_quotation(sentence)
-            (held if opens else joined).append(span)
+            (held if _opens_quotation(flat[start:end]) else joined).append(span)
         elif has_open_quotation(flat[held[0][0] : end]):
             held.append(span)
         else:

@@ -16,7 +16,7 @@ _FEWEST_TURNS = 4
 _LONGEST_MEAN_TURN = 2500  # characters; rarer labels than this are "Note:" and the like
 
 # A short line with a blank line before it, perhaps underlined or marked as in Markdown.
-_LONE_LINE = re.compile(r"\n\n[ \t]*(\S[^\n]{0,159})(?=(\n[=-]{3,}[ \t]*)?\n(\s*\S))")
+_LONE_LINE = re.compile(r"\n\n[ \t]*(\S[^\n]{0,159}+)(?=(\n[=-]{3,}[ \t]*)?\n(\s*\S))")
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? (?=[A-Z])")
 _ENDS_A_CLAUSE = re.compile(r"[.!?,;。！？؟।…\"”’'»\-—]$|[.!?]\)$")
 _LONGEST_HEADING, _LONGEST_TITLE, _LONGEST_NUMBERED = 12, 25, 6  # words

@@ -26,9 +26,7 @@ STEP = 1 / 24  # the table holds each measure as a byte, in multiples of this
 class Entries(NamedTuple):
     """A cluster's grams as the lexicon knows them."""
 
-    rows: Ints  # (grams,)
-    pooled: Ints  # (rows, measures)
-    styled: Ints
+    measures: Ints  # (COLUMNS, grams) in multiples of `STEP`
     strangeness: float  # the distance to the nearest style
     familiar: float  # the share of the cluster's tokens that it holds
     cues: Columns  # (sentences,) each: how much each one's wording is that of good sentences
@@ -37,28 +35,27 @@ class Entries(NamedTuple):
     def of(
         cls, cluster: Cluster, rows: Ints, pooled: Ints, styled: Ints, strangeness: float
     ) -> "Entries":
-        ngrams, cue, kept = cluster.ngrams, MEASURES.index("cue"), MEASURES.index("kept")
+        """`pooled` and `styled` are tables of `MEASURES`, in which the grams have these `rows`."""
+        ngrams = cluster.ngrams
+        of_grams = np.concatenate([table.take(rows, axis=0).T for table in (pooled, styled)]).copy()
+        column = dict(zip(COLUMNS, of_grams, strict=True))
         measures = {
-            "cue": pooled[:, cue][rows],
-            "cue in style": styled[:, cue][rows],
-            "warning in style": -styled[:, cue][rows],
-            "bigram cue in style": styled[:, cue][rows] * ngrams.is_bigram,
-            "kept in style": styled[:, kept][rows],
+            "cue": column["cue"],
+            "cue in style": column["cue in style"],
+            "warning in style": -column["cue in style"],
+            "bigram cue in style": column["cue in style"] * ngrams.is_bigram,
+            "kept in style": column["kept in style"],
             "familiar": (rows >= 0) / np.float32(STEP),
         }
         total, most = Poolable(measures).over(ngrams.bags)
         size = np.diff(ngrams.bags.start) + 5
         cues = {f"mean: {name}": STEP * values / size for name, values in total.items()}
         cues |= {f"most: {name}": STEP * most[name] for name in list(measures)[:3]}
-        familiar = np.count_nonzero(rows.take(ngrams.token_stem) >= 0) / max(
-            len(ngrams.token_stem), 1
-        )
-        return cls(rows, pooled, styled, strangeness, float(familiar), cues)
+        is_held = rows.take(ngrams.token_stem) >= 0
+        return cls(of_grams, strangeness, np.count_nonzero(is_held) / max(len(is_held), 1), cues)
 
-    def columns(self, grams: Ints | slice) -> Columns:
-        rows = self.rows[grams]
-        values = [*self.pooled.take(rows, axis=0).T, *self.styled.take(rows, axis=0).T]
-        return {name: np.float32(STEP) * v for name, v in zip(COLUMNS, values, strict=True)}
+    def columns(self, grams: Ints) -> Columns:
+        return dict(zip(COLUMNS, np.float32(STEP) * self.measures.take(grams, axis=1), strict=True))
 
 
 @dataclass(frozen=True, eq=False)

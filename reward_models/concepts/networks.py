@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,11 @@ from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Arrays
 
+_WHOLE = "cluster: "  # starts the name of a column that is the same in every row
+
 
 def with_whole(columns: Columns, whole: Mapping[str, float]) -> dict[str, Floats | float]:
-    return {**columns, **{f"cluster: {name}": value for name, value in whole.items()}}
+    return {**columns, **{_WHOLE + name: value for name, value in whole.items()}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +50,37 @@ class Networks:
 
     def rows(self, columns: Columns, whole: Mapping[str, float]) -> Floats:
         """The inputs, from columns of all rows and from numbers that describe the cluster."""
+        return as_matrix(self._read(columns, whole), len(next(iter(columns.values()))))
+
+    def outputs(self, columns: Columns, whole: Mapping[str, float]) -> Floats:
+        """The members' mean: (rows, outputs).
+
+        It is `hidden` and the last layer, but quicker: each unit's values lie together, and the
+        columns that describe the cluster are added to the first bias once.
+        """
+        named, size = self._read(columns, whole), len(next(iter(columns.values())))
+        varying = {name: named.pop(name) for name in self.columns if not name.startswith(_WHOLE)}
+        of_varying, of_whole = self._first_layer
+        shape = len(self), self.biases[0].shape[-1]
+        units: Floats = (of_varying @ as_matrix(varying, size).T).reshape(*shape, size)
+        units += (of_whole @ as_matrix(named, 1).T).reshape(*shape, 1) + self.biases[0].mT
+        for weights, biases in zip(self.weights[1:], self.biases[1:], strict=True):
+            units = weights.mT @ np.maximum(units, np.zeros(size, units.dtype), out=units)
+            units += biases.mT
+        return units.mean(axis=0).T
+
+    def _read(self, columns: Columns, whole: Mapping[str, float]) -> dict[str, Floats | float]:
         named = with_whole(columns, whole)
         if not named.keys() >= set(self.columns):
             raise RelisError("this reward model reads other features than this release computes")
-        size = len(next(iter(columns.values())))
-        return as_matrix({name: named[name] for name in self.columns}, size)
+        return {name: named[name] for name in self.columns}
 
-    def outputs(self, columns: Columns, whole: Mapping[str, float]) -> Floats:
-        """The members' mean: (rows, outputs)."""
-        hidden = self.hidden(self.rows(columns, whole))
-        return (hidden @ self.weights[-1] + self.biases[-1]).mean(axis=0)
+    @cached_property
+    def _first_layer(self) -> tuple[Floats, Floats]:
+        """(members * units, columns) weights: of the columns that vary, and of the others."""
+        weights = self.weights[0].mT.reshape(-1, len(self.columns))
+        is_whole = np.array([name.startswith(_WHOLE) for name in self.columns])
+        return weights[:, ~is_whole].copy(), weights[:, is_whole].copy()
 
     def to_arrays(self, prefix: str) -> Arrays:
         arrays = {f"{prefix}_weights_{i}": layer for i, layer in enumerate(self.weights)}

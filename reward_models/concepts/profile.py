@@ -53,7 +53,7 @@ def profile(cluster: Cluster) -> Profile:
     bounds = offsets(np.bincount(document))
     first, end = bounds[document], bounds[document + 1]
     prose = places.prose | ~places.prose.any()
-    copied = copied_documents(cluster.sentences, len(cluster.documents))[document]
+    copied = copied_documents(cluster.sentences, cluster.first_copy, len(bounds) - 1)[document]
     original_stems = ngrams.token_stem[~copied[ngrams.token_sentence]]
     word_uses = np.bincount(original_stems, minlength=n_stems)
     counted = (prose | (cluster.positions == 1)) & ~copied  # a title is part of the lead
@@ -156,7 +156,8 @@ def _reporting_a_change(cluster: Cluster) -> Bools:
     ngrams, reports = cluster.ngrams, np.zeros(len(cluster.sentences), bool)
     if cluster.language == "en":
         numeric = np.strings.isdigit(np.array(ngrams.stems, "U1"))
-        candidates = np.unique(ngrams.token_sentence[numeric[ngrams.token_stem]])
+        numbers = np.bincount(ngrams.token_sentence[numeric.take(ngrams.token_stem)])
+        candidates = np.flatnonzero(numbers).tolist()
         reports[candidates] = [reports_a_change(cluster.sentences[i].text) for i in candidates]
     return reports
 

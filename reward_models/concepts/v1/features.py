@@ -52,7 +52,7 @@ class _Uses:
 
     def __init__(self, cluster: Cluster) -> None:
         ngrams = cluster.ngrams
-        copied = copied_documents(cluster.sentences, len(cluster.documents))
+        copied = copied_documents(cluster.sentences, cluster.first_copy, len(cluster.documents))
         self.positions = _body_positions(cluster)
         self.original = ~copied[cluster.document_of]
         kept = self.original[ngrams.token_sentence[ngrams.use_token]]

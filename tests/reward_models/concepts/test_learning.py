@@ -23,9 +23,8 @@ def lessons():
 def test_a_lesson_reads_nothing_of_its_own_references(lessons):
     changed = [replace(lessons[0], references=lessons[1].references), *lessons[1:]]
     before, after = (Evidence(part, np.random.default_rng(0)) for part in (lessons, changed))
-    for table in ("pooled", "styled"):
-        own = [getattr(evidence.entries(lessons[0]), table) for evidence in (before, after)]
-        np.testing.assert_array_equal(*own)
+    own = [evidence.entries(lessons[0]).measures for evidence in (before, after)]
+    np.testing.assert_array_equal(*own)
     assert (before.lexicon().table != after.lexicon().table).any()
 
 
