@@ -115,6 +115,11 @@ class Agent(ABC):
             fits = fits_earlier_rules(self.fingerprint, task)
         else:
             fits = self.fingerprint == task.fingerprint
+        if not fits and self._earlier_rules:
+            raise RelisError(
+                "this policy was fitted to another cluster, budget or eligibility, or release "
+                "0.1.0 cut the text into other sentences: fit it again"
+            )
         if not fits:
             raise RelisError(
                 "this policy was fitted to another cluster, budget or eligibility, "

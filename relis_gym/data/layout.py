@@ -9,7 +9,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.text.document import Passage
-from relis_gym.text.readability import is_heading
+from relis_gym.text.readability import is_heading, without_citations
 from relis_gym.text.structure import QUOTED, signature_start
 
 _MOST_PREAMBLE = 3  # lines, such as a date, a byline or a greeting
@@ -84,7 +84,8 @@ def _preamble(cluster: Cluster, is_content: Bools) -> Bools:
     early = (positions <= _MOST_PREAMBLE) & (cluster.lengths <= _LONGEST_PREAMBLE)
     preamble = np.zeros(len(positions), bool)
     for index in np.flatnonzero(early & has_more & ~is_content).tolist():
-        line, following = cluster.sentences[index].text, cluster.sentences[index + 1].text
+        line = without_citations(cluster.sentences[index].text)
+        following = cluster.sentences[index + 1].text
         if positions[index] == 1:
             preamble[index] = is_heading(line) or _DATE_LINE.fullmatch(following) is not None
         else:

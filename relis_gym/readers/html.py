@@ -104,7 +104,7 @@ def _paragraph_size(element: Element) -> int:
 
 
 def _article(page: list[Placed], extract: str) -> list[Block]:
-    """The blocks that the extract holds, the sentences beside them, and the headings."""
+    """The blocks that the extract holds, the sentences and lists beside them, and the headings."""
     lines = {_words(part) for line in extract.split("\n") for part in line.split("|")}
     runs = set(_runs(_words(extract)))
 
@@ -117,6 +117,12 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
         is_plain_paragraph = placed.owner.tag == "p" and not placed.owner.get("class")
         return placed.owner.getparent() if is_plain_paragraph else placed.owner
 
+    def is_listed_in(homes: set[Element], placed: Placed) -> bool:
+        """A plain list counts as a paragraph of the element that holds it."""
+        lists = list(placed.owner.iterancestors("ul", "ol")) if placed.block.list_item else []
+        is_plain = lists and not lists[-1].get("class")
+        return bool(is_plain) and lists[-1].getparent() in homes
+
     extracted = [not placed.block.heading and is_extracted(placed.block) for placed in page]
     homes = {container(p) for p in compress(page, extracted) if is_prose(p.block.text)}
     return [
@@ -126,6 +132,7 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
         or not homes
         or placed.block.heading
         or (container(placed) in homes and is_prose(placed.block.text))
+        or is_listed_in(homes, placed)
     ]
 
 

@@ -1,12 +1,13 @@
 """Markdown, read as the page that it renders to."""
 
 import re
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
 from relis_gym.readers.markup import blocks, closed_tags, is_markup, parse
-from relis_gym.readers.prose import GAP, iso_date, prose_size, reads_as_prose, to_document
+from relis_gym.readers.prose import GAP, iso_date, prose_size, reads_as_prose, tidy, to_document
 from relis_gym.readers.source import Source, decode
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
@@ -29,14 +30,10 @@ def read(source: Source) -> list[Document]:
     code = (element.text_content() for element in root.iter("pre"))
     left_out = sum(map(len, filter(reads_as_prose, code)))
     source.warn_of_loss(prose_size(found), left_out, "it is indented or fenced as code")
-    document = to_document(
-        found,
-        source.name,
-        title=about.get("title"),
-        date=iso_date(about.get("date")),
-        author=about.get("author"),
-    )
-    return [document]
+    date, author = iso_date(about.get("date")), about.get("author")
+    document = to_document(found, source.name, date=date, author=author)
+    # Under a title in the front matter, the first heading is a section's.
+    return [replace(document, title=tidy(about.get("title", "")) or document.title)]
 
 
 def _limit_links(state: StateCore) -> None:

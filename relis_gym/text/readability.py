@@ -17,6 +17,7 @@ _END = regex.compile(
     r"(?<!\. ?\.)[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\p{Pi}\"' ]*\Z", regex.REVERSE
 )
 _START = regex.compile(r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo}\p{N}]")
+_CITATIONS = regex.compile(r"(?<=\S)(?: ?\[\d{1,3}\])+\Z", regex.REVERSE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
 _CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
@@ -33,12 +34,19 @@ class Standing(IntEnum):
     UNUSABLE = 5
 
 
+def without_citations(text: str) -> str:
+    """Without the marks that follow its end, as in text copied from an encyclopaedia.[1][2]"""
+    marks = _CITATIONS.match(text) if text[-1] == "]" else None
+    return text[: marks.start()] if marks else text
+
+
 def is_heading(text: str) -> bool:
     """Whether it lacks a sentence's end, as titles, dates and bylines do."""
     return text[-1] != "." and not _END.match(text)
 
 
 def is_fragment(text: str, words: int, fewest_words: int = FEWEST_WORDS) -> bool:
+    text = without_citations(text)
     return words < fewest_words or not _starts_a_sentence(text) or _is_unfinished(text)
 
 
@@ -50,6 +58,7 @@ def standing(text: str, words: int, language: str, *, informal: bool = False) ->
     """An `informal` sentence, such as a list item, needs no capital and no full stop."""
     if words < _FEWEST_WORDS_AT_ALL or _is_damaged(text):
         return Standing.UNUSABLE
+    text = without_citations(text)
     if language == "en" and (only_points(text) or text.endswith(_CUT_SHORT)):
         return Standing.UNUSABLE
     if informal:

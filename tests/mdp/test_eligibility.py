@@ -25,6 +25,7 @@ def verdicts(text):
         ("Repairs cut the leaks by half in every mill (Table 2).", "alone"),
         ("The owner was charged under Section 12 of the Rivers Act.", "alone"),
         ("The owner filed for Chapter 11 protection on Friday morning.", "alone"),
+        ("The oldest of the mills was built in 1820 by the Vales.[1][2]", "alone"),
         ("The figure was higher than in any earlier survey of mills.", "alone"),
         ("The two sides returned to the table on Friday morning.", "leans"),
         ("The unions returned to the negotiating table on Friday morning.", "alone"),
@@ -52,6 +53,10 @@ def test_a_chain_holds_only_while_every_link_does():
     assert [*verdicts(" ".join([OPENING, *chain])).values()] == ["alone", "leans", "leans"]
     pointer = "Table 1 lists the findings of the survey of mills."
     assert set(verdicts(" ".join([pointer, *chain])).values()) == {"out"}
+
+
+def test_a_first_sentence_that_ends_in_a_citation_is_no_heading():
+    assert verdicts(f"{OPENING}[1] {LONG}")[f"{OPENING}[1]"] == "alone"
 
 
 def test_nothing_leans_across_a_heading():

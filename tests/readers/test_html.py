@@ -22,6 +22,14 @@ def paragraphs(*texts):
     return "".join(f"<p>{text}</p>" for text in texts)
 
 
+def test_lists_among_the_paragraphs_of_a_bare_page_stay(tmp_path):
+    items = ["Fees stay frozen until March", "The new crane opens in June"]
+    nested = f"<ul><li>{items[0]}<ul><li>{items[1]}</li></ul></li></ul>"
+    menu = "<ul><li><a href=/>Home</a></li></ul><ul class=tools><li>Print this page</li></ul>"
+    page = f"<body><h1>Mills</h1>{paragraphs(A, B)}{nested}{paragraphs(C, D)}{menu}</body>"
+    assert sentences(tmp_path / "a.html", page) == [A, B, *items, C, D]
+
+
 @pytest.mark.parametrize(
     ("written", "shown"),
     [

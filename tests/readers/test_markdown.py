@@ -55,3 +55,8 @@ def test_text_after_a_deep_list(tmp_path):
 def test_prose_that_is_indented_as_code_is_reported(tmp_path, caplog):
     assert sentences(tmp_path / "a.md", f"{A}\n\n    {B}\n    {C}") == [A]
     assert "left out 67% of the prose" in caplog.text
+
+
+def test_a_title_in_the_front_matter_outranks_the_first_section(tmp_path):
+    page = f"---\ntitle: Mills\n---\n# Summary\n\n{A}\n\n# Findings\n\n{B}"
+    assert read(tmp_path / "a.md", page).documents[0].title == "Mills"

@@ -206,6 +206,18 @@ def test_struck_invisible_and_slanted_text_goes(tmp_path):
     assert sentences(tmp_path / "a.pdf") == ["The sale of the mill is agreed by the council."]
 
 
+def test_large_print_is_struck_by_a_thicker_line_and_not_by_a_highlight(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.setFontSize(24)
+    canvas.rect(50, 703, 200, 8, stroke=0, fill=1)
+    canvas.drawString(50, 700, "The sale of the mill is not agreed by the council.")
+    start = 50 + canvas.stringWidth("The sale of the mill is ")
+    canvas.setLineWidth(1.5)
+    canvas.line(start, 707, start + canvas.stringWidth("not"), 707)
+    canvas.save()
+    assert sentences(tmp_path / "a.pdf") == ["The sale of the mill is agreed by the council."]
+
+
 def test_a_file_that_is_mostly_footnotes_says_so(tmp_path, caplog):
     page = (
         column(f"{A} {B}")

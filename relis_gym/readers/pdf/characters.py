@@ -21,6 +21,7 @@ from relis_gym.support.limits import TEXT_SIZE
 # PDFium keeps global state, so two threads crash it even on different files.
 _PDFIUM = threading.Lock()
 WIDE_GAP = 0.7  # ems
+_THIN_STROKE, _THICKEST_STROKE = 2.5, 10  # points
 _WORD = re.compile(r"[^ \t\xa0\r\n\x02\ufffe]+|[\x02\ufffe]")
 _CHARACTER_OF_CODE = {
     **dict.fromkeys(range(0x20), "\ufffd"),
@@ -48,6 +49,12 @@ class Style(NamedTuple):
     monospaced: bool
     bold: bool
     invisible: bool
+
+
+class Stroke(NamedTuple):
+    left: float
+    right: float
+    thickness: float
 
 
 @dataclass(slots=True)
@@ -190,26 +197,31 @@ def _upright(box: raw.FS_RECTF, x: float, y: float, turns: int) -> tuple[float, 
     return (-box.right, -box.left, -y) if turns == 2 else (-box.top, -box.bottom, x)
 
 
-def _strokes(page: pdfium.PdfPage) -> dict[int, list[tuple[float, float]]]:
-    """The ends of thin level lines and of strike-out annotations, by height."""
+def _strokes(page: pdfium.PdfPage) -> dict[int, list[Stroke]]:
+    """Level lines and strike-out annotations, by height."""
     strokes = defaultdict(list)
     for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1):
         left, bottom, right, top = path.get_bounds()
-        if top - bottom < 2.5 < right - left:
-            strokes[round((top + bottom) / 2)].append((left, right))
+        if top - bottom < min(right - left, _THICKEST_STROKE) and right - left > _THIN_STROKE:
+            strokes[round((top + bottom) / 2)].append(Stroke(left, right, top - bottom))
     corners = raw.FS_QUADPOINTSF()
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         note = raw.FPDFPage_GetAnnot(page, index)
         if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT:
             for place in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
                 raw.FPDFAnnot_GetAttachmentPoints(note, place, corners)
-                strokes[round((corners.y1 + corners.y3) / 2)].append((corners.x1, corners.x2))
+                height = round((corners.y1 + corners.y3) / 2)
+                strokes[height].append(Stroke(corners.x1, corners.x2, 0.0))
         raw.FPDFPage_CloseAnnot(note)
     return dict(strokes)
 
 
-def _is_struck(piece: Run, strokes: dict[int, list[tuple[float, float]]]) -> bool:
+def _is_struck(piece: Run, strokes: dict[int, list[Stroke]]) -> bool:
     middle, size = (piece.left + piece.right) / 2, min(piece.style.size, 100)
     heights = range(round(piece.baseline + 0.2 * size), round(piece.baseline + 0.42 * size) + 1)
-    is_crossed = (a < middle < b for height in heights for a, b in strokes.get(height, ()))
-    return piece.style.turns == 0 and any(is_crossed)
+    thickest = max(_THIN_STROKE, 0.2 * size)  # a thicker one is a highlight
+    return piece.style.turns == 0 and any(
+        stroke.left < middle < stroke.right and stroke.thickness < thickest
+        for height in heights
+        for stroke in strokes.get(height, ())
+    )
