@@ -8,7 +8,7 @@ from io import BytesIO
 
 import pptx
 
-from relis_gym.readers.turns import as_clock
+from relis_gym.text.speakers import as_clock
 
 _OFFICE = "http://schemas.openxmlformats.org"
 _LINES_PER_PAGE = 55

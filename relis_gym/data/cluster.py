@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
@@ -21,7 +21,8 @@ from relis_gym.text.document import Document, Sentence, normalise_lines
 from relis_gym.text.languages import check_language, detect_language
 from relis_gym.text.ngrams import NGrams, index_ngrams
 from relis_gym.text.repeats import first_copies
-from relis_gym.text.sentences import split_sentences
+from relis_gym.text.sentences import Found, split_sentences
+from relis_gym.text.speakers import between_labels
 from relis_gym.text.structure import with_structure
 from relis_gym.text.words import count_collapsed
 
@@ -99,7 +100,7 @@ class Cluster:
         documents = tuple(with_structure(document, language) for document in documents)
         sentences: list[Sentence] = []
         for number, document in enumerate(documents):
-            for text, start, end in split_sentences(without_bibliography(document.text), language):
+            for text, start, end in _split(document, language):
                 if text[0].isalnum() or any(map(str.isalnum, text)):
                     sentences.append(Sentence(text, document.source_at(start), start, end, number))
                     SENTENCES.check(len(sentences), "the input")
@@ -208,6 +209,18 @@ class Cluster:
 
 
 Known = Cluster | Iterable[str | Document] | str | None
+
+
+def _split(document: Document, language: str) -> Iterator[Found]:
+    """No sentence runs on from one speaker's turn into the next."""
+    text = without_bibliography(document.text)
+    if not any(passage.speaker for passage in document.passages):
+        return split_sentences(text, language)
+    return (
+        (sentence, offset + start, offset + end)
+        for offset, limit in between_labels(document.text)
+        for sentence, start, end in split_sentences(text[offset:limit], language)
+    )
 
 
 def _ngrams(cluster: Cluster) -> NGrams:

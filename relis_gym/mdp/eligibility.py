@@ -53,11 +53,12 @@ def _standings(cluster: Cluster) -> Ints:
             return Standing.UNUSABLE
         return standing(said, count_words(said), language)
 
-    columns = cluster.lengths.tolist(), informal.tolist(), places.speaker.tolist()
+    is_speech = (places.speaker > 0) & ~informal
+    columns = cluster.lengths.tolist(), informal.tolist(), is_speech.tolist()
     return np.array(
         [
-            of_speech(s.text) if speaker else standing(s.text, words, language, informal=loose)
-            for s, words, loose, speaker in zip(cluster.sentences, *columns, strict=True)
+            of_speech(s.text) if spoken else standing(s.text, words, language, informal=loose)
+            for s, words, loose, spoken in zip(cluster.sentences, *columns, strict=True)
         ],
         np.int8,
     )

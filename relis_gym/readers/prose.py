@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from relis_gym.text.bibliography import count_entries, is_bibliography_heading
 from relis_gym.text.document import Document, Passage
+from relis_gym.text.structure import with_speakers
 from relis_gym.text.words import count_words
 
 # Stands where something was taken out of a sentence, so that no space is left before a comma.
@@ -115,12 +116,13 @@ def to_document(
             page_starts += [offset + at - len(block.text) + len(text) for at in block.page_breaks]
         paragraphs.append(text)
         offset += len(text) + 2
+    whole = "\n\n".join(paragraphs)
     return Document(
-        "\n\n".join(paragraphs),
+        whole,
         source,
         tuple(page_starts),
         title=tidy(title or "") or None,
-        passages=tuple(passages),
+        passages=with_speakers(passages, whole),
         **about,
     )
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from relis_gym.readers.prose import tidy
 from relis_gym.readers.source import Source, decode
-from relis_gym.readers.turns import Cue, is_punctuated, seconds, transcript
+from relis_gym.readers.turns import Cue, is_punctuated, transcript
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
+from relis_gym.text.speakers import seconds
 
 _CLOCK = r"\d{1,3}(?::\d{1,2}){1,2}(?:[.,]\d{1,7})?"
 _TIMING = re.compile(rf"^[ \t]*({_CLOCK})[ \t]*-->[ \t]*({_CLOCK}).*\n?", re.M)

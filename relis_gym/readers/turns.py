@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from relis_gym.readers.prose import SENTENCE_END, Block
 from relis_gym.text.document import Document, Passage
+from relis_gym.text.speakers import NAME_AND_TIME, as_clock, seconds
 from relis_gym.text.words import count_words
 
 
@@ -17,22 +18,10 @@ class Cue(NamedTuple):
     new_turn: bool = False  # a dash or `>>` says that someone else speaks
 
 
-_NAME_AND_TIME = re.compile(
-    r"\s*(?P<name>[^\d\n]{1,40}?)\s+\(?(?P<time>\d{1,2}(?::\d\d){1,2})\)?\s*"
-)
 _UNSPACED = re.compile("[\u3000-\u9fff\uff00-\uff65]{2}")
 _LONG_SILENCE = 10.0  # seconds, which no sentence spans
 _PAUSE = 1.0  # seconds, which end a stretch of speech that has no punctuation
 _LONGEST_STRETCH = 25  # words
-
-
-def seconds(clock: str) -> float:
-    parts = clock.replace(",", ".").split(":")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
-
-
-def as_clock(time: float) -> str:
-    return f"{int(time // 3600):02}:{int(time // 60 % 60):02}:{int(time % 60):02}"
 
 
 def is_punctuated(cues: list[Cue]) -> bool:
@@ -96,7 +85,7 @@ def _stretches(cues: list[Cue]) -> list[list[Cue]]:
 
 def with_named_turns(blocks: list[Block]) -> Iterable[Block]:
     """Read lines such as "Ann Vale  0:03" as Teams and Otter mean them, if they abound."""
-    labels = [_NAME_AND_TIME.fullmatch(block.text.partition("\n")[0][:80]) for block in blocks]
+    labels = [NAME_AND_TIME.fullmatch(block.text.partition("\n")[0][:80]) for block in blocks]
     names = [label["name"] for label in labels if label]
     is_transcript = 5 * len(names) > len(blocks) and len(set(names)) < len(names)
     return _spoken(blocks, labels) if is_transcript else blocks

@@ -20,6 +20,7 @@ _START = regex.compile(r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo
 _CITATIONS = regex.compile(r"(?<=\S)(?: ?\[\d{1,3}\])+\Z", regex.REVERSE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
+_OPEN_ENDS = (":", ",", "=", " and", " or")  # of a list item
 _CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
 
 
@@ -62,7 +63,7 @@ def standing(text: str, words: int, language: str, *, informal: bool = False) ->
     if language == "en" and (only_points(text) or text.endswith(_CUT_SHORT)):
         return Standing.UNUSABLE
     if informal:
-        is_closed, is_whole = text[-1] not in ":,", words >= _FEWEST_WORDS_OF_ITEM
+        is_closed, is_whole = not text.endswith(_OPEN_ENDS), words >= _FEWEST_WORDS_OF_ITEM
     else:
         is_closed = not _is_unfinished(text) and not (language == "en" and _TIMELINE.match(text))
         is_whole = words >= FEWEST_WORDS and _starts_a_sentence(text)
@@ -94,7 +95,8 @@ def _is_unfinished(text: str) -> bool:
 
 def _is_damaged(text: str) -> bool:
     return (
-        has_open_quotation(text)
+        text[0] in ",;="  # the rest of a formula
+        or has_open_quotation(text)
         or (("(" in text or ")" in text) and text.count("(") != text.count(")"))
         or ("|" in text or "...." in text or "----" in text or "====" in text)  # a table or a rule
         or ("@" in text and ("<" in text or "@ @" in text))  # a mail header, or markup

@@ -3,7 +3,7 @@
 import re
 
 from relis_gym.text.languages import stop_words
-from relis_gym.text.structure import SPEAKER
+from relis_gym.text.speakers import SPEAKER
 
 _PARTICLES = re.compile(
     r"(?:(?:so|and|but|then|well|okay|ok|yeah|yes|right|now|oh|u[hm])\b[, ]+)*", re.I

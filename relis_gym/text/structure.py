@@ -1,19 +1,13 @@
 """The title, headings, list items, speakers and date that plain text shows by its layout."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from relis_gym.text.blocks import list_items
 from relis_gym.text.dates import date_in_name, date_in_opening
 from relis_gym.text.document import Document, Passage
-
-_NAME = r"[^\W\d_a-z][\w.'’()&/-]*(?:,? [\w.'’()&/-]+){0,7}"
-SPEAKER = re.compile(rf"(?:[\[(]?\d\d?(?::\d\d){{1,2}}[\])]? +)?({_NAME}): +(?=\S)")
-_TURN = re.compile(rf"^{SPEAKER.pattern}", re.M)
-_FEWEST_TURNS = 4
-_LONGEST_MEAN_TURN = 2500  # characters; rarer labels than this are "Note:" and the like
+from relis_gym.text.speakers import find_turns
 
 # A short line with a blank line before it, perhaps underlined or marked as in Markdown.
 _LONE_LINE = re.compile(r"\n\n[ \t]*(\S[^\n]{0,159}+)(?=(\n[=-]{3,}[ \t]*)?\n(\s*\S))")
@@ -50,25 +44,31 @@ def with_structure(document: Document, language: str) -> Document:
 
 
 def _passages(text: str, language: str) -> tuple[Passage, ...]:
-    turns = _turns(text)
+    turns = {turn.label: turn for turn in find_turns(text)}
     headings = {start: heading for start, heading in _headings(text) if start not in turns}
     in_heading = {start + shift for start in headings for shift in range(5)}  # "2. Methods"
     items = {start: end for start, end in _items(text, language).items() if start not in in_heading}
-    passages, heading, speaker = [], None, None
+    passages, heading, turn = [], None, None
     for start in sorted({*turns, *headings, *items, *items.values()}):
-        heading, speaker = headings.get(start, heading), turns.get(start, speaker)
-        passages.append(Passage(start, heading, start in items, speaker))
+        heading, turn = headings.get(start, heading), turns.get(start, turn)
+        speaker, time = (turn.speaker, turn.time) if turn else (None, None)
+        passages.append(Passage(start, heading, start in items, speaker, time))
     return tuple(passages)
 
 
-def _turns(text: str) -> dict[int, str]:
-    """Where each speaker starts, if the text is a transcript."""
-    if text.count(": ") < _FEWEST_TURNS:
-        return {}
-    turns = {match.start(): match[1] for match in _TURN.finditer(text)}
-    returning = [count for count in Counter(turns.values()).values() if count > 1]
-    frequent = sum(returning) >= max(_FEWEST_TURNS - 1, len(text) / _LONGEST_MEAN_TURN)
-    return turns if frequent and 2 * sum(returning) > len(turns) else {}
+def with_speakers(passages: Sequence[Passage], text: str) -> tuple[Passage, ...]:
+    """A reader's passages, with the turns that only the text shows. A heading ends a turn."""
+    turns = {turn.label: turn for turn in find_turns(text)}
+    if not turns or any(passage.speaker for passage in passages):
+        return tuple(passages)
+    given = {passage.start: passage for passage in passages}
+    merged, passage, turn = [], Passage(0), None
+    for start in sorted({*turns, *given}):
+        before, passage = passage, given.get(start, passage)
+        turn = turns.get(start, turn if passage.heading == before.heading else None)
+        speaker, time = (turn.speaker, turn.time) if turn else (None, None)
+        merged.append(passage._replace(start=start, speaker=speaker, time=time))
+    return tuple(merged)
 
 
 def _headings(text: str) -> Iterator[tuple[int, str]]:
@@ -81,7 +81,7 @@ def _headings(text: str) -> Iterator[tuple[int, str]]:
         # Without a blank line below it, a long line is only the start of a wrapped paragraph.
         if not set_apart and (len(line) > 50 or not match[3].strip().isupper()):
             continue
-        if line.startswith((*QUOTED, '"', "“", "(", "[", "-")) or match[3].strip().islower():
+        if line.startswith((*QUOTED, '"', "“", "(", "[", "-", "==")) or match[3].strip().islower():
             continue
         if _reads_as_heading(line, is_first) and (match.end() <= last_stop or is_first):
             yield start, " ".join(line.lstrip("#").split())

@@ -93,3 +93,16 @@ def test_a_leaning_sentence_is_used_only_after_the_one_before():
     assert 1 in Task.create(task.cluster, readable=False).legal([])
     wanted = summarize(text, words=25, reward=lambda summary, cluster: float(1 in summary))
     assert wanted.indices[:2] == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("item", "verdict"),
+    [
+        ("mend the wheel of the lower mill", "alone"),
+        ("mend the wheel of the lower mill, and", "out"),
+        ("the flow over the weir is q =", "out"),
+        (", and the rest may turn at once.", "out"),
+    ],
+)
+def test_a_list_item_needs_no_full_stop_but_must_be_whole(item, verdict):
+    assert verdicts(f"{LONG}\n\n- {item}\n- open the new museum in May")[item] == verdict

@@ -193,6 +193,21 @@ def test_large_and_small_print_are_prose_too(tmp_path):
     assert sentences(draw(tmp_path / "a.pdf", page)) == MILL
 
 
+@pytest.mark.parametrize(
+    ("font", "size"), [("Helvetica", 18), ("Helvetica-Bold", 14), ("Helvetica-Bold", 12)]
+)
+def test_a_heading_stays_apart_from_text_that_starts_in_lower_case(tmp_path, font, size):
+    texts = ["eMill is the name of the new system that weighs every sack of oats.", B, C]
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.setFont(font, size)
+    canvas.drawString(50, 716, "New systems")
+    canvas.setFont("Helvetica", 12)
+    for row, text in enumerate(texts):
+        canvas.drawString(50, 700 - 14 * row, text)
+    canvas.save()
+    assert sentences(tmp_path / "a.pdf") == texts
+
+
 def test_struck_invisible_and_slanted_text_goes(tmp_path):
     canvas = Canvas(str(tmp_path / "a.pdf"))
     canvas.drawString(50, 700, "The sale of the mill is not agreed by the council.")

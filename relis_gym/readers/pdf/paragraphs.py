@@ -13,6 +13,7 @@ Paragraph = list[Line]
 _BULLET = re.compile(r"[•◦▪‣●○■➢\uf0a7\uf0b7]")
 _ITEM = re.compile(r"(?:[-–*]|\(?\d{1,2}[.)]|\[\d+\]) ")
 _ABBREVIATION = re.compile(r"(?:\b[A-Za-z]\.[A-Za-z]|\b(?:Mrs?|Ms|Dr|St|Fig|No|vs|al))\.$")
+_HEADING = 1.3  # times the size of the next line, which no code or emphasis explains
 _LOOK_AHEAD = 100  # paragraphs among which a broken sentence may go on
 
 
@@ -52,6 +53,8 @@ def _is_next_line(a: Line, b: Line, leading: dict[float, float]) -> bool:
         return _goes_on(a, b) and b.left - a.right < 4 * a.size
     if b.left > a.right or b.right < a.left - 4 * a.size:
         return False
+    if a.size > _HEADING * b.size or (a.bold and not b.bold and a.size > 1.08 * b.size):
+        return False  # even if the text below starts with "mRNA" or "eBay"
     usual = leading.get(a.size, 1.3 * a.size)
     if abs(a.size - b.size) > 0.08 * a.size:  # a line may be mostly code or emphasis
         is_near = drop < 1.2 * max(usual, leading.get(b.size, 0))
@@ -74,7 +77,8 @@ def _cut(column: list[Line]) -> Iterator[Paragraph]:
         is_item = _ITEM.match(b.text) and (is_finished(a) or _ITEM.match(paragraph[0].text))
         is_heading = a.bold != b.bold and (is_finished(a) if b.bold else paragraph[0].bold)
         is_code = a.monospaced != b.monospaced and (is_finished(a) or paragraph[0].monospaced)
-        is_break = (is_short or is_heading) and not (_goes_on(a, b) or is_open)
+        signs_needed = 2 if _goes_on(a, b) else 1
+        is_break = is_short + is_heading >= signs_needed and not is_open
         if _BULLET.match(b.text) or is_item or is_code or is_break:
             yield paragraph
             paragraph = []
