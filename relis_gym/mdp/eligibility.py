@@ -7,7 +7,9 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.support.arrays import Bools, Ints
-from relis_gym.text.readability import Standing, standing
+from relis_gym.text.back_references import first_word
+from relis_gym.text.languages import stop_words
+from relis_gym.text.readability import FEWEST_WORDS, Standing, standing
 from relis_gym.text.speech import is_idle_talk, spoken_words
 from relis_gym.text.words import count_words
 
@@ -28,6 +30,7 @@ def eligibility(cluster: Cluster) -> Eligibility:
     may_open_note = (standings == Standing.SLIGHT) | (standings == Standing.IMPLICIT)
     standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
     standings[in_note & (standings == Standing.QUESTION)] = Standing.ALONE
+    standings[_opening_with_a_name(cluster, standings)] = Standing.ALONE
     standings[places.opens_paragraph & (standings == Standing.SLIGHT)] = Standing.UNUSABLE
     standings[places.opens_section & (standings != Standing.ALONE)] = Standing.UNUSABLE
     unusable = standings == Standing.UNUSABLE
@@ -38,6 +41,17 @@ def eligibility(cluster: Cluster) -> Eligibility:
     anchor = np.maximum.accumulate(np.where(leans, 0, own))
     eligible = broken < anchor
     return Eligibility(eligible, leans & eligible)
+
+
+def _opening_with_a_name(cluster: Cluster, standings: Ints) -> list[int]:
+    """Paragraphs that start without a capital, as in "pandas reads tables", and finish nothing."""
+    places, stop = cluster.derived(layout), stop_words(cluster.language)
+    follows_an_end = np.roll(standings != Standing.UNUSABLE, 1)
+    starts_afresh = places.opens_section | (places.opens_paragraph & follows_an_end)
+    lacks_capital = (standings == Standing.SLIGHT) & (cluster.lengths >= FEWEST_WORDS)
+    candidates = np.flatnonzero(starts_afresh & lacks_capital & (places.speaker == 0)).tolist()
+    texts = {index: cluster.sentences[index].text for index in candidates}
+    return [i for i, text in texts.items() if text[0].islower() and first_word(text) not in stop]
 
 
 def _standings(cluster: Cluster) -> Ints:

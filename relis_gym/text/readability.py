@@ -16,7 +16,9 @@ _FEWEST_WORDS_AT_ALL = 3
 _END = regex.compile(
     r"(?<!\. ?\.)[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\p{Pi}\"' ]*\Z", regex.REVERSE
 )
-_START = regex.compile(r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo}\p{N}]")
+_START = regex.compile(
+    r"[\p{Pi}\p{Pf}„「\"'`¿¡$€£]* ?[\p{Lu}\p{Lt}\p{Lo}\p{N}]|[a-z]{1,3}[A-Z]"  # or "mRNA"
+)
 _CITATIONS = regex.compile(r"(?<=\S)(?: ?\[\d{1,3}\])+\Z", regex.REVERSE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")

@@ -106,3 +106,16 @@ def test_a_leaning_sentence_is_used_only_after_the_one_before():
 )
 def test_a_list_item_needs_no_full_stop_but_must_be_whole(item, verdict):
     assert verdicts(f"{LONG}\n\n- {item}\n- open the new museum in May")[item] == verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "sentence", "verdict"),
+    [
+        (OPENING, "millstat counts the sacks that each mill grinds in a day.", "alone"),
+        (OPENING, "and counts the sacks that each mill grinds in a day.", "out"),
+        ("The council bought a", "program that counts the sacks of each mill in a day.", "out"),
+        ("The council bought a", "eMill counts the sacks that each mill grinds in a day.", "alone"),
+    ],
+)
+def test_a_name_may_open_a_paragraph_without_a_capital(before, sentence, verdict):
+    assert verdicts(f"{LONG} {before}\n\n{sentence}")[sentence] == verdict
