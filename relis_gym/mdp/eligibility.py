@@ -1,5 +1,6 @@
 """Which sentences a reader can understand in a summary, given where they stand."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from relis_gym.data.layout import layout
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.text.back_references import first_word
 from relis_gym.text.languages import stop_words
-from relis_gym.text.readability import FEWEST_WORDS, Standing, standing
+from relis_gym.text.readability import FEWEST_WORDS, Standing, standing, stands_alone
 from relis_gym.text.speech import is_idle_talk, spoken_words
 from relis_gym.text.words import count_words
 
 _LONGEST_NOTE = 250  # words in a short text, such as a review or a message
+_DEFINITION = re.compile(r"\S+ is an? ")
+_FEWEST_TO_DEFINE = 5  # words
 
 
 class Eligibility(NamedTuple):
@@ -30,7 +33,7 @@ def eligibility(cluster: Cluster) -> Eligibility:
     may_open_note = (standings == Standing.SLIGHT) | (standings == Standing.IMPLICIT)
     standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
     standings[in_note & (standings == Standing.QUESTION)] = Standing.ALONE
-    standings[_opening_with_a_name(cluster, standings)] = Standing.ALONE
+    standings[_whole_though_slight(cluster, standings)] = Standing.ALONE
     standings[places.opens_paragraph & (standings == Standing.SLIGHT)] = Standing.UNUSABLE
     standings[places.opens_section & (standings != Standing.ALONE)] = Standing.UNUSABLE
     unusable = standings == Standing.UNUSABLE
@@ -43,15 +46,22 @@ def eligibility(cluster: Cluster) -> Eligibility:
     return Eligibility(eligible, leans & eligible)
 
 
-def _opening_with_a_name(cluster: Cluster, standings: Ints) -> list[int]:
-    """Paragraphs that start without a capital, as in "pandas reads tables", and finish nothing."""
-    places, stop = cluster.derived(layout), stop_words(cluster.language)
+def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
+    """Openings that start with a name such as "pandas", or define a thing in a few words."""
+    places, language = cluster.derived(layout), cluster.language
     follows_an_end = np.roll(standings != Standing.UNUSABLE, 1)
     starts_afresh = places.opens_section | (places.opens_paragraph & follows_an_end)
-    lacks_capital = (standings == Standing.SLIGHT) & (cluster.lengths >= FEWEST_WORDS)
-    candidates = np.flatnonzero(starts_afresh & lacks_capital & (places.speaker == 0)).tolist()
-    texts = {index: cluster.sentences[index].text for index in candidates}
-    return [i for i, text in texts.items() if text[0].islower() and first_word(text) not in stop]
+    is_slight = (standings == Standing.SLIGHT) & (places.speaker == 0)
+
+    def is_whole(index: int) -> bool:
+        text = cluster.sentences[index].text
+        defines = places.opens_section[index] and _DEFINITION.match(text)
+        if cluster.lengths[index] < (_FEWEST_TO_DEFINE if defines else FEWEST_WORDS):
+            return False
+        goes_on = text[0].islower() and first_word(text) in stop_words(language)
+        return not goes_on and stands_alone(text[0].upper() + text[1:], FEWEST_WORDS, language)
+
+    return list(filter(is_whole, np.flatnonzero(starts_afresh & is_slight).tolist()))
 
 
 def _standings(cluster: Cluster) -> Ints:

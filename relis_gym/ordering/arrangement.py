@@ -51,7 +51,7 @@ def as_a_text(
 
 
 def _by_date(task: Task, sources: Sources, summary: Sequence[int]) -> tuple[int, ...]:
-    if not sources.are_dated:
+    if not sources.have_an_order:
         return tuple(summary)
     document = task.cluster.document_of
     return tuple(sorted(summary, key=lambda index: (sources.lateness[document[index]], index)))

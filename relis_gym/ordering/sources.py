@@ -16,7 +16,7 @@ _MAIL = (".eml", ".mbox")
 
 class Sources(NamedTuple):
     are_articles: bool  # several, each written to be read on its own
-    are_dated: bool  # all of them, and their dates give an order
+    have_an_order: bool  # by their dates, or as the messages of one exchange
     lateness: list[float]  # from 0 to 1, by each document's date or else by its place
     is_lead: Bools  # (sentences,) the first prose of its document
 
@@ -37,7 +37,7 @@ def describe_sources(cluster: Cluster) -> Sources:
     are_remarks = not are_articles and documents[0].row is not None  # which tell no story
     return Sources(
         are_articles=are_articles,
-        are_dated=len(distinct) > 1 and not are_remarks,
+        have_an_order=(len(distinct) > 1 or bool(is_exchange)) and not are_remarks,
         lateness=[rank[date] for date in dates] if distinct else as_given,
         is_lead=_leads(cluster),
     )

@@ -6,6 +6,7 @@ from enum import IntEnum
 import regex
 
 from relis_gym.text.back_references import opens_with_a_person, refers_back
+from relis_gym.text.courtesies import is_courtesy
 from relis_gym.text.pointers import only_points
 from relis_gym.text.sentences import has_open_quotation
 
@@ -23,6 +24,7 @@ _CITATIONS = regex.compile(r"(?<=\S)(?: ?\[\d{1,3}\])+\Z", regex.REVERSE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TIMELINE = re.compile(r"(?:[A-Z][a-z]+\.? )?\d[\d:,. -]*(?:[ap]\.m\. )?(?:_|--|[—–:-]) ")
 _OPEN_ENDS = (":", ",", "=", " and", " or")  # of a list item
+_BEFORE_LAST_ITEM = ("; and", "; or")
 _CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
 
 
@@ -62,10 +64,13 @@ def standing(text: str, words: int, language: str, *, informal: bool = False) ->
     if words < _FEWEST_WORDS_AT_ALL or _is_damaged(text):
         return Standing.UNUSABLE
     text = without_citations(text)
-    if language == "en" and (only_points(text) or text.endswith(_CUT_SHORT)):
+    if language == "en" and (
+        only_points(text) or text.endswith(_CUT_SHORT) or is_courtesy(text, words)
+    ):
         return Standing.UNUSABLE
     if informal:
-        is_closed, is_whole = not text.endswith(_OPEN_ENDS), words >= _FEWEST_WORDS_OF_ITEM
+        is_closed = not text.endswith(_OPEN_ENDS) or text.endswith(_BEFORE_LAST_ITEM)
+        is_whole = words >= _FEWEST_WORDS_OF_ITEM
     else:
         is_closed = not _is_unfinished(text) and not (language == "en" and _TIMELINE.match(text))
         is_whole = words >= FEWEST_WORDS and _starts_a_sentence(text)

@@ -26,6 +26,7 @@ _ROLES = {
     }.items()
 }
 _MOST_HOLDERS = 20  # documents
+_MOST_BEFORE_HIGHLIGHTS = 2  # sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ def profile(cluster: Cluster) -> Profile:
         "bracket": np.array(["(" in s.text for s in cluster.sentences]),
         "likeness to title": held["title"] / (held["words"] + 3),
         "recency": _recency(cluster)[document],
-        **_structure(places, tokens),
+        **_structure(places, tokens, first),
     }
     return Profile(
         uses=uses,
@@ -130,7 +131,7 @@ def _first_in_each_document(postings: Bags, document: Ints, counted: Bools) -> B
     return firsts._replace(uses=np.ones_like(firsts.uses))
 
 
-def _structure(places: Layout, tokens: Floats) -> Columns:
+def _structure(places: Layout, tokens: Floats, first: Ints) -> Columns:
     own = np.arange(len(tokens))
     section_start = np.maximum.accumulate(own * places.opens_section)
     paragraph = np.cumsum(places.opens_paragraph)
@@ -139,12 +140,15 @@ def _structure(places: Layout, tokens: Floats) -> Columns:
         f"in {role}": np.array([bool(words.search(h)) for h in places.headings])[places.section]
         for role, words in _ROLES.items()
     }
+    # Only a list that opens its document or sums it up holds highlights. Any other is like prose.
+    running_text = offsets(places.prose & ~places.list_item)
+    is_early = running_text[own] - running_text[first] <= _MOST_BEFORE_HIGHLIGHTS
     return {
         **roles,
         "place in section": np.log1p((own - section_start).clip(max=30)),
         "opens paragraph": places.opens_paragraph,
         "paragraph length": np.log(np.bincount(paragraph, tokens)[paragraph].clip(max=300)),
-        "list item": places.list_item,
+        "list item": places.list_item & (is_early | roles["in summary"] | roles["in conclusion"]),
         "spoken": spoken,
         "speaker's share": spoken
         * np.bincount(places.speaker, tokens)[places.speaker]

@@ -37,6 +37,11 @@ def verdicts(text):
         ("See the website of the council for the whole survey.", "out"),
         ("Turning to the results of the survey of the lower mills.", "out"),
         ("Turning to the river, the miller saw that the weir had gone.", "alone"),
+        ("I hope you all had a good weekend at the mill.", "out"),
+        ("Please let me know if you have any further questions.", "out"),
+        ("Thanks to the new wheel, the mill doubled its output.", "alone"),
+        ("Thanks, but the council cannot pay for a new wheel.", "alone"),
+        ("Please let me know if the wheel can be mended by spring.", "alone"),
         ("Clerk, Mill Office, Oakham.", "out"),
         ("The inspectors could not measure the wheel of the.", "out"),
     ],
@@ -57,6 +62,12 @@ def test_a_chain_holds_only_while_every_link_does():
 
 def test_a_first_sentence_that_ends_in_a_citation_is_no_heading():
     assert verdicts(f"{OPENING}[1] {LONG}")[f"{OPENING}[1]"] == "alone"
+
+
+def test_a_short_definition_may_open_a_section():
+    short = "Millstat is a counter of sacks."
+    assert verdicts(f"{LONG}\n\nOverview\n\n{short} {OPENING}")[short] == "alone"
+    assert verdicts(f"{LONG}\n\n{short} {OPENING}")[short] == "out"
 
 
 def test_nothing_leans_across_a_heading():
@@ -100,6 +111,7 @@ def test_a_leaning_sentence_is_used_only_after_the_one_before():
     [
         ("mend the wheel of the lower mill", "alone"),
         ("mend the wheel of the lower mill, and", "out"),
+        ("mend the wheel of the lower mill; and", "alone"),
         ("the flow over the weir is q =", "out"),
         (", and the rest may turn at once.", "out"),
     ],

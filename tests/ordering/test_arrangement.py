@@ -76,6 +76,11 @@ def test_messages_are_read_by_date():
     assert arranged(task, [EVENT, SURNAME, FULL_NAME]) == [FULL_NAME, SURNAME, EVENT]
 
 
+def test_messages_of_one_day_are_read_as_they_came():
+    task = task_of(dates=("2031-03-02",) * 3, source="list.mbox")
+    assert arranged(task, [EVENT, FULL_NAME, SURNAME]) == [SURNAME, FULL_NAME, EVENT]
+
+
 @pytest.mark.parametrize(("seed", "words"), [(0, 60), (1, 100), (2, 100), (3, 200), (4, 700)])
 def test_the_default_obeys_every_rule_and_keeps_each_document_in_order(seed, words):
     rng, cluster = np.random.default_rng(seed), synthetic_cluster(120, seed=seed)

@@ -125,6 +125,19 @@ def test_an_abstract_is_taken_with_its_finding():
     assert summarize(paper, words=24).indices == (2, 3)
 
 
+def test_a_list_in_the_body_is_not_taken_for_highlights():
+    body = " ".join([*BRIDGE, "The county will publish the plans of the bridge in May."])
+    items = ["Bring a copy of the county map", "Leave the road to the bridge site clear"]
+    listed, plain = ("\n\n".join(f"{bullet}{item}." for item in items) for bullet in ("- ", ""))
+
+    def worth(*parts):
+        summary = summarize(["\n\n".join(parts)], words=35)
+        return sum(s.score for s in summary.all_sentences if s.text[:-1] in items)
+
+    assert worth(listed, body) > 1.2 * worth(plain, body)
+    assert worth(body, listed) == pytest.approx(worth(body, plain))
+
+
 def test_the_highlights_of_a_report_are_its_summary():
     items = [
         "Sales at Tarn Mills rose 12% to a record 80 million crowns",
