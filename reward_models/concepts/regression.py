@@ -15,8 +15,7 @@ from relis_gym.support.progress import track
 
 _BATCH = 512
 _RATE = 2e-3
-# A small corpus is passed over more often, to make up these steps.
-_FEWEST_STEPS, _WANTED_STEPS, _MOST_EPOCHS = 200, 3000, 16
+_FEWEST_STEPS = 200  # a tiny corpus is passed over more often; longer training only memorises it
 _SNAPSHOTS = 40
 _LEAST_SPREAD = 0.15  # a column that is seldom set must not be blown up
 
@@ -87,9 +86,7 @@ def _fit(data: _Data, design: Design, rng: np.random.Generator) -> list[Floats]:
         random_state=int(rng.integers(2**31)),
     )
     n = len(data.x)
-    per_epoch = n / _BATCH
-    wanted = np.clip(_WANTED_STEPS / per_epoch, design.epochs, max(_MOST_EPOCHS, design.epochs))
-    epochs = int(np.ceil(max(wanted, _FEWEST_STEPS / per_epoch)))
+    epochs = max(design.epochs, int(np.ceil(_FEWEST_STEPS * _BATCH / n)))
     order = np.concatenate([rng.permutation(n) for _ in range(epochs)])
     snapshots = []
     for rows in np.array_split(order, _SNAPSHOTS):
