@@ -17,7 +17,7 @@ _INLINE = re.compile(rf"^{SPEAKER.pattern}", re.M)
 _ABOVE = re.compile(rf"^{NAME_AND_TIME.pattern}$", re.M)
 # "03/03/2026, 10:01 - " before "Ann Vale: ".
 _DATED = re.compile(
-    rf"^\[?\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}},? {_CLOCK}(?:\s[AaPp][Mm])?(?:\]| -) "
+    rf"^\[?\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}},? {_CLOCK}(?:\s[AaPp][Mm])?(?:\]| [-–]) "
     rf"(?=(?P<name>{_NAME}): )",
     re.M,
 )
@@ -46,6 +46,7 @@ def find_turns(text: str) -> list[Turn]:
     """None, unless labels of one form abound and most of their speakers return."""
     if text.count(":") < _FEWEST_TURNS:
         return []
+    text = text.replace("\xa0", " ")
     forms = [[Turn(at.start(), at.start(), at["name"]) for at in _INLINE.finditer(text)]]
     if _MINUTES.search(text):
         forms.append([Turn(*at.span(), at["name"]) for at in _DATED.finditer(text)])

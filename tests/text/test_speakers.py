@@ -37,7 +37,7 @@ def test_a_label_above_its_turn_gives_speaker_and_time_and_is_no_sentence(form, 
 
 
 @pytest.mark.parametrize(
-    "date", ["", "03/03/2026, 10:0{n} - ", "[3.3.26, 10:0{n}:07] ", "3/3/26, 9:0{n}\u202fPM - "]
+    "date", ["", "03/03/2026, 10:0{n}\xa0– ", "[3.3.26, 10:0{n}:07] ", "3/3/26, 9:0{n}\u202fPM - "]
 )
 def test_no_sentence_runs_into_the_next_turn(date):
     cluster = Cluster.from_texts([written(date + "{name}: {said}")])
