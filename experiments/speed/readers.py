@@ -1,8 +1,8 @@
 """Each reader's time and memory per sentence when its input grows tenfold."""
 
-import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,12 +11,13 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table
 from relis_gym.experiments.speed.sample_files import WRITERS
 from relis_gym.experiments.speed.scaling import zipf_documents
+from relis_gym.experiments.speed.timing import race
 
 ALONE = True
 NEEDS_DATA = False
 SENTENCES = 2000  # in the smaller file, or `--limit`
 _SENTENCES_PER_PARAGRAPH = 5
-_ROUNDS = 3
+_SCALE = 10
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
@@ -29,15 +30,16 @@ def run(setup: Setup, method: str, sentences: int, seed: int) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         small, large = Path(folder, f"small{suffix}"), Path(folder, f"large{suffix}")
         small.write_bytes(write(_paragraphs(sentences, seed)))
-        large.write_bytes(write(_paragraphs(10 * sentences, seed)))
+        large.write_bytes(write(_paragraphs(_SCALE * sentences, seed)))
         _read(small)  # imports the reader's library
-        rounds = [(_seconds(small), _seconds(large)) for _ in range(_ROUNDS)]
-        for file, seconds in zip((small, large), zip(*rounds, strict=True), strict=True):
+        # Equal work on both sides: a short job would slip between garbage collections.
+        many, one = race(lambda: list(map(_read, [small] * _SCALE)), partial(_read, large))
+        for file, seconds in ((small, many / _SCALE), (large, one)):
             tracemalloc.start()
             read = _read(file)
             allocated = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
-            yield {"read": read, "seconds": min(seconds), "bytes": allocated}
+            yield {"read": read, "seconds": seconds, "bytes": allocated}
 
 
 def _paragraphs(sentences: int, seed: int) -> list[str]:
@@ -48,12 +50,6 @@ def _paragraphs(sentences: int, seed: int) -> list[str]:
 
 def _read(file: Path) -> int:
     return len(Cluster.from_paths(file, language="en").sentences)
-
-
-def _seconds(file: Path) -> float:
-    start = time.process_time()
-    _read(file)
-    return time.process_time() - start
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:

@@ -7,7 +7,8 @@ from the page, and its extract only decides which of them stay.
 import re
 import unicodedata
 import warnings
-from itertools import compress
+from collections.abc import Iterator
+from itertools import chain, compress
 from typing import Any
 
 from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse, placed_blocks
@@ -105,13 +106,6 @@ def _paragraph_size(element: Element) -> int:
 
 def _article(page: list[Placed], extract: str) -> list[Block]:
     """The blocks that the extract holds, the sentences and lists beside them, and the headings."""
-    lines = {_words(part) for line in extract.split("\n") for part in line.split("|")}
-    runs = set(_runs(_words(extract)))
-
-    def is_extracted(block: Block) -> bool:
-        words = _words(tidy(block.text))
-        own = _runs(words)
-        return words in lines or 2 * sum(run in runs for run in own) > len(own)
 
     def container(placed: Placed) -> Element:
         is_plain_paragraph = placed.owner.tag == "p" and not placed.owner.get("class")
@@ -123,7 +117,7 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
         is_plain = lists and not lists[-1].get("class")
         return bool(is_plain) and lists[-1].getparent() in homes
 
-    extracted = [not placed.block.heading and is_extracted(placed.block) for placed in page]
+    extracted = _are_extracted([placed.block for placed in page], extract)
     homes = {container(p) for p in compress(page, extracted) if is_prose(p.block.text)}
     return [
         placed.block
@@ -136,9 +130,23 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
     ]
 
 
+def _are_extracted(page: list[Block], extract: str) -> list[bool]:
+    """Whether each block is a line of the extract, or has most of its runs of words there."""
+    lines = {_words(part) for line in extract.split("\n") for part in line.split("|")}
+    each = (_words(tidy(block.text)) for block in page)
+    doubtful = {place: [*_runs(words)] for place, words in enumerate(each) if words not in lines}
+    found = set(chain.from_iterable(doubtful.values())).intersection(_runs(_words(extract)))
+    absent = {
+        place
+        for place, runs in doubtful.items()
+        if 2 * sum(run in found for run in runs) <= len(runs)
+    }
+    return [not block.heading and place not in absent for place, block in enumerate(page)]
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(unicodedata.normalize("NFC", text)))
 
 
-def _runs(words: tuple[str, ...]) -> list[tuple[str, ...]]:
-    return [words[start : start + _RUN] for start in range(len(words) - _RUN + 1)]
+def _runs(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[start:] for start in range(_RUN)), strict=False)
