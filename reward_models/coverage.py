@@ -73,7 +73,8 @@ def _gains_after(bags: Bags, table: Totals, draft: Ints, held: Ints, gains: Floa
 
 
 @lean_kernel
-def _score(bags: Bags, table: Totals, summaries: Ints, held: Ints, utilities: Floats) -> None:
+def add_scores(bags: Bags, table: Totals, summaries: Ints, held: Ints, utilities: Floats) -> None:
+    """`held` is scratch space, which is all zeros before and after."""
     for row in range(len(summaries)):
         for sentence in summaries[row]:
             if sentence != PADDING:
@@ -124,7 +125,7 @@ class Coverage(BoundReward):
 
     def score(self, summaries: Ints) -> Floats:
         held, utilities = np.zeros(len(self.depth), np.int32), np.zeros(len(summaries))
-        _score(self.bags, self.table, summaries, held, utilities)
+        add_scores(self.bags, self.table, summaries, held, utilities)
         return utilities
 
     @cached_property

@@ -21,6 +21,7 @@ from relis_gym.envs.candidates import (
     Candidates,
 )
 from relis_gym.mdp.rules import ADDED, INVALID, TERMINATE, TERMINATED, Rules, fill_mask, judge
+from relis_gym.reward_models.coverage import Coverage, Totals, add_scores
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
 
@@ -57,6 +58,14 @@ def stack(clusters: Sequence[Candidates]) -> Clusters:
     return _stacked(list(map(_one_cluster, clusters)))
 
 
+def stack_rewards(clusters: Sequence[Candidates]) -> tuple[Bags, Totals] | None:
+    """What `score_all` needs, if no reward scores in a way of its own."""
+    rewards: list[Any] = [candidates.task.reward for candidates in clusters]
+    if any(type(reward).score is not Coverage.score for reward in rewards):
+        return None
+    return _stacked([each.bags for each in rewards]), _stacked([each.table for each in rewards])
+
+
 def _one_cluster(candidates: Candidates) -> Any:
     task, rules = candidates.task, candidates.task.rules
     salience = candidates.salience.restricted(np.arange(task.n_sentences))
@@ -83,7 +92,8 @@ def _stacked(values: Sequence[Any]) -> Any:
         return type(first)(*map(_stacked, zip(*values, strict=True)))
     if np.ndim(first) == 0:
         return np.array(values)
-    rows = np.zeros((len(values), max(map(len, values))), first.dtype)
+    dtype = np.result_type(*{value.dtype for value in values})
+    rows = np.zeros((len(values), max(map(len, values))), dtype)
     for row, value in zip(rows, values, strict=True):
         row[: len(value)] = value
     return rows
@@ -184,3 +194,14 @@ def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: 
         padding = cells[_WIDTH * len(rules.cost) :]
         for cell in range(len(padding)):
             padding[cell] = 0
+
+
+@lean_kernel
+def score_all(
+    bags: Bags, table: Totals, clusters: Ints, drafts: Ints, held: Ints, utilities: Floats
+) -> None:
+    for k in range(len(drafts)):
+        c = clusters[k]
+        own_bags = Bags(bags.start[c], bags.item[c], bags.uses[c])
+        own_table = Totals(table.start[c], table.depth[c], table.total[c])
+        add_scores(own_bags, own_table, drafts[k : k + 1], held, utilities[k : k + 1])

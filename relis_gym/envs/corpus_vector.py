@@ -8,7 +8,15 @@ from gymnasium.vector import AutoresetMode
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.envs.candidates import COLUMNS, Candidates
-from relis_gym.envs.corpus_kernels import Episodes, advance_all, observe_all, restart_all, stack
+from relis_gym.envs.corpus_kernels import (
+    Episodes,
+    advance_all,
+    observe_all,
+    restart_all,
+    score_all,
+    stack,
+    stack_rewards,
+)
 from relis_gym.envs.corpus_tasks import Corpus, CorpusTasks
 from relis_gym.envs.infos import Infos, masked
 from relis_gym.envs.tasks import V0_REWARD
@@ -89,15 +97,23 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         return observed
 
     def _score(self, copies: Ints) -> Floats:
-        """One batch for each cluster."""
-        order = np.argsort(self._episodes.cluster[copies], kind="stable")
-        clusters, drafts = self._episodes.cluster[copies[order]], self._chosen[copies[order]]
+        clusters, drafts = self._episodes.cluster[copies], self._chosen[copies]
+        if self._reward_tables is None:
+            return self._score_by_cluster(clusters, drafts)
+        bags, table = self._reward_tables
+        held, utilities = np.zeros(table.depth.shape[1], np.int32), np.zeros(len(copies))
+        score_all(bags, table, clusters, drafts, held, utilities)
+        return utilities
+
+    def _score_by_cluster(self, clusters: Ints, drafts: Ints) -> Floats:
+        order = np.argsort(clusters, kind="stable")
+        clusters, drafts = clusters[order], drafts[order]
         starts = run_starts(clusters).tolist()
         batches = [
             self._candidates[clusters[start]].task.reward.utilities(drafts[start:end])
             for start, end in zip(starts, [*starts[1:], len(order)], strict=True)
         ]
-        utilities = np.empty(len(copies))
+        utilities = np.empty(len(order))
         utilities[order] = np.concatenate(batches)
         return utilities
 
@@ -113,6 +129,7 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         """Make room for more clusters, and leave the running episodes as they are."""
         self._candidates += more
         self._clusters = stack(self._candidates)
+        self._reward_tables = stack_rewards(self._candidates)
         self._ids = np.array([each.task.cluster.id for each in self._candidates], object)
         most_sentences = max(candidates.task.rules.most_sentences for candidates in more)
         self._chosen = _widened(self._episodes.chosen, most_sentences, PADDING)

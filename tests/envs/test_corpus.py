@@ -40,13 +40,14 @@ def test_each_cluster_has_its_own_query_known_documents_and_budget(example, tiny
         gym.make(CORPUS_ID, corpus=[tiny, *corpus])
 
 
-def test_the_vector_form_obeys_each_clusters_own_rules(example):
+@pytest.mark.parametrize("reward", ["default", lambda y, x: float(np.dot(y, range(len(y))))])
+def test_the_vector_form_obeys_each_clusters_own_rules_and_reward(example, reward):
     corpus = [
         with_leans(synthetic_cluster(12), [1, 2, 5, 11]),
         example.asked(budget=40),
         Cluster.from_texts("It is what it is, and so it was."),
     ]
-    options = {"corpus": corpus, "reward": lambda y, x: float(np.dot(y, range(len(y))))}
+    options = {"corpus": corpus, "reward": reward}
     native, singles = (
         gym.make_vec(CORPUS_ID, 8, mode, readable=True, max_sentences=60, **options)
         for mode in ("vector_entry_point", "sync")
