@@ -13,7 +13,7 @@ from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
 from relis_gym.text.languages import stem_words
 from relis_gym.text.sentences import split_sentences
-from relis_gym.text.words import find_tokens, first_words, fold
+from relis_gym.text.words import find_tokens, first_words, fold, grams
 from relis_gym.version import __version__
 
 Gram = tuple[str, ...]
@@ -31,7 +31,7 @@ def _irregular_forms() -> dict[str, str]:
 
 
 def count_grams(tokens: Sequence[str], n: int) -> Counter[Gram]:
-    return Counter(zip(*(tokens[skip:] for skip in range(n)), strict=False))
+    return Counter(grams(tokens, n))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +67,8 @@ class RougeMetric:
         """ROUGE-N: hits in all references over the n-grams of all references."""
         held = count_grams(self.tokenize(first_words(summary, self.words)), n)
         wanted = [count_grams(tokens, n) for tokens in self.reference_tokens(references)]
-        hits = sum((grams & held).total() for grams in wanted)
-        return hits / max(sum(grams.total() for grams in wanted), 1)
+        hits = sum((counts & held).total() for counts in wanted)
+        return hits / max(sum(counts.total() for counts in wanted), 1)
 
     def recall_lcs(self, summary: str, references: Sequence[str]) -> float:
         """Summary-level ROUGE-L, from rouge-score, pooled over references as ROUGE-N is."""

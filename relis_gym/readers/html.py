@@ -7,7 +7,6 @@ from the page, and its extract only decides which of them stay.
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator
 from itertools import chain, compress
 from typing import Any
 
@@ -16,6 +15,7 @@ from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy,
 from relis_gym.readers.source import OwnOutputError, Source, decode
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
+from relis_gym.text.words import grams
 
 with warnings.catch_warnings(action="ignore"):  # of a proxy library, for downloads that we never do
     import trafilatura
@@ -131,22 +131,19 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
 
 
 def _are_extracted(page: list[Block], extract: str) -> list[bool]:
-    """Whether each block is a line of the extract, or has most of its runs of words there."""
+    """Whether each block of text is a line of the extract, or has most of its runs there."""
     lines = {_words(part) for line in extract.split("\n") for part in line.split("|")}
-    each = (_words(tidy(block.text)) for block in page)
-    doubtful = {place: [*_runs(words)] for place, words in enumerate(each) if words not in lines}
-    found = set(chain.from_iterable(doubtful.values())).intersection(_runs(_words(extract)))
-    absent = {
-        place
-        for place, runs in doubtful.items()
-        if 2 * sum(run in found for run in runs) <= len(runs)
-    }
-    return [not block.heading and place not in absent for place, block in enumerate(page)]
+    extracted = [not block.heading for block in page]
+    doubtful = {}
+    for place, block in enumerate(page):
+        if not block.heading and (words := _words(tidy(block.text))) not in lines:
+            doubtful[place] = list(grams(words, _RUN))
+    # A set of all the extract's runs would take far more memory than those in doubt.
+    found = set(chain.from_iterable(doubtful.values())).intersection(grams(_words(extract), _RUN))
+    for place, runs in doubtful.items():
+        extracted[place] = 2 * sum(run in found for run in runs) > len(runs)
+    return extracted
 
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(unicodedata.normalize("NFC", text)))
-
-
-def _runs(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    return zip(*(words[start:] for start in range(_RUN)), strict=False)

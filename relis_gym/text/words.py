@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import regex
 
@@ -63,3 +63,8 @@ def fold_all(tokens: Sequence[str]) -> list[str]:
     """`fold` of each token."""
     joined = " ".join(tokens)
     return joined.lower().split() if joined.isascii() else list(map(fold, tokens))
+
+
+def grams(tokens: Sequence[str], n: int) -> Iterator[tuple[str, ...]]:
+    """Every run of n neighbouring tokens, in order."""
+    return zip(*(tokens[skip:] for skip in range(n)), strict=False)
