@@ -8,8 +8,8 @@ from email.utils import parseaddr, parsedate_to_datetime
 from pathlib import PurePath
 
 from relis_gym.readers.kinds import READERS
+from relis_gym.readers.mail.replies import own_words, split_forwarded
 from relis_gym.readers.prose import tidy, without_soft_hyphens
-from relis_gym.readers.replies import own_words, split_forwarded
 from relis_gym.readers.source import Source, decode
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import SENTENCES
