@@ -16,16 +16,16 @@ def _module(name: str) -> Reader:
 
 
 _SUFFIXES_OF_MODULE = {
-    "delimited": ".csv .tab .tsv",
+    "tables.delimited": ".csv .tab .tsv",
     "html": ".htm .html .xhtml",
     "mail": ".eml .mbox .mbx",
     "markdown": ".markdown .md",
     "pdf": ".pdf",
-    "slides": ".potx .ppsx .pptm .pptx",
+    "office.slides": ".potx .ppsx .pptm .pptx",
     "subtitles": ".srt .vtt",
     "tables": ".jsonl .ndjson",
-    "word": ".docm .docx .dotm .dotx",
-    "workbooks": ".ods .xls .xlsb .xlsm .xlsx",
+    "office.word": ".docm .docx .dotm .dotx",
+    "tables.workbooks": ".ods .xls .xlsb .xlsm .xlsx",
 }
 READERS: dict[str, Reader] = {
     suffix: _module(name)
@@ -88,5 +88,5 @@ def reader_of(suffix: str, source: Source) -> Reader:
         if re.match(pattern, opening):
             return _module(name)
     if source.column and source.name == "stdin":
-        return _module("delimited")
+        return _module("tables.delimited")
     return _module("plain")

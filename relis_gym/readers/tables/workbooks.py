@@ -7,12 +7,12 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from relis_gym.readers import delimited, office
-from relis_gym.readers.grids import named_rows
+from relis_gym.readers import office
 from relis_gym.readers.prose import is_wordy
 from relis_gym.readers.source import Source
-from relis_gym.readers.tables import Row, column_key, row_documents
-from relis_gym.readers.workbook_limits import check_unfolded_size
+from relis_gym.readers.tables import Row, column_key, delimited, row_documents
+from relis_gym.readers.tables.grids import named_rows
+from relis_gym.readers.tables.workbook_limits import check_unfolded_size
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import CELLS
 from relis_gym.text.document import Document

@@ -7,9 +7,15 @@ from io import StringIO
 from itertools import islice
 from typing import Any
 
-from relis_gym.readers.grids import SAMPLE_ROWS, NumberedCells, filled, find_header, named_rows
 from relis_gym.readers.source import Source, decode
 from relis_gym.readers.tables import json_rows, row_documents
+from relis_gym.readers.tables.grids import (
+    SAMPLE_ROWS,
+    NumberedCells,
+    filled,
+    find_header,
+    named_rows,
+)
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 from relis_gym.text.document import Document
