@@ -13,6 +13,8 @@ class Passage(NamedTuple):
     list_item: bool = False
     speaker: str | None = None
     time: str | None = None  # in a recording, as HH:MM:SS
+    table_row: bool = False  # one sentence, as "Depot: Elmby; Staff: 138."
+    recognised: bool = False  # read from a picture, so a letter or a digit may be wrong
 
 
 @dataclass(frozen=True, slots=True)
