@@ -8,7 +8,6 @@ from types import ModuleType
 
 # The old path and the present one, both within `relis_gym`.
 MOVED = {
-    "agents.sb3_policy": "agents.sb3.policy",
     "agents.sppi": "agents.papers.sppi",
     "cluster": "data.cluster",
     "corpus": "data.corpus",

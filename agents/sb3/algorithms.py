@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from relis_gym.agents.base import Agent, EnvOrTask, corpus_of
-from relis_gym.agents.sb3.policy import SentenceScorer, SentenceScoringPolicy
+from relis_gym.agents.sb3.policy import greedy_summary, scorer_weights
+from relis_gym.agents.sb3_policy import SentenceScoringPolicy
 from relis_gym.envs import ExtractiveSummEnv, ExtractiveSummVectorEnv, Task
 from relis_gym.envs.candidates import Candidates
 from relis_gym.envs.sb3 import SB3VecEnv
 from relis_gym.support.arrays import pad
-from relis_gym.support.pytorch import repeatable, restore, tensor, weights_of
+from relis_gym.support.pytorch import repeatable, restore, weights_of
 
 
 class _Episodes(BaseCallback):
@@ -150,7 +150,7 @@ class MaskablePPOAgent(PPOAgent):
         self._forget()
         corpus.tasks()  # prepared once, and shared by the copies
         copies = DummyVecEnv([lambda: copy(corpus)] * self.copies)
-        self.policy = weights_of(self._learn(copies, SentenceScoringPolicy).mlp_extractor)
+        self.policy = dict(scorer_weights(self._learn(copies, SentenceScoringPolicy)))
         self.cross_input = True
         self.best_episode = None  # it belongs to some other cluster
         return self
@@ -158,12 +158,4 @@ class MaskablePPOAgent(PPOAgent):
     def _predict(self, task: Task) -> Sequence[int]:
         if not self.cross_input:
             return super()._predict(task)
-        scorer, candidates = SentenceScorer(), Candidates(task)
-        restore(scorer, self.policy)
-        draft: tuple[int, ...] = ()
-        with torch.no_grad():
-            while action := int(
-                scorer.forward_actor(tensor(candidates.observe(draft)[None])).argmax()
-            ):
-                draft += (action - 1,)
-        return draft
+        return greedy_summary(self.policy, Candidates(task))

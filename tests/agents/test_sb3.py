@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from relis_gym import summarize, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
-from relis_gym.agents.sb3.policy import SentenceScorer
+from relis_gym.agents.sb3_policy import SentenceScorer
 from relis_gym.envs import Task
 from relis_gym.envs.candidates import Candidates
 from relis_gym.mdp.sampling import random_summaries
