@@ -2,13 +2,15 @@
 
 import ctypes
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from threading import Lock
+from functools import partial
+from threading import Lock, Thread
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
 from relis_gym.mdp.rules import Rules
 from relis_gym.reward_models.coverage import Coverage
@@ -30,6 +32,26 @@ def _silenced_stdout() -> Iterator[None]:
             ctypes.CDLL(None if os.name == "posix" else "ucrtbase").fflush(None)
             os.dup2(saved, 1)
             os.close(saved)
+
+
+def _interruptibly(solve: Callable[[], OptimizeResult]) -> OptimizeResult:
+    """Python handles Ctrl-C only between calls into C, so the solver gets a thread of its own.
+
+    SciPy cannot cancel it: once abandoned, it ends at its time limit or with the process.
+    """
+    outcome: Future[OptimizeResult] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(solve())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    solver = Thread(target=run, daemon=True)
+    solver.start()
+    while solver.is_alive():
+        solver.join(0.1)  # on Windows, a wait without a limit is deaf to Ctrl-C too
+    return outcome.result()
 
 
 def _clashing_pairs(rules: Rules) -> Ints:
@@ -78,14 +100,16 @@ def optimum(rules: Rules, reward: Coverage, seconds: float) -> tuple[tuple[int, 
         ]
     )
     ceiling = np.repeat([0, rules.budget, 1, 0], [n_grams, 1, len(rivals), len(leaning)])
+    solve = partial(
+        milp,
+        -np.concatenate([own, reward.gains[cells]]) / unit,
+        constraints=LinearConstraint(matrix, ub=ceiling),
+        integrality=np.arange(n + len(cells)) < n,
+        bounds=Bounds(0, 1),
+        options={"time_limit": seconds, "mip_rel_gap": 0},
+    )
     with _silenced_stdout():
-        result = milp(
-            -np.concatenate([own, reward.gains[cells]]) / unit,
-            constraints=LinearConstraint(matrix, ub=ceiling),
-            integrality=np.arange(n + len(cells)) < n,
-            bounds=Bounds(0, 1),
-            options={"time_limit": seconds, "mip_rel_gap": 0},
-        )
+        result = _interruptibly(solve)
     if result.x is None:
         raise RelisError(f"the integer program found no summary in {seconds:g} s: {result.message}")
     return tuple(sentences[result.x[:n] > 0.5].tolist()), -result.mip_dual_bound * unit
