@@ -25,8 +25,10 @@ def objects(values: Any, present: Bools) -> Any:
     return column
 
 
-def info_of(infos: Infos, copy: int) -> Infos:
-    """One copy's own info."""
+def info_of(infos: Infos | list[Infos], copy: int) -> Infos:
+    """One copy's own info. `DictInfoToList` has taken them apart already."""
+    if isinstance(infos, list):
+        return infos[copy]
     info = {}
     for key, column in infos.items():
         is_mask = key.startswith("_") and key[1:] in infos

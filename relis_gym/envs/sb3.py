@@ -1,13 +1,18 @@
 """A native vector environment as a Stable-Baselines3 `VecEnv`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorObservationWrapper
+from gymnasium.wrappers.vector import NormalizeObservation
 
 from relis_gym.envs.infos import Infos, info_of
 from relis_gym.envs.vector_base import BATCHED_METHODS, DraftVectorEnv
+from relis_gym.envs.wrappers import layers, masks_of
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
 
@@ -15,11 +20,15 @@ extras.require("sb3", "SB3VecEnv")
 
 from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 
-_FIRST_INFO = ("cluster",)  # what `reset` reports, which SB3 keeps apart from a step's info
+_FIRST_INFO = ("cluster", "question")  # what `reset` reports, which SB3 keeps apart from a step's
 
 
 class SB3VecEnv(VecEnv):
-    """Wraps what `gym.make_vec` makes of our ids, in any autoreset mode and any vector wrappers."""
+    """Wraps what `gym.make_vec` makes of our ids, in any autoreset mode.
+
+    SB3 wants a copy reset in the step that ends it. Unless the mode is SameStep, that is done with
+    a `reset_mask`, which every vector wrapper must pass on.
+    """
 
     def __init__(self, venv: VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(venv.unwrapped, DraftVectorEnv):
@@ -75,7 +84,10 @@ class SB3VecEnv(VecEnv):
         if method_name == "reset":
             observations = self._reset(copies, *args, **kwargs)
             return [(observations[copy], self.reset_infos[copy]) for copy in copies]
-        results = self._native.call(method_name, *args, **kwargs)
+        if method_name == "action_masks":
+            results = masks_of(self.venv)
+        else:
+            results = self._native.call(method_name, *args, **kwargs)
         return [results[copy] for copy in copies]
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: Any = None) -> list[bool]:
@@ -89,7 +101,24 @@ class SB3VecEnv(VecEnv):
         mask[copies] = True
         seeds: Any = None if seed is None else [seed] * self.num_envs
         options = {**(options or {}), "reset_mask": mask}
-        observations, infos = self.venv.reset(seed=seeds, options=options)
+        with _allowing_partial_resets(self.venv):
+            observations, infos = self.venv.reset(seed=seeds, options=options)
         for copy in copies:
             self.reset_infos[copy] = info_of(infos, copy)
         return observations
+
+
+@contextmanager
+def _allowing_partial_resets(venv: VectorEnv[Any, Any, Any]) -> Iterator[None]:
+    """`NormalizeObservation` refuses SameStep mode and partial resets, which leaves SB3 nothing.
+
+    The second refusal is lifted here. The running copies then count twice in its statistics.
+    """
+    refusing = [layer for layer in layers(venv) if isinstance(layer, NormalizeObservation)]
+    for wrapper in refusing:
+        vars(wrapper)["reset"] = partial(VectorObservationWrapper.reset, wrapper)
+    try:
+        yield
+    finally:
+        for wrapper in refusing:
+            del vars(wrapper)["reset"]

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from relis_gym.envs.infos import Infos, masked
+from relis_gym.envs.wrappers import masks_of
 from relis_gym.support.arrays import Bools, Floats
 
 
@@ -74,7 +75,7 @@ class _DenseVectorReward(VectorWrapper):
         return inner.call(name, *args, **kwargs)
 
     def action_masks(self) -> Bools:
-        return np.array(self.call("action_masks"))
+        return masks_of(self.env)
 
 
 def _sparse_infos(rewards: Floats, present: Bools) -> Infos:

@@ -4,7 +4,12 @@ import pytest
 
 pytest.importorskip("stable_baselines3")
 
-from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from gymnasium.wrappers.vector import (
+    DictInfoToList,
+    NormalizeObservation,
+    NormalizeReward,
+    RecordEpisodeStatistics,
+)
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -53,3 +58,32 @@ def test_each_copy_gets_its_own_options():
     envs.set_options([{"cluster": 2}, {"cluster": 0}])
     envs.reset()
     assert envs.reset_infos == [{"cluster": "synthetic-1"}, {"cluster": "example"}]
+
+
+@pytest.mark.parametrize("outer", [RecordEpisodeStatistics, DictInfoToList, NormalizeReward])
+def test_normalised_observations_reach_sb3_under_any_other_wrapper(outer):
+    normalised = NormalizeObservation(gym.make_vec(ENV_ID, 4))
+    ours, plain = SB3VecEnv(outer(normalised)), SB3VecEnv(gym.make_vec(ENV_ID, 4))
+    for envs in (ours, plain):
+        envs.reset()
+    for actions in np.random.default_rng(0).integers(5, size=(20, 4)):
+        observations, _, ended, infos = ours.step(actions)
+        raw, _, expected, plain_infos = plain.step(actions)
+        seen = normalised.obs_rms
+        np.testing.assert_allclose(observations, (raw - seen.mean) / np.sqrt(seen.var + 1e-8), 1e-4)
+        np.testing.assert_equal(ended, expected)
+        assert [i.get("summary") for i in infos] == [i.get("summary") for i in plain_infos]
+    with pytest.raises(ValueError, match="partial resets"):  # the wrapper is left as it was
+        normalised.reset(options={"reset_mask": np.arange(4) < 1})
+
+
+def test_a_wrappers_masks_are_the_ones_that_sb3_gets():
+    class NoFirstSentence(gym.vector.VectorWrapper):
+        def action_masks(self):
+            masks = self.env.action_masks()
+            masks[:, 1] = False
+            return masks
+
+    envs = SB3VecEnv(DenseReward(NoFirstSentence(gym.make_vec(ENV_ID, 2))))
+    envs.reset()
+    assert [mask[:3].tolist() for mask in envs.env_method("action_masks")] == [[1, 0, 1]] * 2
