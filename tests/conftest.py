@@ -9,12 +9,38 @@ from hypothesis import settings
 
 from relis_gym import Cluster, read_corpus, synthetic_cluster
 from relis_gym.cli import main
+from relis_gym.meaning import model_files
 from tests.helpers import Result, write_corpus, write_rows
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
 _MODULE_NUMBERS = count()  # a module stays imported, so each needs a new name
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_vector_cache(tmp_path_factory):
+    os.environ.setdefault("RELIS_VECTORS", str(tmp_path_factory.mktemp("vector-cache")))
+
+
+def _need(*models):
+    try:
+        for model in models:
+            model_files.obtain(model, model_files.models_home(), patient=True)
+    except model_files.ModelUnavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"needs the models: {error}")
+
+
+@pytest.fixture(scope="session")
+def models():
+    _need(model_files.ENGLISH_ENCODER, model_files.ENGLISH_RERANKER)
+
+
+@pytest.fixture(scope="session")
+def multilingual_models():
+    _need(model_files.MULTILINGUAL_ENCODER, model_files.MULTILINGUAL_RERANKER)
 
 
 @pytest.fixture(scope="session")

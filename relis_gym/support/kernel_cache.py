@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import pickle
 import zlib
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
+from relis_gym.support.storage import cache_folder
 from relis_gym.version import __version__
 
 
@@ -137,8 +137,7 @@ def _outside_installation() -> Iterator[None]:
     chosen = config.CACHE_DIR
     if not chosen and {"site-packages", "dist-packages"} & set(Path(__file__).parts):
         with suppress(RuntimeError):  # no home folder
-            caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-            config.CACHE_DIR = str(caches / "relis-gym")
+            config.CACHE_DIR = str(cache_folder())
     try:
         yield
     finally:

@@ -38,6 +38,12 @@ def real_path(path: PathLike) -> Path:
     return Path(os.path.realpath(path))
 
 
+def cache_folder() -> Path:
+    """Where this user's models, vectors and compiled kernels are kept."""
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(caches) / "relis-gym"
+
+
 def check_writable(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
     """Fail before long work, not after it, and never write over one of the files `inputs`."""
     if Path(path).exists() and not Path(path).is_file():

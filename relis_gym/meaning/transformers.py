@@ -1,0 +1,85 @@
+"""A sentence encoder and a reranker on ONNX Runtime."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from relis_gym.meaning.model_files import Converted
+from relis_gym.meaning.vector_cache import remembered
+from relis_gym.support.arrays import Floats
+
+_MOST_THREADS = 8
+_CHARACTERS_PER_TOKEN = 12  # at most, in practice; the rest of a text need not be tokenised
+
+
+def _thread_count() -> int:
+    """joblib and Dask give each worker its share of the cores through OMP_NUM_THREADS."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(int(share) if share.isdigit() else os.cpu_count() or 1, _MOST_THREADS))
+
+
+class _Transformer:
+    """Each text runs alone on one thread, so its result depends on nothing else."""
+
+    def __init__(self, name: str, converted: Converted) -> None:
+        # ONNX Runtime reports its use to its maker unless it is told not to before it starts.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._session = onnxruntime.InferenceSession(
+            converted.graph, options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_buffer(converted.tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(converted.most_tokens)
+        self._most_characters = _CHARACTERS_PER_TOKEN * converted.most_tokens
+        self._pooling = converted.pooling
+        self.identity = f"{name}@{converted.checksum}"
+
+    def _run(self, texts: tuple[str, ...]) -> Floats:
+        """The output for one text, or for one pair."""
+        valid = (text[: self._most_characters].encode(errors="replace").decode() for text in texts)
+        tokens = self._tokenizer.encode(*valid)
+        rows = {
+            "input_ids": tokens.ids,
+            "token_type_ids": tokens.type_ids,
+            "attention_mask": tokens.attention_mask,
+        }
+        feed = {name: np.array([rows[name]], np.int64) for name in self._inputs}
+        return self._session.run(None, feed)[0][0]
+
+    def _run_all(self, inputs: list[tuple[str, ...]]) -> list[Floats]:
+        with ThreadPoolExecutor(_thread_count()) as threads:
+            return list(threads.map(self._run, inputs))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Transformer":
+        return self
+
+
+class SentenceEncoder(_Transformer):
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return remembered(self.identity, texts, self._pooled_states, "Reading for meaning")
+
+    def _pooled_states(self, texts: list[str]) -> Floats:
+        outputs = self._run_all([(text,) for text in texts])
+        is_mean = self._pooling == "mean"
+        return np.array([states.mean(axis=0) if is_mean else states[0] for states in outputs])
+
+
+class Reranker(_Transformer):
+    def score(self, query: str, texts: Sequence[str]) -> Floats:
+        """For each text, the log-odds that it is relevant to the query."""
+
+        def logits(missing: list[str]) -> Floats:
+            return np.array(self._run_all([(query, text) for text in missing]))
+
+        return remembered(f"{self.identity} {query}", texts, logits, "Weighing answers").ravel()
