@@ -78,7 +78,9 @@ class _Graph:
         weights, biases = zip(*map(self.parameters, names), strict=True)
         matrix, scales = _rounded(np.concatenate(weights), _LARGEST_WEIGHT)
         bias = np.concatenate(biases)
-        return self.apply("DynamicQuantizeMatMul", states, matrix.T, scales, "", bias, domain=_FUSED)
+        return self.apply(
+            "DynamicQuantizeMatMul", states, matrix.T, scales, "", bias, domain=_FUSED
+        )
 
     def add_and_norm(self, states: str, residual: str, name: str) -> str:
         gain, bias = self.parameters(f"{name}.LayerNorm")
@@ -110,14 +112,18 @@ class _Graph:
         states = self.add_and_norm(attended, states, f"{name}.attention.output")
 
         wide = self.apply("Gelu", self.linear(states, f"{name}.intermediate.dense"), domain=_FUSED)
-        return self.add_and_norm(self.linear(wide, f"{name}.output.dense"), states, f"{name}.output")
+        return self.add_and_norm(
+            self.linear(wide, f"{name}.output.dense"), states, f"{name}.output"
+        )
 
     def classifier(self, states: str) -> str:
         is_bert = self.config["model_type"] == "bert"
         inner = "pooler.dense" if is_bert else "classifier.dense"
         outer = "classifier" if is_bert else "classifier.out_proj"
         first_token = self.apply("Gather", states, np.array(0), axis=1)
-        pooled = self.apply("Tanh", self.apply("Gemm", first_token, *self.parameters(inner), transB=1))
+        pooled = self.apply(
+            "Tanh", self.apply("Gemm", first_token, *self.parameters(inner), transB=1)
+        )
         return self.apply("Gemm", pooled, *self.parameters(outer), transB=1)
 
     def serialised(self, output: str) -> bytes:

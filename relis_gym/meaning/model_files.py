@@ -48,10 +48,16 @@ class Model:
 
 
 ENGLISH_ENCODER = Model(
-    "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 91, "0147dd92681809c0954171a67837492b"
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    91,
+    "0147dd92681809c0954171a67837492b",
 )
 ENGLISH_RERANKER = Model(
-    "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a", 92, "a1cadfb633618fbc6a9852a552c3030e"
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    92,
+    "a1cadfb633618fbc6a9852a552c3030e",
 )
 MULTILINGUAL_ENCODER = Model(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

@@ -39,7 +39,9 @@ def remembered(
         return np.zeros((0, 0), np.float32)
     keys = [_key(model, text) for text in texts]
     rows = _read(keys)
-    missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in rows}.items())
+    missing = list(
+        {key: text for key, text in zip(keys, texts, strict=True) if key not in rows}.items()
+    )
     with progress(label, total=len(missing)) as advance:
         for start in range(0, len(missing), _STEP):
             step = dict(missing[start : start + _STEP])
