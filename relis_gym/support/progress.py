@@ -1,15 +1,69 @@
-"""Progress bars for long work, shown only when standard error is a terminal."""
+"""How far long work has come: a bar in a terminal, or reports to whoever is watching."""
 
 import sys
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 
-def track(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    if not sys.stderr.isatty():
-        return items
-    from tqdm import tqdm
+class Progress(NamedTuple):
+    label: str
+    done: float
+    total: float | None
 
-    return tqdm(items, desc=label, total=total, leave=False, delay=0.5)
+
+Watcher = Callable[[Progress | None], None]  # None when a piece of work has ended
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Report the work that this thread starts to `watcher`, instead of the terminal."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+@contextmanager
+def progress(
+    label: str, total: float | None = None, unit: str = "it"
+) -> Iterator[Callable[[float], object]]:
+    """Gives a function to call with each amount that is done. The unit of bytes is "B"."""
+    if watcher := _watcher.get():
+        yield from _reported(watcher, Progress(label, 0, total))
+    elif sys.stderr.isatty():
+        from tqdm import tqdm
+
+        units = {"unit": unit, "unit_scale": unit == "B"}
+        with tqdm(desc=label, total=total, leave=False, delay=0.5, **units) as bar:
+            yield bar.update
+    else:
+        yield lambda amount: None
+
+
+def _reported(watcher: Watcher, state: Progress) -> Iterator[Callable[[float], object]]:
+    def advance(amount: float) -> None:
+        nonlocal state
+        state = state._replace(done=state.done + amount)
+        watcher(state)
+
+    try:
+        watcher(state)
+        yield advance
+    finally:
+        watcher(None)
+
+
+def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    with progress(label, total) as advance:
+        for item in items:
+            yield item
+            advance(1)
