@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 WORDS = "words"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_PROBE = ["An encoder is known by its vector for this sentence."]
+_PROBE = ["An encoder is known by what it makes of this sentence.", "And of that question, 42?"]
 
 
 @runtime_checkable
