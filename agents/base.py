@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relis_gym.agents.provenance import UNRECORDED, FittedReward, fits_earlier_rules
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.indices import checked_indices
 from relis_gym.support.storage import Format, PathLike
+from relis_gym.task import Task
 
 if TYPE_CHECKING:
     from relis_gym.envs import ExtractiveSummCorpusEnv

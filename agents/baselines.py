@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.agents.base import Agent
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.mdp.task import Task
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import unpad
 from relis_gym.support.errors import RelisError
+from relis_gym.task import Task
 
 
 @dataclass(kw_only=True, eq=False)

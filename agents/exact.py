@@ -12,8 +12,9 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import Rules
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.meaning.conflicts import has_edges
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 
@@ -55,7 +56,7 @@ def _interruptibly(solve: Callable[[], OptimizeResult]) -> OptimizeResult:
 
 
 def _clashing_pairs(rules: Rules) -> Ints:
-    everyone = np.arange(len(rules.cost) if len(rules.stems) else 0)
+    everyone = np.arange(len(rules.cost) if has_edges(rules.conflicts) else 0)
     pairs = [
         (a, b)
         for a in everyone

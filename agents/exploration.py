@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.mdp.task import Task
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Floats
 from relis_gym.support.jit import lean_kernel
+from relis_gym.task import Task
 
 _NEGLIGIBLE = -8.0  # log of the relative chance below which an action is not worth an exp()
 PROBES = 64  # random summaries, which show the size of a reward

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from relis_gym.mdp.task import Task
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.support.arrays import pad
 from relis_gym.support.indices import checked_indices
+from relis_gym.task import Task
 
 UNRECORDED = "its name was not recorded"  # by format 1
 _TOLERANCE = 1e-4  # a learnt reward's last digits differ between machines

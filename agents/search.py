@@ -8,9 +8,9 @@ import numpy as np
 from relis_gym.agents.base import Agent
 from relis_gym.agents.exploration import PROBES, utility_scale
 from relis_gym.mdp.rules import Rules
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.mdp.task import Task
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
+from relis_gym.task import Task
 
 _SAMPLED_OPTIONS = 50  # per step of `restarts`, where each costs an evaluation
 _TRIED_SENTENCES = 30  # per proposal of `anneal`

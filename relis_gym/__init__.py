@@ -6,21 +6,21 @@ is `__all__` here and in `agents`, `envs` and `reward_models`, with what docs/ar
 
 from typing import TYPE_CHECKING
 
-from relis_gym.moved import keep_old_paths
 from relis_gym.registration import register_environments
 from relis_gym.support.errors import RelisError
 from relis_gym.support.lazy import lazy_names
 from relis_gym.version import __version__
 
 if TYPE_CHECKING:
-    from relis_gym.briefing import brief
     from relis_gym.data.cluster import Cluster
     from relis_gym.data.corpus import read_corpus
+    from relis_gym.data.request import Request
     from relis_gym.data.synthetic import synthetic_cluster
     from relis_gym.envs import ExtractiveSummEnv
-    from relis_gym.group import Group
-    from relis_gym.mdp.request import Request
-    from relis_gym.summary import Summary, summarize
+    from relis_gym.summarizing.briefing import brief
+    from relis_gym.summarizing.group import Group
+    from relis_gym.summarizing.summarize import summarize
+    from relis_gym.summarizing.summary import Summary
     from relis_gym.text.document import Document, Sentence
 
 __all__ = [
@@ -44,16 +44,15 @@ _LAZY = {
     "Cluster": "data.cluster",
     "Document": "text.document",
     "ExtractiveSummEnv": "envs",
-    "Group": "group",
-    "Request": "mdp.request",
+    "Group": "summarizing.group",
+    "Request": "data.request",
     "Sentence": "text.document",
-    "Summary": "summary",
-    "brief": "briefing",
+    "Summary": "summarizing.summary",
+    "brief": "summarizing.briefing",
     "read_corpus": "data.corpus",
-    "summarize": "summary",
+    "summarize": "summarizing.summarize",
     "synthetic_cluster": "data.synthetic",
 }
 __getattr__, __dir__ = lazy_names(__name__, _LAZY)
 
-keep_old_paths()
 register_environments()

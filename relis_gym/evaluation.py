@@ -11,7 +11,7 @@ import numpy as np
 
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.data.lines import numbered_lines
-from relis_gym.mdp.request import DEFAULT_WORDS
+from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.metrics.rouge import RougeMetric, signature_of
 from relis_gym.metrics.significance import RESAMPLES, bootstrap_intervals, paired_test
 from relis_gym.readers.source import decode

@@ -8,25 +8,25 @@ import numpy as np
 
 from relis_gym.agents import make_agent
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
-from relis_gym.mdp.task import Task
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
 from relis_gym.reward_models.concepts.fine_tuning import fine_tune
 from relis_gym.reward_models.concepts.lessons import Lesson, plain_lessons, sources_of
 from relis_gym.reward_models.concepts.training import ConceptSettings, fit_concepts
-from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.relis.features import SummaryFeatures, Tagger
 from relis_gym.reward_models.relis.fitting import split_dev
 from relis_gym.reward_models.relis.linear import FeaturesModel
 from relis_gym.reward_models.relis.losses import loss_code
 from relis_gym.reward_models.stored import StoredReward
-from relis_gym.summary import summarize
+from relis_gym.sampling import POOL_SIZE, random_pool
+from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.progress import track
+from relis_gym.task import Task
 
 MODELS = ("concepts", "features")
 _OWN_SUMMARIES = 150  # per cluster, from the agent, when a concepts model is fine-tuned

@@ -10,12 +10,11 @@ import numpy as np
 from relis_gym.agents import make_agent
 from relis_gym.agents.td.agent import TDAgent
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import Rules
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
-from relis_gym.reward_models.coverage import Coverage
-from relis_gym.reward_models.preferences.answers import CHOICES, Answer, Pair, pair_key
+from relis_gym.reward_models.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.reward_models.preferences.saved import (
     Preferences,
@@ -23,10 +22,12 @@ from relis_gym.reward_models.preferences.saved import (
     placed,
     starting_point,
 )
-from relis_gym.summary import Summary, solve
+from relis_gym.summarizing.summarize import solve
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Floats, Ints, ranges
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.storage import PathLike, check_writable
+from relis_gym.task import Task
 
 CHALLENGERS = 5
 EPISODES = 40  # for the present best, which only has to be good enough to compare with

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.base import BoundReward, Reward
-from relis_gym.reward_models.coverage import Coverage, hold
+from relis_gym.mdp.coverage import Coverage, hold
+from relis_gym.mdp.reward import BoundReward, Reward
+from relis_gym.meaning.repeats import content_stems
 from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, ranges
 from relis_gym.support.jit import kernel
-from relis_gym.text.repeats import content_stems
 
 _UNSHARED_IDF = 1 + np.log(1.5)  # smoothed idf of a term in one of two texts; 1 if in both
 _RELEVANCE_WEIGHT = 0.9

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.reward import BoundReward, Reward, bind_reward
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
-from relis_gym.reward_models.base import BoundReward, Reward, bind_reward
 from relis_gym.reward_models.registry import RewardSpec, make_reward
+from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.support.arrays import Floats, Ints, pad
 from relis_gym.support.errors import check_count
 

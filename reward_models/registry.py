@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from relis_gym.reward_models.base import Reward, RewardFunction
+from relis_gym.mdp.reward import Reward, RewardFunction
 from relis_gym.reward_models.stored import MODEL
 from relis_gym.support.errors import RelisError
 from relis_gym.support.plugins import import_object, names_an_object
@@ -28,7 +28,7 @@ _MODEL_CLASSES = {
     "concepts-2": "concepts.model:ConceptsModel",
     "features": "relis.linear:FeaturesModel",
     "judged": "relis.judged:JudgedModel",
-    "cnn": "relis.cnn:CnnModel",
+    "cnn": "cnn:CnnModel",
 }
 REWARDS = (*_ALIASES, *_ALIASES.values(), "concepts-v1", *_BUILT_IN)
 

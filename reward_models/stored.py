@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
-from relis_gym.reward_models.base import Reward
+from relis_gym.mdp.reward import Reward
 from relis_gym.support.storage import Arrays, Format, PathLike
 
 MODEL = Format("reward-model", 2)  # which adds kinds of model, and changes none

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.base import BoundReward, Reward, bind_reward
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import BoundReward, Reward, bind_reward
 from relis_gym.reward_models.registry import RewardSpec, make_reward, reward_name
 from relis_gym.support.arrays import Bags, Floats, Ints, offsets
 from relis_gym.support.errors import RelisError
@@ -56,11 +56,16 @@ def _checked(terms: Any) -> list[tuple[float, RewardSpec]]:
     return [(float(weight), reward) for weight, reward in listed]
 
 
+def _any_for_readers(terms: Sequence[tuple[float, BoundReward]]) -> bool:
+    return any(weight > 0 and term.for_readers for weight, term in terms)
+
+
 class SummedCoverage(Coverage):
     """The terms' tables end to end, so that each may number its grams as it likes."""
 
     def __init__(self, terms: Sequence[tuple[float, Coverage]]) -> None:
         self.terms = tuple(terms)
+        self.for_readers = _any_for_readers(terms)
         tables = [table for _, table in terms]
         first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
         items = [table.bags.item + first for table, first in zip(tables, first_gram, strict=True)]
@@ -79,6 +84,7 @@ class _BoundSum(BoundReward):
         self.terms = terms
         self.n_sentences = terms[0][1].n_sentences
         self.ordered = any(term.ordered for _, term in terms)
+        self.for_readers = _any_for_readers(terms) and not self.ordered
         self.coverage_is_exact = all(
             weight >= 0 and term.coverage_is_exact and term.coverage for weight, term in terms
         )

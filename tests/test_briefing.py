@@ -88,7 +88,7 @@ def test_a_query_in_vain_is_reported_once(mixed, caplog):
 
 def test_a_group_that_is_known_already_is_left_empty(mixed, caplog):
     ferry, orchard, _ = brief(mixed, known=STORIES["ferry"] + STORIES["orchard"][:1], words=15)
-    assert (ferry.text, ferry.note[:19]) == ("", "Nothing here is new")
+    assert (ferry.text, ferry.note[:14]) == ("", "Nothing is new")
     assert orchard.sentences[0].document == 4
     assert not caplog.text
     assert not any(group.text for group in brief(mixed, known=mixed))

@@ -6,7 +6,15 @@ import pytest
 
 from tests.helpers import FLOOD, run_python
 
-UNUSED = ("envs", "briefing", "data.corpus", "metrics", "pages", "experiments", "agents.papers")
+UNUSED = (
+    "envs",
+    "summarizing.briefing",
+    "data.corpus",
+    "metrics",
+    "pages",
+    "experiments",
+    "agents.papers",
+)
 
 
 def test_a_summary_imports_no_other_job():
@@ -17,7 +25,7 @@ main(["summarize", {str(FLOOD)!r}])
 print(*sys.modules)
 """
     loaded = set(run_python(code).splitlines()[-1].split())
-    assert "relis_gym.summary" in loaded
+    assert "relis_gym.summarizing.summary" in loaded
     assert [name for name in UNUSED if f"relis_gym.{name}" in loaded] == []
     assert not loaded & {"sklearn", "nltk", "torch", "scipy.optimize", "scipy.sparse"}
 

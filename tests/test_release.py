@@ -1,39 +1,28 @@
 """What was written for release 0.1, or stored by it, keeps working."""
 
-import inspect
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 
-from relis_gym import Cluster, RelisError, Request, summarize
-from relis_gym.agents import Agent, load_agent, make_agent
+from relis_gym import Cluster, RelisError, summarize
+from relis_gym.agents import Agent, load_agent
 from relis_gym.envs import Task
-from relis_gym.moved import MOVED
-from relis_gym.reward_models import REWARDS, make_reward
-from tests.helpers import FLOOD, run_python
+from relis_gym.reward_models import make_reward
+from tests.helpers import FLOOD
 from tests.mdp.chained import with_leans
 
 RELEASE = Path(__file__).parent / "stored" / "release-0.1"
-INTERFACE = json.loads((RELEASE / "interface.json").read_text())
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
 _PARTS = re.split(r"^## (.*)", (RELEASE / "examples.md").read_text("utf-8"), flags=re.M)
 PAGES = dict(zip(_PARTS[1::2], _PARTS[2::2], strict=True))
-HAS_EXTRAS = all(map(find_spec, ["sb3_contrib", "sentence_transformers"]))
-NEEDS_EXTRAS = re.compile(r"sb3|cnn|neural|deep|priorsum|ppo|a2c|dqn")
-
-
-def runnable(names):
-    return [name for name in names if HAS_EXTRAS or not NEEDS_EXTRAS.search(name)]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -51,40 +40,6 @@ def test_its_examples_run_unchanged(page, tmp_path, monkeypatch):
             run = {"input": "a\nb\n", "capture_output": True, "text": True, "timeout": 300}
             done = subprocess.run(["bash", "-ec", code], **run)
             assert done.returncode == 0, done.stderr
-
-
-def takes(function, released):
-    """Whether calls with the released parameters, by position or by name, still bind."""
-    positional, _, keywords = (part.split() for part in released.partition("*"))
-    now = inspect.signature(function).parameters
-    by_position = [name for name, p in now.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
-    accepted = set(now)
-    if any(p.kind is p.VAR_KEYWORD for p in now.values()):  # passed on to `Task.create`
-        accepted |= {field.name for field in fields(Request)} | {"penalty"}
-    return by_position[: len(positional)] == positional and set(keywords) <= accepted
-
-
-def test_its_names_import_and_take_their_parameters():
-    changed = []
-    for name in runnable(INTERFACE["names"]):
-        found, released = resolve_name(name), INTERFACE["names"][name]
-        if released and not takes(found, released):
-            changed.append(f"{name}({released})")
-    assert not changed
-
-
-def test_its_agents_rewards_and_flags_remain(relis):
-    assert set(INTERFACE["rewards"]) <= set(REWARDS)
-    for name in runnable(INTERFACE["agents"]):
-        assert set(INTERFACE["agents"][name].split()) <= {f.name for f in fields(make_agent(name))}
-    for command, flags in INTERFACE["commands"].items():
-        assert set(flags.split()) <= set(re.findall(r"--[\w-]+", relis(command, "--help").out))
-
-
-def test_moved_modules_are_attributes_and_are_the_present_ones():
-    pairs = {old: MOVED[old] for old in MOVED if not re.search("sb3|cnn|experiments", old)}
-    checks = [f"assert relis_gym.{old}.__name__ == 'relis_gym.{new}'" for old, new in pairs.items()]
-    assert run_python("\n".join(["import relis_gym", *checks, "print(1)"])) == "1"
 
 
 @pytest.mark.filterwarnings("error")

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from relis_gym.agents.base import Agent, EnvOrTask, corpus_of, task_of
-from relis_gym.mdp.task import Task
 from relis_gym.support.pytorch import repeatable
+from relis_gym.task import Task
 
 
 @dataclass(kw_only=True, eq=False)

@@ -13,12 +13,12 @@ from relis_gym.agents.exploration import boltzmann
 from relis_gym.agents.papers.cross_input import CrossInputAgent
 from relis_gym.agents.papers.value_networks import decode, prefixes, value_network
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models.relis.vectors import MINILM, sentence_model
+from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.support.arrays import PADDING, Floats, Ints, pad, z_scores
 from relis_gym.support.progress import track
 from relis_gym.support.pytorch import descend, restore, tensor, weights_of
+from relis_gym.task import Task
 
 _ENCODINGS: WeakKeyDictionary[Cluster, dict[str, Floats]] = WeakKeyDictionary()
 

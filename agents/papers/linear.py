@@ -8,11 +8,11 @@ import numpy as np
 from relis_gym.agents.base import Agent
 from relis_gym.agents.exploration import standardiser
 from relis_gym.agents.papers.linear_kernels import lstd_sums, play, td_updates
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
 from relis_gym.mdp.state_features import BIGRAMS, StateFeatures, state_features
-from relis_gym.mdp.task import Task
+from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.support.arrays import Floats, Ints, scale, unpad
 from relis_gym.support.errors import check_choice
+from relis_gym.task import Task
 
 
 @dataclass(kw_only=True, eq=False)

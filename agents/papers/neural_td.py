@@ -9,8 +9,8 @@ import torch
 from relis_gym.agents.papers.linear import Replaying
 from relis_gym.agents.papers.value_networks import decode, prefixes, value_network
 from relis_gym.mdp.state_features import encode, state_features
-from relis_gym.mdp.task import Task
 from relis_gym.support.pytorch import descend, repeatable, restore, tensor, weights_of
+from relis_gym.task import Task
 
 
 @dataclass(kw_only=True, eq=False)

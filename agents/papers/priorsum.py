@@ -12,11 +12,11 @@ from relis_gym.agents.papers.sentence_ranking import (
     surface_features,
 )
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.task import Task
-from relis_gym.reward_models.relis.cnn import Text, TextCNN
+from relis_gym.reward_models.cnn import Text, TextCNN
 from relis_gym.support.arrays import z_scores
 from relis_gym.support.progress import track
 from relis_gym.support.pytorch import descend, restore, tensor, weights_of
+from relis_gym.task import Task
 
 _SURFACE_FEATURES = 3
 

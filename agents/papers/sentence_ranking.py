@@ -9,11 +9,11 @@ import torch
 
 from relis_gym.agents.papers.cross_input import CrossInputAgent
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.task import Task
+from relis_gym.meaning.repeats import content_stems
 from relis_gym.reward_models.heuristics import document_frequencies
 from relis_gym.reward_models.relis.vectors import MINILM
 from relis_gym.support.arrays import Floats
-from relis_gym.text.repeats import content_stems
+from relis_gym.task import Task
 
 
 @dataclass(kw_only=True, eq=False)

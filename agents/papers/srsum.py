@@ -19,10 +19,10 @@ from relis_gym.agents.papers.sentence_ranking import (
     surface_features,
 )
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import z_scores
 from relis_gym.support.progress import track
 from relis_gym.support.pytorch import descend, restore, tensor, weights_of
+from relis_gym.task import Task
 
 CONTEXT = 4  # sentences on each side
 # Each side is read towards the sentence, so that the LSTM ends on its nearest neighbour.

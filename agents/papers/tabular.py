@@ -8,10 +8,10 @@ import numpy as np
 
 from relis_gym.agents.base import Agent
 from relis_gym.mdp.rules import TERMINATE, Rules, fill_mask
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Floats, Ints, unpad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.jit import kernel
+from relis_gym.task import Task
 
 _FREE = 0
 

@@ -21,10 +21,10 @@ from relis_gym.agents.papers.categories import guess_categories, read_categories
 from relis_gym.agents.papers.sentence_ranking import rewards_per_word
 from relis_gym.agents.papers.tcsum_minus import SummaryNetwork, TCSumMinusAgent, ranking_loss
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Ints
 from relis_gym.support.progress import track
 from relis_gym.support.pytorch import descend, tensor, weights_of
+from relis_gym.task import Task
 
 _log = logging.getLogger(__name__)
 

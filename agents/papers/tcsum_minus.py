@@ -14,10 +14,10 @@ import torch
 from relis_gym.agents.papers.bigram_encoder import HIDDEN, BigramEncoder, Sentences
 from relis_gym.agents.papers.sentence_ranking import SentenceRanker, rewards_per_word
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Floats
 from relis_gym.support.progress import track
 from relis_gym.support.pytorch import descend, restore, weights_of
+from relis_gym.task import Task
 
 _MARGIN = 1.0
 _EXTREME_SHARE = 0.1  # of a cluster's sentences count as good, and as many as poor

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import torch
 
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Ints, pad, unpad
+from relis_gym.task import Task
 
 
 def value_network(inputs: int, hidden: int) -> torch.nn.Module:

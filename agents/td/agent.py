@@ -9,11 +9,11 @@ from relis_gym.agents.base import Agent
 from relis_gym.agents.td import from_table
 from relis_gym.agents.td.candidates import Candidates, shortlist
 from relis_gym.agents.td.kernels import Steps, Weights
-from relis_gym.mdp.task import Task
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
+from relis_gym.task import Task
 
 _TABLE_EPISODES, _SCORED_EPISODES = 500, 3000
 # Long summaries get fewer episodes, which gain them little: at most this many values in all.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.mdp.chains import with_needed
+from relis_gym.mdp.coverage import Coverage, Totals
 from relis_gym.mdp.rules import Rules
-from relis_gym.reward_models.coverage import Coverage, Totals
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, pad, ranges, unpad
 
 _STAGES = 5

@@ -11,10 +11,10 @@ from relis_gym.agents.td.from_table import initial_values, pace_for, running_uti
 from relis_gym.agents.td.kernels import Scratch, Steps
 from relis_gym.agents.td.model_kernels import TRAITS, Facts, Model
 from relis_gym.mdp.chains import with_needed
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.mdp.task import Task
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, pad, unpad, z_scores
+from relis_gym.task import Task
 
 _BATCH = 20  # episodes that are played with the same weights, and scored in one call
 _MOST_LINKS = 262_139  # a prime

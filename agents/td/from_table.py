@@ -4,8 +4,8 @@ import numpy as np
 
 from relis_gym.agents.td.candidates import Candidates
 from relis_gym.agents.td.kernels import Scratch, Steps, Weights, train
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import Rules
-from relis_gym.reward_models.coverage import Coverage
 from relis_gym.support.arrays import PADDING, Floats, Ints, offsets
 
 _TYPICAL_SENTENCES = 5

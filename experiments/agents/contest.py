@@ -13,10 +13,10 @@ from relis_gym.agents.exploration import PROBES
 from relis_gym.envs import ExtractiveSummEnv, OrderedSummEnv, PlantedSummEnv
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import BoundReward, Coverage
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Floats, Ints
+from relis_gym.task import Task
 
 # The corpus environment poses the same tasks as the first, one after another.
 EXTRACTIVE, ORDERED, PLANTED = "ExtractiveSumm", "OrderedSumm", "PlantedSumm"

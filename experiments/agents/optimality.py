@@ -17,7 +17,7 @@ from relis_gym.experiments.harness.tables import (
     mean,
     select,
 )
-from relis_gym.mdp.task import Task
+from relis_gym.task import Task
 
 EPISODES = (3, 10, 30, 100, 500, 3000)
 

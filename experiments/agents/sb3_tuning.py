@@ -8,8 +8,8 @@ from relis_gym.agents import make_agent
 from relis_gym.experiments.agents.contest import SB3_AGENTS, greedy_episode
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
-from relis_gym.mdp.task import Task
 from relis_gym.support import extras
+from relis_gym.task import Task
 
 SEEDS = 1
 SHIPPED = ("concepts-v1",)

@@ -14,12 +14,12 @@ from relis_gym.experiments.harness.experiment import ADDED
 from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row
+from relis_gym.mdp.reward import bind_reward
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
 from relis_gym.metrics.correlation import ndcg, spearman
 from relis_gym.reward_models import RewardSpec, RougeReward, make_reward
-from relis_gym.reward_models.base import bind_reward
-from relis_gym.summary import summarize
+from relis_gym.sampling import POOL_SIZE, random_pool
+from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats, Ints, z_scores
 from relis_gym.support.errors import RelisError
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.keys import data_digest, library_digest
+from relis_gym.mdp.reward import RewardFunction
 from relis_gym.reward_models import make_reward
-from relis_gym.reward_models.base import RewardFunction
 from relis_gym.support.journal import digest
 from relis_gym.training import train
 

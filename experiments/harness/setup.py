@@ -7,12 +7,12 @@ from pathlib import Path
 from uuid import UUID, uuid4
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.request import Request
 from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.overlap import apart_from
 from relis_gym.experiments.harness.splits import REPORTING_YEAR, Splits, read_splits
-from relis_gym.mdp.request import Request
+from relis_gym.mdp.reward import RewardFunction
 from relis_gym.reward_models import RougeMetric
-from relis_gym.reward_models.base import RewardFunction
 from relis_gym.reward_models.relis.vectors import MINILM
 from relis_gym.support.errors import RelisError, check_choice
 

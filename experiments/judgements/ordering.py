@@ -7,7 +7,7 @@ from relis_gym.experiments.harness.methods import ROUGE_METRICS
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.reward_models import make_reward
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 
 SHIPPED = ("default",)
 _CONTROL = "highest reward, in source order"

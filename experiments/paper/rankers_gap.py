@@ -14,10 +14,10 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.methods import ROUGE_METRICS, Method
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.mdp.task import Task
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats, z_scores
 from relis_gym.support.errors import RelisError
+from relis_gym.task import Task
 
 extras.require("neural", "this experiment")
 

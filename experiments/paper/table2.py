@@ -30,7 +30,7 @@ class Cnn(NamedTuple):
     joined: bool = False  # with the paper's features
 
     def trained_on(self, clusters: list[Cluster], vectors: str, seed: int) -> RewardSpec:
-        from relis_gym.reward_models.relis.cnn import CnnModel
+        from relis_gym.reward_models.cnn import CnnModel
 
         rng = np.random.default_rng(seed)
         pools = [ranked_pool(cluster, rng) for cluster in clusters]

@@ -6,6 +6,7 @@ from pathlib import Path
 from time import process_time
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.request import Request
 from relis_gym.experiments.harness import published
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
@@ -16,9 +17,8 @@ from relis_gym.experiments.harness.methods import (
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, estimate, mean, select
-from relis_gym.mdp.request import Request
 from relis_gym.reward_models.relis.vectors import vector_size
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 
 ALONE = True
 SEEDS = 1

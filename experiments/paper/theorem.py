@@ -14,10 +14,10 @@ from relis_gym.experiments.harness.experiment import ADDED
 from relis_gym.experiments.harness.methods import CONCEPTS, CONCEPTS_NOTE, methods_named
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import INTERVALS, Row, Table, distinct, estimate, select
-from relis_gym.mdp.task import Task
+from relis_gym.mdp.reward import bind_reward
 from relis_gym.reward_models import RougeReward, make_reward
-from relis_gym.reward_models.base import bind_reward
 from relis_gym.support.arrays import Floats, Ints, pad, scale
+from relis_gym.task import Task
 
 ADDS = ("reward",)
 SENTENCES = 12

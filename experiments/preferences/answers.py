@@ -29,19 +29,19 @@ from relis_gym.experiments.harness.tables import (
     select,
 )
 from relis_gym.experiments.preferences.april import readers
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RougeReward
-from relis_gym.reward_models.preferences.answers import (
+from relis_gym.reward_models.answers import (
     Answer,
     Learner,
     Querier,
     SimulatedUser,
     interact,
 )
-from relis_gym.reward_models.preferences.april import AprilLearner, UncertaintyQuerier
+from relis_gym.reward_models.april import AprilLearner, UncertaintyQuerier
 from relis_gym.reward_models.preferences.posterior import Posterior
-from relis_gym.summary import solve
+from relis_gym.sampling import POOL_SIZE, random_pool
+from relis_gym.summarizing.summarize import solve
+from relis_gym.task import Task
 from relis_gym.tuning import ImprovementQuerier
 
 SEEDS = 1  # every reference is a user with random draws of its own

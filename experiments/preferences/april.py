@@ -14,11 +14,11 @@ from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.splits import REPORTING_YEAR
 from relis_gym.experiments.harness.tables import Row, Table, mean, select
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import POOL_SIZE, random_pool
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models import RougeReward
-from relis_gym.reward_models.preferences.answers import Answer, SimulatedUser, interact
-from relis_gym.reward_models.preferences.april import QUERIERS, AprilLearner
+from relis_gym.reward_models.answers import Answer, SimulatedUser, interact
+from relis_gym.reward_models.april import QUERIERS, AprilLearner
+from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.support.arrays import Floats
 
 SEEDS = 1  # every reference is a user with random draws of its own

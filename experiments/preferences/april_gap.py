@@ -10,14 +10,14 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row, Table, estimate, select
 from relis_gym.experiments.preferences.april import ROUNDS, cells, readers
+from relis_gym.mdp.reward import bind_reward
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import random_pool
 from relis_gym.mdp.state_features import BIGRAMS
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models import RougeMetric
-from relis_gym.reward_models.base import bind_reward
-from relis_gym.reward_models.preferences.answers import Answer, SimulatedUser, interact
-from relis_gym.reward_models.preferences.april import AprilLearner, UncertaintyQuerier
+from relis_gym.reward_models.answers import Answer, SimulatedUser, interact
+from relis_gym.reward_models.april import AprilLearner, UncertaintyQuerier
+from relis_gym.sampling import random_pool
 
 __all__ = ["cells", "report", "run"]
 

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.rules import make_rules
+from relis_gym.meaning.repeats import content_stems
 from relis_gym.support.arrays import Floats
-from relis_gym.text.repeats import content_stems
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _THRESHOLD, _DAMPING, _ITERATIONS = 0.1, 0.85, 60  # LexRank's

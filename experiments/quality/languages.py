@@ -7,7 +7,7 @@ from relis_gym.experiments.harness.methods import DEFAULT
 from relis_gym.experiments.harness.peers import sumy_summary
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 
 SHIPPED = ("default",)
 WORDS = 250

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
-from relis_gym.summary import Summary, summarize
+from relis_gym.meaning.repeats import content_stems, retells
+from relis_gym.summarizing.summarize import summarize
+from relis_gym.summarizing.summary import Summary
 from relis_gym.text.back_references import has_dangling_start
 from relis_gym.text.readability import is_fragment
-from relis_gym.text.repeats import content_stems, retells
 from relis_gym.text.sentences import has_open_quotation
 
 SEEDS = 1

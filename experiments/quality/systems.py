@@ -18,7 +18,7 @@ from relis_gym.experiments.harness.tables import (
 )
 from relis_gym.experiments.quality import baselines
 from relis_gym.reward_models import RewardSpec
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats
 from relis_gym.text.document import Passage
 from relis_gym.text.pointers import names_numbered_part

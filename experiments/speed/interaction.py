@@ -7,15 +7,15 @@ from pathlib import Path
 from statistics import median
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.request import Request
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
-from relis_gym.mdp.request import Request
 from relis_gym.output.sharing import Sharing
 from relis_gym.pages.rendering import key
 from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 
 ALONE = True
 NEEDS_DATA = False

@@ -12,9 +12,9 @@ from relis_gym.experiments.harness.tables import Row
 from relis_gym.experiments.speed import plain_replay
 from relis_gym.experiments.speed.timing import Bench, race, result, texts_of
 from relis_gym.mdp.state_features import state_features
-from relis_gym.mdp.task import Task
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import unpad
+from relis_gym.task import Task
 from relis_gym.tuning import Tuner
 
 

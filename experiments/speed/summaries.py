@@ -14,9 +14,9 @@ from relis_gym.experiments.harness import peers
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.experiments.speed.timing import Bench, race, result, texts_of, write_texts
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.task import Task
 from relis_gym.readers import read_paths
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
+from relis_gym.task import Task
 
 WORDS = 100
 _SOME_CLUSTERS = 10

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from relis_gym.batch.rows import ORACLE, Settings
 from relis_gym.data.entry import Entry
-from relis_gym.mdp.request import DEFAULT_WORDS
+from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.reward_models import REWARDS
 from relis_gym.reward_models.provenance import reward_files
 from relis_gym.reward_models.registry import fixed_name

@@ -7,12 +7,12 @@ from typing import Any
 
 from relis_gym.agents import make_agent
 from relis_gym.data.entry import Entry
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
+from relis_gym.mdp.reward import RewardFunction
 from relis_gym.reward_models import make_reward
-from relis_gym.reward_models.base import RewardFunction
 from relis_gym.reward_models.provenance import training_corpora
 from relis_gym.reward_models.registry import fixed_name
-from relis_gym.summary import summarize
+from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.errors import RelisError
 from relis_gym.support.logs import collecting_warnings
 from relis_gym.text.document import Document

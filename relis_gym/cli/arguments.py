@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from relis_gym.agents import AGENTS
-from relis_gym.mdp.request import DEFAULT_WORDS, Request
+from relis_gym.data.request import DEFAULT_WORDS, Request
 from relis_gym.readers import read_paths
 from relis_gym.reward_models import REWARDS
 from relis_gym.support.errors import RelisError
@@ -52,6 +52,11 @@ def add_request(parser: ArgumentParser, *, sentences: bool = True) -> None:
         metavar="PATH",
         help="a file or folder that you have read already; may be repeated",
     )
+    add(
+        "--encoder",
+        metavar="NAME|FOLDER|words",
+        help="the model that matches by meaning, or words for none (chosen by the languages)",
+    )
     add_common(parser, sentences=sentences)
     add("--all-sentences", action="store_true", help="also use sentences that do not stand alone")
     add("--column", metavar="NAME", help="the text column of tables")
@@ -64,6 +69,7 @@ def request_from(arguments: Namespace) -> Request:
         sentences=getattr(arguments, "sentences", None),
         readable=not arguments.all_sentences,
         query=arguments.query,
+        encoder=arguments.encoder,
     )
     if not arguments.known:
         return request

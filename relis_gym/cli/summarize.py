@@ -21,7 +21,8 @@ from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text
 from relis_gym.output.wording import Result
 from relis_gym.reward_models import make_reward
-from relis_gym.summary import Summary, summarize
+from relis_gym.summarizing.summarize import summarize
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.text.display import json_line
 
@@ -79,7 +80,7 @@ def run(arguments: Namespace) -> None:
         if notice := omitted_topics(result.cluster, result.indices):
             say(f"{notice}; --by topic summarises each")
     else:
-        from relis_gym.briefing import brief
+        from relis_gym.summarizing.briefing import brief
 
         result = brief(cluster, by=arguments.by, where=where, **options)
     print(_formatted(result, cluster, arguments))

@@ -11,7 +11,7 @@ from relis_gym.cli.arguments import add_format, add_paths, add_request, at_least
 from relis_gym.cli.summarize import read_cluster
 from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text, wrapped
-from relis_gym.summary import Summary
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import exclusive
 from relis_gym.text.display import json_line, printable

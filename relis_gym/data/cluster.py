@@ -2,35 +2,39 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, cast
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
+from relis_gym.data.inputs import (
+    Known,
+    as_documents,
+    as_sentence_lists,
+    as_strings,
+    checked_language,
+)
+from relis_gym.data.request import Request
+from relis_gym.data.splitting import sentences_of
 from relis_gym.readers import read_paths
 from relis_gym.support.arrays import Ints, frozen
 from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import SENTENCES, TEXT_SIZE
+from relis_gym.support.limits import SENTENCES
 from relis_gym.support.storage import PathLike
-from relis_gym.text.bibliography import without_bibliography
-from relis_gym.text.document import Document, Sentence, normalise_lines
-from relis_gym.text.languages import check_language, detect_language
+from relis_gym.text.document import Document, Sentence
 from relis_gym.text.ngrams import NGrams, index_ngrams
-from relis_gym.text.repeats import first_copies
-from relis_gym.text.sentences import Found, split_sentences
-from relis_gym.text.speakers import between_labels
 from relis_gym.text.structure import with_structure
 from relis_gym.text.words import count_collapsed
-
-T = TypeVar("T")
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once it is installed, and beside it in a checkout.
 EXAMPLE = (_PACKAGE if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent) / "examples"
+_NOTHING_ASKED = Request()
 _NO_WORDS = "there are no sentences to summarise: the input holds no words"
 
 
@@ -48,10 +52,6 @@ class Cluster:
     id: str = field(default="cluster", kw_only=True)
     # Files that could not be read, each with the reason.
     skipped: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)
-    # What a corpus or a request asks of these documents.
-    query: str | None = field(default=None, kw_only=True)
-    known: tuple[Document, ...] = field(default=(), kw_only=True)
-    budget: int | None = field(default=None, kw_only=True)  # words
 
     @classmethod
     def from_texts(
@@ -96,17 +96,12 @@ class Cluster:
         id: str = "cluster",
     ) -> "Cluster":
         documents = tuple(documents)
-        language = _checked_language(documents, language)
+        language = checked_language(documents, language)
         documents = tuple(with_structure(document, language) for document in documents)
-        sentences: list[Sentence] = []
-        for number, document in enumerate(documents):
-            for text, start, end in _split(document, language):
-                if text[0].isalnum() or any(map(str.isalnum, text)):
-                    sentences.append(Sentence(text, document.source_at(start), start, end, number))
-                    SENTENCES.check(len(sentences), "the input")
+        sentences = sentences_of(documents, language)
         if not sentences:
             raise RelisError(_NO_WORDS)
-        return cls(documents, tuple(sentences), language, _strings(references, "reference"), id=id)
+        return cls(documents, sentences, language, as_strings(references, "reference"), id=id)
 
     @classmethod
     def from_sentences(
@@ -118,10 +113,10 @@ class Cluster:
         id: str = "cluster",
     ) -> "Cluster":
         """One list of sentences per document. None is split, joined or left out."""
-        split = _sentence_lists(documents)
+        split = as_sentence_lists(documents)
         SENTENCES.check(sum(map(len, split)), "the input")
         joined = as_documents([" ".join(texts) for texts in split])
-        language = _checked_language(joined, language)
+        language = checked_language(joined, language)
         sentences = []
         for number, (document, texts) in enumerate(zip(joined, split, strict=True)):
             start = 0
@@ -130,7 +125,7 @@ class Cluster:
                 start += len(text) + 1
         if not any(map(str.isalnum, chain.from_iterable(s.text for s in sentences))):
             raise RelisError(_NO_WORDS)
-        references = _strings(references, "reference")
+        references = as_strings(references, "reference")
         return cls(tuple(joined), tuple(sentences), language, references, id=id)
 
     @classmethod
@@ -143,49 +138,80 @@ class Cluster:
         return cls.from_documents(documents, references, id="example")
 
     def asked(
-        self, *, query: str | None = None, known: "Known" = (), budget: int | None = None
+        self, *, query: str | None = None, known: Known = (), budget: int | None = None
     ) -> "Cluster":
         """The same documents for a reader with this query, who has read the `known` texts."""
-        check_query(query)
-        twin = replace(self, query=query, known=as_known(known), budget=budget or self.budget)
-        vars(twin).update(vars(self) | vars(twin), _derived=self._derived)
-        return twin
+        request = Request(query=query, known=known, words=budget or self.budget)
+        return self._with(request.but(encoder=self.request.encoder))
 
-    def derived(self, analyse: Callable[["Cluster"], T]) -> T:
-        """`analyse(self)`, computed once for all queries. It must read the documents alone."""
-        if analyse not in self._derived:
-            self._derived[analyse] = analyse(self)
-        return self._derived[analyse]
+    def under(self, request: Request) -> "Cluster":
+        """The cluster as rewards see it. Its own query, known texts and encoder fill any gaps."""
+        asked = {name: getattr(request, name) for name in ("query", "known", "encoder")}
+        given = {name: value for name, value in asked.items() if value not in (None, ())}
+        return self._with(self.request.but(**given)) if given else self
+
+    def _with(self, request: Request) -> "Cluster":
+        asked = AskedCluster(**self._contents(), asked_for=request)
+        vars(asked)["unasked"] = self.unasked  # so that they share what is known of the documents
+        return asked
+
+    def _contents(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(Cluster)}
+
+    @property
+    def unasked(self) -> "Cluster":
+        return self
+
+    @property
+    def request(self) -> Request:
+        return _NOTHING_ASKED
+
+    @property
+    def query(self) -> str | None:
+        return self.request.query
+
+    @property
+    def known(self) -> tuple[Document, ...]:
+        return cast("tuple[Document, ...]", self.request.known)
+
+    @property
+    def budget(self) -> int | None:
+        """The words that a corpus asks for."""
+        return self.request.words
 
     @cached_property
-    def _derived(self) -> dict[Any, Any]:
-        return {}
-
-    @property
+    @once_per_cluster
     def ngrams(self) -> NGrams:
-        return self.derived(_ngrams)
+        return index_ngrams([sentence.text for sentence in self.sentences], self.language)
 
-    @property
+    @cached_property
+    @once_per_cluster
     def first_copy(self) -> Ints:
         """For each sentence, the first one with the same text."""
-        return self.derived(_first_copy)
+        seen: dict[str, int] = {}
+        texts = (sentence.text.casefold() for sentence in self.sentences)
+        return frozen(np.array([seen.setdefault(text, i) for i, text in enumerate(texts)]))
 
     @cached_property
+    @once_per_cluster
     def lengths(self) -> Ints:
         """The number of words in each sentence."""
         return frozen(np.array([count_collapsed(sentence.text) for sentence in self.sentences]))
 
     @cached_property
+    @once_per_cluster
     def document_of(self) -> Ints:
         return frozen(np.array([sentence.document for sentence in self.sentences]))
 
     @cached_property
+    @once_per_cluster
     def positions(self) -> Ints:
         """Each sentence's place in its document, from 1."""
         openings = np.searchsorted(self.document_of, self.document_of)
         return frozen(np.arange(len(self.sentences)) - openings + 1)
 
     @cached_property
+    @once_per_cluster
     def fingerprint(self) -> str:
         """A digest of the sentences and their documents, which moving the files leaves alone."""
         digest = hashlib.sha256()
@@ -208,83 +234,16 @@ class Cluster:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-Known = Cluster | Iterable[str | Document] | str | None
+@dataclass(frozen=True, eq=False, repr=False)
+class AskedCluster(Cluster):
+    """A cluster together with a request, which is how a query reaches `U(summary, cluster)`."""
 
+    asked_for: Request = field(kw_only=True)
 
-def _split(document: Document, language: str) -> Iterator[Found]:
-    """No sentence runs on from one speaker's turn into the next."""
-    text = without_bibliography(document.text)
-    if not any(passage.speaker for passage in document.passages):
-        return split_sentences(text, language)
-    return (
-        (sentence, offset + start, offset + end)
-        for offset, limit in between_labels(document.text)
-        for sentence, start, end in split_sentences(text[offset:limit], language)
-    )
+    @property
+    def request(self) -> Request:
+        return self.asked_for
 
-
-def _ngrams(cluster: Cluster) -> NGrams:
-    return index_ngrams([sentence.text for sentence in cluster.sentences], cluster.language)
-
-
-def _checked_language(documents: Sequence[Document], language: str | None) -> str:
-    """The language that was given or else is detected, once the size is known to be safe."""
-    TEXT_SIZE.check(sum(len(document.text) for document in documents), "the input")
-    language = language or detect_language([document.text for document in documents])
-    check_language(language)
-    return language
-
-
-def _sentence_lists(documents: Iterable[Iterable[str]]) -> list[list[str]]:
-    lists = []
-    for number, given in enumerate(documents if isinstance(documents, Iterable) else [None], 1):
-        if isinstance(given, str) or not isinstance(given, Iterable):
-            raise RelisError('give a list of sentences per document, such as [["One.", "Two."]]')
-        texts = [" ".join(normalise_lines(text).split()) for text in _strings(given, "sentence")]
-        if "" in texts:
-            raise RelisError(f"sentence {texts.index('') + 1} of document {number} is empty")
-        lists.append(texts)
-    return lists
-
-
-def _first_copy(cluster: Cluster) -> Ints:
-    return frozen(first_copies(cluster.sentences))
-
-
-def check_query(query: object) -> None:
-    if query is not None and not isinstance(query, str):
-        raise RelisError(f"the query must be a string, not {type(query).__name__}")
-    if query is not None and not any(map(str.isalnum, query)):
-        raise RelisError("the query is empty: give the words to look for, or leave it out")
-
-
-def as_known(known: Known) -> tuple[Document, ...]:
-    if isinstance(known, Cluster):
-        return known.documents
-    if isinstance(known, Iterable) and not isinstance(known, str | Mapping):
-        known = tuple(known)
-        if all(isinstance(document, Document) for document in known):
-            return known  # type: ignore[return-value]
-    texts = _strings(known, "known document")  # type: ignore[arg-type]
-    return tuple(as_documents(texts))
-
-
-def as_documents(texts: Iterable[str] | str) -> list[Document]:
-    return [
-        Document(normalise_lines(text), f"document {number}")
-        for number, text in enumerate(_strings(texts, "document"), 1)
-    ]
-
-
-def _strings(texts: Iterable[str] | str | None, kind: str) -> tuple[str, ...]:
-    if texts is None:
-        return ()
-    if isinstance(texts, Mapping):
-        raise RelisError(f"each {kind} must be a string in a list: pass the dict's values")
-    listed: Sequence[Any] = list(texts) if isinstance(texts, Iterable) else [texts]
-    listed = [texts] if isinstance(texts, str) else listed
-    for text in listed:
-        if not isinstance(text, str):
-            hint = "; Cluster.from_paths reads files" if isinstance(text, os.PathLike) else ""
-            raise RelisError(f"each {kind} must be a string, not {type(text).__name__}{hint}")
-    return tuple(listed)
+    @cached_property
+    def unasked(self) -> Cluster:
+        return Cluster(**self._contents())

@@ -1,11 +1,12 @@
 """What a corpus format finds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relis_gym.data.cluster import Cluster, as_documents, as_known
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.inputs import as_documents
 from relis_gym.readers import read_paths
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
@@ -43,7 +44,9 @@ class Entry:
         self, documents: list[Document], references: tuple[str, ...], language: str | None
     ) -> Cluster:
         cluster = Cluster.from_documents(documents, references, language=language, id=self.id)
-        return replace(cluster, query=self.query, known=as_known(self.known), budget=self.budget)
+        if self.query is None and not self.known and self.budget is None:
+            return cluster
+        return cluster.asked(query=self.query, known=self.known, budget=self.budget)
 
     def load(self, language: str | None = None) -> Cluster:
         try:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.text.document import Passage
@@ -30,8 +31,8 @@ class Layout(NamedTuple):
     speakers: tuple[str, ...]  # likewise
 
 
+@once_per_cluster
 def layout(cluster: Cluster) -> Layout:
-    """Call it as `cluster.derived(layout)`."""
     n, sentences, documents = len(cluster.sentences), cluster.sentences, cluster.documents
     heading, list_item = np.zeros((2, n), bool)
     section, speaker = np.zeros((2, n), np.int32)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import regex
 
-from relis_gym.data.cluster import EXAMPLE, Cluster, check_query
+from relis_gym.data.cluster import EXAMPLE, Cluster
 from relis_gym.data.lines import numbered_lines
+from relis_gym.data.request import check_query
 from relis_gym.readers.source import decode
 from relis_gym.readers.tables import json_row
 from relis_gym.support.arrays import Bools

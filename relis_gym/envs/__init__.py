@@ -7,7 +7,7 @@ from relis_gym.envs.planted import PlantedSummEnv, PlantedSummVectorEnv
 from relis_gym.envs.shaping import DenseReward
 from relis_gym.envs.single import ExtractiveSummEnv
 from relis_gym.envs.vector import ExtractiveSummVectorEnv
-from relis_gym.mdp.task import Task
+from relis_gym.task import Task
 
 __all__ = [
     "DenseReward",

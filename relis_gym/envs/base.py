@@ -11,9 +11,9 @@ from gymnasium.error import ResetNeeded
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.penalty import PenaltyWatch
 from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Bools, Floats
 from relis_gym.support.errors import RelisError
+from relis_gym.task import Task
 from relis_gym.text.display import printable
 
 METADATA = {"render_modes": ["ansi", "human"], "render_fps": 1}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from relis_gym.mdp.task import Task
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.reward_models.heuristics import document_coverage
 from relis_gym.support.arrays import Floats
+from relis_gym.task import Task
 
 COLUMNS = (
     "legal",

@@ -9,9 +9,9 @@ from relis_gym.envs.candidates import COLUMNS
 from relis_gym.envs.corpus_tasks import Corpus, CorpusTasks
 from relis_gym.envs.tasks import V0_REWARD
 from relis_gym.mdp.rules import INVALID, TERMINATE, TERMINATED, judge
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
 from relis_gym.support.arrays import Bools, Floats
+from relis_gym.task import Task
 
 
 class ExtractiveSummCorpusEnv(DraftEnv):

@@ -20,8 +20,9 @@ from relis_gym.envs.candidates import (
     TAKEN,
     Candidates,
 )
+from relis_gym.mdp.coverage import Coverage, Totals, add_scores
 from relis_gym.mdp.rules import ADDED, INVALID, TERMINATE, TERMINATED, Rules, fill_mask, judge
-from relis_gym.reward_models.coverage import Coverage, Totals, add_scores
+from relis_gym.meaning.conflicts import Conflicts
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
 
@@ -102,13 +103,12 @@ def _stacked(values: Sequence[Any]) -> Any:
 @lean_kernel
 def _rules_of(clusters: Clusters, c: int) -> Rules:
     rules: Any = clusters.rules
-    n = clusters.n_sentences[c]
+    n, graph = clusters.n_sentences[c], rules.conflicts
     return Rules(
         rules.budget[c],
         rules.cost[c][:n],
         rules.eligible[c][:n],
-        rules.stem_start[c],
-        rules.stems[c],
+        Conflicts(graph.stem_start[c], graph.stems[c], graph.rival_start[c], graph.rivals[c]),
         rules.needs[c][:n],
         rules.kept[c][: clusters.n_kept[c]],
         rules.ordered[c],

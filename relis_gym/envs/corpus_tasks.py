@@ -14,10 +14,10 @@ from relis_gym.data.corpus import read_corpus
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.envs.candidates import COLUMNS, Candidates
 from relis_gym.envs.tasks import warn_if_unread
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.storage import PathLike
+from relis_gym.task import Task
 
 Corpus = Sequence[Cluster] | PathLike | None
 

@@ -21,9 +21,9 @@ from relis_gym.envs.corpus_tasks import Corpus, CorpusTasks
 from relis_gym.envs.infos import Infos, masked
 from relis_gym.envs.tasks import V0_REWARD
 from relis_gym.envs.vector_base import DraftVectorEnv, Seeds
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
 from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, run_starts
+from relis_gym.task import Task
 
 
 class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):

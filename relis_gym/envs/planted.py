@@ -5,8 +5,8 @@ from typing import Any
 from relis_gym.envs.planting import plant
 from relis_gym.envs.single import ExtractiveSummEnv
 from relis_gym.envs.vector import ExtractiveSummVectorEnv
-from relis_gym.mdp.task import Task
 from relis_gym.support.errors import RelisError
+from relis_gym.task import Task
 
 
 class _Planted:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
+from relis_gym.task import Task
 
 
 class _Omitted(str):

@@ -12,10 +12,10 @@ from relis_gym.envs.tasks import V0_REWARD, task_from
 from relis_gym.envs.vector_base import DraftVectorEnv
 from relis_gym.mdp.rules import Rules, fill_action_masks
 from relis_gym.mdp.state_features import StateFeatures, state_features
-from relis_gym.mdp.task import Task
 from relis_gym.reward_models import RewardSpec
 from relis_gym.support.arrays import Bools, Floats, Ints
 from relis_gym.support.jit import lean_kernel, with_fixed_types
+from relis_gym.task import Task
 
 
 class ExtractiveSummVectorEnv(DraftVectorEnv):

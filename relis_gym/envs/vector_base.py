@@ -14,9 +14,9 @@ from relis_gym.envs.base import METADATA, bad_action, render
 from relis_gym.envs.infos import Infos, last_infos, masked, objects
 from relis_gym.mdp.penalty import PenaltyWatch
 from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Bools, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_choice, check_count
+from relis_gym.task import Task
 
 Seeds = list[int | None]
 

@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 import regex
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.vectors import UNPLACED
+from relis_gym.meaning.vectors import UNPLACED
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
@@ -22,6 +23,7 @@ _LISTED = 12
 _is_number = regex.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+").fullmatch
 
 
+@once_per_cluster
 def column_names(cluster: Cluster) -> list[str]:
     """What documents can be grouped or chosen by."""
     documents = cluster.documents

@@ -10,7 +10,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import by_column, column_names
 from relis_gym.grouping.titles import file_title, topic_title
 from relis_gym.grouping.topics import find_topics
-from relis_gym.grouping.vectors import UNPLACED, largest_first, members
+from relis_gym.meaning.vectors import UNPLACED, largest_first, members
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 

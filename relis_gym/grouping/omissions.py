@@ -6,7 +6,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.themes import find_themes
 from relis_gym.grouping.titles import topic_title
 from relis_gym.grouping.topics import find_topics
-from relis_gym.grouping.vectors import members
+from relis_gym.meaning.vectors import members
 
 _NAMED = 3
 
@@ -17,7 +17,7 @@ def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
         return None
     labels = find_topics(cluster)
     topics = {topic: rows for topic, rows in enumerate(members(labels)) if len(rows)}
-    themes = cluster.derived(find_themes)
+    themes = find_themes(cluster)
     topic_of = themes.of_sentence if themes else labels[cluster.document_of]
     covered = set(topic_of[list(summary)].tolist())
     omitted = [rows for topic, rows in topics.items() if topic not in covered]

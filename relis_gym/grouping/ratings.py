@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Bools, Floats, Ints
 
@@ -13,10 +14,11 @@ _opening_number = re.compile(r"\s*[0-9]{1,3}(?:\.[0-9]+)?").match
 
 def rated_oppositely(cluster: Cluster, document: int, others: Ints) -> Bools:
     """Which of the others' ratings are over half of the scale away. None are without ratings."""
-    ratings = cluster.derived(_ratings)
+    ratings = _ratings(cluster)
     return np.abs(ratings[others] - ratings[document]) > 0.5
 
 
+@once_per_cluster
 def _ratings(cluster: Cluster) -> Floats:
     """From 0 for the lowest to 1 for the highest, and NaN where there is none."""
     cells = {cell for document in cluster.documents for cell in document.cells}

@@ -4,9 +4,9 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import supporting_documents
-from relis_gym.grouping.terms import sentence_terms
 from relis_gym.grouping.themes import Themes, find_themes
-from relis_gym.grouping.vectors import UNPLACED, members
+from relis_gym.meaning.terms import sentence_terms
+from relis_gym.meaning.vectors import UNPLACED, members
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 _ON_THEME = 0.5  # of the weight that the theme's most typical sentence holds
@@ -16,7 +16,7 @@ _FINALISTS = 5
 
 def typicality(cluster: Cluster, themes: Themes) -> Floats:
     """For each sentence, the weight that its terms have in its theme, or 0 without a key word."""
-    terms = cluster.derived(sentence_terms)
+    terms = sentence_terms(cluster)
     bags, column = terms.held, np.full(terms.n_terms, -1)
     column[themes.terms] = np.arange(len(themes.terms))
     # The last row and column are zero, for sentences without a theme and for all other terms.
@@ -28,7 +28,7 @@ def typicality(cluster: Cluster, themes: Themes) -> Floats:
 
 def off_theme(cluster: Cluster) -> Ints:
     """The sentences that speak of something else than the theme that their row is filed under."""
-    themes = cluster.derived(find_themes)
+    themes = find_themes(cluster)
     if themes is None:
         return np.zeros(0, np.int64)
     filed = themes.of_row[cluster.document_of]
@@ -45,7 +45,7 @@ def representatives(
     """
     typical, lengths = typicality(cluster, themes), cluster.lengths
     handy = (lengths >= _HANDY_WORDS[0]) & (lengths <= _HANDY_WORDS[1])
-    n_terms = np.diff(cluster.derived(sentence_terms).held.start)
+    n_terms = np.diff(sentence_terms(cluster).held.start)
     chosen = []
     for sentences in members(themes.of_sentence):
         n_rows = len(np.unique(cluster.document_of[sentences]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relis_gym.grouping.linkage import Merge, average_linkage, labels_after
-from relis_gym.grouping.vectors import UNPLACED, averaging, largest_first
+from relis_gym.meaning.vectors import UNPLACED, averaging, largest_first
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 SMALLEST_THEME = 3  # rows

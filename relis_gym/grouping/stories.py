@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.linkage import average_linkage
-from relis_gym.grouping.rarity import COUNTED_LANGUAGE, rarity
-from relis_gym.grouping.terms import document_stems, subject_stems, token_documents
-from relis_gym.grouping.vectors import (
+from relis_gym.meaning.rarity import COUNTED_LANGUAGE, rarity
+from relis_gym.meaning.terms import document_stems, subject_stems, token_documents
+from relis_gym.meaning.vectors import (
     UNPLACED,
     Vectors,
     averaging,
@@ -46,13 +47,13 @@ def story_vectors(cluster: Cluster) -> Vectors:
     """Rare words count more, and so do a document's first lines."""
     ngrams, n_stems = cluster.ngrams, len(cluster.ngrams.stems)
     document = token_documents(cluster)
-    kept = cluster.derived(subject_stems)[ngrams.token_stem]
+    kept = subject_stems(cluster)[ngrams.token_stem]
     entry = np.unique((document * n_stems + ngrams.token_stem)[kept], return_inverse=True)[1]
     earliness = 0.5 + 2 / np.sqrt(cluster.positions)
     uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]]).astype(float)
     if cluster.language == COUNTED_LANGUAGE:
         uses **= 0.7  # elsewhere, repeated use is the best sign that a word matters
-    terms = cluster.derived(document_stems)
+    terms = document_stems(cluster)
     # Any two long documents of one genre share many words, and two short ones on one topic few.
     words = np.bincount(document, minlength=len(cluster.documents)).clip(*_EXTREME_WORDS)
     unusual = np.clip(words, *_USUAL_WORDS) / words
@@ -60,6 +61,7 @@ def story_vectors(cluster: Cluster) -> Vectors:
     return Vectors(terms, uses * rarity(cluster)[terms.item], n_stems).scaled_to(lengths)
 
 
+@once_per_cluster
 def find_stories(cluster: Cluster, *, join_strays: bool = True) -> Ints:
     """Each document's topic, largest first. Only in a very large folder are some `UNPLACED`."""
     bars = _COUNTED if cluster.language == COUNTED_LANGUAGE else _UNCOUNTED

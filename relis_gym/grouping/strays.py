@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.vectors import UNPLACED, members
+from relis_gym.meaning.vectors import UNPLACED, members
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.text.document import Document
 

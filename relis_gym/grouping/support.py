@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.ratings import rated_oppositely
-from relis_gym.grouping.terms import sentence_terms
 from relis_gym.grouping.themes import Themes, find_themes
-from relis_gym.grouping.vectors import UNPLACED
+from relis_gym.meaning.terms import sentence_terms
+from relis_gym.meaning.vectors import UNPLACED
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.text.document import Document
 
@@ -50,7 +51,7 @@ def _is_cited_in_places(document: Document) -> bool:
 
 def supporting_documents(cluster: Cluster, sentence: int) -> Ints:
     """In rising order, and with the sentence's own document."""
-    index = cluster.derived(_index)
+    index = _index(cluster)
     own = cluster.document_of[sentence]
     terms = _row(index.terms, sentence)
     if not len(terms):
@@ -63,10 +64,10 @@ def supporting_documents(cluster: Cluster, sentence: int) -> Ints:
     same = shared >= np.maximum(needed, min(_FEWEST_SHARED, len(terms)))
     same &= ~_has_other_figures(index, sentence, others)
 
-    themes = cluster.derived(find_themes)
+    themes = find_themes(cluster)
     if themes and themes.of_sentence[sentence] != UNPLACED:
         weights, names = _in_theme(themes, themes.of_sentence[sentence], terms)
-        names &= (terms != cluster.derived(sentence_terms).praise) | (len(terms) <= _PURE_PRAISE)
+        names &= (terms != sentence_terms(cluster).praise) | (len(terms) <= _PURE_PRAISE)
         on_theme = np.bincount(other, weights[postings.row]) > _THEME_SHARE * weights.sum()
         on_theme &= (shared > 1) | (np.bincount(other, names[postings.row]) > 0)
         same |= on_theme & ~rated_oppositely(cluster, own, cluster.document_of[others])
@@ -118,8 +119,9 @@ def _row(bags: Bags, row: int) -> Ints:
     return bags.item[bags.start[row] : bags.start[row + 1]]
 
 
+@once_per_cluster
 def _index(cluster: Cluster) -> _Index:
-    ngrams, terms = cluster.ngrams, cluster.derived(sentence_terms)
+    ngrams, terms = cluster.ngrams, sentence_terms(cluster)
     is_figure = np.fromiter(map(str.isdigit, ngrams.stems), bool, len(ngrams.stems))
     tokens = is_figure[ngrams.token_stem]
     figures = Bags.of(ngrams.token_sentence[tokens], ngrams.token_stem[tokens], terms.held.n_rows)

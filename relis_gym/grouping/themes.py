@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_table
 from relis_gym.grouping.seeds import NAMING_SHARE, SMALLEST_THEME, seed_themes
 from relis_gym.grouping.strays import place_by_columns
-from relis_gym.grouping.terms import sentence_terms
-from relis_gym.grouping.vectors import (
+from relis_gym.meaning.terms import sentence_terms
+from relis_gym.meaning.vectors import (
     UNPLACED,
     Vectors,
     averaging,
@@ -45,11 +46,12 @@ class Themes(NamedTuple):
     keys: Bools  # (themes, terms)
 
 
+@once_per_cluster
 def find_themes(cluster: Cluster) -> Themes | None:
     """The themes, if these are many short documents of which half or more have one."""
     words = np.bincount(cluster.document_of, cluster.lengths)
     n_rows = np.count_nonzero(words)
-    fewest, longest = _OF_TABLE if cluster.derived(is_table) else _OF_FILES
+    fewest, longest = _OF_TABLE if is_table(cluster) else _OF_FILES
     if n_rows < fewest or np.median(words[words > 0]) > longest:
         return None
     opens_remark = (cluster.positions == 1) | (words[cluster.document_of] > _LONGEST_REMARK)
@@ -65,11 +67,11 @@ def find_themes(cluster: Cluster) -> Themes | None:
     finer = covering_half(commonest=0.5)  # all say one thing, so see what else they say
     if finer and len(finer.keys) > 1:
         return finer
-    return themes if cluster.derived(is_table) else None  # files may be reports of one event
+    return themes if is_table(cluster) else None  # files may be reports of one event
 
 
 def has_several_themes(cluster: Cluster) -> bool:
-    themes = cluster.derived(find_themes)
+    themes = find_themes(cluster)
     return themes is not None and len(themes.keys) > 1
 
 
@@ -98,7 +100,7 @@ def _themes_of_remarks(cluster: Cluster, opens_remark: Bools, commonest: float) 
 
 def _remark_vectors(cluster: Cluster, remark_of: Ints, commonest: float) -> tuple[Vectors, Floats]:
     """The terms that enough rows hold to make a theme, and at most the share `commonest`."""
-    terms, n_rows = cluster.derived(sentence_terms), len(cluster.documents)
+    terms, n_rows = sentence_terms(cluster), len(cluster.documents)
     sentence, term = terms.held.row, terms.held.item
     by_row = Bags.of(cluster.document_of[sentence], term, n_rows)
     holders = np.bincount(by_row.item, minlength=terms.n_terms)

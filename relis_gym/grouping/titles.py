@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.terms import document_stems, listed_stems
 from relis_gym.grouping.themes import find_themes
+from relis_gym.meaning.terms import document_stems, listed_stems
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.text.words import TOKEN
 
@@ -64,7 +65,7 @@ def key_phrases(cluster: Cluster, documents: Ints) -> list[str]:
 
 def _may_name(cluster: Cluster, documents: Ints) -> Bools:
     """A theme is named by its key words, since its rows speak of other things too."""
-    themes, n_stems = cluster.derived(find_themes), len(cluster.ngrams.stems)
+    themes, n_stems = find_themes(cluster), len(cluster.ngrams.stems)
     if themes is None:
         return np.ones(n_stems, bool)
     is_key = np.zeros(n_stems + 1, bool)
@@ -72,18 +73,20 @@ def _may_name(cluster: Cluster, documents: Ints) -> Bools:
     return is_key[:-1] | (is_key[-1] & listed_stems(cluster, "praise"))
 
 
+@once_per_cluster
 def _holders(cluster: Cluster) -> Ints:
-    return np.bincount(cluster.derived(document_stems).item, minlength=len(cluster.ngrams.stems))
+    return np.bincount(document_stems(cluster).item, minlength=len(cluster.ngrams.stems))
 
 
 def _distinction(cluster: Cluster, documents: Ints) -> Floats:
     """High for a stem that these documents use often and others seldom hold."""
-    terms, n_stems = cluster.derived(document_stems).take(documents), len(cluster.ngrams.stems)
+    terms, n_stems = document_stems(cluster).take(documents), len(cluster.ngrams.stems)
     usage = np.bincount(terms.item, np.log1p(terms.uses), n_stems) / len(documents)
-    others = cluster.derived(_holders) - np.bincount(terms.item, minlength=n_stems)
+    others = _holders(cluster) - np.bincount(terms.item, minlength=n_stems)
     return usage * (1 - others / (len(cluster.documents) - len(documents) + 1)) ** 2
 
 
+@once_per_cluster
 def _tokens_by_stem(cluster: Cluster) -> Bags:
     stems = cluster.ngrams.token_stem
     return Bags.of(stems, np.arange(len(stems)), len(cluster.ngrams.stems))
@@ -112,7 +115,7 @@ class _Use(NamedTuple):
 
 def _uses(cluster: Cluster, stem: int, inside: Bools) -> list[_Use]:
     ngrams = cluster.ngrams
-    tokens = cluster.derived(_tokens_by_stem).take(np.array([stem])).item
+    tokens = _tokens_by_stem(cluster).take(np.array([stem])).item
     tokens = tokens[inside[cluster.document_of[ngrams.token_sentence[tokens]]]]
     uses = []
     for token in tokens[:: len(tokens) // _USES_READ + 1].tolist():

@@ -9,5 +9,5 @@ from relis_gym.support.arrays import Ints, one_thread
 def find_topics(cluster: Cluster) -> Ints:
     """Each document's topic, the commonest first, or `UNPLACED`."""
     with one_thread():
-        themes = cluster.derived(find_themes)
-        return themes.of_row if themes else cluster.derived(find_stories)
+        themes = find_themes(cluster)
+        return themes.of_row if themes else find_stories(cluster)

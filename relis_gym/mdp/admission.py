@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.request import Request
 from relis_gym.mdp.chains import bring_needed, count_needs, unbroken, with_needed
 from relis_gym.mdp.eligibility import eligibility
-from relis_gym.mdp.request import Request
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
@@ -60,7 +60,7 @@ def _readable(cluster: Cluster, request: Request, cost: Ints, budget: int) -> tu
     original = first_copy == np.arange(len(cost))
     # To keep or drop a sentence is to decide about its text, wherever else that stands.
     original[first_copy[[*request.keep, *request.drop]]] = False
-    understood = cluster.derived(eligibility)
+    understood = eligibility(cluster)
     eligible = original & understood.eligible
     if request.sentences:
         eligible &= cluster.lengths <= _LONGEST_UNCOUNTED

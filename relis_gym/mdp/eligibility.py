@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.support.arrays import Bools, Ints
@@ -24,9 +25,9 @@ class Eligibility(NamedTuple):
     leans: Bools  # (sentences,) eligible only together with the sentence before it
 
 
+@once_per_cluster
 def eligibility(cluster: Cluster) -> Eligibility:
-    """Call it as `cluster.derived(eligibility)`."""
-    places, document = cluster.derived(layout), cluster.document_of
+    places, document = layout(cluster), cluster.document_of
     in_note = np.bincount(document, cluster.lengths)[document] <= _LONGEST_NOTE
     standings = _standings(cluster)
     standings[~places.prose] = Standing.UNUSABLE
@@ -48,7 +49,7 @@ def eligibility(cluster: Cluster) -> Eligibility:
 
 def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
     """Openings that start with a name such as "pandas", or define a thing in a few words."""
-    places, language = cluster.derived(layout), cluster.language
+    places, language = layout(cluster), cluster.language
     follows_an_end = np.roll(standings != Standing.UNUSABLE, 1)
     starts_afresh = places.opens_section | (places.opens_paragraph & follows_an_end)
     is_slight = (standings == Standing.SLIGHT) & (places.speaker == 0)
@@ -65,7 +66,7 @@ def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
 
 
 def _standings(cluster: Cluster) -> Ints:
-    places, language = cluster.derived(layout), cluster.language
+    places, language = layout(cluster), cluster.language
     # People end a table's cell, like a list item, without a full stop.
     is_row = np.array([document.row is not None for document in cluster.documents])
     ends_document = np.append(cluster.positions[1:] == 1, True)

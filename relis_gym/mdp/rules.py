@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.request import Request
 from relis_gym.mdp.admission import admit
 from relis_gym.mdp.chains import count_needs, unbroken, with_needed
-from relis_gym.mdp.request import Request
-from relis_gym.support.arrays import PADDING, Bags, Bools, Ints
+from relis_gym.meaning.conflicts import Conflicts, find_conflicts, has_edges, in_conflict
+from relis_gym.support.arrays import PADDING, Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_index_array, checked_indices
 from relis_gym.support.jit import lean_kernel
-from relis_gym.text.repeats import content_stems, retells
 
 TERMINATE = 0  # action i + 1 adds sentence i
 
@@ -31,9 +31,7 @@ class Rules(NamedTuple):
     budget: int
     cost: Ints  # (sentences,) words, or 1 each under a budget of sentences
     eligible: Bools  # (sentences,)
-    # Content stems as sparse rows; empty unless sentences that retell each other are barred.
-    stem_start: Ints
-    stems: Ints
+    conflicts: Conflicts
     needs: Ints  # (sentences,) how many of the sentences directly before it must be in the draft
     kept: Ints  # in rising order
     ordered: bool = False  # a sentence must directly follow the one that it leans on
@@ -168,15 +166,13 @@ class Rules(NamedTuple):
         """
         if not np.isin(self.kept, sentences).all():
             raise RelisError("rules cannot be restricted to sentences that lack a kept one")
-        stems = Bags(self.stem_start, self.stems, self.stems).take(sentences)
         leans = self.needs[sentences] > 0
         linked = leans & (np.diff(sentences, prepend=sentences[:1]) == 1)
         needs = count_needs(linked)
         return self._replace(
             cost=self.cost[sentences],
             eligible=unbroken(self.eligible[sentences] & (linked == leans), needs),
-            stem_start=stems.start,
-            stems=stems.item,
+            conflicts=self.conflicts.restricted(sentences),
             needs=needs,
             kept=np.flatnonzero(np.isin(sentences, self.kept)).astype(np.int32),
         )
@@ -188,8 +184,8 @@ def make_rules(cluster: Cluster, words: int, request: Request | None = None, **a
     cost = np.ones_like(cluster.lengths) if request.sentences else cluster.lengths.copy()
     budget = int(request.sentences or words)
     eligible, needs, kept = admit(cluster, request, cost, budget)
-    stems = content_stems(cluster.ngrams) if request.readable else Bags.empty(len(cost))
-    rules = Rules(budget, cost, eligible, stems.start, stems.item, needs, kept)
+    conflicts = find_conflicts(cluster) if request.readable else Conflicts.none(len(cost))
+    rules = Rules(budget, cost, eligible, conflicts, needs, kept)
     if not len(kept):
         return rules
     clash = rules.clash_table(kept, np.arange(len(cost)))
@@ -200,10 +196,10 @@ def make_rules(cluster: Cluster, words: int, request: Request | None = None, **a
 @lean_kernel
 def clashes(rules: Rules, a: int, b: int) -> bool:
     """Whether two sentences may not stand in one summary. Those of one chain always may."""
-    if a == b or len(rules.stems) == 0:
+    if a == b or not has_edges(rules.conflicts):
         return a == b
     same_chain = a - rules.needs[a] == b - rules.needs[b]
-    return not same_chain and retells(rules.stem_start, rules.stems, a, b)
+    return not same_chain and in_conflict(rules.conflicts, a, b)
 
 
 @lean_kernel
@@ -246,7 +242,7 @@ def fill_mask(rules: Rules, draft: Ints, mask: Bools) -> None:
             mask[following] = eligible[following] & (cost[following] <= left)
     for step in range(size):
         mask[draft[step]] = False
-        if len(rules.stems):
+        if has_edges(rules.conflicts):
             for sentence in range(len(cost)):
                 mask[sentence] = mask[sentence] and not clashes(rules, draft[step], sentence)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.rarity import rarity
-from relis_gym.grouping.terms import document_stems
+from relis_gym.meaning.rarity import rarity
+from relis_gym.meaning.terms import document_stems
 from relis_gym.support.arrays import Floats
 
 _SIZE = 1024

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import Result, citation, support_phrase, uncited
-from relis_gym.summary import ScoredSentence, Summary
+from relis_gym.output.wording import CLOSEST, Result, citation, parts_of, support_phrase, uncited
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable
 
 # What CommonMark, GitHub or Pandoc would act on. Full stops and commas stay, for those who read
@@ -31,22 +32,23 @@ def escaped(text: str) -> str:
 
 
 def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
-    cluster = result.cluster if isinstance(result, Summary) else result[0].cluster
+    cluster = parts_of(result)[0].cluster
     sharing = sharing or Sharing.of(cluster)
     blocks = ["# Summary" if isinstance(result, Summary) else "# Briefing"]
     if cluster.query:
         blocks.append(f"Query: {escaped(cluster.query)}")
     cited: list[ScoredSentence] = []
-    if isinstance(result, Summary):
-        blocks.append(_bullets(result.sentences, cluster, first_number=1))
-        cited += result.sentences
-    else:
-        for group in result:
-            blocks.append(f"## {escaped(group.title)} ({group.size})")
-            blocks.append(f"*{group.note}*" if group.note else "")
-            blocks.append(_bullets(group.sentences, cluster, first_number=len(cited) + 1))
-            blocks.append(escaped(uncited(group, sharing.name) or ""))
-            cited += group.sentences
+    for summary in parts_of(result):
+        if isinstance(summary, Group):
+            blocks.append(f"## {escaped(summary.title)} ({summary.size})")
+        blocks.append(f"*{summary.note}*" if summary.note else "")
+        blocks.append(_bullets(summary.sentences, cluster, first_number=len(cited) + 1))
+        cited += summary.sentences
+        if summary.closest:
+            blocks += [f"{CLOSEST}:", _bullets(summary.closest, cluster, len(cited) + 1)]
+            cited += summary.closest
+        if isinstance(summary, Group):
+            blocks.append(escaped(uncited(summary, sharing.name) or ""))
     if sharing.skipped:
         skipped = [f"- {escaped(f'{name}: {reason}')}" for name, reason in sharing.skipped]
         blocks += ["## Skipped files", "\n".join(skipped)]
@@ -62,5 +64,6 @@ def _bullets(sentences: Sequence[ScoredSentence], cluster: Cluster, first_number
     for number, sentence in enumerate(sentences, first_number):
         count = support_phrase(sentence, cluster)
         beside = f" *({count})*" if count else ""
-        lines.append(f"- {escaped(sentence.text)}[^{number}]{beside}")
+        label = f"**\\[{escaped(sentence.scope)}\\]** " if sentence.scope else ""
+        lines.append(f"- {label}{escaped(sentence.text)}[^{number}]{beside}")
     return "\n".join(lines)

@@ -6,19 +6,17 @@ from collections.abc import Sequence
 from shutil import get_terminal_size
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.group import Group
-from relis_gym.output.wording import Result, citation, support_phrase, uncited
-from relis_gym.summary import ScoredSentence, Summary
+from relis_gym.output.wording import CLOSEST, Result, citation, parts_of, support_phrase, uncited
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable
 
 
 def as_text(result: Result) -> str:
-    if isinstance(result, Summary):
-        return "\n".join(_cited(result.sentences, result.cluster, first_number=1))
     blocks, number = [], 1
-    for group in result:
-        blocks.append("\n".join(_group_lines(group, number)))
-        number += len(group.sentences)
+    for summary in parts_of(result):
+        blocks.append("\n".join(_lines(summary, number)))
+        number += len(summary.sentences) + len(summary.closest)
     return "\n\n\n".join(blocks)
 
 
@@ -32,14 +30,19 @@ def wrapped(text: str, indent: str = "") -> str:
     )
 
 
-def _group_lines(group: Group, first_number: int) -> list[str]:
-    heading = printable(f"{group.title} ({group.size})")
-    lines = [heading, "=" * min(len(heading), 80)]
-    if group.note:
-        lines.append(f"({group.note})")
-    if group.sentences:
-        lines += _cited(group.sentences, group.cluster, first_number)
-    if others := uncited(group):
+def _lines(summary: Summary, first_number: int) -> list[str]:
+    lines = []
+    if isinstance(summary, Group):
+        heading = printable(f"{summary.title} ({summary.size})")
+        lines += [heading, "=" * min(len(heading), 80)]
+    if summary.note:
+        lines.append(f"({summary.note})" if summary.sentences else summary.note)
+    if summary.sentences:
+        lines += _cited(summary.sentences, summary.cluster, first_number)
+    if summary.closest:
+        number = first_number + len(summary.sentences)
+        lines += ["", f"{CLOSEST}:", *_cited(summary.closest, summary.cluster, number)]
+    if isinstance(summary, Group) and (others := uncited(summary)):
         lines.append(printable(others))
     return lines
 
@@ -50,6 +53,7 @@ def _cited(sentences: Sequence[ScoredSentence], cluster: Cluster, first_number: 
         # Among reviews the count is part of the news, so it stands beside the sentence.
         count = support_phrase(sentence, cluster) if sentence.row is not None else None
         beside = f" ({count})" if count else ""
-        lines.append(wrapped(f"{printable(sentence.text)} [{number}]{beside}"))
+        label = f"[{sentence.scope}] " if sentence.scope else ""
+        lines.append(wrapped(f"{printable(label + sentence.text)} [{number}]{beside}"))
         sources.append(f"[{number}] {printable(citation(sentence, cluster))}")
     return [*lines, "", *sources]

@@ -4,15 +4,22 @@ import re
 from collections.abc import Callable, Sequence
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.group import Group
 from relis_gym.grouping.counting import share_of
-from relis_gym.summary import ScoredSentence, Summary
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summary import ScoredSentence, Summary
 
 Result = Summary | Sequence[Group]
+
+CLOSEST = "Closest passages, which are not an answer"
+RECOGNISED = "recognised text, perhaps not verbatim"
 
 _MOST_FILES = 5
 _MOST_ROWS = 20
 _ROW = re.compile(r"(.*)[#&]row=(\d+)")
+
+
+def parts_of(result: Result) -> Sequence[Summary]:
+    return [result] if isinstance(result, Summary) else result
 
 
 def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
@@ -29,6 +36,8 @@ def support_verb(sentence: ScoredSentence) -> str:
 def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], str] = str) -> str:
     """Where the sentence stands, and who else says so."""
     place = f"{name(sentence.source)}, characters {sentence.start}-{sentence.end}"
+    if sentence.recognised:
+        place += f" ({RECOGNISED})"
     if phrase := support_phrase(sentence, cluster):
         others = listed(sentence.supported_by or (), name)
         return f"{place}; {phrase} {support_verb(sentence)}: {others}"

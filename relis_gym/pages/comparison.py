@@ -6,8 +6,8 @@ from typing import Any
 from flask import abort
 
 from relis_gym.pages.rendering import key
-from relis_gym.reward_models.preferences.answers import CHOICES
-from relis_gym.summary import Summary
+from relis_gym.reward_models.answers import CHOICES
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.tuning import Tuner
 

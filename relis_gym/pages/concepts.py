@@ -4,7 +4,7 @@ import numpy as np
 import regex
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.summary import Summary
+from relis_gym.summarizing.summary import Summary
 from relis_gym.text.words import TOKEN
 
 _SHOWN = 6

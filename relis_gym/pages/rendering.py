@@ -11,12 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.group import Group
 from relis_gym.grouping.counting import is_table
 from relis_gym.output import wording
 from relis_gym.output.sharing import Sharing
 from relis_gym.pages.sources import shown_documents
-from relis_gym.summary import Summary
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summary import Summary
 from relis_gym.text.display import direction, displayable
 
 _FRAGMENT = re.compile(r"[#&](message|page|row|sheet|slide|t)=([^&]*?)(?=&|$| \()")
@@ -72,7 +72,7 @@ def sources_context(cluster: Cluster, sharing: Sharing, indices: Iterable[int]) 
     return {
         "cluster": cluster,
         "documents": list(shown_documents(cluster, indices)),
-        "unit": "row" if cluster.derived(is_table) else "document",
+        "unit": "row" if is_table(cluster) else "document",
         "skipped": sharing.skipped,
         "place": _places(sharing),
     }

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from relis_gym.group import Group
 from relis_gym.output.sharing import Sharing
 from relis_gym.pages.concepts import concepts
 from relis_gym.pages.rendering import render, result_context
-from relis_gym.summary import Summary
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Floats
 
 _POINTS = 60

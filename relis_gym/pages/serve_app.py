@@ -102,7 +102,7 @@ def _context(workspace: Workspace, sharing: Sharing) -> dict[str, Any]:
         "kept": set(choices.kept),
         "files": workspace.files,
         "read": workspace.read_sources(choices),
-        "groupings": ["topic", "document", *workspace.cluster.derived(column_names)],
+        "groupings": ["topic", "document", *column_names(workspace.cluster)],
         "downloads": _DOWNLOADS,
         "is_saved": workspace.save is not None,
         "problem": None,

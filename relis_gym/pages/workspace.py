@@ -9,17 +9,19 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from relis_gym.briefing import Group, brief
-from relis_gym.data.cluster import Cluster, as_known
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.inputs import as_known
+from relis_gym.data.request import Request
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.grouping.parts import Part
-from relis_gym.mdp.request import Request
 from relis_gym.pages.workspace_file import Choices, WorkspaceFile
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.preferences.files import digests_of, files_of
 from relis_gym.reward_models.preferences.matching import find_sentences
 from relis_gym.reward_models.preferences.saved import starting_point
-from relis_gym.summary import Summary, summarize
+from relis_gym.summarizing.briefing import Group, brief
+from relis_gym.summarizing.summarize import summarize
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.support.logs import collecting_warnings
 from relis_gym.support.storage import PathLike
@@ -53,9 +55,7 @@ class Workspace:
         save: PathLike | None = None,
     ) -> None:
         self.cluster = cluster
-        self.files = {
-            name: file for name, file in cluster.derived(files_of).items() if file.was_read
-        }
+        self.files = {name: file for name, file in files_of(cluster).items() if file.was_read}
         self._request, self._seed, self.save = request, seed, save
         self._memos: dict[str, _Memo] = {}
         start, preferences = starting_point(reward)

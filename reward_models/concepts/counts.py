@@ -21,7 +21,7 @@ class Counts:
     """
 
     def __init__(self, cluster: Cluster, focus: Floats, read: Bools) -> None:
-        self._profile = base = cluster.derived(profile)
+        self._profile = base = profile(cluster)
         document = cluster.document_of
         unread, off_topic = base.counted & ~read, (focus < _OFF_TOPIC)[document]
         # Such sentences earn nothing, so that they never pad a summary out.

@@ -108,7 +108,7 @@ def _vocabulary(lessons: Sequence[Lesson]) -> Lexicon:
 def _evidence(lesson: Lesson) -> Floats:
     """One lesson's part of the sums, for each of its grams."""
     cluster, counts = lesson.cluster, lesson.reference_counts()
-    ngrams, base = cluster.ngrams, cluster.derived(profile)
+    ngrams, base = cluster.ngrams, profile(cluster)
     kept = (counts > 0).mean(axis=0)
     quality = sentence_targets(cluster, kept)[:, 1:].sum(axis=1)
     quality = (quality / max(quality.mean(), 1e-9)).clip(max=8)

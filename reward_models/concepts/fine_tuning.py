@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.metrics.correlation import spearman
 from relis_gym.reward_models.concepts.evidence import Evidence
 from relis_gym.reward_models.concepts.lessons import Lesson
 from relis_gym.reward_models.concepts.model import ConceptsModel
 from relis_gym.reward_models.concepts.sentence_features import Features
-from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.relis.fitting import EPOCHS, PAIRS, draw_pairs
 from relis_gym.reward_models.relis.losses import loss_code, pair_loss, rank_targets
 from relis_gym.reward_models.relis.optimiser import Adam, adam_step

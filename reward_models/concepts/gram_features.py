@@ -31,7 +31,7 @@ class GramFeatures:
     def __init__(self, features: Features, log_scores: Floats) -> None:
         """`log_scores` has each sentence's predicted `SENTENCE_SCORES`."""
         self.features, self._ngrams = features, features.cluster.ngrams
-        self._profile = base = features.cluster.derived(profile)
+        self._profile = base = profile(features.cluster)
         weight = features.counts.weight
         shares = np.exp(log_scores.clip(-12, 0)).T * weight
         best = relative(shares[-1])

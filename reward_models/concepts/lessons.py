@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
 from relis_gym.reward_models.concepts.sentence_features import sentence_targets
 from relis_gym.support.arrays import Floats
 from relis_gym.text.document import Document

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.reward_models.concepts.matching import find_grams, number_stems
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
@@ -99,7 +100,12 @@ class Lexicon:
 
 def style_point(cluster: Cluster, rows: Ints, size: int) -> Floats:
     """The root of the rate of each of the lexicon's first `size` stems."""
-    uses = cluster.derived(profile).word_uses
+    uses = profile(cluster).word_uses
     stem_rows = rows[: len(uses)]
     common = (stem_rows >= 0) & (stem_rows < size)
     return np.sqrt(np.bincount(stem_rows[common], uses[common], size) / max(uses.sum(), 1))
+
+
+@once_per_cluster
+def entries_of(cluster: Cluster, lexicon: Lexicon) -> Entries:
+    return lexicon.entries(cluster)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.concepts.lexicon import Lexicon
+from relis_gym.reward_models.concepts.lexicon import Lexicon, entries_of
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.reward_models.concepts.scorer import BANDS, Prediction, Scorer, Taste, cells
 from relis_gym.reward_models.concepts.sentence_features import Features
@@ -32,21 +32,23 @@ class ConceptsModel(StoredReward):
         if self.portable is None:
             return self.native
         is_native = cluster.language == self.lexicon.language
-        knows_it = is_native and cluster.derived(self.lexicon.entries).familiar >= _FAMILIAR
+        knows_it = is_native and entries_of(cluster, self.lexicon).familiar >= _FAMILIAR
         return self.native if knows_it else self.portable
 
     def features(self, cluster: Cluster, words: int) -> Features:
         scorer = self.scorer(cluster)
-        entries = cluster.derived(self.lexicon.entries) if scorer is self.native else None
+        entries = entries_of(cluster, self.lexicon) if scorer is self.native else None
         return Features(cluster, entries, int(np.clip(words, *scorer.lengths)))
 
     def bind(self, cluster: Cluster, words: int) -> ConceptCoverage:
         features = self.features(cluster, words)
-        return self.table(self.scorer(cluster)(features, self.taste), words)
+        table = self.table(self.scorer(cluster)(features, self.taste), words)
+        table.for_readers = True
+        return table
 
     def table(self, prediction: Prediction, words: int) -> ConceptCoverage:
         features, likely = prediction.grams.features, prediction.likely
-        ngrams, uses = features.cluster.ngrams, features.cluster.derived(profile).uses[likely]
+        ngrams, uses = features.cluster.ngrams, profile(features.cluster).uses[likely]
         depth, shares = cells(prediction, uses)
         if (ratio := words / features.words) != 1:
             deeper = depth.copy()

@@ -42,11 +42,11 @@ def novelty(cluster: Cluster) -> Novelty:
         return Novelty(np.zeros(n, bool), sentence, gram, {"known": 0.0})
     texts = {sentence.text.casefold() for sentence in known.sentences}
     read = np.array([sentence.text.casefold() in texts for sentence in cluster.sentences])
-    there, theirs = shared_grams(ngrams, known.ngrams), known.derived(profile)
+    there, theirs = shared_grams(ngrams, known.ngrams), profile(known)
     # The last entry of each array is for grams that the known documents lack.
     holders = np.append(np.diff(theirs.first_postings.start), 0)[there]
     uses = np.append(theirs.uses, 0)[there]
-    ours = cluster.derived(profile)
+    ours = profile(cluster)
     unread_uses = Poolable({"uses": ~read}).over(ours.postings).total["uses"]
     expected = uses * ours.tokens[~read].sum() / theirs.tokens.sum()
     unseen = (uses == 0) & ngrams.has_content

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import Layout, layout
+from relis_gym.meaning.repeats import copied_documents
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints, offsets
 from relis_gym.text.findings import reports_a_change
-from relis_gym.text.repeats import copied_documents
 
 # What a section is for, by its heading.
 _ROLES = {
@@ -47,9 +48,9 @@ class Profile:
     word: Columns
 
 
+@once_per_cluster
 def profile(cluster: Cluster) -> Profile:
-    """Call it as `cluster.derived(profile)`."""
-    ngrams, places, document = cluster.ngrams, cluster.derived(layout), cluster.document_of
+    ngrams, places, document = cluster.ngrams, layout(cluster), cluster.document_of
     n, n_stems = len(document), len(ngrams.stems)
     bounds = offsets(np.bincount(document))
     first, end = bounds[document], bounds[document + 1]

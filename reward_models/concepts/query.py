@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable, relative, window_means
@@ -87,7 +88,7 @@ def _no_query(cluster: Cluster) -> Relevance:
 
 
 def _relevance(cluster: Cluster, terms: Terms) -> Relevance:
-    ngrams, base = cluster.ngrams, cluster.derived(profile)
+    ngrams, base = cluster.ngrams, profile(cluster)
     n, n_stems = len(cluster.sentences), len(ngrams.stems)
     holders = np.diff(base.postings.start[: n_stems + 1])
     rarity = np.log1p(n / holders) * ~ngrams.stop
@@ -140,16 +141,17 @@ def _matches(postings: Bags, grams: Ints, weights: Floats, n: int) -> Floats:
 
 def _asks_about_speaker(cluster: Cluster) -> Bools:
     places, query = (
-        cluster.derived(layout),
+        layout(cluster),
         f" {' '.join(find_tokens(cluster.query or ''))} ".lower(),
     )
     named = [f" {' '.join(find_tokens(name))} ".lower() in query for name in places.speakers]
     return np.array([False, *named[1:]])[places.speaker]
 
 
+@once_per_cluster
 def _document_vectors(cluster: Cluster) -> tuple[Ints, Ints, Floats]:
     """Unit tf-idf vectors, as a document, a stem and a value for each entry."""
-    words, size = cluster.derived(profile).words, len(cluster.documents)
+    words, size = profile(cluster).words, len(cluster.documents)
     bags = Bags.of(
         np.repeat(cluster.document_of[words.row], words.uses),
         np.repeat(words.item, words.uses),
@@ -175,7 +177,7 @@ def _focus(cluster: Cluster, base: Profile, subject: Ints) -> tuple[Floats, Floa
     rarity = np.log1p(size / np.bincount(term))[term]
     match = relative(np.bincount(holder, rarity * saturation, size))
 
-    document, stem, value = cluster.derived(_document_vectors)
+    document, stem, value = _document_vectors(cluster)
     votes = match**_SHARPNESS
     for _ in range(2):
         centre = np.bincount(stem, value * votes[document])

@@ -26,7 +26,7 @@ LANGUAGE_BOUND = (
 def sentence_targets(cluster: Cluster, kept: Floats) -> Floats:
     """Each sentence's `SENTENCE_SCORES`, from the share of references that hold each gram."""
     ngrams = cluster.ngrams
-    rare = np.diff(cluster.derived(profile).postings.start) <= 3
+    rare = np.diff(profile(cluster).postings.start) <= 3
     kinds = (~ngrams.is_bigram, ngrams.is_bigram, rare)
     columns: Columns = {}
     for name, kind in zip(SENTENCE_SCORES, kinds, strict=True):
@@ -41,7 +41,7 @@ class Features:
 
     def __init__(self, cluster: Cluster, entries: Entries | None, words: int) -> None:
         self.cluster, self.entries, self.words = cluster, entries, words
-        self._profile = cluster.derived(profile)
+        self._profile = profile(cluster)
         self.query, self.novelty = relevance(cluster), novelty(cluster)
         self.counts = Counts(cluster, self.query.focus, self.novelty.read)
         self.whole = self._whole()

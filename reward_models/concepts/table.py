@@ -7,7 +7,7 @@ With b = 1 for words, U estimates ROUGE-1 + b(bigram) ROUGE-2.
 
 import numpy as np
 
-from relis_gym.reward_models.coverage import Coverage
+from relis_gym.mdp.coverage import Coverage
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints, offsets, ranges
 
 STRETCH = 0.7  # chances to use a gram grow with this power of a reference's length

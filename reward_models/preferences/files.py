@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Self
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.limits import FILE_SIZE
 
@@ -50,8 +51,9 @@ def _bytes_digest(source: str) -> str | None:
         return None
 
 
+@once_per_cluster
 def files_of(cluster: Cluster) -> dict[str, FileRecord]:
-    """The record of each source. Ask through `cluster.derived`, since it reads the files."""
+    """The record of each source. It reads the files."""
     texts = defaultdict(list)
     for document in cluster.documents:
         texts[document.source].append(document.text)

@@ -13,6 +13,7 @@ from itertools import islice
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import offsets
 
@@ -27,19 +28,20 @@ def find_sentences(
     texts: Iterable[str], cluster: Cluster, *, verbatim: bool = False
 ) -> dict[str, int]:
     """The index of each text that the cluster holds: as it is or, unless `verbatim`, read anew."""
-    exact = cluster.derived(_first_index)
+    exact = _first_index(cluster)
     found = {}
     for text in dict.fromkeys(texts):
         index = exact.get(text)
         if index is None and not verbatim:
-            index = cluster.derived(_Letters).find(text)
+            index = _letters_of(cluster).find(text)
         if index is None and not verbatim and not text.isascii():
-            index = cluster.derived(_by_ascii_letters).get(_ascii_letters(text))
+            index = _by_ascii_letters(cluster).get(_ascii_letters(text))
         if index is not None:
             found[text] = index
     return found
 
 
+@once_per_cluster
 def _first_index(cluster: Cluster) -> dict[str, int]:
     numbered = reversed(list(enumerate(cluster.sentences)))
     return {sentence.text: index for index, sentence in numbered}
@@ -53,8 +55,9 @@ def _ascii_letters(text: str) -> str:
     return _letters(text.encode("ascii", "ignore").decode())
 
 
+@once_per_cluster
 def _by_ascii_letters(cluster: Cluster) -> dict[str, int]:
-    spelt = ((_ascii_letters(text), index) for text, index in cluster.derived(_first_index).items())
+    spelt = ((_ascii_letters(text), index) for text, index in _first_index(cluster).items())
     return {letters: index for letters, index in spelt if len(letters) >= _SHORTEST_PIECE}
 
 
@@ -95,3 +98,6 @@ class _Letters:
         while (at := self._text.find(probe, self._starts[following])) >= 0:
             following = bisect_right(self._starts, at)
             yield following - 1
+
+
+_letters_of = once_per_cluster(_Letters)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import BoundReward
+from relis_gym.reward_models.answers import Answer
 from relis_gym.reward_models.concepts.table import ConceptCoverage
-from relis_gym.reward_models.coverage import Coverage
-from relis_gym.reward_models.preferences.answers import Answer
 from relis_gym.reward_models.weighted_sum import SummedCoverage
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.base import Reward, RewardFunction, bind_reward
-from relis_gym.reward_models.coverage import Coverage
-from relis_gym.reward_models.preferences.answers import CHOICES, Answer
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Reward, RewardFunction, bind_reward
+from relis_gym.reward_models.answers import CHOICES, Answer
 from relis_gym.reward_models.preferences.files import FileRecord, changes, files_of, words_digest
 from relis_gym.reward_models.preferences.matching import find_sentences
 from relis_gym.reward_models.preferences.posterior import Posterior
@@ -69,6 +70,7 @@ def placed(
     return [Answer(indices(a), indices(b), choice) for a, b, choice in written]
 
 
+@once_per_cluster
 def _fingerprint(cluster: Cluster) -> str:
     return words_digest(document.text for document in cluster.documents)
 
@@ -84,8 +86,8 @@ class Preferences(Reward):
 
     @classmethod
     def of(cls, cluster: Cluster, start: Start, written: Iterable[WrittenAnswer]) -> Self:
-        files = tuple(cluster.derived(files_of).values())
-        return cls(start, tuple(written), cluster.derived(_fingerprint), files)
+        files = tuple(files_of(cluster).values())
+        return cls(start, tuple(written), _fingerprint(cluster), files)
 
     @property
     def base(self) -> str:
@@ -93,9 +95,9 @@ class Preferences(Reward):
 
     def check(self, cluster: Cluster) -> None:
         """Refuse other documents, and warn of sentences that are no longer read in these."""
-        same_words = cluster.derived(_fingerprint) == self.fingerprint
+        same_words = _fingerprint(cluster) == self.fingerprint
         listed = self.files and not same_words
-        if changed := listed and changes(self.files, cluster.derived(files_of)):
+        if changed := listed and changes(self.files, files_of(cluster)):
             more = len(changed) - _CHANGES_NAMED
             named = changed[:_CHANGES_NAMED] + [f"and {more} more"] * (more > 0)
             raise RelisError(f"{_OTHER_DOCUMENTS}: {', '.join(named)}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from relis_gym.reward_models.base import RewardFunction
+from relis_gym.mdp.reward import RewardFunction
 from relis_gym.reward_models.registry import (
     REWARDS,
     RewardSpec,

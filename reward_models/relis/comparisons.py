@@ -8,7 +8,7 @@ from reprlib import repr as brief_repr
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
 from relis_gym.reward_models.relis.feature_sets import FeatureSet
 from relis_gym.reward_models.relis.fitting import PAIRS, draw_pairs
 from relis_gym.reward_models.relis.judged_text import Parts, SentenceFinder

@@ -48,7 +48,7 @@ class OurFeatures(FeatureSet):
         if self.label != "quality":
             parts.append(GramFeatures(cluster))
         if self.label != "content":
-            parts.append(partial(text_features, cluster.derived(describe)))
+            parts.append(partial(text_features, describe(cluster)))
         return partial(_joined, parts) if len(parts) > 1 else parts[0]
 
     def of_judged(self, cluster: Cluster, words: int, summaries: Sequence[Parts]) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.coverage import hold
+from relis_gym.mdp.coverage import hold
 from relis_gym.reward_models.heuristics import (
     AsrlReward,
     ReaperReward,

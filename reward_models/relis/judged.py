@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.reward_models.relis.feature_sets import (
     OUR_FEATURES,
     BatchFeatures,

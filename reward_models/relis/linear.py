@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.reward_models.relis.features import FEATURE_NAMES, SummaryFeatures, Tagger
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.support.arrays import PADDING, Floats, Ints

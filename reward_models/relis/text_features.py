@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.reward_models.relis import sentence_traits as traits
 from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, offsets
@@ -50,6 +51,7 @@ class Sentences(NamedTuple):
     trigrams: Sets
 
 
+@once_per_cluster
 def describe(cluster: Cluster) -> Sentences:
     texts, language = [sentence.text for sentence in cluster.sentences], cluster.language
     stop = stop_words(language)

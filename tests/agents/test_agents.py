@@ -9,9 +9,9 @@ from relis_gym.agents.papers.linear_kernels import lstd_sums, td_updates
 from relis_gym.agents.td.kernels import Steps, Weights, update
 from relis_gym.envs import DenseReward, Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures, replay
-from relis_gym.mdp.sampling import random_summaries
 from relis_gym.mdp.state_features import state_features
 from relis_gym.reward_models import RougeReward
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import unpad
 from tests.helpers import ENV_ID, best_utility, play
 

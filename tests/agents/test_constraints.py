@@ -10,7 +10,7 @@ from relis_gym.agents import Agent, load_agent, make_agent
 from relis_gym.agents.papers.sppi import SPPI
 from relis_gym.envs import Task
 from relis_gym.reward_models import Coverage
-from relis_gym.summary import solve
+from relis_gym.summarizing.summarize import solve
 from relis_gym.support.arrays import Bags
 from tests.mdp.chained import chained_task, legal_sets, with_leans
 

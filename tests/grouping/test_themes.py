@@ -3,8 +3,8 @@ import codecs
 import pytest
 
 from relis_gym import Cluster, brief, summarize
-from relis_gym.grouping import vectors
 from relis_gym.grouping.topics import find_topics
+from relis_gym.meaning import vectors
 from tests.grouping.texts import PRAISE, REVIEWS, SMOKE, rows
 
 TEXTS = PRAISE * 5 + SMOKE

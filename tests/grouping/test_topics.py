@@ -5,10 +5,11 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from relis_gym import Cluster, Document
-from relis_gym.grouping import rarity, stories, vectors
+from relis_gym.grouping import stories
 from relis_gym.grouping.divisions import divide
 from relis_gym.grouping.linkage import average_linkage, labels_after
 from relis_gym.grouping.topics import find_topics
+from relis_gym.meaning import rarity, vectors
 from tests.grouping.texts import STORIES, UNRELATED
 
 MIXED = [story for stories in STORIES.values() for story in stories]

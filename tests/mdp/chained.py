@@ -5,16 +5,17 @@ from itertools import combinations
 import numpy as np
 
 from relis_gym import Cluster, synthetic_cluster
+from relis_gym.data.analyses import analyses_of
 from relis_gym.envs import Task
 from relis_gym.mdp.eligibility import Eligibility, eligibility
-from relis_gym.text.repeats import content_stems
+from relis_gym.meaning.repeats import content_stems
 
 
 def with_leans(cluster, leaning, ineligible=()):
     """`cluster`, as if the rules of eligibility had found these sentences to lean."""
     every = np.arange(len(cluster.sentences))
     found = Eligibility(~np.isin(every, ineligible), np.isin(every, leaning))
-    cluster._derived[eligibility] = found
+    analyses_of(cluster)[eligibility,] = found
     return cluster
 
 
@@ -33,7 +34,7 @@ def chained_task(seed, reward="icsi", words=90):
 def legal_sets(task):
     """By brute force, from the request and the eligibility. Only `kept` is taken from the rules."""
     cluster, kept = task.cluster, set(task.rules.kept.tolist())
-    eligible, leans = cluster.derived(eligibility)
+    eligible, leans = eligibility(cluster)
     leans = [bool(lean) and (s not in kept or s - 1 in kept) for s, lean in enumerate(leans)]
     bags = content_stems(cluster.ngrams)
     stems = [set(bags.item[bags.start[s] : bags.start[s + 1]]) for s in range(len(leans))]

@@ -2,7 +2,7 @@ import pytest
 
 from relis_gym import Cluster, summarize
 from relis_gym.mdp.eligibility import eligibility
-from relis_gym.mdp.task import Task
+from relis_gym.task import Task
 
 OPENING = "The council surveyed all the mills on the river last spring."
 LONG = " ".join(f"Inspectors visited mill number {n} and found the wheel sound." for n in range(30))

@@ -11,9 +11,9 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from relis_gym import Cluster, RelisError
 from relis_gym.envs import Task
-from relis_gym.mdp.sampling import random_summaries
 from relis_gym.metrics.porter import stem
 from relis_gym.reward_models import RougeMetric, RougeReward
+from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import unpad
 from tests.helpers import TIMEOUT, write_rows
 

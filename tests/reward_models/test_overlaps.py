@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from relis_gym.envs import Task
-from relis_gym.mdp.sampling import random_summaries
-from relis_gym.reward_models import overlaps
+from relis_gym.mdp import overlaps
+from relis_gym.sampling import random_summaries
 
 
 @pytest.mark.parametrize("name", ["concepts-v1", "icsi", "rouge"])

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from relis_gym.data.cluster import check_query
 from relis_gym.data.entry import Entry
+from relis_gym.data.request import check_query
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.limits import TEXT_SIZE, WORDS
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.meaning.repeats import copied_documents
 from relis_gym.support.arrays import Bools, Floats, Ints, offsets
 from relis_gym.text.ngrams import NGrams
 from relis_gym.text.readability import is_heading
-from relis_gym.text.repeats import copied_documents
 
 Columns = dict[str, Floats]
 

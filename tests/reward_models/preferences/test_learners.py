@@ -11,11 +11,11 @@ from relis_gym import synthetic_cluster
 from relis_gym.agents.papers.sppi import SPPI
 from relis_gym.envs import Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures
-from relis_gym.mdp.sampling import random_pool
 from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.preferences.answers import Answer, SimulatedUser, interact, pair_key
-from relis_gym.reward_models.preferences.april import QUERIERS, AprilLearner, bradley_terry
+from relis_gym.reward_models.answers import Answer, SimulatedUser, interact, pair_key
+from relis_gym.reward_models.april import QUERIERS, AprilLearner, bradley_terry
 from relis_gym.reward_models.preferences.posterior import LAPSE, NOISE, Posterior
+from relis_gym.sampling import random_pool
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 
 from relis_gym import Cluster, RelisError, read_corpus, summarize
 from relis_gym.mdp.rules import make_rules
-from relis_gym.mdp.sampling import random_pool
 from relis_gym.reward_models import fit_reward, make_reward
 from relis_gym.reward_models.relis import ridge
 from relis_gym.reward_models.relis.comparisons import Comparisons
@@ -17,6 +16,7 @@ from relis_gym.reward_models.relis.feature_sets import make_features
 from relis_gym.reward_models.relis.judged_text import SentenceFinder
 from relis_gym.reward_models.relis.judgements import read_judgements
 from relis_gym.reward_models.relis.losses import LOSSES
+from relis_gym.sampling import random_pool
 from relis_gym.support.arrays import pad, unpad
 from tests.helpers import read_rows, write_rows
 

@@ -5,7 +5,6 @@ import pytest
 
 from relis_gym import Cluster
 from relis_gym.envs import Task
-from relis_gym.mdp.sampling import random_pool
 from relis_gym.reward_models import WeightedSum, make_reward
 from relis_gym.reward_models.relis.text_features import (
     ORDER_FEATURE_NAMES,
@@ -13,6 +12,7 @@ from relis_gym.reward_models.relis.text_features import (
     describe,
     text_features,
 )
+from relis_gym.sampling import random_pool
 from relis_gym.support.arrays import pad, unpad
 
 TEXT = [

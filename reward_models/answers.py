@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.mdp.reward import BoundReward
 
 Pair = tuple[tuple[int, ...], tuple[int, ...]]
 CHOICES = ("a", "b", "skip")

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from relis_gym.mdp.task import Task
-from relis_gym.ordering.mentions import Mentions, mentions
-from relis_gym.ordering.sources import Sources
 from relis_gym.reward_models.registry import shipped_path
 from relis_gym.reward_models.relis.sentence_traits import opening_traits
 from relis_gym.reward_models.stored import MODEL
+from relis_gym.summarizing.ordering.mentions import Mentions, mentions
+from relis_gym.summarizing.ordering.sources import Sources
+from relis_gym.task import Task
 
 # What it costs to open with a sentence that
 _NOT_A_LEAD = 1.0  # comes from the middle of its document,
@@ -35,7 +35,7 @@ class Difficulty:
     """Reads a sentence only once it is asked about, so its time does not grow with the cluster."""
 
     def __init__(self, task: Task, sources: Sources) -> None:
-        self._cluster, self._rules, self._sources = task.cluster, task.rules, sources
+        self._cluster, self._graph, self._sources = task.cluster, task.rules.conflicts, sources
         worth = task.coverage("ordering").gains_after([])
         self._worth = worth / (worth[task.rules.eligible].max(initial=0) or 1)
         self.mentions = cache(self._mentions)
@@ -78,5 +78,5 @@ class Difficulty:
         return mentions(sentence.text, document.text, sentence.start, is_lead=is_lead)
 
     def _content_stems(self, index: int) -> frozenset[int]:
-        start, end = self._rules.stem_start[index : index + 2]
-        return frozenset(self._rules.stems[start:end].tolist())
+        start, end = self._graph.stem_start[index : index + 2]
+        return frozenset(self._graph.stems[start:end].tolist())

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import BoundReward, bind_reward
 from relis_gym.mdp.rules import Rules, make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.reward_models.base import BoundReward, bind_reward
-from relis_gym.reward_models.coverage import Coverage
 from relis_gym.reward_models.notices import warn_if_in_vain
 from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Ints
@@ -57,7 +57,7 @@ class Task:
         if not isinstance(request, Request | None):
             raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)
-        cluster, words = request.put_to(cluster), request.words_for(cluster)
+        cluster, words = cluster.under(request), request.words_for(cluster)
         rules = make_rules(cluster, words, request)
         warn_if_in_vain(cluster)
         bound = bind_reward(make_reward(reward), cluster, words)

@@ -14,12 +14,6 @@ _RETOLD_SHARE = 0.5
 _FEWEST_SHARED = 4  # fewer stems than this are a name or a topic, not a fact
 
 
-def first_copies(sentences: Sequence[Sentence]) -> Ints:
-    """For each sentence, the first one with the same text."""
-    seen: dict[str, int] = {}
-    return np.array([seen.setdefault(s.text.casefold(), i) for i, s in enumerate(sentences)])
-
-
 def copied_documents(sentences: Sequence[Sentence], first_copy: Ints, n_documents: int) -> Bools:
     document = np.array([sentence.document for sentence in sentences])
     size = np.array([len(sentence.text) for sentence in sentences])

@@ -11,24 +11,24 @@ import numpy as np
 
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
-from relis_gym.group import Group
+from relis_gym.data.request import Request
 from relis_gym.grouping.columns import Where, matching
 from relis_gym.grouping.counting import share_of
 from relis_gym.grouping.divisions import divide
 from relis_gym.grouping.parts import Part
 from relis_gym.grouping.representatives import off_theme
 from relis_gym.grouping.themes import find_themes, has_several_themes
-from relis_gym.mdp.request import Request
 from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
 from relis_gym.reward_models.concepts.novelty import nothing_is_new
 from relis_gym.reward_models.concepts.query import matches_nothing
-from relis_gym.summary import Summary, as_cluster, summarize
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summarize import as_cluster, summarize
+from relis_gym.summarizing.summary import NOTHING_NEW, Summary
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 
 UNMATCHED = "Nothing here matches the query, so this summary is a general one."
-NOTHING_NEW = "Nothing here is new: the known documents already hold all of it."
 _QUOTES = 3  # for a theme that has no themes within it
 
 
@@ -51,7 +51,7 @@ def brief(
     each group has the whole budget, and `keep` and `drop` count sentences in the whole cluster.
     """
     request = (request or Request(readable=True)).but(**asked)
-    cluster = request.put_to(as_cluster(documents, language))
+    cluster = as_cluster(documents, language).under(request)
     for name in ("keep", "drop"):
         checked_indices(getattr(request, name), len(cluster.sentences), name)
     chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))
@@ -74,7 +74,7 @@ def brief(
 def _groups(
     cluster: Cluster, chosen: Part, by: str, request: Request, options: dict[str, Any]
 ) -> Iterator[Group]:
-    has_themes = by == "topic" and chosen.cluster.derived(find_themes) is not None
+    has_themes = by == "topic" and find_themes(chosen.cluster) is not None
     keeps_to_theme = has_themes and request.readable and not cluster.query
     asides = chosen.sentences[off_theme(chosen.cluster)] if keeps_to_theme else np.zeros(0, int)
     for division in divide(chosen.cluster, by):
@@ -89,7 +89,7 @@ def _groups(
         size = share_of(len(part.documents), len(chosen.documents), chosen.cluster)
         # What is said of one product is no support for what is said of another.
         searched = chosen if by in ("topic", "document") else part
-        yield Group(division.title, size, note, summary, cluster, part, searched)
+        yield Group.made(division.title, size, note, summary, cluster, part, searched)
 
 
 def _request_for(part: Part, request: Request) -> Request:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Bags, Bools, Ints
 from relis_gym.text.languages import stem_words
@@ -38,6 +39,7 @@ def listed_stems(cluster: Cluster, kind: str) -> Bools:
     )
 
 
+@once_per_cluster
 def subject_stems(cluster: Cluster) -> Bools:
     """All but stop words, fillers, negations, numbers and lone Latin letters."""
     ngrams = cluster.ngrams
@@ -50,16 +52,18 @@ def token_documents(cluster: Cluster) -> Ints:
     return cluster.document_of[cluster.ngrams.token_sentence]
 
 
+@once_per_cluster
 def document_stems(cluster: Cluster) -> Bags:
     """How often each document uses each subject stem."""
     stems = cluster.ngrams.token_stem
-    kept = cluster.derived(subject_stems)[stems]
+    kept = subject_stems(cluster)[stems]
     return Bags.of(token_documents(cluster)[kept], stems[kept], len(cluster.documents))
 
 
+@once_per_cluster
 def sentence_terms(cluster: Cluster) -> SentenceTerms:
     ngrams, praise = cluster.ngrams, len(cluster.ngrams.stems)
-    is_subject, is_negation = cluster.derived(subject_stems), listed_stems(cluster, "negation")
+    is_subject, is_negation = subject_stems(cluster), listed_stems(cluster, "negation")
     tokens = np.flatnonzero((is_subject | is_negation)[ngrams.token_stem])
     stem, sentence = ngrams.token_stem[tokens], ngrams.token_sentence[tokens]
     denied = np.zeros(len(tokens), bool)

@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 
 if TYPE_CHECKING:
-    from relis_gym.reward_models.coverage import Coverage
+    from relis_gym.mdp.coverage import Coverage
 
 RewardFunction = Callable[[Sequence[int], Cluster], float]
 
@@ -30,6 +30,9 @@ class BoundReward(ABC):
     n_sentences: int
     ordered: bool = True  # the order of a summary's sentences may change its utility
     coverage_is_exact: bool = False  # `coverage` equals the reward, and is no mere guide to it
+    # Its readable summaries spread over themes, and may give up a little of it to read as a text.
+    # Any other reward is maximised as it is.
+    for_readers: bool = False
 
     @abstractmethod
     def score(self, summaries: Ints) -> Floats:

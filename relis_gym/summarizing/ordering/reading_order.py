@@ -4,9 +4,9 @@ from itertools import chain
 
 import numpy as np
 
-from relis_gym.mdp.task import Task
+from relis_gym.summarizing.ordering.arrangement import Episodes, as_a_text
 from relis_gym.support.arrays import pad
-from relis_gym.text.repeats import first_copies
+from relis_gym.task import Task
 
 _ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this share
 
@@ -14,15 +14,24 @@ _ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this
 def without_copies(task: Task, chosen: list[int]) -> list[int]:
     """Each text once, except that no kept sentence goes."""
     kept = task.rules.kept.tolist()
-    listed = list(dict.fromkeys([*kept, *chosen]))
-    copies = first_copies([task.cluster.sentences[index] for index in listed])
-    staying = {*kept, *(listed[first] for first in copies)}
+    with_text: dict[int, int] = {}
+    for index in [*kept, *chosen]:
+        with_text.setdefault(task.cluster.first_copy[index], index)
+    staying = {*kept, *with_text.values()}
     return [index for index in dict.fromkeys(chosen) if index in staying]
 
 
-def reading_order(task: Task, chosen: list[int]) -> list[int]:
-    """The order of the sources, unless the reward pays more for the order chosen."""
+def reading_order(
+    task: Task, chosen: list[int], *, as_text: bool = False, episodes: Episodes | None = None
+) -> list[int]:
+    """The order of the sources, unless the reward pays more for the order chosen.
+
+    `as_text` goes on to arrange them so that each can be followed, for which one of the agent's
+    `episodes` that is worth almost as much may take their place.
+    """
     readable = _by_source(task, chosen)
+    if as_text:
+        return list(as_a_text(task, readable, episodes))
     if not task.reward.ordered:
         return readable
     as_chosen, as_read = task.reward.utilities(pad([chosen, readable]))

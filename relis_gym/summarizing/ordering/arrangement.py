@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from relis_gym.mdp.task import Task
-from relis_gym.ordering.difficulty import Difficulty
-from relis_gym.ordering.sources import Sources, describe_sources
+from relis_gym.summarizing.ordering.difficulty import Difficulty
+from relis_gym.summarizing.ordering.sources import Sources, describe_sources
 from relis_gym.support.arrays import Floats, Ints, unpad
+from relis_gym.task import Task
+
+Episodes = tuple[Ints, Floats]  # padded summaries, and their rewards
 
 # The reward that is given up, as a share of a mean sentence's, to be rid of
 _REFERENCE_PRICE = 0.07  # one unexplained reference,
@@ -20,14 +22,14 @@ _SAME_DOCUMENT = 0.2  # the bonus for going on with the document at hand
 
 
 def as_a_text(
-    task: Task, summary: Sequence[int], episodes: tuple[Ints, Floats] | None = None
+    task: Task, summary: Sequence[int], episodes: Episodes | None = None
 ) -> tuple[int, ...]:
     """`summary` in a better order, or one of the legal `episodes` that is worth almost as much.
 
-    `episodes` are padded summaries and their rewards. The sentences of a document always keep
-    their order, and its neighbours stay together, so one that leans follows its predecessor.
+    The sentences of a document always keep their order, and its neighbours stay together, so one
+    that leans follows its predecessor.
     """
-    sources = task.cluster.derived(describe_sources)
+    sources = describe_sources(task.cluster)
     if not sources.are_articles or not summary:
         return _by_date(task, sources, summary)
     if len(summary) > _MOST_SENTENCES:
@@ -58,7 +60,7 @@ def _by_date(task: Task, sources: Sources, summary: Sequence[int]) -> tuple[int,
 
 
 def _near_best(
-    episodes: tuple[Ints, Floats] | None, summary: Sequence[int]
+    episodes: Episodes | None, summary: Sequence[int]
 ) -> Iterator[tuple[tuple[int, ...], float]]:
     """Best first, and one for each reward: equal ones are the same sentences in another order."""
     if episodes is not None:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.support.arrays import Bools
@@ -21,8 +22,8 @@ class Sources(NamedTuple):
     is_lead: Bools  # (sentences,) the first prose of its document
 
 
+@once_per_cluster
 def describe_sources(cluster: Cluster) -> Sources:
-    """Call it as `cluster.derived(describe_sources)`."""
     documents = cluster.documents
     dates = [document.date or "" for document in documents]
     distinct = sorted(set(dates)) if all(dates) else []
@@ -30,7 +31,7 @@ def describe_sources(cluster: Cluster) -> Sources:
     as_given = np.linspace(0, 1, len(documents)).tolist()  # people number files as they come
     words = np.sort(np.bincount(cluster.document_of, cluster.lengths))
     messages = np.mean([document.source.lower().endswith(_MAIL) for document in documents])
-    is_exchange = max(messages, np.mean(cluster.derived(layout).speaker > 0)) > 0.5
+    is_exchange = max(messages, np.mean(layout(cluster).speaker > 0)) > 0.5
     shortest, longest = _ARTICLE_WORDS
     has_their_length = shortest <= words[len(words) // 2] <= longest
     are_articles = len(words) > 1 and has_their_length and not is_exchange
@@ -44,7 +45,7 @@ def describe_sources(cluster: Cluster) -> Sources:
 
 
 def _leads(cluster: Cluster) -> Bools:
-    prose = np.flatnonzero(cluster.derived(layout).prose)
+    prose = np.flatnonzero(layout(cluster).prose)
     is_lead = np.zeros(len(cluster.sentences), bool)
     is_lead[prose[np.diff(cluster.document_of[prose], prepend=-1) != 0]] = True
     return is_lead

@@ -1,7 +1,7 @@
 """How rare each word is in the language at large, as opposed to in the documents at hand.
 
 The shipped table holds the share of news articles that use each common English stem. To count it
-afresh, run `python -m relis_gym.grouping.rarity CORPUS > relis_gym/grouping/common_stems.json`.
+afresh, run `python -m relis_gym.meaning.rarity CORPUS > relis_gym/meaning/common_stems.json`.
 """
 
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.terms import document_stems
+from relis_gym.meaning.terms import document_stems
 from relis_gym.support.arrays import Floats
 
 COUNTED_LANGUAGE = "en"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, offsets, ranges
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
@@ -168,7 +168,7 @@ class Coverage(BoundReward):
         return common.restricted(np.arange(self.n_sentences)), own
 
     def for_episodes(self) -> BoundReward:
-        from relis_gym.reward_models.overlaps import by_overlaps  # it imports this module
+        from relis_gym.mdp.overlaps import by_overlaps  # it imports this module
 
         return by_overlaps(self) if self.coverage_is_exact else self
 

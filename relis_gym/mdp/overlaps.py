@@ -13,8 +13,8 @@ from typing import cast
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from relis_gym.reward_models.base import BoundReward
-from relis_gym.reward_models.coverage import Coverage, Totals, worth
+from relis_gym.mdp.coverage import Coverage, Totals, worth
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.support.arrays import PADDING, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned, with_fixed_types
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.request import Request
+from relis_gym.data.request import Request
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.base import BoundReward
 from relis_gym.reward_models.relis.features import SummaryFeatures
 from relis_gym.reward_models.relis.fitting import split_dev
 from relis_gym.reward_models.relis.linear import positive, standardisation

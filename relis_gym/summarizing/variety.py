@@ -11,14 +11,14 @@ import numpy as np
 from relis_gym.grouping.representatives import representatives
 from relis_gym.grouping.themes import find_themes
 from relis_gym.mdp.rules import Rules
-from relis_gym.mdp.task import Task
 from relis_gym.support.arrays import Ints
+from relis_gym.task import Task
 
 
 def one_per_theme(task: Task) -> Task:
     """The task with only those sentences eligible, or as it was without several themes."""
     cluster, rules, request = task.cluster, task.rules, task.request
-    themes = cluster.derived(find_themes) if request.readable and not cluster.query else None
+    themes = find_themes(cluster) if request.readable and not cluster.query else None
     if themes is None or len(themes.keys) < 2:
         return task
     first_copy = cluster.first_copy

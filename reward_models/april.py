@@ -10,11 +10,11 @@ from scipy.optimize import linprog
 from scipy.special import expit, softmax
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.mdp.rules import Rules
 from relis_gym.mdp.state_features import BIGRAMS, StateFeatures, encode, state_features
-from relis_gym.reward_models.base import BoundReward
+from relis_gym.reward_models.answers import Answer, Pair, pair_key
 from relis_gym.reward_models.heuristics import AsrlReward
-from relis_gym.reward_models.preferences.answers import Answer, Pair, pair_key
 from relis_gym.reward_models.relis.linear import positive
 from relis_gym.support.arrays import Floats, Ints, pad, scale, unpad
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from relis_gym.data.cluster import Cluster, Known, as_known, check_query
+from relis_gym.data.inputs import Known, as_known
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.limits import WORDS
+
+if TYPE_CHECKING:
+    from relis_gym.data.cluster import Cluster
 
 DEFAULT_WORDS = 100
 _WORDS_PER_SENTENCE = 25  # what a reward is told to expect under a budget of sentences
@@ -22,6 +25,8 @@ class Request:
     readable: bool = False  # only sentences that can be understood in a summary
     query: str | None = None
     known: Known = ()  # what the reader has read already; held as a tuple of documents
+    # What matches by meaning: a name, a folder, an object with `encode`, or "words".
+    encoder: Any = None  # None chooses by the job and the languages
     keep: Iterable[int] = ()  # sentences that the summary must hold; held as a tuple
     drop: Iterable[int] = ()  # and those that it must not
 
@@ -41,15 +46,9 @@ class Request:
     def _asked_words(self) -> int | None:
         return self.sentences * _WORDS_PER_SENTENCE if self.sentences else self.words
 
-    def words_for(self, cluster: Cluster) -> int:
+    def words_for(self, cluster: "Cluster") -> int:
         """The length that a reward is bound at, which is the limit unless `sentences` is."""
         return int(self._asked_words or cluster.budget or DEFAULT_WORDS)
-
-    def put_to(self, cluster: Cluster) -> Cluster:
-        """The cluster as rewards see it, with this query and these known documents."""
-        if self.query is None and not self.known:
-            return cluster
-        return cluster.asked(query=self.query or cluster.query, known=self.known or cluster.known)
 
     def but(self, **changes: Any) -> "Request":
         for name in changes:
@@ -64,3 +63,10 @@ def _indices(name: str, values: Any) -> tuple[int, ...]:
     if listed is None or any(isinstance(v, bool) or not isinstance(v, Integral) for v in listed):
         raise RelisError(f"{name} must be a list of sentence indices, not {values!r}")
     return tuple(dict.fromkeys(map(int, listed)))
+
+
+def check_query(query: object) -> None:
+    if query is not None and not isinstance(query, str):
+        raise RelisError(f"the query must be a string, not {type(query).__name__}")
+    if query is not None and not any(map(str.isalnum, query)):
+        raise RelisError("the query is empty: give the words to look for, or leave it out")

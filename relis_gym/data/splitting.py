@@ -1,0 +1,32 @@
+"""From documents to their sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from relis_gym.support.limits import SENTENCES
+from relis_gym.text.bibliography import without_bibliography
+from relis_gym.text.document import Document, Sentence
+from relis_gym.text.sentences import Found, split_sentences
+from relis_gym.text.speakers import between_labels
+
+
+def sentences_of(documents: Sequence[Document], language: str) -> tuple[Sentence, ...]:
+    """Every sentence that holds a word or a figure."""
+    sentences: list[Sentence] = []
+    for number, document in enumerate(documents):
+        for text, start, end in _split(document, language):
+            if text[0].isalnum() or any(map(str.isalnum, text)):
+                sentences.append(Sentence(text, document.source_at(start), start, end, number))
+                SENTENCES.check(len(sentences), "the input")
+    return tuple(sentences)
+
+
+def _split(document: Document, language: str) -> Iterator[Found]:
+    """No sentence runs on from one speaker's turn into the next."""
+    text = without_bibliography(document.text)
+    if not any(passage.speaker for passage in document.passages):
+        return split_sentences(text, language)
+    return (
+        (sentence, offset + start, offset + end)
+        for offset, limit in between_labels(document.text)
+        for sentence, start, end in split_sentences(text[offset:limit], language)
+    )

@@ -1,0 +1,1 @@
+"""From documents to a summary or a briefing, by one path."""

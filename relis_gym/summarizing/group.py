@@ -1,0 +1,101 @@
+"""One entry of a briefing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.parts import Part
+from relis_gym.grouping.support import sources_of, supporting_documents
+from relis_gym.summarizing.summary import Summary, without_nones
+from relis_gym.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Group(Summary):
+    """A titled summary of some documents. Sentences and documents keep the cluster's numbers.
+
+    Its `task` is that of `summary`, and None if nothing in the group could be summarised.
+    """
+
+    title: str
+    size: str  # such as "13 of 98 rows"
+    stance: str | None = None  # "for" or "against", where its rows take a side
+    summary: Summary | None = field(repr=False)  # of the group as a cluster of its own
+    _whole: Cluster = field(repr=False)
+    _part: Part = field(repr=False)
+    _searched: Part = field(repr=False)  # where support is looked for
+
+    def __post_init__(self) -> None:
+        """`summary` was checked against the task, in the task's own numbers."""
+
+    @classmethod
+    def made(
+        cls,
+        title: str,
+        size: str,
+        why_empty: str | None,
+        summary: Summary | None,
+        whole: Cluster,
+        part: Part,
+        searched: Part,
+        stance: str | None = None,
+    ) -> "Group":
+        own: dict[str, Any] = {"indices": (), "task": None}
+        if summary:
+            own = {name: getattr(summary, name) for name in _TAKEN_OVER}
+            for name in ("indices", "closest_indices"):
+                own[name] = tuple(part.sentences[list(getattr(summary, name))].tolist())
+        return cls(
+            **own,
+            why_empty=why_empty or (summary.why_empty if summary else None),
+            title=title,
+            size=size,
+            stance=stance,
+            summary=summary,
+            _whole=whole,
+            _part=part,
+            _searched=searched,
+        )
+
+    @property
+    def cluster(self) -> Cluster:
+        return self._whole
+
+    @property
+    def documents(self) -> tuple[int, ...]:
+        return tuple(self._part.documents.tolist())
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return sources_of(self._part.cluster.documents)
+
+    @cached_property
+    def utility(self) -> float:
+        return self.summary.utility if self.summary else 0.0
+
+    def to_dict(self, *, scores: bool = False) -> dict[str, Any]:
+        """The JSON form of a summary, with `title`, `sources` and any `stance`."""
+        own = {"sources": list(self.sources), "stance": self.stance}
+        return {"title": self.title, **super().to_dict(scores=scores), **without_nones(own)}
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.size})\n{super().__str__()}"
+
+    def _candidates(self) -> Sequence[int]:
+        return self._part.sentences.tolist() if self.summary else []
+
+    def _scores(self, indices: Sequence[int]) -> Floats:
+        return super()._scores(np.searchsorted(self._part.sentences, indices).tolist())
+
+    def _support(self, index: int) -> tuple[Ints, int]:
+        searched = self._searched
+        own = int(np.searchsorted(searched.sentences, index))
+        found = searched.documents[supporting_documents(searched.cluster, own)]
+        return found, len(searched.documents)
+
+
+_TAKEN_OVER = ("task", "agent", "answered", "confidence")

@@ -1,0 +1,184 @@
+"""A summary, and its sentences with all that is shown beside them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from relis_gym.agents import Agent
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.support import sources_of, supporting_documents
+from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
+from relis_gym.support.arrays import Floats, Ints
+from relis_gym.support.indices import checked_indices
+from relis_gym.task import Task
+from relis_gym.text.document import Sentence
+
+NOT_FOUND = "Not found in these documents."
+NOTHING_NEW = "Nothing is new: the known documents already hold all of it."
+UNCERTAIN = "Uncertain: this may not answer the question."
+UNCERTAIN_BELOW = 0.5  # confidence
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredSentence(Sentence):
+    """`score` is the reward of the sentence as a summary on its own.
+
+    The fields from `page` on are None unless the document shows them.
+    """
+
+    index: int
+    score: float
+    page: int | None
+    row: int | None
+    heading: str | None = None
+    speaker: str | None = None
+    time: str | None = None  # in a recording, as HH:MM:SS
+    date: str | None = None  # of the document, in ISO 8601
+    scope: str | None = None  # the heading, speaker or date without which it would mislead
+    recognised: bool | None = None  # read from a picture, and so perhaps not verbatim
+    # Only a chosen sentence has these: how many documents say much the same, its own among them,
+    # out of how many, and their sources.
+    support: int | None = field(default=None, compare=False)
+    support_among: int | None = field(default=None, compare=False, repr=False)
+    supported_by: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        record["supported_by"] = self.supported_by and list(self.supported_by)
+        return without_nones(record)
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Sentences of a cluster, in reading order unless the reward prefers another."""
+
+    indices: tuple[int, ...]
+    task: Task = field(repr=False)
+    agent: Agent | None = field(default=None, repr=False)
+    # With a query: whether the documents answer it, and the chance that these sentences do.
+    answered: bool | None = field(default=None, kw_only=True)
+    confidence: float | None = field(default=None, kw_only=True)
+    closest_indices: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
+    why_empty: str | None = field(default=None, kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "indices", tuple(self.task.rules.check_size(self.indices)))
+
+    @classmethod
+    def of(
+        cls, task: Task, chosen: Iterable[int], agent: Agent | None = None, *, as_text: bool = False
+    ) -> "Summary":
+        """Drop repeated texts, and put the rest in `reading_order`."""
+        distinct = without_copies(task, checked_indices(chosen, task.n_sentences, "the summary"))
+        episodes = getattr(agent, "episodes_played", None)
+        ordered = reading_order(task, distinct, as_text=as_text, episodes=episodes)
+        return Summary(tuple(ordered), task, agent)
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.task.cluster
+
+    @property
+    def text(self) -> str:
+        return self.cluster.text(self.indices)
+
+    @property
+    def words(self) -> int:
+        return int(self.cluster.lengths[list(self.indices)].sum())
+
+    @cached_property
+    def utility(self) -> float:
+        return self.task.reward.score_one(self.indices)
+
+    @property
+    def note(self) -> str | None:
+        """What a reader must be told first: why there are no sentences, or that they may be off."""
+        if self.why_empty or self.answered is False:
+            return self.why_empty or NOT_FOUND
+        is_doubtful = self.confidence is not None and self.confidence < UNCERTAIN_BELOW
+        return UNCERTAIN if is_doubtful else None
+
+    @cached_property
+    def sentences(self) -> tuple[ScoredSentence, ...]:
+        return tuple(map(self._with_support, self.scored(self.indices)))
+
+    @cached_property
+    def closest(self) -> tuple[ScoredSentence, ...]:
+        """The sentences nearest to a query that has no answer. They are not offered as one."""
+        return self.scored(self.closest_indices)
+
+    @cached_property
+    def all_sentences(self) -> tuple[ScoredSentence, ...]:
+        """Every sentence with its score, chosen or not."""
+        chosen = {sentence.index: sentence for sentence in self.sentences}
+        return tuple(chosen.get(s.index, s) for s in self.scored(self._candidates()))
+
+    def to_dict(self, *, scores: bool = False) -> dict[str, Any]:
+        """The JSON form. With `scores` it lists every sentence under `all_sentences`."""
+        is_answer = self.answered is not None
+        record = {
+            "summary": self.text,
+            "words": self.words,
+            "utility": self.utility,
+            "language": self.cluster.language,
+            "sentences": [sentence.to_dict() for sentence in self.sentences],
+            "note": self.note,
+            "answered": self.answered,
+            "confidence": self.confidence,
+            "closest": [sentence.to_dict() for sentence in self.closest] if is_answer else None,
+            "bound": getattr(self.agent, "bound", None),
+            "all_sentences": [s.to_dict() for s in self.all_sentences] if scores else None,
+        }
+        return without_nones(record)
+
+    def __str__(self) -> str:
+        return self.text or self.note or ""
+
+    def scored(self, indices: Sequence[int]) -> tuple[ScoredSentence, ...]:
+        scores = self._scores(indices).tolist() if len(indices) else []
+        return tuple(map(self._described, indices, scores))
+
+    def _described(self, index: int, score: float) -> ScoredSentence:
+        sentence = self.cluster.sentences[index]
+        document = self.cluster.documents[sentence.document]
+        passage = document.passage_at(sentence.start)
+        return ScoredSentence(
+            sentence.text,
+            sentence.source,
+            sentence.start,
+            sentence.end,
+            sentence.document,
+            index=index,
+            score=score,
+            page=document.page_at(sentence.start),
+            row=document.row,
+            heading=passage.heading,
+            speaker=passage.speaker,
+            time=passage.time,
+            date=document.date,
+            recognised=passage.recognised or None,
+        )
+
+    def _with_support(self, sentence: ScoredSentence) -> ScoredSentence:
+        documents, among = self._support(sentence.index)
+        sources = sources_of(map(self.cluster.documents.__getitem__, documents.tolist()))
+        return replace(sentence, support=len(sources), support_among=among, supported_by=sources)
+
+    # A group has its own form of these three, since its task holds only part of the cluster.
+
+    def _candidates(self) -> Sequence[int]:
+        return range(self.task.n_sentences)
+
+    def _scores(self, indices: Sequence[int]) -> Floats:
+        return self.task.reward.utilities(np.array(indices, np.int32).reshape(-1, 1))
+
+    def _support(self, index: int) -> tuple[Ints, int]:
+        """The documents that say much the same as a sentence, and how many were searched."""
+        return supporting_documents(self.cluster, index), len(self.cluster.documents)
+
+
+def without_nones(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if value is not None}
