@@ -14,7 +14,7 @@ from relis_gym.data.lines import numbered_lines
 from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.metrics.rouge import RougeMetric, signature_of
 from relis_gym.metrics.significance import RESAMPLES, bootstrap_intervals, paired_test
-from relis_gym.readers.source import decode
+from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
 from relis_gym.reward_models.provenance import (
     AGENTS_WITHOUT_REWARD,
@@ -48,7 +48,7 @@ class System:
         rewards = set()
         for number, line in numbered_lines(Path(path)):
             try:
-                row = json_row(decode(line), number)
+                row = json_row(decode_line(line), number)
                 name, text = _id_and_summary(row, number)
                 if name in summaries:
                     raise RelisError(f"line {number} repeats the id {name}")

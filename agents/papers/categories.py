@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from relis_gym.data.lines import numbered_lines
-from relis_gym.readers.source import decode
+from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
@@ -22,7 +22,7 @@ def read_categories(path: Path) -> tuple[list[str], Ints]:
         raise RelisError(f"no such file of categories: {path}")
     texts, names = [], []
     for number, line in numbered_lines(path):
-        row = json_row(decode(line), number)
+        row = json_row(decode_line(line), number)
         text, category = row.get("text"), row.get("category")
         has_words = isinstance(text, str) and any(map(str.isalnum, text))
         if not has_words or not isinstance(category, str | int):

@@ -54,7 +54,7 @@ def _unpacked(path: Path) -> Iterator[BufferedReader]:
 
 
 def read_lines(path: Path) -> Iterator[bytes]:
-    """Every line with its end, in UTF-8 unless it is damaged, which `decode` will then say."""
+    """Every line with its end, in UTF-8 unless it is damaged, which `decode_line` will then say."""
     with _unpacked(path) as file:
         opening = file.peek(_OPENING)
         for magic, kind in _OTHER_KINDS.items():

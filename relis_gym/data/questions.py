@@ -11,8 +11,12 @@ import regex
 
 from relis_gym.data.cluster import EXAMPLE, Cluster
 from relis_gym.data.lines import numbered_lines
+<<<<<<< Updated upstream
 from relis_gym.data.request import check_query
 from relis_gym.readers.source import decode
+=======
+from relis_gym.readers.source import decode_line
+>>>>>>> Stashed changes
 from relis_gym.readers.tables import json_row
 from relis_gym.support.arrays import Bools
 from relis_gym.support.errors import RelisError
@@ -67,7 +71,7 @@ def read_questions(path: PathLike = EXAMPLE_QUESTIONS) -> list[Question]:
     questions = []
     for number, line in numbered_lines(Path(path)):
         try:
-            questions += _questions_of(json_row(decode(line), number), f"line {number}")
+            questions += _questions_of(json_row(decode_line(line), number), f"line {number}")
         except RelisError as error:
             raise RelisError(f"cannot read line {number} of {path}: {error}") from error
     if not questions:

@@ -1,23 +1,12 @@
 """What a reader is given: a file's bytes, and their decoding."""
 
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 import webencodings
 
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import normalise_lines
-
-# What people's programs save. Each rarer encoding would only be one more way to misread these.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
-    *("big5hkscs", "euc_jis_2004", "gb18030", "iso2022_jp_2", "iso8859-2", "koi8-r"),
-)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b]")
-_OPENING = 1024  # bytes
 
 
 class OwnOutputError(RelisError):
@@ -39,40 +28,38 @@ class Source:
 
 
 def decode(data: bytes, label: str | None = None) -> str:
-    """The text, with `\\n` as its line end. `label` is a page's or a mail's charset."""
-    # chardet would say UTF-8 too, but only after a tenth of a second spent loading its models.
-    if not _CONTROL.search(data, 0, _OPENING):
-        with suppress(UnicodeDecodeError):
-            return _tidy(data.decode())
-    encoding = webencodings.lookup(label or "")
-    if encoding and (encoding.name != "utf-8" or _is_mostly_utf8(data)):
-        return _tidy(webencodings.decode(data, encoding)[0])
-    return _tidy(decode_with_chardet(data))
+    """The text, with `\\n` as its line end. `label` is the charset that a page or a mail declares.
 
-
-def decode_with_chardet(data: bytes) -> str:
+    Editors save a page as UTF-8 and leave its label, so UTF-8 is always a candidate.
+    """
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
-    )
-    if found["encoding"] is None:
+    declared = codec_of(label)
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=(declared, "utf-8", "utf-8-sig", "utf-16") if declared else None,
+        exclude_encodings=["mac-latin2"],  # it would take a Windows "don’t" for "donít"
+        no_match_encoding=declared or "cp1252",
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
         raise RelisError("it is a binary file of an unsupported kind")
-    # One stray byte would have every accent of a UTF-8 file misread, and nobody told.
-    is_utf8 = not found["encoding"].startswith("utf") and _is_mostly_utf8(data)
+    text = normalise_lines(data.decode(encoding, errors="replace"))
+    return text.rstrip("\x1a")  # old Windows tools end a file with Ctrl-Z
+
+
+def codec_of(label: str | None) -> str | None:
+    """The codec that a browser takes a charset's label for."""
+    encoding = webencodings.lookup(label or "")
+    is_real = encoding and encoding.name not in {"replacement", "x-user-defined"}
+    return encoding.codec_info.name if is_real else None
+
+
+def decode_line(line: bytes) -> str:
+    """A line that is known to be UTF-8."""
     try:
-        return data.decode("utf-8" if is_utf8 else found["encoding"])
+        return normalise_lines(line.decode()).rstrip("\x1a")
     except UnicodeDecodeError as error:
-        raise RelisError(
-            f"it is {error.encoding.upper()} with a damaged or foreign byte at offset {error.start}"
-        ) from None
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    text = data.decode(errors="replace")
-    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    return beyond_ascii >= 2 * text.count("\ufffd") > 0
-
-
-def _tidy(text: str) -> str:
-    return normalise_lines(text).rstrip("\x1a")  # old Windows tools end a file with Ctrl-Z
+        raise RelisError(f"it is UTF-8 with a damaged byte at offset {error.start}") from None

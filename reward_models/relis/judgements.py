@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relis_gym.data.lines import numbered_lines
-from relis_gym.readers.source import decode
+from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
@@ -67,7 +67,7 @@ def judgement_rows(source: Judgements) -> Iterator[tuple[str, Any]]:
     if isinstance(source, str | os.PathLike):
         for number, line in numbered_lines(Path(source)):
             try:
-                row = json_row(decode(line), number)
+                row = json_row(decode_line(line), number)
             except RelisError as error:
                 raise RelisError(f"{source}: {error}; write one judgement to a line") from None
             yield f"{source}, line {number}", row

@@ -1,7 +1,7 @@
 import pytest
 
 from relis_gym import Cluster
-from relis_gym.readers.source import decode, decode_with_chardet
+from relis_gym.readers.source import decode
 from tests.helpers import STORY
 from tests.readers.helpers import MILL, sentences
 
@@ -30,6 +30,9 @@ def test_no_break_spaces_are_spaces(tmp_path):
         ("cp1251", "Старая мельница закрылась в понедельник."),
         ("cp932", "工場は月曜日に閉鎖されました。"),
         ("cp1252", f"{A} {B} It had lost £9,000 a month."),
+        ("cp1252", "The farmers don’t like the new plant in Brindle."),
+        ("cp866", "Старая мельница закрылась в понедельник."),
+        ("iso2022-jp", f"{A * 20} 工場は月曜日に閉鎖されました。"),
         ("utf-32", A),
     ],
 )
@@ -38,8 +41,21 @@ def test_other_encodings(encoding, text):
 
 
 @pytest.mark.parametrize("text", [A, TEXT, "磨坊", "é", "+AGE- ~{a~}" + A * 9000 + "é"], ids=len)
-def test_the_short_cut_for_utf8_agrees_with_chardet(text):
-    assert decode(text.encode()) == decode_with_chardet(text.encode())
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode()) == text
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp437", "cp850", "cp1252"])
+def test_excels_csv_for_macintosh_and_ms_dos(tmp_path, encoding):
+    rows = ["Le café était très bon, mais la crème brûlée était froide.", "Die Tür ist schön."]
+    line_end = "\r" if encoding == "mac-roman" else "\r\n"
+    table = line_end.join(["id,text", *(f'{n},"{row}"' for n, row in enumerate(rows))])
+    assert sentences(tmp_path / "a.csv", table.encode(encoding)) == rows
+
+
+@pytest.mark.parametrize("saved_as", ["cp1252", "utf-8", "utf-16"])
+def test_a_label_holds_unless_the_text_was_saved_again_as_unicode(saved_as):
+    assert decode("A naïve résumé.".encode(saved_as), "latin1") == "A naïve résumé."
 
 
 def test_soft_hyphens_go(tmp_path):

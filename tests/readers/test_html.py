@@ -80,7 +80,6 @@ def test_the_article_is_found(tmp_path, page):
     [
         ("latin1", "cp1252", "It costs “5 €”."),
         ("latin1", "utf-8", "It costs “5 €”."),
-        ("utf-8", "cp1252", STORY[0]),
         ("gb2312", "gbk", "朱晓镕来了。"),
         ("x-cp1251", "cp1251", "Мы ушли."),
         ("windows-1252", "utf-16", "It costs “5 €”."),

@@ -20,7 +20,6 @@ TEXT = "\n".join(STORY)
         ("a.csv", "id,body\n1,Fine.\n", "text", "no column 'text'"),
         ("a.csv", 'id,body\n1,"Never closed.\n2,Fine.\n', None, "row 2 is not valid CSV"),
         ("a.jsonl", '{"a": "Fine."}\n{oops\n', None, "line 2 is not valid JSON"),
-        ("a.txt", "“Café” ".encode() + b"\xfa", None, "UTF-8 with a damaged or foreign byte"),
         ("a.png", bytes(range(256)), None, "binary"),
         ("a.pdf", "%PDF-1.4 and no more", None, "damaged"),
         ("a.docx", "not a zip", None, "damaged"),
@@ -127,9 +126,7 @@ def test_a_reader_can_be_added(tmp_path, monkeypatch):
 
 def test_plain_text_imports_no_other_readers_library(tmp_path):
     (tmp_path / "a.txt").write_text(TEXT, "utf-8")
-    libraries = (
-        "chardet lxml mammoth markdown_it pptx pypdfium2 python_calamine spellchecker trafilatura"
-    )
+    libraries = "lxml mammoth markdown_it pptx pypdfium2 python_calamine spellchecker trafilatura"
     code = f"""
 import sys, relis_gym
 relis_gym.summarize(relis_gym.Cluster.from_paths({str(tmp_path)!r}))

@@ -15,7 +15,7 @@ from relis_gym.data.entry import Entry
 from relis_gym.data.formats import Location
 from relis_gym.data.formats.columns import TEXT_ROLES, RowReader, check_header, find_columns
 from relis_gym.data.lines import read_lines
-from relis_gym.readers.source import decode
+from relis_gym.readers.source import decode_line
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 
@@ -56,7 +56,7 @@ def scan(location: Location) -> Iterator[Entry]:
 def _decoded_lines(location: Location) -> Iterator[str]:
     for number, line in enumerate(read_lines(location.path), 1):
         try:
-            yield from StringIO(decode(line))  # a bare carriage return ends a line too
+            yield from StringIO(decode_line(line))  # a bare carriage return ends a line too
         except RelisError as error:
             raise RelisError(f"cannot read line {number} of {location.path}: {error}") from error
 

@@ -6,7 +6,7 @@ from relis_gym.data.entry import Entry
 from relis_gym.data.formats import Location
 from relis_gym.data.formats.columns import RowReader
 from relis_gym.data.lines import numbered_lines
-from relis_gym.readers.source import decode
+from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
 from relis_gym.support.errors import RelisError
 
@@ -17,7 +17,7 @@ def scan(location: Location) -> Iterator[Entry]:
     reader = RowReader(location.columns, has_lists=True)
     for number, line in numbered_lines(location.path):
         try:
-            row = json_row(decode(line), number)
+            row = json_row(decode_line(line), number)
         except RelisError as error:
             yield reader.unreadable(f"line {number}", str(error))
         else:
