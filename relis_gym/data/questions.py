@@ -11,12 +11,8 @@ import regex
 
 from relis_gym.data.cluster import EXAMPLE, Cluster
 from relis_gym.data.lines import numbered_lines
-<<<<<<< Updated upstream
 from relis_gym.data.request import check_query
-from relis_gym.readers.source import decode
-=======
 from relis_gym.readers.source import decode_line
->>>>>>> Stashed changes
 from relis_gym.readers.tables import json_row
 from relis_gym.support.arrays import Bools
 from relis_gym.support.errors import RelisError
