@@ -1,9 +1,7 @@
 """Summarise a corpus into JSON Lines, in the corpus's order, in parallel, and resumably."""
 
-import json
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
@@ -15,7 +13,7 @@ from relis_gym.data.corpus import Entry, corpus_files, scan_corpus
 from relis_gym.reward_models import REWARDS, make_reward
 from relis_gym.reward_models.provenance import AGENTS_WITHOUT_REWARD, training_warning
 from relis_gym.support.errors import RelisError
-from relis_gym.support.journal import Journal, open_journal
+from relis_gym.support.journal import Journal, Row, open_journal
 from relis_gym.support.progress import track
 from relis_gym.support.storage import Format, PathLike, check_writable, real_path
 from relis_gym.support.workers import pack, workers
@@ -52,7 +50,6 @@ def run_batch(
         workers(jobs, scheduler) as parallel_map,
         open_journal(out, SUMMARIES, key=itemgetter("key"), dumps=json_line) as journal,
     ):
-        _recover_rows_set_aside(Path(out), journal)
         pending: Iterable[Job] = _missing(entries, settings, keys, journal, order)
         if scheduler:
             packed = (
@@ -87,25 +84,13 @@ def _missing(
     entries: Iterable[Entry], settings: Settings, keys: Keys, journal: Journal, order: list[str]
 ) -> Iterator[Job]:
     """The jobs that are not done yet. Every entry's key is added to `order` on the way."""
-    resuming = len(journal) > 0
     for entry in entries:
         key = keys.of(entry)
-        earlier = chain([key], keys.of_release_0_1(entry)) if resuming else ()
-        done = next((found for found in earlier if found in journal), None)
-        order.append(done or key)
-        if not done:
+        order.append(key)
+        if key not in journal or _lacked_a_model(journal[key]):
             yield Job(entry=entry, key=key, settings=settings, run_key=keys.run)
 
 
-def _recover_rows_set_aside(out: Path, journal: Journal) -> None:
-    """A killed run of release 0.1.0 left earlier rows in a hidden file."""
-    aside = out.with_name(f".{out.name}.resume")
-    if not aside.is_file():
-        return
-    with aside.open("rb") as file:
-        for line in file:
-            with suppress(ValueError, KeyError, TypeError):  # a line that the kill cut short
-                row = json.loads(line)
-                if row["key"] not in journal:
-                    journal.append(row)
-    aside.unlink()
+def _lacked_a_model(row: Row) -> bool:
+    """Words stood in for the encoder that its key names, which may be there by now."""
+    return any("relis models --download" in warning for warning in row.get("warnings", ()))

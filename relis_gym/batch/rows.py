@@ -7,6 +7,7 @@ from typing import Any
 
 from relis_gym.agents import make_agent
 from relis_gym.data.entry import Entry
+from relis_gym.data.inputs import as_known
 from relis_gym.data.request import Request
 from relis_gym.mdp.reward import RewardFunction
 from relis_gym.reward_models import make_reward
@@ -83,7 +84,10 @@ def make_row(job: Job) -> tuple[dict[str, Any], set[str]]:
                 agent = pickle.loads(job.packed_agent)
             else:
                 agent = make_agent(settings.agent, seed=settings.seed)
-            summary = summarize(cluster, request=settings.request, reward=reward, agent=agent)
+            request = settings.request.but(
+                known=[*cluster.known, *as_known(settings.request.known)]
+            )
+            summary = summarize(cluster, request=request, reward=reward, agent=agent)
             row |= summary.to_dict(scores=settings.scores)
             corpora = training_corpora(cluster)
         except RelisError as error:

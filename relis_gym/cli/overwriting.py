@@ -1,32 +1,77 @@
-"""No command writes over its input. The check goes by the names of flags, so it covers them all."""
+"""No command writes over its input, or over a file of another kind than it writes."""
 
 import glob
+import re
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from zipfile import is_zipfile
 
 from relis_gym.readers import visible_files
-from relis_gym.support.storage import check_writable
+from relis_gym.support.errors import RelisError
+from relis_gym.support.storage import Format, check_writable
 
-_OUTPUTS = ("out", "save", "per_cluster")
+# The flag that names each command's output, and the formats that it may replace.
+OUTPUTS = {
+    "batch": ("out", ["summaries"]),
+    "train": ("out", ["reward-model"]),
+    "evaluate": ("per_cluster", ["scores"]),
+    "experiment": ("out", ["results"]),
+    "tune": ("save", ["preferences", "workspace"]),
+    "serve": ("save", ["workspace", "preferences"]),
+}
 _CORPORA = ("corpus", "corpora")
 _DOCUMENTS = ("paths", "known")
-_FILES_OR_CODE = ("summaries", "judgements", "vectors", "categories", "reward", "agent", "features")
-CHECKED_FLAGS = {*_OUTPUTS, *_CORPORA, *_DOCUMENTS, *_FILES_OR_CODE}
+_FILES_OR_CODE = (
+    *("summaries", "judgements", "vectors", "categories"),
+    *("reward", "agent", "features", "encoder"),
+)
+CHECKED_FLAGS = {*(flag for flag, _ in OUTPUTS.values()), *_CORPORA, *_DOCUMENTS, *_FILES_OR_CODE}
+
+_OPENING = 1 << 20  # bytes
+_ANY_VERSION = 1 << 30
+_JSON_STAMP = rb'(?:\xef\xbb\xbf)?\s*\{.*?"format":\s*"relis-%b"'
+_CSV_STAMP = rb"(?:\xef\xbb\xbf)?format,version,[^\n]*\nrelis-%b,"
 
 
 def refuse_overwriting(arguments: Namespace) -> None:
-    for output in _outputs(arguments):
+    if arguments.command not in OUTPUTS:
+        return
+    flag, kinds = OUTPUTS[arguments.command]
+    for output, stamped in _outputs(arguments, flag):
         if output.is_file():
             check_writable(output, inputs=_inputs(arguments))
+            if output.stat().st_size and not any(_is_of_kind(stamped, kind) for kind in kinds):
+                raise RelisError(
+                    f"cannot write {output}: it is not a relis {kinds[0]} file, and would be "
+                    "lost; choose another name"
+                )
 
 
-def _outputs(arguments: Namespace) -> Iterator[Path]:
-    for path in map(Path, _values(arguments, _OUTPUTS)):
-        yield path
-        if name := getattr(arguments, "name", None):  # an experiment's files, in the folder `out`
-            yield from (path / f"{name}.{kind}" for kind in ("jsonl", "md", "csv"))
-            yield from path.glob(f"{glob.escape(name)}-[0-9].csv")
+def _outputs(arguments: Namespace, flag: str) -> Iterator[tuple[Path, Path]]:
+    """Each file that may be written, and the one whose stamp says whose it is."""
+    for path in map(Path, _values(arguments, (flag,))):
+        yield path, path
+        if arguments.command == "experiment":  # its tables and plots are made from its rows
+            rows = path / f"{arguments.name}.jsonl"
+            for ending in (".jsonl", ".md", ".csv", "-[0-9].csv", ".png"):
+                yield from ((file, rows) for file in path.glob(glob.escape(rows.stem) + ending))
+
+
+def _is_of_kind(path: Path, kind: str) -> bool:
+    if is_zipfile(path):
+        with suppress(RelisError):
+            return bool(Format(kind, _ANY_VERSION).load_arrays(path))
+        return False
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        opening = file.read(_OPENING)
+    name = kind.encode()
+    is_cut_short = (b'{"format": "relis-%b"' % name).startswith(opening)  # by a crash
+    stamps = _JSON_STAMP % name, _CSV_STAMP % name
+    return is_cut_short or any(re.match(stamp, opening, re.DOTALL) for stamp in stamps)
 
 
 def _inputs(arguments: Namespace) -> Iterator[Path]:
@@ -36,7 +81,7 @@ def _inputs(arguments: Namespace) -> Iterator[Path]:
         yield from corpus_files(corpus)
     for path in map(Path, _values(arguments, _DOCUMENTS)):
         yield path
-        if path.is_dir():  # saved answers may lie among the documents, since JSON is not read
+        if path.is_dir():  # saved answers may lie among the documents, and are not read
             yield from (file for file in visible_files(path) if file.suffix.lower() != ".json")
     for value in _values(arguments, _FILES_OR_CODE):
         yield Path(value)

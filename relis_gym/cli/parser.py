@@ -38,7 +38,7 @@ class _CommandParser(_Parser):
         if self.get_default("run") is None:
             module = import_module(f"{__package__}.{self._command}")
             module.add_arguments(self)
-            self.set_defaults(run=module.run)
+            self.set_defaults(run=module.run, command=self._command)
         return super().parse_known_args(*arguments, **options)
 
 

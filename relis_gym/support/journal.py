@@ -6,11 +6,12 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from relis_gym.support.storage import Format, PathLike, exclusive, replacing, writing
+from relis_gym.support.storage import PRIVATE, Format, PathLike, exclusive, replacing, writing
 
 Row = dict[str, Any]
 
@@ -41,7 +42,7 @@ class Journal(Mapping[str, Row]):
         with format.reading(path):
             for line, row in format.read_lines(path):
                 self._note(row, len(line))
-        with writing(path), path.open("ab") as file:
+        with writing(path), open(path, "ab", opener=partial(os.open, mode=PRIVATE)) as file:
             file.truncate(self._size)  # drops a line that a crash cut short
             if not line.endswith(b"\n"):
                 self._size += file.write(b"\n")

@@ -17,9 +17,12 @@ from numpy.typing import NDArray
 
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import UNPACKED_SIZE
+from relis_gym.support.scratch import remove_abandoned, scratch_file
 
 PathLike = str | os.PathLike[str]
 Arrays = Mapping[str, NDArray[Any]]
+
+PRIVATE = 0o600  # the mode of a file that quotes the user's documents
 
 _UNREADABLE = (
     AttributeError,
@@ -78,24 +81,25 @@ def writing(path: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: PathLike, *, like: PathLike | None = None) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole, with its permissions or `like`'s."""
+def replacing(
+    path: PathLike, *, like: PathLike | None = None, private: bool = False
+) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole, with its permissions or `like`'s.
+
+    If it is new and `private`, only its owner may read it.
+    """
     check_writable(path)
     target, model = real_path(path), Path(like or path)
-    scratch = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
-    with writing(path):
-        try:
-            # Nobody may open a private file's successor before its permissions are set.
-            scratch.touch(0o600 if model.exists() else 0o666, exist_ok=False)
-            with scratch.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if model.exists():
-                _copy_permissions(model, scratch)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+    # Nobody may open a private file's successor before its permissions are set.
+    mode = PRIVATE if private or model.exists() else 0o666
+    with writing(path), scratch_file(target, mode) as scratch:
+        with scratch.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if model.exists():
+            _copy_permissions(model, scratch)
+        scratch.replace(target)
 
 
 def _copy_permissions(source: Path, target: Path) -> None:
@@ -108,8 +112,8 @@ def _copy_permissions(source: Path, target: Path) -> None:
         target.chmod(stat.S_IMODE(status.st_mode))
 
 
-def write_atomically(path: PathLike, data: bytes) -> None:
-    with replacing(path) as file:
+def write_atomically(path: PathLike, data: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as file:
         file.write(data)
 
 
@@ -129,6 +133,7 @@ def exclusive(path: PathLike) -> Iterator[None]:
     except Timeout:
         raise RelisError(f"{path} is in use by another run") from None
     try:
+        remove_abandoned(target)
         yield
     finally:
         lock.release()

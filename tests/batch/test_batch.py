@@ -37,11 +37,13 @@ def test_each_row_has_its_own_request_and_its_own_warnings(relis, asked, out):
     assert not logging.getLogger("relis_gym").handlers
 
 
-def test_flags_override_the_rows(relis, asked, out, tmp_path):
+def test_flags_override_the_rows_but_add_to_what_they_know(relis, asked, out, tmp_path):
     (tmp_path / "read.txt").write_text("Stale news.")
     flags = "--words", 30, "--query", "kitchen", "--known", tmp_path / "read.txt"
     relis("batch", *asked, "--out", out, *flags)
-    assert all("kitchen ['Stale news.'] 30" in row["warnings"] for row in read_rows(out))
+    asks, plain = read_rows(out)
+    assert "kitchen ['Old news.', 'Stale news.'] 30" in asks["warnings"]
+    assert "kitchen ['Stale news.'] 30" in plain["warnings"]
 
 
 def test_rows_equal_summarize_and_only_the_oracle_sees_references(relis, corpus, out, plugin):

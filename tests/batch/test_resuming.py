@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from relis_gym.reward_models import registry
 from tests.helpers import ROOT, read_rows, running, wait_for, write_corpus, write_rows
 
 STORED = ROOT / "tests" / "stored"
@@ -78,18 +77,13 @@ def test_the_key_follows_the_users_code_and_what_it_imports(relis, corpus, out, 
             file.write("\nedited = True")
 
 
-@pytest.mark.parametrize("place", ["out.jsonl", ".out.jsonl.resume"])
-def test_released_rows_resume_where_the_work_is_the_same(relis, out, summarised, place):
-    shutil.copy(RELEASED_ROWS, out.with_name(place))
-    for _ in range(2):
-        relis("batch", STORED / "corpus.jsonl", "--out", out, "--reward", "concepts-v1")
-    assert summarised == ["asked", "short"]  # that release ignored a query and a budget
-    assert read_rows(out)[:2] == read_rows(RELEASED_ROWS)[:2]
-    assert read_rows(out.with_name("out.jsonl.1.bak")) == read_rows(RELEASED_ROWS)[2:]
+def test_the_key_covers_the_encoder(relis, corpus, out, summarised):
+    for flags in ([], ["--encoder", "words"], ["--encoder", "words"]):
+        relis("batch", corpus, "--out", out, *flags)
+    assert len(summarised) == 2 * len(read_rows(out))
 
 
-def test_rows_of_an_earlier_default_are_kept_but_not_reused(relis, out, summarised, monkeypatch):
-    monkeypatch.setitem(registry._ALIASES, "default", "icsi")
+def test_rows_of_an_earlier_release_are_kept_but_not_reused(relis, out, summarised):
     shutil.copy(RELEASED_ROWS, out)
     relis("batch", STORED / "corpus.jsonl", "--out", out)
     assert len(summarised) == 4

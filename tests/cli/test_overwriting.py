@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from argparse import ArgumentParser
@@ -7,7 +8,9 @@ import pytest
 
 from relis_gym.cli import overwriting
 from relis_gym.cli.parser import COMMANDS, build_parser
-from tests.helpers import FLOOD
+from tests.helpers import FLOOD, ROOT
+
+STORED = ROOT / "tests" / "stored"
 
 
 @pytest.fixture
@@ -51,7 +54,7 @@ def test_every_flag_that_names_a_file_is_checked(command):
     kinds = re.compile("FILE|FOLDER|PATH|CORPUS|SUMMARIES|MODULE")
     flags = {action.dest for action in parser._actions if kinds.search(action.metavar or "")}
     assert flags
-    assert flags <= overwriting.CHECKED_FLAGS | {"duc"}  # whose files have names of their own
+    assert flags <= overwriting.CHECKED_FLAGS | {"duc", "to"}  # folders of files that we name
 
 
 def test_an_experiment_does_not_write_over_its_corpus(relis, files):
@@ -67,3 +70,47 @@ def test_outputs_may_lie_beside_the_inputs_but_not_in_a_cluster(relis, files):
     for _ in range(2):
         assert relis("batch", "folders", "--out", "folders/out.jsonl").status == 0
     assert relis("batch", "folders", "--out", "folders/flood/out").failed_with("become a document")
+
+
+OTHER_KINDS = [
+    "summaries-1.jsonl",
+    "results-1.jsonl",
+    "policy-2.npz",
+    "judged-1.npz",
+    "corpus.jsonl",
+]
+
+
+@pytest.mark.parametrize(
+    ("command", "own"),
+    [
+        ("train c.jsonl --out", "judged-1.npz"),
+        ("batch c.jsonl --out", "summaries-1.jsonl"),
+        ("evaluate s.jsonl c.jsonl --per-cluster", None),
+        ("tune folders --save", "preferences-1.json"),
+        ("serve folders --save", "workspace-1.json"),
+    ],
+)
+def test_no_command_writes_over_a_file_of_another_kind(relis, files, command, own):
+    others = [(STORED / name).read_bytes() for name in OTHER_KINDS if name != own]
+    for content in [b'Notes on {"format": "relis-scores"}', b"PK", *others]:
+        (files / "victim").write_bytes(content)
+        assert relis(*command.split(), "victim").failed_with("would be lost")
+        assert (files / "victim").read_bytes() == content
+    (files / "victim").write_bytes((STORED / own).read_bytes() if own else b"")
+    overwriting.refuse_overwriting(build_parser().parse_args([*command.split(), "victim"]))
+
+
+@pytest.mark.parametrize("scores", ["scores.csv", "scores.jsonl"])
+def test_a_command_replaces_what_it_wrote_before(relis, files, scores):
+    relis("batch", "c.jsonl", "--out", "ours.jsonl")
+    for _ in range(2):
+        assert relis("evaluate", "ours.jsonl", "c.jsonl", "--per-cluster", scores).status == 0
+    if os.name == "posix":
+        assert (files / "ours.jsonl").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_experiment_leaves_a_page_of_its_name_alone(relis, files):
+    (files / "table2.md").write_text("My notes.")
+    result = relis("experiment", "table2", "--corpus", "c.jsonl", "--out", ".")
+    assert result.failed_with("would be lost")

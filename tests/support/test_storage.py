@@ -3,7 +3,7 @@ import os
 import pytest
 
 from relis_gym import RelisError
-from relis_gym.support.storage import check_writable, exclusive, write_atomically
+from relis_gym.support.storage import check_writable, exclusive, replacing, write_atomically
 
 
 @pytest.fixture
@@ -53,3 +53,21 @@ def test_the_lock_file_stays_the_same_file(file):
     with exclusive(file):
         inode = marker.stat().st_ino
     assert marker.stat().st_ino == inode
+
+
+def test_a_write_removes_what_a_killed_one_left_but_not_a_live_ones_file(file):
+    abandoned, not_ours = file.with_name(".file.0123abcd.tmp"), file.with_name(".file.notes.tmp")
+    with replacing(file) as live:
+        live.write(b"slow")
+        live.flush()
+        abandoned.write_text("half of a private summary")
+        not_ours.write_text("mine")
+        write_atomically(file, b"quick")
+    assert file.read_bytes() == b"slow"
+    assert sorted(file.parent.iterdir()) == [not_ours, file]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_a_new_private_file_is_its_owners_alone(tmp_path):
+    write_atomically(tmp_path / "quotes", b"text", private=True)
+    assert (tmp_path / "quotes").stat().st_mode & 0o777 == 0o600
