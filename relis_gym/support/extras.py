@@ -8,6 +8,7 @@ _MODULES = {
     "benchmark": ("sumy", "lede"),
     "dask": ("distributed",),
     "neural": ("torch", "sentence_transformers"),
+    "plots": ("matplotlib",),
     "sb3": ("stable_baselines3", "sb3_contrib"),
     "wordnet": ("rouge_metric",),
 }

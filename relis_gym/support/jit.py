@@ -1,4 +1,8 @@
-"""The one way in which this project compiles a function."""
+"""The one way in which this project compiles a function.
+
+This and `kernel_cache` extend classes that Numba does not make public, so setup.cfg bounds its
+version. Raise the bound once tests/support/test_jit.py passes on the new release.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -76,6 +76,7 @@ def test_other_peoples_files_are_left_alone(relis, corpus, out):
         assert relis("batch", corpus, "--out", out).failed_with("summaries file")
         assert out.read_bytes() == content
     assert relis("batch", corpus, "--out", out.parent).failed_with("not a file")
+    out.unlink()
     with exclusive(out):
         assert relis("batch", corpus, "--out", out).failed_with("in use")
     assert relis("batch", FLOOD, "--out", out).failed_with("no clusters")
