@@ -56,7 +56,7 @@ def test_json_lines_however_they_are_saved(tmp_path, pack, encoding, end):
 
 def test_a_damaged_line_spoils_only_its_own_row(tmp_path):
     lines = [LINE.replace('"café"', f'"{n}"').encode() for n in range(3)]
-    (tmp_path / "c").write_bytes(lines[0] + lines[1].replace(b"refit", b"re\x01fit") + lines[2])
+    (tmp_path / "c").write_bytes(lines[0] + lines[1].replace(b"refit", b're"\xfffit') + lines[2])
     assert [bool(entry.problem) for entry in scan_corpus(tmp_path / "c")] == [False, True, False]
 
 
