@@ -1,4 +1,7 @@
-"""An SB3 policy for the corpus environment, which scores every sentence with the same weights."""
+"""An SB3 policy that scores every sentence with the same weights, so it suits any input.
+
+It reads the rows of the corpus environments and of AnswerSumm, with any columns of your own.
+"""
 
 from typing import Any
 
@@ -15,19 +18,20 @@ _TYPICAL_SENTENCES = 5
 class SentenceScorer(torch.nn.Module):
     """Logits and a state summary for any number of sentences, in any order."""
 
-    def __init__(self, hidden: int = 32) -> None:
+    def __init__(self, hidden: int = 32, columns: int = len(COLUMNS)) -> None:
         super().__init__()
+        self.columns = columns
         linear, tanh = torch.nn.Linear, torch.nn.Tanh
         self.embed = torch.nn.Sequential(
-            linear(len(COLUMNS), hidden), tanh(), linear(hidden, hidden), tanh()
+            linear(columns, hidden), tanh(), linear(hidden, hidden), tanh()
         )
         self.add = linear(hidden, 1)
-        self.pooled = torch.nn.Sequential(linear(hidden + len(COLUMNS) + 1, hidden), tanh())
+        self.pooled = torch.nn.Sequential(linear(hidden + columns + 1, hidden), tanh())
         self.terminate = linear(hidden, 1)
         self.latent_dim_pi, self.latent_dim_vf = 1, hidden
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        rows = observations.view(len(observations), -1, len(COLUMNS))
+        rows = observations.view(len(observations), -1, self.columns)
         legal = rows[..., LEGAL] > 0
         embedded = self.embed(rows[legal])  # most rows are padding or do not fit
         owner = legal.nonzero()[:, 0]
@@ -56,4 +60,6 @@ class SentenceScoringPolicy(MaskableActorCriticPolicy):
         self.action_net = torch.nn.Identity()
 
     def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = SentenceScorer()  # type: ignore[assignment]
+        sentences = self.action_space.n - 1  # type: ignore[attr-defined]
+        columns = int(self.features_dim // sentences)
+        self.mlp_extractor = SentenceScorer(columns=columns)  # type: ignore[assignment]

@@ -2,17 +2,22 @@
 
 import gymnasium as gym
 
-# Each id, and its single and vector classes in `relis_gym.envs`.
-ENVIRONMENTS = {
-    "relis/ExtractiveSumm-v0": ("ExtractiveSummEnv", "ExtractiveSummVectorEnv"),
-    "ExtractiveSummEnv-v0": ("ExtractiveSummEnv", "ExtractiveSummVectorEnv"),
-    "relis/ExtractiveSummCorpus-v0": ("ExtractiveSummCorpusEnv", "ExtractiveSummCorpusVectorEnv"),
-    "relis/OrderedSumm-v0": ("OrderedSummEnv", "OrderedSummVectorEnv"),
-    "relis/PlantedSumm-v0": ("PlantedSummEnv", "PlantedSummVectorEnv"),
+_V1 = {"reward": "concepts-v2"}  # which reads a query and known documents
+
+# Each id, what its classes in `relis_gym.envs` are called before "Env", and its own defaults.
+ENVIRONMENTS: dict[str, tuple[str, dict[str, str]]] = {
+    "relis/ExtractiveSumm-v0": ("ExtractiveSumm", {}),
+    "relis/ExtractiveSumm-v1": ("ExtractiveSumm", _V1),
+    "ExtractiveSummEnv-v0": ("ExtractiveSumm", {}),
+    "relis/ExtractiveSummCorpus-v0": ("ExtractiveSummCorpus", {}),
+    "relis/ExtractiveSummCorpus-v1": ("ExtractiveSummCorpus", _V1),
+    "relis/OrderedSumm-v0": ("OrderedSumm", {}),
+    "relis/PlantedSumm-v0": ("PlantedSumm", {}),
+    "relis/AnswerSumm-v0": ("AnswerSumm", {}),
 }
 
 
 def register_environments() -> None:
-    module = f"{__package__}.envs"
-    for name, (single, vector) in ENVIRONMENTS.items():
-        gym.register(name, f"{module}:{single}", vector_entry_point=f"{module}:{vector}")
+    for name, (stem, defaults) in ENVIRONMENTS.items():
+        path = f"{__package__}.envs:{stem}"
+        gym.register(name, f"{path}Env", vector_entry_point=f"{path}VectorEnv", kwargs=defaults)

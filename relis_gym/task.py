@@ -1,12 +1,10 @@
 """One summarisation problem: a cluster, a reward and the rules. Environments wrap it."""
 
-import math
 import zlib
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.penalty import check_penalty
 from relis_gym.mdp.reward import BoundReward, bind_reward
 from relis_gym.mdp.rules import Rules, make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
@@ -52,8 +51,7 @@ class Task:
         if not isinstance(cluster, Cluster):
             kind = type(cluster).__name__
             raise RelisError(f"cluster must be a Cluster, not {kind}: see Cluster.from_texts")
-        if not isinstance(penalty, Real) or not math.isfinite(penalty):
-            raise RelisError(f"penalty must be a finite number, not {penalty!r}")
+        check_penalty(penalty)
         if not isinstance(request, Request | None):
             raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)

@@ -1,4 +1,7 @@
-"""Stable-Baselines3's algorithms behind the agent interface."""
+"""Stable-Baselines3's algorithms behind the agent interface.
+
+They alone step the environment that `fit` is given, if it has wrappers, and so they obey them.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -6,45 +9,70 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import gymnasium as gym
 import numpy as np
+from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorObservationWrapper
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-from relis_gym.agents.base import Agent, EnvOrTask, corpus_of
+from relis_gym.agents.base import Agent, EnvOrTask, task_of
 from relis_gym.agents.sb3.policy import greedy_summary, scorer_weights
 from relis_gym.agents.sb3_policy import SentenceScoringPolicy
-from relis_gym.envs import ExtractiveSummEnv, ExtractiveSummVectorEnv, Task
+from relis_gym.envs import ExtractiveSummVectorEnv, Task
 from relis_gym.envs.candidates import Candidates
+from relis_gym.envs.drawing import DrawingEnv, DrawingVectorEnv
 from relis_gym.envs.sb3 import SB3VecEnv
+from relis_gym.envs.wrappers import added_wrappers
 from relis_gym.support.arrays import pad
+from relis_gym.support.errors import RelisError
 from relis_gym.support.pytorch import repeatable, restore, weights_of
+
+_TRANSLATING = (
+    gym.ObservationWrapper,
+    gym.ActionWrapper,
+    VectorObservationWrapper,
+    VectorActionWrapper,
+)
 
 
 class _Episodes(BaseCallback):
     """Collects finished episodes, and stops training after `most` of them."""
 
-    def __init__(self, most: int | None) -> None:
+    def __init__(self, most: int | None, copies: int) -> None:
         super().__init__()
         self.most = most or np.inf
         self.summaries: list[tuple[int, ...]] = []
         self.returns: list[float] = []
+        self._earned = np.zeros(copies)
 
     def _on_step(self) -> bool:
-        for reward, info in zip(self.locals["rewards"], self.locals["infos"], strict=True):
-            if "ending" in info:
-                self.summaries.append(info["summary"])
-                self.returns.append(float(reward))
+        self._earned += self.locals["rewards"]
+        for ended in np.flatnonzero(self.locals["dones"]):
+            self.summaries.append(self.locals["infos"][ended].get("summary", ()))  # () if truncated
+            self.returns.append(self._earned[ended])
+            self._earned[ended] = 0
         return len(self.returns) < self.most
+
+
+def _as_vec_env(env: Any) -> VecEnv:
+    """The user's own object and no copy of it, since a wrapper may keep state."""
+    return SB3VecEnv(env) if isinstance(env, VectorEnv) else DummyVecEnv([lambda: env])
+
+
+def _draws_tasks(env: EnvOrTask) -> bool:
+    return isinstance(getattr(env, "unwrapped", None), DrawingEnv | DrawingVectorEnv)
 
 
 @dataclass(kw_only=True, eq=False)
 class SB3Agent(Agent):
-    """Trains on the native vector environment with γ = 1, which does not favour short summaries."""
+    """Trains with γ = 1, which does not favour short summaries."""
 
     algorithm: ClassVar[Any]
     observation: ClassVar[str] = "full"  # without masks, only this shows which sentences are taken
+    _wrapped = None  # the user's environment, while `fit` runs
 
     steps: int = 40_000
     episodes: int | None = None  # a second limit, for the same interface as the other learners
@@ -54,44 +82,74 @@ class SB3Agent(Agent):
     copies: int = 16
 
     @abstractmethod
-    def _options(self) -> dict[str, Any]:
-        """The algorithm's own keyword arguments."""
+    def _options(self, turns: int) -> dict[str, Any]:
+        """The algorithm's own arguments, where `turns` steps stand for one of all the copies."""
 
-    def _model(self, env: Any, policy: Any = "MlpPolicy", **options: Any) -> Any:
-        shared = {"gamma": 1.0, "learning_rate": self.learning_rate, "device": "cpu"}
-        return self.algorithm(policy, env, **shared, **self._options(), **options)
-
-    def _learn(self, env: Any, policy: Any = "MlpPolicy") -> Any:
-        episodes = _Episodes(self.episodes)
-        with repeatable(self.seed):
-            model = self._model(env, policy, seed=self.seed).learn(self.steps, episodes)
-        if episodes.returns:
-            self._record(pad(episodes.summaries), np.array(episodes.returns))
-        return model.policy
-
-    def _copies(self, task: Task) -> SB3VecEnv:
-        return SB3VecEnv(
-            ExtractiveSummVectorEnv(self.copies, task=task, observation=self.observation)
-        )
+    def fit(self, env: EnvOrTask) -> Self:
+        wrappers = added_wrappers(env)
+        if wrappers and _draws_tasks(env):
+            raise RelisError(
+                f"the {self.name} agent learns one task, so it cannot obey "
+                f"{type(wrappers[0]).__name__} around a corpus: use maskable-ppo"
+            )
+        self._wrapped = env if wrappers else None
+        try:
+            return super().fit(task_of(env))
+        finally:
+            del self._wrapped
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        self.policy = weights_of(self._learn(self._copies(task)))
+        if self._wrapped is None:
+            self.policy = weights_of(self._learn(self._copies(task, self.copies)).policy)
+            return
+        envs = _as_vec_env(self._wrapped)
+        has_parts = isinstance(envs.observation_space, gym.spaces.Dict)
+        model = self._learn(envs, "MultiInputPolicy" if has_parts else "MlpPolicy")
+        # The network may read what only the wrappers can give it, so its summary is kept with it.
+        summary = np.array(self._greedy_episode(model, envs)["summary"], np.int64)
+        self.policy = weights_of(model.policy) | {"summary": summary}
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        if "summary" in self.policy:
+            return self._weights("summary", dtype=np.int64).tolist()
+        return self.play(task)["summary"]
 
     def play(self, task: Task) -> dict[str, Any]:
         """The last `info` of a greedy episode. An agent without masks may end it badly."""
-        env = ExtractiveSummEnv(task=task, observation=self.observation)
+        envs = self._copies(task, 1)
         with repeatable(self.seed):
-            model = self._model(self._copies(task))
+            model = self._model(envs)
         restore(model.policy, self.policy)
-        (observation, info), ended = env.reset(), False
-        while not ended:
-            masks = {"action_masks": env.action_masks()} if self.algorithm is MaskablePPO else {}
-            action, _ = model.predict(observation, deterministic=True, **masks)
-            observation, _, ended, _, info = env.step(action)
-        return info
+        return self._greedy_episode(model, envs)
 
-    def _predict(self, task: Task) -> Sequence[int]:
-        return self.play(task)["summary"]
+    def _copies(self, task: Task, n: int) -> SB3VecEnv:
+        return SB3VecEnv(ExtractiveSummVectorEnv(n, task=task, observation=self.observation))
+
+    def _model(self, envs: VecEnv, policy: Any = "MlpPolicy", **options: Any) -> Any:
+        shared = {"gamma": 1.0, "learning_rate": self.learning_rate, "device": "cpu"}
+        own = self._options(turns=max(self.copies // envs.num_envs, 1))
+        return self.algorithm(policy, envs, **shared, **own, **options)
+
+    def _learn(self, envs: VecEnv, policy: Any = "MlpPolicy") -> Any:
+        episodes = _Episodes(self.episodes, envs.num_envs)
+        with repeatable(self.seed):
+            model = self._model(envs, policy, seed=self.seed).learn(self.steps, episodes)
+        if episodes.returns:
+            self._record(pad(episodes.summaries), np.array(episodes.returns))
+        return model
+
+    def _greedy_episode(self, model: Any, envs: VecEnv) -> dict[str, Any]:
+        """The first copy's last `info`. If it is truncated, the summary is the draft till then."""
+        observations = envs.reset()
+        while True:
+            draft = envs.get_attr("draft", 0)[0]
+            masks = (
+                {"action_masks": get_action_masks(envs)} if isinstance(model, MaskablePPO) else {}
+            )
+            actions, _ = model.predict(observations, deterministic=True, **masks)
+            observations, _, ended, infos = envs.step(actions)
+            if ended[0]:
+                return {"summary": draft} | infos[0]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -99,8 +157,8 @@ class PPOAgent(SB3Agent):
     name = "ppo"
     algorithm: ClassVar[Any] = PPO
 
-    def _options(self) -> dict[str, Any]:
-        batches = {"n_steps": 32, "batch_size": 8 * self.copies, "n_epochs": 4}
+    def _options(self, turns: int) -> dict[str, Any]:
+        batches = {"n_steps": 32 * turns, "batch_size": 8 * self.copies, "n_epochs": 4}
         return {**batches, "ent_coef": self.exploration, "gae_lambda": 1.0}
 
 
@@ -112,8 +170,8 @@ class A2CAgent(SB3Agent):
     learning_rate: float = 1e-2
     exploration: float = 0.1
 
-    def _options(self) -> dict[str, Any]:
-        return {"n_steps": 8, "ent_coef": self.exploration, "normalize_advantage": True}
+    def _options(self, turns: int) -> dict[str, Any]:
+        return {"n_steps": 8 * turns, "ent_coef": self.exploration, "normalize_advantage": True}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -124,11 +182,11 @@ class DQNAgent(SB3Agent):
     learning_rate: float = 3e-4
     exploration: float = 0.1
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self, turns: int) -> dict[str, Any]:
         return {
             "buffer_size": min(self.steps, 100_000),
             "batch_size": 64,
-            "train_freq": 1,
+            "train_freq": turns,
             "target_update_interval": 1000,
             "exploration_fraction": 0.5,
             "exploration_final_eps": self.exploration,
@@ -137,25 +195,45 @@ class DQNAgent(SB3Agent):
 
 @dataclass(kw_only=True, eq=False)
 class MaskablePPOAgent(PPOAgent):
-    """On the corpus environment it learns one policy for all clusters, with `SentenceScorer`."""
+    """Where episodes draw their tasks, it learns one policy for all, with `SentenceScorer`."""
 
     name = "maskable-ppo"
     algorithm = MaskablePPO
     observation = "paper"
 
     def fit(self, env: EnvOrTask) -> Self:
-        corpus = corpus_of(env)
-        if corpus is None:
+        if not _draws_tasks(env):
             return super().fit(env)
+        envs = self._drawing_copies(env)
         self._forget()
-        corpus.tasks()  # prepared once, and shared by the copies
-        copies = DummyVecEnv([lambda: copy(corpus)] * self.copies)
-        self.policy = dict(scorer_weights(self._learn(copies, SentenceScoringPolicy)))
+        self.policy = dict(scorer_weights(self._learn(envs, SentenceScoringPolicy).policy))
         self.cross_input = True
         self.best_episode = None  # it belongs to some other cluster
         return self
 
+    def _drawing_copies(self, env: Any) -> VecEnv:
+        wrappers, inner = added_wrappers(env), env.unwrapped
+        for wrapper in wrappers:
+            if isinstance(wrapper, _TRANSLATING) or (
+                wrapper.observation_space != wrapper.env.observation_space
+            ):
+                raise RelisError(
+                    f"a cross-input policy is used without its wrappers, so it cannot obey "
+                    f"{type(wrapper).__name__}: add columns with features=, or train "
+                    "sb3_contrib.MaskablePPO on the wrapped environment yourself"
+                )
+        if wrappers or isinstance(inner, VectorEnv):
+            return _as_vec_env(env)
+        inner.tasks()  # prepared once, and shared by the copies
+        return DummyVecEnv([lambda: copy(inner)] * self.copies)
+
+    def predict(self, env: EnvOrTask) -> list[int]:
+        inner = getattr(env, "unwrapped", None)
+        if self.cross_input and isinstance(inner, DrawingEnv):
+            return list(greedy_summary(self.policy, inner.task, inner.rows))
+        return super().predict(env)
+
     def _predict(self, task: Task) -> Sequence[int]:
-        if not self.cross_input:
-            return super()._predict(task)
-        return greedy_summary(self.policy, Candidates(task))
+        if self.cross_input:
+            return greedy_summary(self.policy, task, Candidates(task).observe)
+        return super()._predict(task)

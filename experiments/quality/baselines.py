@@ -5,10 +5,10 @@ from scipy import sparse
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.rules import make_rules
+from relis_gym.meaning import bm25 as matching
 from relis_gym.meaning.repeats import content_stems
 from relis_gym.support.arrays import Floats
 
-_K1, _B = 1.2, 0.75  # BM25's usual constants
 _THRESHOLD, _DAMPING, _ITERATIONS = 0.1, 0.85, 60  # LexRank's
 
 
@@ -31,13 +31,7 @@ def _counts(cluster: Cluster) -> sparse.csr_array:
 
 def bm25(cluster: Cluster) -> Floats:
     """Each sentence's match with the query."""
-    counts = _counts(cluster)
-    asked = cluster.ngrams.count_in(cluster.query or "")[: counts.shape[1]] > 0
-    uses, length = counts[:, np.flatnonzero(asked)].toarray(), counts.sum(axis=1)
-    holders = (uses > 0).sum(axis=0)
-    idf = np.log1p((len(uses) - holders + 0.5) / (holders + 0.5))
-    damping = _K1 * (1 - _B + _B * length / max(length.mean(), 1e-9))
-    return (uses * (_K1 + 1) / (uses + damping[:, None])) @ idf
+    return matching.bm25(cluster, cluster.query or "")
 
 
 def lexrank(cluster: Cluster) -> Floats:

@@ -1,7 +1,9 @@
 """The Gymnasium environments. `relis_gym.envs.sb3.SB3VecEnv` adapts the vector ones to SB3."""
 
+from relis_gym.envs.answer import AnswerSummEnv, AnswerSummVectorEnv
 from relis_gym.envs.corpus import ExtractiveSummCorpusEnv
 from relis_gym.envs.corpus_vector import ExtractiveSummCorpusVectorEnv
+from relis_gym.envs.offline import to_minari
 from relis_gym.envs.ordered import OrderedSummEnv, OrderedSummVectorEnv
 from relis_gym.envs.planted import PlantedSummEnv, PlantedSummVectorEnv
 from relis_gym.envs.shaping import DenseReward
@@ -10,6 +12,8 @@ from relis_gym.envs.vector import ExtractiveSummVectorEnv
 from relis_gym.task import Task
 
 __all__ = [
+    "AnswerSummEnv",
+    "AnswerSummVectorEnv",
     "DenseReward",
     "ExtractiveSummCorpusEnv",
     "ExtractiveSummCorpusVectorEnv",
@@ -20,4 +24,5 @@ __all__ = [
     "PlantedSummEnv",
     "PlantedSummVectorEnv",
     "Task",
+    "to_minari",
 ]

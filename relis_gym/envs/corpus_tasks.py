@@ -3,17 +3,14 @@
 import os
 from collections.abc import Sequence
 from copy import deepcopy
-from numbers import Integral
 from typing import Any
-
-import numpy as np
-from gymnasium import spaces
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import read_corpus
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.envs.candidates import COLUMNS, Candidates
-from relis_gym.envs.tasks import warn_if_unread
+from relis_gym.envs.drawing import Features, Pool
+from relis_gym.envs.tasks import check_query_is_read
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.storage import PathLike
@@ -22,14 +19,17 @@ from relis_gym.task import Task
 Corpus = Sequence[Cluster] | PathLike | None
 
 
-class CorpusTasks:
+class CorpusTasks(Pool):
     """Prepares each cluster when it is first wanted. `settings` are those of `Task.create`."""
+
+    key, lowest = "cluster", 0
 
     def __init__(
         self,
         corpus: Corpus,
         reward: RewardSpec,
         max_sentences: int | None,
+        features: Features | None,
         settings: dict[str, Any],
     ) -> None:
         self.corpus = _as_clusters(corpus)
@@ -41,13 +41,10 @@ class CorpusTasks:
             self._check_size(cluster)
         self._reward, self._settings = make_reward(reward), settings
         self._prepared: dict[int, Candidates] = {}
-        first = self.candidates(0).task
-        warn_if_unread(reward, [first.cluster, *self.corpus])
+        check_query_is_read(reward, [self.described(0).task.cluster, *self.corpus])
+        super().__init__(len(COLUMNS), features)
 
-    def observation_space(self) -> spaces.Box:
-        return spaces.Box(0, 1, (self.max_sentences * len(COLUMNS),), np.float32)
-
-    def candidates(self, wanted: Any) -> Candidates:
+    def described(self, wanted: Any) -> Candidates:
         """Of the cluster with this index, or of any `Cluster` that fits."""
         if isinstance(wanted, Cluster):
             self._check_size(wanted)
@@ -58,19 +55,11 @@ class CorpusTasks:
             return Candidates(task)
         index = self.checked_index(wanted)
         if index not in self._prepared:
-            self._prepared[index] = self.candidates(self.corpus[index])
+            self._prepared[index] = self.described(self.corpus[index])
         return self._prepared[index]
 
-    def all_candidates(self) -> list[Candidates]:
-        return list(map(self.candidates, range(len(self.corpus))))
-
-    def checked_index(self, wanted: Any) -> int:
-        if not isinstance(wanted, Integral) or not 0 <= int(wanted) < len(self.corpus):
-            raise RelisError(
-                f"the cluster option must be a Cluster or an index below {len(self.corpus)}, "
-                f"not {wanted!r}"
-            )
-        return int(wanted)
+    def label(self, wanted: Any) -> str:
+        return (wanted if isinstance(wanted, Cluster) else self.corpus[wanted]).id
 
     def _check_size(self, cluster: Cluster) -> None:
         if len(cluster.sentences) > self.max_sentences:

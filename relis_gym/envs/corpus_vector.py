@@ -1,9 +1,8 @@
-"""Many copies of `relis/ExtractiveSummCorpus-v0`, each on a cluster of its own."""
+"""Many copies of `relis/ExtractiveSummCorpus`, each on a cluster of its own."""
 
 from typing import Any
 
 import numpy as np
-from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 
 from relis_gym.data.cluster import Cluster
@@ -18,15 +17,15 @@ from relis_gym.envs.corpus_kernels import (
     stack_rewards,
 )
 from relis_gym.envs.corpus_tasks import Corpus, CorpusTasks
+from relis_gym.envs.drawing import DrawingVectorEnv, Features
 from relis_gym.envs.infos import Infos, masked
 from relis_gym.envs.tasks import V0_REWARD
-from relis_gym.envs.vector_base import DraftVectorEnv, Seeds
 from relis_gym.reward_models import RewardSpec
 from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, run_starts
 from relis_gym.task import Task
 
 
-class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
+class ExtractiveSummCorpusVectorEnv(DrawingVectorEnv):
     """Takes the arguments of `ExtractiveSummCorpusEnv`, and gives the same trajectories."""
 
     def __init__(
@@ -36,19 +35,16 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         reward: RewardSpec = V0_REWARD,
         *,
         max_sentences: int | None = None,
+        features: Features | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        self._tasks = tasks = CorpusTasks(corpus, reward, max_sentences, settings)
-        self.corpus, self.max_sentences = tasks.corpus, tasks.max_sentences
-        space, penalty = tasks.observation_space(), tasks.candidates(0).task.penalty
-        modes = autoreset_mode, max_episode_steps, render_mode
-        super().__init__(num_envs, space, self.max_sentences + 1, penalty, *modes)
-        self._generators = np.random.default_rng().spawn(num_envs)
+        self._tasks = tasks = CorpusTasks(corpus, reward, max_sentences, features, settings)
+        super().__init__(num_envs, tasks, autoreset_mode, max_episode_steps, render_mode)
         self._episodes = Episodes(
-            cluster=np.zeros(num_envs, np.int64),
+            cluster=self._drawn,
             size=np.zeros(num_envs, np.int64),
             chosen=np.zeros((num_envs, 0), np.int32),
             held=np.zeros((num_envs, 0), bool),
@@ -58,46 +54,31 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         self._sizes = self._episodes.size
         self._candidates: list[Candidates] = []  # the corpus, then clusters that `reset` was given
         self._numbers = {cluster: number for number, cluster in enumerate(self.corpus)}
-        self._include(tasks.all_candidates())
+        self._include(list(map(tasks.described, range(len(self.corpus)))))
         restart_all(self._clusters, self._episodes, np.ones(num_envs, bool))
-
-    def tasks(self) -> list[Task]:
-        return [candidates.task for candidates in self._tasks.all_candidates()]
 
     def action_masks(self) -> Bools:
         return self._episodes.masks.copy()
 
     def _task_of(self, copy: int) -> Task:
-        return self._candidates[self._episodes.cluster[copy]].task
+        return self._candidates[self._drawn[copy]].task
 
-    def _seed(self, wanted: Bools, seeds: Seeds) -> None:
-        super()._seed(wanted, seeds)
-        for copy in np.flatnonzero(wanted).tolist():
-            if seeds[copy] is not None:
-                self._generators[copy], _ = seeding.np_random(seeds[copy])
-
-    def _restart(self, wanted: Bools, options: dict[str, Any]) -> Infos:
-        if (chosen := options.get("cluster")) is not None:
-            number = self._number_of(chosen)
-            self._episodes.cluster[wanted] = number
-        else:
-            generators = map(self._generators.__getitem__, np.flatnonzero(wanted).tolist())
-            self._episodes.cluster[wanted] = [rng.integers(len(self.corpus)) for rng in generators]
+    def _start(self, wanted: Bools) -> Infos:
         restart_all(self._clusters, self._episodes, wanted)
         ids = np.empty(self.num_envs, object)
-        ids[wanted] = self._ids[self._episodes.cluster[wanted]]
+        ids[wanted] = self._ids[self._drawn[wanted]]
         return masked({"cluster": ids}, wanted)
 
     def _advance(self, actions: Ints, skipped: Bools, outcomes: Ints) -> None:
         advance_all(self._clusters, self._episodes, actions, skipped, outcomes)
 
-    def _observe(self, copies: Ints) -> Floats:
+    def _built_in_rows(self, copies: Ints) -> Floats:
         observed = np.empty((len(copies), self.max_sentences * len(COLUMNS)), np.float32)
         observe_all(self._clusters, self._episodes, copies, observed)
-        return observed
+        return observed.reshape(len(copies), self.max_sentences, len(COLUMNS))
 
     def _score(self, copies: Ints) -> Floats:
-        clusters, drafts = self._episodes.cluster[copies], self._chosen[copies]
+        clusters, drafts = self._drawn[copies], self._chosen[copies]
         if self._reward_tables is None:
             return self._score_by_cluster(clusters, drafts)
         bags, table = self._reward_tables
@@ -121,7 +102,7 @@ class ExtractiveSummCorpusVectorEnv(DraftVectorEnv):
         if not isinstance(wanted, Cluster):
             return self._tasks.checked_index(wanted)
         if wanted not in self._numbers:
-            self._include([self._tasks.candidates(wanted)])
+            self._include([self._tasks.described(wanted)])
             self._numbers[wanted] = len(self._candidates) - 1
         return self._numbers[wanted]
 

@@ -5,16 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.reward_models.registry import reward_name
+from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
 
-
-class _Omitted(str):
-    """A reward's name that the caller did not choose."""
-
-
 # The returns of a versioned id must stay as they are when "default" moves to a newer model.
-V0_REWARD = _Omitted("concepts-v1")
+V0_REWARD = "concepts-v1"
 
 
 def task_from(
@@ -23,17 +20,18 @@ def task_from(
     """`task` if there is one, and else `Task.create` of the rest."""
     if task is None:
         task = Task.create(cluster, reward, **settings)
-        warn_if_unread(reward, [task.cluster])
+        check_query_is_read(reward, [task.cluster])
     elif settings:
         ignored = ", ".join(settings)
         warnings.warn(f"a ready task ignores {ignored}: pass that to Task.create", stacklevel=3)
     return task
 
 
-def warn_if_unread(reward: RewardSpec, asked: Iterable[Cluster]) -> None:
-    if isinstance(reward, _Omitted) and any(cluster.query or cluster.known for cluster in asked):
-        warnings.warn(
-            f"this environment's reward is {reward} unless another is named, and that reads "
-            'neither a query nor known documents: pass reward="default"',
-            stacklevel=4,
+def check_query_is_read(reward: RewardSpec, asked: Iterable[Cluster]) -> None:
+    """An environment that ignored a query would pose another problem than the user's."""
+    is_asked = any(cluster.query or cluster.known for cluster in asked)
+    if is_asked and not getattr(make_reward(reward), "reads_query", True):
+        raise RelisError(
+            f"the reward {reward_name(reward)} reads neither a query nor known documents: use a "
+            '-v1 id or reward="default", or leave them out, as cluster.asked() does'
         )

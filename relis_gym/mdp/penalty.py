@@ -1,6 +1,15 @@
 """The penalty for an illegal move teaches the rules only if every legal summary earns more."""
 
+import math
 import warnings
+from numbers import Real
+
+from relis_gym.support.errors import RelisError
+
+
+def check_penalty(penalty: float) -> None:
+    if not isinstance(penalty, Real) or not math.isfinite(penalty):
+        raise RelisError(f"penalty must be a finite number, not {penalty!r}")
 
 
 class PenaltyWatch:

@@ -7,6 +7,7 @@ from relis_gym.support.errors import RelisError
 _MODULES = {
     "benchmark": ("sumy", "lede"),
     "dask": ("distributed",),
+    "minari": ("minari", "h5py", "PIL"),
     "neural": ("torch", "sentence_transformers"),
     "plots": ("matplotlib",),
     "sb3": ("stable_baselines3", "sb3_contrib"),

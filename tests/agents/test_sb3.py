@@ -11,7 +11,7 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from relis_gym import summarize, synthetic_cluster
+from relis_gym import RelisError, summarize, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.sb3_policy import SentenceScorer
 from relis_gym.envs import Task
@@ -87,3 +87,59 @@ def test_a_cross_input_policy_carries_over_to_larger_unseen_clusters(tmp_path):
         for agent in (load_agent(tmp_path / "agent"), make_agent("random"))
     )
     assert learnt > 1.3 * random
+
+
+class PaysForSentence(gym.Wrapper):
+    """Only starting with sentence 4 earns anything."""
+
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        observation, _, terminated, truncated, info = super().step(action)
+        paid = info.get("summary", ())[:1] == (4,)
+        return observation, float(paid), terminated, truncated, info
+
+
+def test_an_sb3_agent_steps_the_users_own_wrappers(tiny, tmp_path):
+    paying = PaysForSentence(gym.make(ENV_ID, cluster=tiny, words=50))
+    length = gym.spaces.Box(0, 1, (1,))
+    env = gym.wrappers.TransformObservation(paying, lambda seen: seen[202:203], length)
+    agent = make_agent("maskable-ppo", steps=1536, copies=4, learning_rate=0.01).fit(env)
+    assert paying.steps > 1536
+    assert set(agent.learning_curve) == {0, 1}
+    agent.save(tmp_path / "agent")
+    assert agent.predict(env) == load_agent(tmp_path / "agent").predict(env)
+    assert agent.predict(env)[0] == 4
+
+
+@pytest.mark.parametrize("name", ["ppo", "a2c", "dqn", "maskable-ppo"])
+def test_sb3_agents_obey_vector_wrappers(name, tiny):
+    envs = gym.make_vec(ENV_ID, 4, cluster=tiny, words=50)
+    envs = gym.wrappers.vector.TransformReward(envs, lambda rewards: 0 * rewards + 7)
+    curve = make_agent(name, episodes=10).fit(envs).learning_curve
+    assert (curve % 7 == 0).all()
+    assert curve.min() >= 7
+
+
+def test_a_cross_input_policy_obeys_a_reward_wrapper_and_refuses_what_it_could_not_keep(tiny):
+    env = gym.make("relis/ExtractiveSummCorpus-v0", corpus=[tiny])
+    agent = make_agent("maskable-ppo", episodes=5)
+    assert agent.fit(gym.wrappers.TransformReward(env, lambda _: -3)).learning_curve.max() <= -3
+    with pytest.raises(RelisError, match=r"cannot obey NormalizeObservation.*features="):
+        agent.fit(gym.wrappers.NormalizeObservation(env))
+    with pytest.raises(RelisError, match=r"cannot obey TimeLimit.*use maskable-ppo"):
+        make_agent("ppo").fit(gym.wrappers.TimeLimit(env, 3))
+
+
+def test_a_cross_input_policy_learns_from_ones_own_column(tiny):
+    def marked(draft, cluster):
+        return np.arange(len(cluster.sentences)) == 4
+
+    settings = {"features": marked, "reward": lambda y, x: float(y == (4,)), "words": 50}
+    name = "relis/ExtractiveSummCorpus-v0"
+    agent = make_agent("maskable-ppo", steps=2048, learning_rate=0.01)
+    agent.fit(gym.make_vec(name, 16, corpus=[tiny], **settings))
+    assert agent.predict(gym.make(name, corpus=[synthetic_cluster(12)], **settings))[0] == 4
+    with pytest.raises(RelisError, match="reads 9 columns"):
+        agent.predict(Task.create(tiny))

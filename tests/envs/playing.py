@@ -4,7 +4,7 @@ import numpy as np
 import relis_gym  # noqa: F401
 
 IDS = [name for name, spec in gym.registry.items() if "relis_gym" in str(spec.entry_point)]
-CORPUS_ID = "relis/ExtractiveSummCorpus-v0"
+CORPUS_ID, ANSWER_ID = "relis/ExtractiveSummCorpus-v0", "relis/AnswerSumm-v0"
 
 
 def masks(env):

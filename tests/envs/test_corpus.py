@@ -36,7 +36,7 @@ def test_each_cluster_has_its_own_query_known_documents_and_budget(example, tiny
         assert [(task.rules.budget, task.reward([])) for task in tasks] == [(30, 4), (70, 1)]
         tasks = make(CORPUS_ID, corpus=corpus, reward=reward, words=50, query="a").unwrapped.tasks()
         assert [(task.rules.budget, task.reward([])) for task in tasks] == [(50, 1), (50, 2)]
-    with pytest.warns(UserWarning, match="neither a query"):
+    with pytest.raises(RelisError, match="neither a query"):
         gym.make(CORPUS_ID, corpus=[tiny, *corpus])
 
 
@@ -66,3 +66,45 @@ def test_some_copies_take_a_cluster_from_outside_the_corpus_while_the_rest_play_
         seen.append([envs.step(actions)[:3] for actions in ([2, 30], [0, 0], [0, 0])])
         assert envs.call("cluster") == (tiny, tiny)
     np.testing.assert_equal(*seen)
+
+
+def own_columns(draft, cluster):
+    return np.column_stack([-cluster.lengths, np.full(len(cluster.sentences), len(draft))])
+
+
+def test_own_columns_follow_the_built_in_ones_in_both_forms(example, tiny):
+    env = gym.make(CORPUS_ID, corpus=[tiny, example], features=own_columns)
+    plain = gym.make(CORPUS_ID, corpus=[tiny, example])
+    for each in (env, plain):
+        each.reset(options={"cluster": 0})
+    observation = env.step(1)[0]
+    assert observation in env.observation_space
+    rows = observation.reshape(-1, len(COLUMNS) + 2)
+    np.testing.assert_array_equal(rows[:, :-2].ravel(), plain.step(1)[0])
+    assert rows[:9, -2:].tolist() == [[-words, 1] for words in tiny.lengths]
+    assert not rows[9:].any()
+    assert_same_play(
+        *(
+            gym.make_vec(CORPUS_ID, 3, mode, corpus=[tiny, example], features=own_columns)
+            for mode in ("vector_entry_point", "sync")
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("features", "cause"),
+    [
+        ("lengths", "must be a function"),
+        (lambda draft, cluster: [1.0], "each of the 9 sentences"),
+        (lambda draft, cluster: cluster.lengths * np.nan, "finite number"),
+        (lambda draft, cluster: np.ones((9, 1 + len(draft))), "1 columns at first, then 2"),
+    ],
+)
+def test_bad_features_are_named(features, cause, tiny):
+    def play():
+        env = gym.make(CORPUS_ID, corpus=[tiny], features=features)
+        env.reset()
+        env.step(1)
+
+    with pytest.raises(RelisError, match=cause):
+        play()

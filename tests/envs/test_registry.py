@@ -3,6 +3,7 @@
 import pickle
 import warnings
 from copy import deepcopy
+from itertools import product
 
 import gymnasium as gym
 import numpy as np
@@ -11,19 +12,28 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from relis_gym import RelisError
 from relis_gym.envs import DenseReward
-from tests.envs.playing import CORPUS_ID, IDS, assert_same_play, masks, rollout
+from tests.envs.playing import ANSWER_ID, CORPUS_ID, IDS, assert_same_play, masks, rollout
 from tests.helpers import ENV_ID
+
+TAKING_REQUESTS = [name for name in IDS if name != ANSWER_ID]
+
+
+@pytest.fixture(autouse=True)
+def _encoder(request):
+    if ANSWER_ID in request.node.name:
+        request.getfixturevalue("models")
 
 
 def test_the_sweep_sees_every_id():
     assert {ENV_ID, "ExtractiveSummEnv-v0", CORPUS_ID} <= set(IDS)
-    assert {"relis/OrderedSumm-v0", "relis/PlantedSumm-v0"} <= set(IDS)
+    assert {"relis/OrderedSumm-v0", "relis/PlantedSumm-v0", ANSWER_ID} <= set(IDS)
 
 
 @pytest.mark.parametrize("name", IDS)
 def test_gymnasiums_checker_has_no_warning(name):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*is out of date")  # a -v0 id that has a -v1
         check_env(gym.make(name).unwrapped)
 
 
@@ -32,6 +42,7 @@ def test_sb3s_checker_has_no_warning(name):
     checker = pytest.importorskip("stable_baselines3.common.env_checker")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*is out of date")  # a -v0 id that has a -v1
         checker.check_env(gym.make(name))
 
 
@@ -53,10 +64,12 @@ def test_a_copy_keeps_the_episode_and_the_random_state(name, clone):
     assert data_equivalence(rollout(env, 0), rollout(copy, 0), exact=True)
 
 
-@pytest.mark.parametrize("name", IDS)
-@pytest.mark.parametrize("readable", [False, True])
-def test_masks_say_exactly_which_actions_avoid_the_penalty(name, readable):
-    env, rng = gym.make(name, readable=readable).unwrapped, np.random.default_rng(0)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [*product(IDS, [{}]), *product(TAKING_REQUESTS, [{"readable": True}])],
+)
+def test_masks_say_exactly_which_actions_avoid_the_penalty(name, options):
+    env, rng = gym.make(name, **options).unwrapped, np.random.default_rng(0)
     env.reset(seed=0)
     while True:
         mask = env.action_masks()
@@ -82,7 +95,7 @@ def test_dense_returns_equal_sparse_ones(name):
     ends = np.array([a[2] for a, _ in pairs])
     assert {a[4].get("ending") for a, _ in pairs} > {None, "terminated"}
     np.testing.assert_allclose(owed[ends], 0, atol=1e-9)
-    assert (owed[~ends] < 0).all()
+    assert (owed[~ends] != 0 if name == ANSWER_ID else owed[~ends] < 0).all()  # words cost there
 
 
 @pytest.mark.parametrize("name", IDS)
@@ -98,6 +111,8 @@ def test_an_action_out_of_range(name, action):
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
 @pytest.mark.parametrize("options", [{}, {"max_episode_steps": 3, "readable": True, "keep": [2]}])
 def test_the_native_vector_form_follows_the_single_one(name, mode, options):
+    if name not in TAKING_REQUESTS and options:
+        options = {"max_episode_steps": 3, "words": 25, "candidates": 20}
     native = gym.make_vec(name, 4, autoreset_mode=mode, **options)
     assert not isinstance(native, gym.vector.SyncVectorEnv)
     assert_same_play(native, gym.make_vec(name, 4, "sync", {"autoreset_mode": mode}, **options))
@@ -113,7 +128,7 @@ def test_a_pickled_vector_environment_goes_on_as_the_original_does(name):
         np.testing.assert_equal(copy.step(actions)[:4], envs.step(actions)[:4])
 
 
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("name", TAKING_REQUESTS)
 def test_episodes_start_from_the_kept_sentences_and_bar_the_dropped(name):
     kept, plain = gym.make(name, keep=[4, 1], drop=[2]), gym.make(name)
     observation, _ = kept.reset(seed=0)
@@ -121,7 +136,7 @@ def test_episodes_start_from_the_kept_sentences_and_bar_the_dropped(name):
     plain.reset(seed=0)
     plain.step(2)
     differing = observation != plain.step(5)[0]
-    assert differing.sum() <= (name == CORPUS_ID)  # the dropped sentence is not legal
+    assert differing.sum() <= ("Corpus" in name)  # the dropped sentence is not legal
     assert kept.step(0)[1:] == plain.step(0)[1:]
 
 

@@ -1,5 +1,3 @@
-import warnings
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -97,12 +95,15 @@ def test_an_omitted_reward_stays_when_the_default_moves(make, example, monkeypat
 @pytest.mark.parametrize("make", [gym.make, gym.make_vec])
 @pytest.mark.parametrize("name", [ENV_ID, CORPUS_ID])
 @pytest.mark.parametrize("asked", [{"query": "the wall"}, {"known": ["The river rose."]}])
-def test_a_question_that_the_omitted_reward_cannot_read_is_pointed_out(make, name, asked):
-    with pytest.warns(UserWarning, match='pass reward="default"'):
-        make(name, **asked)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        make(name, reward="concepts-v1", **asked)
+def test_a_question_is_refused_by_v0_and_read_by_v1(make, name, asked, example, monkeypatch):
+    for options in ({}, {"reward": "js"}):
+        with pytest.raises(RelisError, match="neither a query nor known documents: use a -v1"):
+            make(name, **asked, **options)
+    monkeypatch.setitem(registry._ALIASES, "default", "icsi")
+    env = make(name.replace("-v0", "-v1"), **asked).unwrapped
+    paid = (env.tasks()[0] if hasattr(env, "tasks") else env.task).reward([0, 7])
+    assert paid == Task.create(example, "concepts-v2", **asked).reward([0, 7])
+    assert paid != Task.create(example, "concepts-v2").reward([0, 7])
 
 
 def test_the_reward_sees_the_request():
@@ -125,7 +126,7 @@ def test_a_penalty_above_a_legal_summary_warns_once(make, recwarn):
     for _ in range(2):
         env.reset()
         env.step(0 * env.action_space.sample())
-    assert ["below penalty" in str(warning.message) for warning in recwarn] == [True]
+    assert sum("below penalty" in str(warning.message) for warning in recwarn) == 1
 
 
 def test_only_the_ordered_observation_tells_two_orders_apart():
