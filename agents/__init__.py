@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import fields
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -21,6 +22,7 @@ _CLASSES = {
     "greedy": "baselines:GreedyAgent",
     "lead": "baselines:LeadAgent",
     "random": "baselines:RandomAgent",
+    "centroid": "baselines:CentroidAgent",
     "exact": "baselines:ExactAgent",
     "restarts": "search:RestartsAgent",
     "anneal": "search:AnnealAgent",
@@ -64,8 +66,11 @@ def as_agent(agent: Any) -> Agent:
 
 
 def make_agent(name: str = "td", **settings: Any) -> Agent:
-    """A built-in agent, or `module:name` for your own `Agent` subclass, instance or function."""
-    agent = import_object(name, "agent") if names_an_object(name) else _agent_class(name)
+    """A built-in agent, a saved policy's file, or `module:name` for a class, agent or function."""
+    if name not in AGENTS and Path(name).is_file():
+        agent = resolve_name(f"{__name__}.baselines:SavedAgent")(load_agent(name))
+    else:
+        agent = import_object(name, "agent") if names_an_object(name) else _agent_class(name)
     if not (isinstance(agent, type) and issubclass(agent, Agent)):
         agent = as_agent(agent)
     for setting in settings:

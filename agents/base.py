@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -10,7 +11,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from relis_gym.agents.provenance import UNRECORDED, FittedReward, fits_earlier_rules
+from relis_gym.agents.stored.record import FittedReward, Record
+from relis_gym.agents.wrappers import refuse_wrappers
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.indices import checked_indices
@@ -18,9 +20,10 @@ from relis_gym.support.storage import Format, PathLike
 from relis_gym.task import Task
 
 if TYPE_CHECKING:
+    from relis_gym.agents.stored.earlier import Earlier
     from relis_gym.envs import ExtractiveSummCorpusEnv
 
-POLICY = Format("policy", 2)
+POLICY = Format("policy", 3)
 
 EnvOrTask = gym.Env[Any, Any] | Task
 
@@ -45,9 +48,11 @@ class Agent(ABC):
 
     name: ClassVar[str]
     needs_fit: ClassVar[bool] = True
+    metered: ClassVar[bool] = True  # or else it keeps `evaluations_used` itself
     cross_input = False  # once fitted, its policy suits any cluster
 
     seed: int = 0
+    evaluations: int | None = None  # the most summaries that it may have scored
 
     def __init_subclass__(cls) -> None:
         if not hasattr(cls, "name") and not cls.__module__.startswith(f"{__package__}."):
@@ -69,64 +74,56 @@ class Agent(ABC):
 
     def _forget(self) -> None:
         self.policy: dict[str, NDArray[Any]] = {}
-        self.fingerprint: str | None = None  # of the task that `fit` was given
-        self.fitted_reward: FittedReward | None = None
         self.cross_input = type(self).cross_input
-        self._earlier_rules = False  # the policy comes from a file of format 1
         self.learning_curve: Floats = np.zeros(0)  # the return of each training episode
         self.best_episode: list[int] | None = None
         self.steps_taken = 0
+        self.evaluations_used = 0
+        # What a policy for one input belongs to: the task itself, or what a file says of it.
+        self._fitted_to: Task | Record | Earlier | None = None
 
     @property
     def suits_any_task(self) -> bool:
-        """Whether it has a cross-input policy. A subclass's own `fit` may just leave it untied."""
-        untied = self.needs_fit and self.fingerprint is None
-        return bool(self.policy) and (self.cross_input or untied)
+        return bool(self.policy) and self.cross_input
 
     def fit(self, env: EnvOrTask) -> Self:
         """Learn a policy for the environment's cluster and reward, from scratch."""
-        self._forget()
         task = task_of(env)
-        self._fit(task, np.random.default_rng(self.seed))
-        if self.needs_fit:
-            self.fingerprint = task.fingerprint
-            self.fitted_reward = FittedReward.of(task, self.best_episode)
+        refuse_wrappers(env, self.name)
+        self._forget()
+        self._fit(self._meter(task) if self.metered else task, np.random.default_rng(self.seed))
+        if self.needs_fit and not self.cross_input:
+            self._fitted_to = task
         return self
 
     def predict(self, env: EnvOrTask) -> list[int]:
         """The greedy policy's summary, as sentence indices in the order chosen."""
         task = task_of(env)
-        if self.needs_fit and not self.policy:
+        if not self.needs_fit:  # all of its work is done here
+            refuse_wrappers(env, self.name)
+            self.evaluations_used = 0
+        elif not self.policy:
             raise RelisError(f"the {self.name} agent has no policy yet: call fit(env) first")
-        if not self.cross_input:
-            self._check_fitted_to(task)
+        if self._fitted_to is None or self._fitted_to is task:
+            return self._greedy_summary(task)
+        if isinstance(self._fitted_to, Task):
+            return self._record_of(self._fitted_to).summary_for(task)
+        if isinstance(self._fitted_to, Record):
+            return self._fitted_to.summary_for(task)
+        record = self._fitted_to.migrated(self, task)
+        summary = record.summary_for(task)
+        self._fitted_to = record
+        return summary
+
+    def _greedy_summary(self, task: Task) -> list[int]:
         name = f"the {self.name} agent's summary"
-        if self._earlier_rules:  # no sentence leant then, and some that were readable no longer are
-            earlier = task.rules._replace(eligible=task.rules.eligible & (task.rules.needs == 0))
-            chosen = task.rules.check_size(self._predict(replace(task, rules=earlier)), name)
-            return task.rules.in_order(np.array(chosen))
-        summary = task.rules.check_size(self._predict(task), name)
+        chosen = self._predict(self._meter(task) if self.metered else task)
+        summary = task.rules.check_size(chosen, name)
         return task.rules.check(task.rules.completed(summary), name)
 
-    def _check_fitted_to(self, task: Task) -> None:
-        if self.fingerprint is None:
-            return
-        if self._earlier_rules:
-            fits = fits_earlier_rules(self.fingerprint, task)
-        else:
-            fits = self.fingerprint == task.fingerprint
-        if not fits and self._earlier_rules:
-            raise RelisError(
-                "this policy was fitted to another cluster, budget or eligibility, or release "
-                "0.1.0 cut the text into other sentences: fit it again"
-            )
-        if not fits:
-            raise RelisError(
-                "this policy was fitted to another cluster, budget or eligibility, "
-                "or with other sentences kept or dropped"
-            )
-        if self.fitted_reward:
-            self.fitted_reward.warn_if_other(task)
+    def _record_of(self, task: Task) -> Record:
+        summary = self._greedy_summary(task)
+        return Record.of(task, summary, FittedReward.of(task, summary))
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:  # noqa: B027
         """A baseline has nothing to learn."""
@@ -134,9 +131,38 @@ class Agent(ABC):
     @abstractmethod
     def _predict(self, task: Task) -> Sequence[int]: ...
 
+    def _affordable(self, wanted: int) -> int:
+        """`wanted` evaluations, or as many as are left."""
+        if self.evaluations is None:
+            return wanted
+        return min(wanted, self.evaluations - self.evaluations_used)
+
+    def _meter(self, task: Task) -> Task:
+        """The task with a twin of its reward, of the same class, that counts what it scores."""
+        reward = task.reward
+
+        def spend(evaluations: int) -> None:
+            if self._affordable(evaluations) < evaluations:
+                raise RelisError(
+                    f"the {self.name} agent needs more than its {self.evaluations} evaluations"
+                )
+            self.evaluations_used += evaluations
+
+        def score(summaries: Ints) -> Floats:
+            spend(len(summaries))
+            return reward.score(summaries)
+
+        def score_one(summary: Sequence[int]) -> float:
+            spend(1)
+            return reward.score_one(summary)
+
+        twin = copy(reward)
+        vars(twin).update(score=score, score_one=score_one)
+        return replace(task, reward=twin)
+
     def _record(self, drafts: Ints, returns: Floats) -> None:
         """Add episodes, as padded rows and their returns, to the learning curve."""
-        if returns.max() > self.learning_curve.max(initial=-np.inf):
+        if returns.max(initial=-np.inf) > self.learning_curve.max(initial=-np.inf):
             self.best_episode = list(unpad(drafts[returns.argmax()]))
         self.learning_curve = np.append(self.learning_curve, returns)
         self.steps_taken += int((drafts != PADDING).sum()) + len(drafts)
@@ -144,13 +170,18 @@ class Agent(ABC):
     def save(self, path: PathLike) -> None:
         header: dict[str, Any] = {"agent": self.name, "settings": asdict(self)}
         header |= {name: getattr(self, name) for name in _SAVED}
-        header["cross_input"] = self.cross_input or self.suits_any_task
-        header["reward"] = self.fitted_reward and asdict(self.fitted_reward)
-        header["earlier_rules"] = self._earlier_rules
+        header |= {"record": None, "earlier": None}
+        fitted_to = self._fitted_to
+        if isinstance(fitted_to, Task):
+            fitted_to = self._record_of(fitted_to)
+        if fitted_to:
+            header["record" if isinstance(fitted_to, Record) else "earlier"] = asdict(fitted_to)
         POLICY.save_arrays(path, header, {"learning_curve": self.learning_curve, **self.policy})
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        from relis_gym.agents.stored.earlier import Earlier, upgraded  # it imports td's kernels
+
         header, arrays = POLICY.load_arrays(path)
         with POLICY.reading(path):
             if header["agent"] != cls.name:
@@ -158,12 +189,15 @@ class Agent(ABC):
             agent = cls(**header["settings"])
             agent.policy = dict(arrays)
             agent.learning_curve = agent.policy.pop("learning_curve")
-            if header["version"] == 1:
-                header |= _fields_of_version_2(header, agent)
-            _check_header(header, needs_task=cls.needs_fit and bool(agent.policy))
+            if header["version"] < 3:
+                best_return = float(agent.learning_curve.max(initial=-np.inf))
+                header = upgraded(header, best_return, has_policy=bool(agent.policy))
+            checked_indices(header["best_episode"] or (), 2**31, "the policy's best episode")
             vars(agent).update({name: header[name] for name in _SAVED})
-            agent.fitted_reward = header["reward"] and FittedReward(**header["reward"])
-            agent._earlier_rules = header["earlier_rules"]
+            if header["record"]:
+                agent._fitted_to = Record.from_json(header["record"])
+            elif header["earlier"]:
+                agent._fitted_to = Earlier.from_json(header["earlier"])
         return agent
 
     def _weights(self, name: str, size: int | None = None, dtype: type = float) -> NDArray[Any]:
@@ -175,22 +209,4 @@ class Agent(ABC):
         return array.astype(dtype, copy=False)
 
 
-_SAVED = ("fingerprint", "cross_input", "best_episode", "steps_taken")
-
-
-def _fields_of_version_2(header: dict[str, Any], agent: Agent) -> dict[str, Any]:
-    """Version 1 left out the fingerprint of a cross-input policy, and named no reward."""
-    tied = header["fingerprint"] is not None
-    reward = None
-    if tied and header["best_episode"] and len(agent.learning_curve):
-        best = [header["best_episode"]], [float(agent.learning_curve.max())]
-        reward = asdict(FittedReward(UNRECORDED, *best))
-    return {"cross_input": bool(agent.policy) and not tied, "earlier_rules": tied, "reward": reward}
-
-
-def _check_header(header: dict[str, Any], *, needs_task: bool) -> None:
-    if not isinstance(header["fingerprint"], str | None):
-        raise ValueError("its fingerprint is not a text")
-    if needs_task and not header["cross_input"] and header["fingerprint"] is None:
-        raise ValueError("it is neither cross-input nor tied to a cluster")
-    checked_indices(header["best_episode"] or (), 2**31, "the policy's best episode")
+_SAVED = ("cross_input", "best_episode", "steps_taken", "evaluations_used")

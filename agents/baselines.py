@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.agents.base import Agent
+from relis_gym.agents.exploration import options_within
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import unpad
 from relis_gym.support.errors import RelisError
@@ -37,21 +38,74 @@ class RandomAgent(Agent):
 
 @dataclass(kw_only=True, eq=False)
 class GreedyAgent(Agent):
-    """The sentence with the largest gain per word, for as long as one gains anything."""
+    """The sentence with the largest gain per word, for as long as one gains anything.
+
+    Short of evaluations, each step weighs a random sample of the sentences.
+    """
 
     name = "greedy"
     needs_fit = False
 
     def _predict(self, task: Task) -> Sequence[int]:
+        rng = np.random.default_rng(self.seed)
         draft = task.rules.completed([])
         utility = task.reward.score_one(draft)
         while len(options := task.extensions(draft)):
+            if self.evaluations is not None:
+                affordable = options_within(task, draft, self._affordable(self.evaluations))
+                if not affordable:
+                    return task.rules.in_order(rng.permutation(task.n_sentences), draft)
+                options = options[np.sort(rng.permutation(len(options))[:affordable])]
             utilities = task.reward.utilities(options)
             best = np.argmax((utilities - utility) / task.rules.cost[options[:, -1]])
             if utilities[best] <= utility:
                 break
             draft, utility = options[best].tolist(), utilities[best]
         return draft
+
+
+@dataclass(kw_only=True, eq=False)
+class CentroidAgent(Agent):
+    """The sentence that brings the draft's embedding nearest the cluster's, until none fits."""
+
+    name = "centroid"
+    needs_fit = False
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        from relis_gym.meaning.encoders import choose_encoder, embed
+
+        cluster = task.cluster
+        encoder = choose_encoder(task.request.encoder, [cluster.language])
+        directions = embed(encoder, [sentence.text for sentence in cluster.sentences])
+        vectors = directions * cluster.lengths[:, None]  # a text is the sum of its words
+        centroid = vectors.sum(axis=0)
+        draft = task.rules.completed([])
+        while len(options := task.legal(draft)):
+            sums = vectors[draft].sum(axis=0) + vectors[options]
+            nearness = sums @ centroid / np.linalg.norm(sums, axis=1).clip(1e-12)
+            draft.append(int(options[nearness.argmax()]))
+        return draft
+
+
+class SavedAgent(Agent):
+    """A policy that was named by its file. It is played as it is, and never fitted again."""
+
+    name = "saved"
+    needs_fit = False
+    metered = False
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        super().__init__()
+        vars(self)["name"] = agent.name
+
+    def _forget(self) -> None:
+        super()._forget()
+        self.policy, self.cross_input = self._agent.policy, self._agent.cross_input
+
+    def _predict(self, task: Task) -> Sequence[int]:
+        summary = self._agent.predict(task)  # which warns if today's rules bar some of it
+        return task.rules.in_order(np.array(summary, np.int64))
 
 
 class FunctionAgent(Agent):
@@ -74,6 +128,7 @@ class ExactAgent(Agent):
     """The optimum of a coverage reward, by integer program."""
 
     name = "exact"
+    metered = False  # it reads the table, and has no summary scored
 
     seconds: float = 120.0  # after which the best summary so far stands, and `bound` shows the gap
 

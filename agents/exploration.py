@@ -36,16 +36,26 @@ def boltzmann(values: Floats, temperature: float, uniform: float) -> int:
     return best
 
 
-def utility_scale(task: Task, utilities: Floats) -> float:
+def probes_for(evaluations: int | None) -> int:
+    """How many random summaries a budget can spare."""
+    return PROBES if evaluations is None else min(PROBES, max(evaluations // 10, 1))
+
+
+def utility_scale(utilities: Floats) -> float:
     """The standard deviation of random summaries' utilities, or a stand-in if it is 0."""
-    mean, spread = float(utilities.mean()), float(utilities.std())
-    if spread > 1e-9 * abs(mean):
-        return spread
-    return abs(mean - task.reward.score_one(task.rules.completed([]))) or 1.0
+    size, spread = abs(float(utilities.mean())), float(utilities.std())
+    return spread if spread > 1e-9 * size else size or 1.0
 
 
-def standardiser(task: Task, rng: np.random.Generator) -> Callable[[float], float]:
+def standardiser(task: Task, probes: int, rng: np.random.Generator) -> Callable[[float], float]:
     """Maps a utility to its z-score among random summaries."""
-    probes = task.reward.utilities(random_summaries(task.rules, PROBES, rng))
-    mean, spread = probes.mean(), utility_scale(task, probes)
+    utilities = task.reward.utilities(random_summaries(task.rules, probes, rng))
+    mean, spread = utilities.mean(), utility_scale(utilities)
     return lambda utility: float((utility - mean) / spread)
+
+
+def options_within(task: Task, draft: list[int], evaluations: int) -> int:
+    """How many sentences each step may have scored, if the draft is to be finished."""
+    rules = task.rules
+    steps_left = (rules.budget - rules.cost[draft].sum()) / rules.cost[task.legal(draft)].mean()
+    return int(evaluations / (steps_left + 1))

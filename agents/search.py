@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.agents.base import Agent
-from relis_gym.agents.exploration import PROBES, utility_scale
+from relis_gym.agents.exploration import options_within, probes_for, utility_scale
 from relis_gym.mdp.rules import Rules
 from relis_gym.sampling import random_summaries
-from relis_gym.support.arrays import Floats, Ints, pad, unpad
+from relis_gym.support.arrays import Ints, pad, unpad
 from relis_gym.task import Task
 
 _SAMPLED_OPTIONS = 50  # per step of `restarts`, where each costs an evaluation
@@ -20,7 +20,11 @@ _REFILL_CHANCE = 0.9
 
 @dataclass(kw_only=True, eq=False)
 class _Search(Agent):
-    evaluations: int = 3000  # summaries that the reward may score
+    evaluations: int = 3000
+
+    @property
+    def _unspent(self) -> int:
+        return self.evaluations - self.evaluations_used
 
     def _keep_best(self, summaries: Sequence[Sequence[int]], utilities: Sequence[float]) -> None:
         self._record(pad(summaries), np.array(utilities))
@@ -45,10 +49,9 @@ class RestartsAgent(_Search):
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         summaries: list[list[int]] = []
         utilities: list[float] = []
-        self._unspent = self.evaluations
-        while self._unspent > 0:
+        while self._unspent:
             summaries.append(self._build(task, rng.uniform(0, self.noise) * bool(summaries), rng))
-            utilities.append(self._score(task, pad(summaries[-1:]))[0])
+            utilities.append(task.reward.score_one(summaries[-1]))
         self._keep_best(summaries, utilities)
 
     def _build(self, task: Task, sigma: float, rng: np.random.Generator) -> list[int]:
@@ -57,21 +60,19 @@ class RestartsAgent(_Search):
             if task.reward.coverage:
                 gains = task.reward.coverage.gains_after(draft)[options]
             else:
-                options = rng.permutation(options)[
-                    : np.clip(self._unspent - 2, 0, _SAMPLED_OPTIONS)
-                ]
-                utilities = self._score(task, pad([draft, *([*draft, s] for s in options)]))
+                # One evaluation goes to the draft as it is, and the last to the finished one.
+                affordable = options_within(task, draft, self._unspent - 1) - 1
+                if affordable < 1:
+                    return task.rules.in_order(rng.permutation(task.n_sentences), draft)
+                options = rng.permutation(options)[: min(affordable, _SAMPLED_OPTIONS)]
+                utilities = task.reward.utilities(pad([draft, *([*draft, s] for s in options)]))
                 gains = utilities[1:] - utilities[0]
             # A first sentence is taken even if it gains nothing alone.
-            if not len(gains) or (draft and gains.max() <= 0):
+            if draft and gains.max() <= 0:
                 break
             per_word = gains / task.rules.cost[options] * rng.lognormal(0, sigma, len(options))
             draft.append(int(options[per_word.argmax()]))
         return draft
-
-    def _score(self, task: Task, summaries: Ints) -> Floats:
-        self._unspent -= len(summaries)
-        return task.reward.utilities(summaries)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -84,9 +85,9 @@ class AnnealAgent(_Search):
     last_temperature: float = 0.02
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        probes = random_summaries(task.rules, min(PROBES, self.evaluations), rng)
+        probes = random_summaries(task.rules, probes_for(self.evaluations), rng)
         summaries, utilities = list(map(unpad, probes)), task.reward.utilities(probes).tolist()
-        spread = utility_scale(task, np.array(utilities))
+        spread = utility_scale(np.array(utilities))
         present = int(np.argmax(utilities))
         first, last = np.clip([self.first_temperature, self.last_temperature], 1e-9, None)
         usable = task.rules.usable

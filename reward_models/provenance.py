@@ -33,7 +33,7 @@ TRAINED_ON = {
     "features-v1": _DUC,
     "quality-v1": ("query-duc2006",),  # whose topics the rated summaries are of
 }
-AGENTS_WITHOUT_REWARD = ("lead", "random")  # whose summaries owe nothing to training
+AGENTS_WITHOUT_REWARD = ("lead", "random", "centroid")  # whose summaries owe nothing to training
 
 _SHIPPED = Path(__file__).parent / "shipped"
 _LIST = _SHIPPED / "training-documents.json"

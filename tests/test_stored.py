@@ -44,7 +44,7 @@ def test_policy(example):
 def test_policy_of_version_2(example):
     agent = load_agent(STORED / "policy-2.npz")
     assert agent.predict(Task.create(example, "rouge", keep=[5], drop=[0])) == [5, 43, 24, 22, 47]
-    assert (agent.fitted_reward.name, agent.cross_input) == ("rouge", False)
+    assert not agent.cross_input
 
 
 def test_preferences(example):

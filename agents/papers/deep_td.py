@@ -54,7 +54,8 @@ class DeepTDAgent(CrossInputAgent):
         return value_network(self._inputs(cluster, pad([[0]])).shape[1], self.hidden)
 
     def _fit_all(self, tasks: list[Task], rng: np.random.Generator) -> None:
-        pools = [random_pool(task.rules, self.pool, rng) for task in tasks]
+        size = max(self._affordable(self.pool * len(tasks)) // len(tasks), 1)
+        pools = [random_pool(task.rules, size, rng) for task in tasks]
         rewards = [task.reward.score(pool) for task, pool in zip(tasks, pools, strict=True)]
         # Clusters differ in reward more than their summaries do, which would drown the signal.
         standard = [z_scores(values) for values in rewards]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.agents.base import Agent
-from relis_gym.agents.exploration import standardiser
+from relis_gym.agents.exploration import probes_for, standardiser
 from relis_gym.agents.papers.linear_kernels import lstd_sums, play, td_updates
 from relis_gym.mdp.state_features import BIGRAMS, StateFeatures, state_features
 from relis_gym.sampling import POOL_SIZE, random_pool
@@ -45,7 +45,7 @@ class Replaying(Agent):
 
     def replays(self, task: Task, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """The summaries to replay, and their rewards scaled onto 0..10."""
-        pool = random_pool(task.rules, self.pool, rng)
+        pool = random_pool(task.rules, self._affordable(self.pool), rng)
         utilities = task.reward.utilities(pool)
         # If all score alike, a scaled reward of 0 would teach the agent to write nothing.
         rewards = scale(utilities) if np.ptp(utilities) else np.full(len(pool), 10.0)
@@ -95,12 +95,16 @@ class LinearTDAgent(_Linear):
     rate: float = 0.001
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        features, z_score = self._features(task), standardiser(task, rng)
-        theta, drafts = np.zeros(features.size), task.rules.empty_drafts(self.episodes)
-        returns = np.zeros(self.episodes)
+        features, z_score = (
+            self._features(task),
+            standardiser(task, probes_for(self.evaluations), rng),
+        )
+        episodes = self._affordable(self.episodes)
+        theta, drafts = np.zeros(features.size), task.rules.empty_drafts(episodes)
+        returns = np.zeros(episodes)
         for k, draft in enumerate(drafts):
             # The published schedule is for 300 episodes; a longer run stretches it.
-            age = k * min(1, 300 / self.episodes)
+            age = k * min(1, 300 / episodes)
             rate = 101 * self.rate / (100 + (age + 1) ** 1.1)
             play(task.rules, features, theta, 0.987**age, rng.random(len(draft)), draft)
             returns[k] = task.reward.score_one(unpad(draft))

@@ -90,11 +90,12 @@ class TabularTDAgent(Agent):
     last_epsilon: float = 0.2  # exploration falls to this from 1
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        drafts, returns = task.rules.empty_drafts(self.episodes), np.zeros(self.episodes)
-        slots = 2 * (drafts.size + self.episodes)  # at least half stay free
+        episodes = self._affordable(self.episodes)
+        drafts, returns = task.rules.empty_drafts(episodes), np.zeros(episodes)
+        slots = 2 * (drafts.size + episodes)  # at least half stay free
         codes = rng.integers(1, 2**63, task.n_sentences + 1)
         table = _HashTable(codes, np.zeros(slots, np.int64), np.zeros(slots))
-        epsilons = np.linspace(1, self.last_epsilon, self.episodes)
+        epsilons = np.linspace(1, self.last_epsilon, episodes)
         for episode, draft in enumerate(drafts):
             _play(task.rules, table, epsilons[episode], rng.random((len(draft), 2)), draft)
             summary = unpad(draft)

@@ -11,8 +11,6 @@ from relis_gym.agents.td.candidates import Candidates, shortlist
 from relis_gym.agents.td.kernels import Steps, Weights
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
-from relis_gym.support.errors import RelisError
-from relis_gym.support.indices import checked_indices
 from relis_gym.task import Task
 
 _TABLE_EPISODES, _SCORED_EPISODES = 500, 3000
@@ -27,6 +25,7 @@ class TDAgent(Agent):
     """It learns `from_table` if the reward is exactly a coverage table, and else `from_scores`."""
 
     name = "td"
+    metered = False  # an episode that adds up its gains from the table counts as one evaluation
 
     episodes: int | None = None  # 500 from a table, fewer for long summaries; 3,000 from scores
     trace_decay: float = 1.0  # λ
@@ -39,7 +38,6 @@ class TDAgent(Agent):
     def _forget(self) -> None:
         super()._forget()
         self.episodes_played: tuple[Ints, Floats] = pad([]), np.zeros(0)  # summaries and returns
-        self._greedy: tuple[Task, Ints] | None = None  # spares `predict` new `Candidates`
 
     def _temperatures(self, episodes: int, units: tuple[float, float] = (1, 1)) -> Floats:
         first = max(self.first_temperature * units[0], 1e-9)
@@ -51,13 +49,13 @@ class TDAgent(Agent):
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         if len(task.rules.kept) and not len(task.rules.after_kept().usable):
-            self.policy = {"sentences": np.zeros(0, np.int64)}
+            self.policy = {"greedy": np.zeros(0, np.int64)}
             return
         if task.reward.coverage_is_exact and task.reward.coverage:
             greedy = self._fit_from_table(task, task.reward.coverage, rng)
         else:
-            greedy = self._fit_from_scores(task, rng)
-        self._greedy = task, greedy
+            greedy = self._fit_from_scores(self._meter(task), rng)
+        self.policy["greedy"] = np.array(unpad(greedy), np.int64)
         self._record(*self.episodes_played)
 
     def _fit_from_table(self, task: Task, table: Coverage, rng: np.random.Generator) -> Ints:
@@ -74,6 +72,7 @@ class TDAgent(Agent):
         steps, uniforms = self._steps(pace), rng.random((len(temperatures), candidates.most + 1))
         summaries, gains = from_table.play(candidates, weights, steps, temperatures, uniforms)
         self.episodes_played = summaries, gains + table.score_one(task.rules.kept.tolist())
+        self.evaluations_used = len(gains)
         self.policy = {"sentences": candidates.sentences, **weights._asdict()}
         return from_table.decode(candidates, weights)
 
@@ -89,32 +88,4 @@ class TDAgent(Agent):
         return player.decode()
 
     def _predict(self, task: Task) -> Sequence[int]:
-        if self._greedy and self._greedy[0] is task:
-            return unpad(self._greedy[1])
-        if "terminal" in self.policy:
-            from relis_gym.agents.td.format_1 import BUDGET_TERMS, decode
-
-            return decode(task.rules, self._weights("terminal", task.n_sentences + BUDGET_TERMS))
-        sentences = self._weights("sentences", dtype=int)
-        checked_indices(sentences, task.n_sentences, "the policy")
-        usable = np.intersect1d(sentences, task.rules.after_kept().usable)
-        if len(usable) < len(sentences) and not self._earlier_rules:
-            raise RelisError("the policy is damaged: it names sentences that cannot be used")
-        if not len(usable):
-            return []
-        if "own" in self.policy:
-            return unpad(self._decode_from_scores(task, usable))
-        reward = task.coverage("this policy").after(task.rules.kept)
-        candidates, by_sentence = Candidates(task.rules, reward, usable), np.zeros(task.n_sentences)
-        by_sentence[sentences] = self._weights("by_sentence", len(sentences))
-        by_budget = self._weights("by_budget", candidates.knapsack.budget + 1)
-        weights = Weights(by_budget, by_sentence[candidates.sentences])
-        return unpad(from_table.decode(candidates, weights))
-
-    def _decode_from_scores(self, task: Task, sentences: Ints) -> Ints:
-        from relis_gym.agents.td.from_scores import Model, Player, guide_of, model_sizes
-
-        guide = guide_of(task, float(self._weights("scale", 1)[0]))
-        candidates = Candidates(task.rules, guide, sentences)
-        model = Model(*(self._weights(*sized) for sized in model_sizes(candidates).items()))
-        return Player(task, candidates, self._weights("alone", len(sentences)), model).decode()
+        return self._weights("greedy", dtype=int).tolist()

@@ -68,7 +68,7 @@ class Learner:
         rules, kept = task.rules.after_kept(), task.rules.kept
         probes = random_summaries(task.rules, PROBES, rng)
         utilities = task.reward.utilities(probes)
-        self.scale = utility_scale(task, utilities)
+        self.scale = utility_scale(utilities)
         guide, added = guide_of(task, self.scale), np.ascontiguousarray(probes[:, len(kept) :])
         self._typical = float(utilities.mean() / self.scale)
         self._baseline = self._typical - float(guide.score(added).mean())

@@ -1,5 +1,6 @@
 """Figures, drawn without a display or any global state."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -7,15 +8,36 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from relis_gym.experiments.harness.tables import Row, distinct, interval, mean, select
+from relis_gym.support import extras
+from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import write_atomically
+
+_log = logging.getLogger(__name__)
+
+
+class _NoAxis:
+    """Takes every call and draws nothing, so that a report needs no second path."""
+
+    def __getattr__(self, name: str) -> "_NoAxis":
+        return self
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        return None
 
 
 @contextmanager
 def panels(path: Path, columns: int, rows: int = 1) -> Iterator[Any]:
     """A flat array of axes. One legend, taken from the first of them, stands below."""
+    try:
+        extras.require("plots", path.name)
+    except RelisError as lack:
+        _log.warning("%s", lack)
+        yield [_NoAxis()] * (columns * rows)
+        return
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(max(4.6 * columns, 6.5), 3.3 * rows + 0.7), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False).ravel()
     yield axes

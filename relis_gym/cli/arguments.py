@@ -82,7 +82,7 @@ def request_from(arguments: Namespace) -> Request:
 
 def add_reward_and_agent(parser: ArgumentParser) -> None:
     rewards = f"one of {', '.join(REWARDS)}, a saved file, or MODULE:NAME (default)"
-    agents = f"one of {', '.join(AGENTS)}, or MODULE:NAME (td)"
+    agents = f"one of {', '.join(AGENTS)}, a saved policy, or MODULE:NAME (td)"
     parser.add_argument("--reward", default="default", metavar="NAME|FILE", help=rewards)
     features = "your own, if the reward's file was fitted on them"
     parser.add_argument("--features", metavar="MODULE:NAME", help=features)

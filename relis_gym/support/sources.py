@@ -25,6 +25,9 @@ def own_modules(spec: str) -> list[ModuleType]:
 
 
 def source_files(spec: str) -> list[Path]:
+    """The files of that code, or the saved policy that `spec` names in its place."""
+    if Path(spec).is_file():
+        return [Path(spec)]
     files = (getattr(module, "__file__", None) for module in own_modules(spec))
     return [Path(file) for file in files if file]
 

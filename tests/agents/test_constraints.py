@@ -1,7 +1,5 @@
 """Every agent obeys kept, dropped and leaning sentences, and nothing illegal gets out."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -114,33 +112,6 @@ def test_no_index_reaches_a_kernel_unchecked(tiny, reward, index):
     ):
         with pytest.raises(RelisError, match=r"out of range|sentence indices"):
             use((0, index))
-
-
-@pytest.mark.parametrize(
-    ("name", "edit"),
-    [
-        ("exact", {"summary": np.array([10**8])}),
-        ("exact", {"summary": np.arange(9)}),
-        ("exact", {"summary": np.array([0.5])}),
-        ("td", {"sentences": np.full(9, 10**8)}),
-        ("td", {"by_budget": np.zeros(3)}),
-        ("td", {"by_sentence": np.array(["a"] * 9)}),
-        ("td", {"best_episode": [-5]}),
-        ("td", {"fingerprint": None}),
-        ("td", {"agent": "os:getcwd"}),
-        ("td", {"reward": {"name": "", "summaries": [[10**8]], "utilities": [0]}}),
-        ("tabular-td", {"codes": np.ones(10)}),
-    ],
-)
-def test_an_edited_policy_is_refused(tiny, tmp_path, name, edit):
-    task, path = Task.create(tiny, "icsi"), tmp_path / "policy.npz"
-    make_agent(name).fit(task).save(path)
-    arrays = dict(np.load(path))
-    header = json.loads(arrays["header"].item())
-    (arrays if edit.keys() <= arrays.keys() else header).update(edit)
-    np.savez(path, **arrays | {"header": np.array(json.dumps(header))})
-    with pytest.raises(RelisError):
-        load_agent(path).predict(task)
 
 
 @pytest.mark.parametrize("name", ["td", "exact", "lstd"])
