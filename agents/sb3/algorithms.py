@@ -73,6 +73,7 @@ class SB3Agent(Agent):
     algorithm: ClassVar[Any]
     observation: ClassVar[str] = "full"  # without masks, only this shows which sentences are taken
     _wrapped = None  # the user's environment, while `fit` runs
+    metered = False
 
     steps: int = 40_000
     episodes: int | None = None  # a second limit, for the same interface as the other learners
