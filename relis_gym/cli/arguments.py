@@ -74,7 +74,9 @@ def request_from(arguments: Namespace) -> Request:
     if not arguments.known:
         return request
     try:
-        known = read_paths(arguments.known, column=arguments.column, strict=arguments.strict)
+        known = read_paths(
+            arguments.known, column=arguments.column, strict=arguments.strict, own_summaries=True
+        )
     except RelisError as error:
         raise RelisError(f"--known: {error}") from error
     return request.but(known=known)

@@ -2,18 +2,22 @@
 
 import logging
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from relis_gym.readers.kinds import READERS, reader_of, refuse_unsupported
+from relis_gym.readers.files import is_visible, read_bytes, read_file
+from relis_gym.readers.kinds import READERS
+from relis_gym.readers.parallel import read_all
 from relis_gym.readers.source import OwnOutputError, Source
 from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import FILE_SIZE, SENTENCES, TEXT_SIZE
+from relis_gym.support.limits import SENTENCES, TEXT_SIZE
+from relis_gym.support.progress import track
 from relis_gym.support.storage import PathLike
 from relis_gym.text.document import Document
 
-__all__ = ["READERS", "Document", "Source", "read_paths"]
+__all__ = ["READERS", "Document", "Source", "is_visible", "read_bytes", "read_paths"]
 
 logger = logging.getLogger(__name__)
 
@@ -23,29 +27,36 @@ def read_paths(
     *,
     column: str | None = None,
     strict: bool = False,
+    own_summaries: bool = False,
     warn: Callable[[str], None] = logger.warning,
     on_skip: Callable[[str, str], None] = lambda name, reason: None,
 ) -> list[Document]:
     """The documents in files, in folders at any depth and, for `-`, on standard input.
 
-    `on_skip` is told the name of each file that could not be read, and the reason.
+    `on_skip` is told the name of each file that could not be read, and the reason. A summary
+    that relis wrote is left out, unless it is the one file named or `own_summaries` is set.
     """
-    files = list(dict.fromkeys(file for path in paths for file in _files_at(path)))
+    found_files = dict.fromkeys(file for path in paths for file in _files_at(path))
+    files = [file for file in found_files if not _receives_our_output(file)]
+    is_named_alone = len(files) == 1 and files[0] == Path(paths[0])
+    read = partial(read_file, column=column, own_summaries=own_summaries or is_named_alone)
     documents: list[Document] = []
     characters = 0
-    for file in files:
-        try:
-            found = _read_file(file, column, warn)
-        except RelisError as error:
+    for file, reading in zip(
+        files, track(read_all(read, files), "reading", len(files)), strict=True
+    ):
+        for warning in reading.warnings:
+            warn(warning)
+        for name, error in reading.skipped:
             is_ours = isinstance(error, OwnOutputError)
-            if len(files) == 1 or (strict and not is_ours):
-                raise RelisError(f"cannot read {file}: {error}") from error
-            warn(f"skipped {file}: {error}")
+            is_everything = len(files) == 1 and name == str(file)
+            if is_everything or (strict and not is_ours):
+                raise RelisError(f"cannot read {name}: {error}") from error
+            warn(f"skipped {name}: {error}")
             if not is_ours:
-                on_skip(str(file), str(error))
-            continue
-        documents += found
-        characters += sum(len(document.text) for document in found)
+                on_skip(name, str(error))
+        documents += reading.documents
+        characters += sum(len(document.text) for document in reading.documents)
         TEXT_SIZE.check(characters, "the input")
         SENTENCES.check(len(documents), "the input")
     if not documents:
@@ -68,27 +79,6 @@ def visible_files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(filter(is_visible, names)))
 
 
-def is_visible(name: str) -> bool:
-    litter = name.lower() in {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
-    return not (litter or name.startswith((".", "~$")) or name.endswith("~"))
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        if str(path) == "-":
-            if sys.stdin is None:
-                raise RelisError("standard input is closed")
-            data = sys.stdin.buffer.read(FILE_SIZE.most + 1)
-        else:
-            FILE_SIZE.check(path.stat().st_size)
-            with path.open("rb") as file:  # a pipe has no size to ask for
-                data = file.read() if path.is_file() else file.read(FILE_SIZE.most + 1)
-    except OSError as error:
-        raise RelisError(error.strerror or str(error)) from error
-    FILE_SIZE.check(len(data))
-    return data
-
-
 def _skip_folder(error: OSError) -> None:
     logger.warning("skipped %s: %s", error.filename, error.strerror)
 
@@ -103,11 +93,10 @@ def _files_at(name: PathLike) -> list[Path]:
     return [file for file in visible_files(path) if file.is_file() or not file.exists()]
 
 
-def _read_file(path: Path, column: str | None, warn: Callable[[str], None]) -> list[Document]:
-    suffix = path.suffix.lower()
-    refuse_unsupported(suffix)
-    source = Source("stdin" if str(path) == "-" else str(path), read_bytes(path), column, warn)
-    documents = reader_of(suffix, source)(source)
-    if not any(document.text.strip() for document in documents):
-        raise RelisError("it holds no text to summarise")
-    return documents
+def _receives_our_output(file: Path) -> bool:
+    """`relis summarize notes > notes/summary.md` makes that file before we read the folder."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(file.stat(), os.fstat(descriptor)) and file.is_file():
+                return True
+    return False

@@ -16,13 +16,15 @@ def _module(name: str) -> Reader:
 
 
 _SUFFIXES_OF_MODULE = {
+    "archives": ".zip",
     "tables.delimited": ".csv .tab .tsv",
     "html": ".htm .html .xhtml",
     "mail": ".eml .mbox .mbx",
+    "mail.outlook": ".msg",
     "markdown": ".markdown .md",
     "pdf": ".pdf",
     "office.slides": ".potx .ppsx .pptm .pptx",
-    "subtitles": ".srt .vtt",
+    "subtitles": ".sbv .srt .vtt",
     "tables": ".jsonl .ndjson",
     "office.word": ".docm .docx .dotm .dotx",
     "tables.workbooks": ".ods .xls .xlsb .xlsm .xlsx",
@@ -32,6 +34,7 @@ READERS: dict[str, Reader] = {
     for name, listed in _SUFFIXES_OF_MODULE.items()
     for suffix in listed.split()
 }
+_BUILT_IN = dict(READERS)
 
 # For a file without a known extension, and for standard input.
 _MODULE_OF_OPENING = {
@@ -39,7 +42,7 @@ _MODULE_OF_OPENING = {
     rb"PK\x03\x04": "office",
     rb"(?i:(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype html|html))": "html",
     rb"WEBVTT\b|1\s+\d\d:\d\d:\d\d,\d+ --> ": "subtitles",
-    rb"From \S+ +\w{3} \w{3} .*\n[\w-]+: |(?:Delivered-To|MIME-Version|Return-Path): ": "mail",
+    rb"From (?:.*\d:\d\d.*|\S*\s*)\n[\w-]+: |(?:Delivered-To|Return-Path): ": "mail",
 }
 _OPENING = 512  # bytes
 
@@ -49,11 +52,11 @@ _UNSUPPORTED = {
     ".odt .pages .rtf .wpd": "{} files are not supported; save it as .docx",
     ".key .odp": "{} files are not supported; save it as .pptx",
     ".numbers .parquet": "{} files are not supported; save it as .xlsx or .csv",
-    ".msg .ost .pst": "Outlook's {} files are not supported; save the mail as .eml or .mbox",
+    ".ost .pst": "Outlook's {} files are not supported; save the mail as .eml or .mbox",
     ".mht .mhtml .webarchive": "{} files are not supported; save the page as .html",
     ".ass .ssa .ttml": "{} subtitles are not supported; save them as .srt or .vtt",
     ".djvu .epub .mobi .one .ps .xps": "{} files are not supported; save it as PDF or text",
-    ".7z .bz2 .gz .rar .tar .tgz .xz .zip": "{} archives are not supported; unpack it first",
+    ".7z .bz2 .gz .rar .tar .tgz .xz": "{} archives are not supported; unpack it first",
     ".bmp .gif .heic .jpeg .jpg .png .tif .tiff .webp": (
         "it is a binary image, and images are not supported; run OCR on it first"
     ),
@@ -70,6 +73,11 @@ _REFUSAL_OF_SUFFIX = {
     for suffix in listed.split()
 }
 _SUFFIX_OF_OPENING = {b"{\\rtf": ".rtf", b"\x1f\x8b": ".gz", b"\xfd7zXZ": ".xz"}
+
+
+def has_own_readers() -> bool:
+    """Whether a program has changed `READERS`, which no other process would know."""
+    return READERS != _BUILT_IN
 
 
 def refuse_unsupported(suffix: str) -> None:

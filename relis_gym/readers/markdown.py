@@ -2,21 +2,55 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
 
 from relis_gym.readers.markup import blocks, closed_tags, is_markup, parse
-from relis_gym.readers.prose import GAP, iso_date, prose_size, reads_as_prose, tidy, to_document
+from relis_gym.readers.prose import (
+    GAP,
+    is_prose,
+    iso_date,
+    prose_size,
+    reads_as_prose,
+    tidy,
+    to_document,
+)
 from relis_gym.readers.source import Source, decode
 from relis_gym.readers.visible import keep_visible
+from relis_gym.readers.wrapping import needs_no_space
 from relis_gym.text.document import Document
 
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n([\w\"-]+ *[:=].*?)\n\1[ \t]*\n", re.S)
+_FRONT_MATTER = re.compile(
+    r"\s*(?:---|\+\+\+)[ \t]*\n((?:[ \t]*\n|#.*\n){0,20}+[\w\"'-]+(?: \w+)? *[:=].*\n(?:.*\n)*?)"
+    r"(?:---|\+\+\+|\.\.\.)[ \t]*$",
+    re.M,
+)
 _FIELD = re.compile(r"^(title|date|author) *[:=] *[\"']?(\w.*?)[\"']?$", re.M)
 _NOTE = re.compile(r"^\[\^[^\[\]\s]+\]:.*(?:\n+(?: {4}|\t).*|\n[^\s#\[].*)*", re.M)
-_NOTE_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
-_ALERT = re.compile(r"^(?:> *\[![A-Za-z]+\].*|:::.*)$", re.M)
+# Lines that only open or close a box, in GitHub, Obsidian, Pandoc, Docusaurus, Jekyll and Hugo.
+_BOX_LINE = re.compile(
+    r"^ *(?::::.*|\{%.*%\}|\{\{[<%].*[>%]\}\}|\{:.*\}|\[(?:TOC|\[_TOC_\])\]) *$", re.M
+)
+_CALLOUT = re.compile(r"^([ >]*>) *\[![\w-]+\][+-]?(.*)", re.M)
+_TAB = re.compile(r'^( *)=== (?=")', re.M)  # of MkDocs, which is indented as an admonition is
+_FENCED_BOX = re.compile(
+    r"^(`{3,}) ?(?:ad-\w+|\{(?:admonition|attention|caution|danger|hint|important|note|seealso|tip"
+    r"|warning)\}).*\n(?:(?::\w+:|title:|collapse:).*\n)*+((?:(?!\1).*\n)*)\1$",
+    re.M,
+)
+_COMMENT = re.compile(r"^%%\n(?:(?!%%).*\n)*%%$", re.M)
+# Footnotes, embedded files, Obsidian's comments and block names, and a heading's attributes.
+_UNSHOWN = re.compile(
+    r"\[\^[^\[\]\s]+\]|\^\[[^\[\]]+\]|!\[\[[^\[\]]+\]\]|%%[^%]+%%|(?<=[.!?]) \^[\w-]+$|\{#[\w:-]+\}"
+)
+_WIKI_LINK = re.compile(
+    r"\[\[(?!\s)(?:[^\[\]|]*\|([^\[\]]+)|(?:[^\[\]|/#]*+/)*+#?([^\[\]|#]++)[^\[\]|]*)\]\]"
+)
+_HIGHLIGHT = re.compile(r"(?<![\w=])==(?=\w)([^=]+)(?<=\S)==(?![\w=])")
 _DEEPEST = 100  # levels; the parser drops what lies deeper
 _DEEPEST_LINK = 4
 
@@ -24,8 +58,11 @@ _DEEPEST_LINK = 4
 def read(source: Source) -> list[Document]:
     text, about = decode(source.data).replace("\xa0", " "), {}
     if front := _FRONT_MATTER.match(text):
-        text, about = text[front.end() :], dict(_FIELD.findall(front[2]))
-    root = keep_visible(parse(_render(_ALERT.sub("", _NOTE.sub("", text)))))
+        text, about = text[front.end() :], dict(_FIELD.findall(front[1]))
+    root = parse(_render(_without_extensions(text)))
+    for title in root.find_class("admonition-title"):
+        title.clear(keep_tail=True)
+    root = keep_visible(root)
     found = blocks(root)
     code = (element.text_content() for element in root.iter("pre"))
     left_out = sum(map(len, filter(reads_as_prose, code)))
@@ -34,6 +71,19 @@ def read(source: Source) -> list[Document]:
     document = to_document(found, source.name, date=date, author=author)
     # Under a title in the front matter, the first heading is a section's.
     return [replace(document, title=tidy(about.get("title", "")) or document.title)]
+
+
+def _without_extensions(text: str) -> str:
+    """Rewrite the blocks that the parser does not know."""
+    text = _FENCED_BOX.sub(r"\n\2", _COMMENT.sub("", _NOTE.sub("", text)))
+    text = _CALLOUT.sub(_callout, _BOX_LINE.sub("", text))
+    return _TAB.sub(r"\1!!! tab ", text)
+
+
+def _callout(found: re.Match[str]) -> str:
+    """What follows the mark is a title, unless it is a sentence."""
+    marks, rest = found.groups()
+    return f"{marks}{rest}" if is_prose(rest) else marks
 
 
 def _limit_links(state: StateCore) -> None:
@@ -45,6 +95,7 @@ def _render(text: str) -> str:
     markdown = MarkdownIt(options_update={"maxNesting": _DEEPEST}).enable(
         ["table", "strikethrough"]
     )
+    markdown.use(admon_plugin)
     markdown.core.ruler.before("inline", "shallow_links", _limit_links)
     tokens = markdown.parse(text)
     for inline in tokens:
@@ -53,5 +104,18 @@ def _render(text: str) -> str:
             if token.type == "html_inline" and not is_markup(token.content, closed):
                 token.type = "text"
             elif token.type == "text":
-                token.content = _NOTE_MARK.sub(GAP, token.content)
+                token.content = _as_shown(token.content)
+        _join_unspaced_lines(inline.children or [])
     return markdown.renderer.render(tokens, markdown.options, {})
+
+
+def _as_shown(text: str) -> str:
+    text = _WIKI_LINK.sub(lambda link: link[1] or link[2], _UNSHOWN.sub(GAP, text))
+    return _HIGHLIGHT.sub(r"\1", text)
+
+
+def _join_unspaced_lines(tokens: list[Token]) -> None:
+    shown = [token for token in tokens if token.content or token.type == "softbreak"]
+    for (before, token), (_, after) in pairwise(pairwise(shown)):
+        if token.type == "softbreak" and needs_no_space(before.content, after.content):
+            token.type = "text"

@@ -1,11 +1,27 @@
-"""Plain text, and DUC articles, which have no extension of their own."""
+"""Plain text, and what is saved as such: DUC articles, mail, chats and timed speech."""
 
-from relis_gym.readers import duc
+import re
+
+from relis_gym.readers import chats, duc, subtitles
 from relis_gym.readers.prose import without_soft_hyphens
 from relis_gym.readers.source import Source, decode
+from relis_gym.readers.wrapping import without_unspaced_wraps
 from relis_gym.text.document import Document
+
+_HEADER = re.compile(r"\s*[^\n:：]{1,40}[:：].*\n")
 
 
 def read(source: Source) -> list[Document]:
     text = without_soft_hyphens(decode(source.data))
-    return [Document(duc.article_text(text) if duc.is_article(text) else text, source.name)]
+    if duc.is_article(text):
+        return [Document(duc.article_text(text), source.name)]
+    if chats.is_chat(text):
+        return [chats.chat(text, source.name)]
+    if subtitles.is_timed(text):
+        return [subtitles.speech(text, source)]
+    if _HEADER.match(text):
+        from relis_gym.readers.mail.saved import read_if_mail
+
+        if (messages := read_if_mail(text, source)) is not None:
+            return messages
+    return [Document(without_unspaced_wraps(text), source.name)]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from relis_gym.text.bibliography import count_entries, is_bibliography_heading
 from relis_gym.text.document import Document, Passage
+from relis_gym.text.ordinals import SURELY_MONTH
 from relis_gym.text.structure import with_speakers
 from relis_gym.text.words import count_words
 
@@ -18,7 +19,9 @@ SENTENCE_END = re.compile(r"[.!?。！？؟।…][\"”’»')\]]*$")
 _SPACE_BEFORE_STOP = re.compile(rf" {GAP}(?:{GAP}| {GAP})*+(?=[.,;:!?)])")
 _INVISIBLE = re.compile(f"[\xad\u200b\ufeff{GAP}]")
 _INNER_SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]|。")
-_TYPED_BULLET = re.compile(r"(?:[-–*•◦▪‣·●○■➢\uf0a7\uf0b7]|\(?\d{1,2}[.)]) |[•◦▪●\uf0a7\uf0b7]")
+_TYPED_BULLET = re.compile(
+    r"[-–*•◦▪‣·●○■➢\uf0a7\uf0b7] |[•◦▪●\uf0a7\uf0b7]" rf"|\(?\d{{1,2}}[.)] (?!{SURELY_MONTH})"
+)
 _ISO_DATE = re.compile(r"\s*(?:D:)?(\d{4})([-/]?)(\d\d)\2(\d\d)")
 _CODE = re.compile(r"[={}#]|\w\(|^\$ ")
 _FEWEST_WORDS = 5

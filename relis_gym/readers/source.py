@@ -1,16 +1,38 @@
 """What a reader is given: a file's bytes, and their decoding."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import webencodings
 
 from relis_gym.support.errors import RelisError
+from relis_gym.support.limits import ARCHIVED_FILES, UNPACKED_SIZE
 from relis_gym.text.document import normalise_lines
 
 
 class OwnOutputError(RelisError):
     """The file is one of our reports. It is no input, and no mistake to leave it in a folder."""
+
+
+class ArchiveLimitError(RelisError):
+    """A limit that holds for an archive together with all that it holds."""
+
+
+@dataclass
+class Unpacked:
+    """How much has come out of one archive, and out of the archives within it."""
+
+    files: int = 0
+    size: int = 0
+
+    def add(self, files: int, size: int) -> None:
+        self.files += files
+        self.size += size
+        try:
+            UNPACKED_SIZE.check(self.size)
+            ARCHIVED_FILES.check(self.files)
+        except RelisError as error:
+            raise ArchiveLimitError(error) from None
 
 
 @dataclass(frozen=True)
@@ -19,6 +41,13 @@ class Source:
     data: bytes
     column: str | None  # the text column, if this is a table
     warn: Callable[[str], None]  # for a part that had to be left out
+    # For a message, an attachment or an archived file that cannot be read: its name, and why.
+    skip: Callable[[str, RelisError], None] = lambda name, error: None
+    depth: int = 0  # the number of archives and messages around it
+    unpacked: Unpacked = field(default_factory=Unpacked)
+
+    def name_of(self, part: str) -> str:
+        return f"{self.name}{'&' if self.depth else '#'}{part}"
 
     def warn_of_loss(self, kept: int, left_out: int, place: str) -> None:
         """Say so if over a third of the prose, counted in characters, was left out."""

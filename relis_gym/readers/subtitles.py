@@ -1,6 +1,7 @@
-"""WebVTT and SubRip, as players, YouTube, Zoom and Teams write them."""
+"""WebVTT, SubRip, SubViewer and the timed lines of speech-to-text programs."""
 
 import html
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,9 +14,20 @@ from relis_gym.text.document import Document
 from relis_gym.text.speakers import seconds
 
 _CLOCK = r"\d{1,3}(?::\d{1,2}){1,2}(?:[.,]\d{1,7})?"
-_TIMING = re.compile(rf"^[ \t]*({_CLOCK})[ \t]*-->[ \t]*({_CLOCK}).*\n?", re.M)
+_TIMING = re.compile(rf"^[ \t]*({_CLOCK})(?:[ \t]*-->[ \t]*|,(?=\d+:))({_CLOCK}).*\n?", re.M)
+# "[00:04.000 --> 00:07.520] Text", "[4.00s -> 7.52s] Text", "(0:04) Text", or "0:04" alone.
+_MOMENT = rf"{_CLOCK}|\d+\.\d+s"
+_STAMP = re.compile(
+    rf"^[ \t]*(?:[\[(]|(?={_CLOCK}$))({_MOMENT})(?: ?(?:-*>|[-–]) ?({_MOMENT}))?(?:[\])]:?|$)", re.M
+)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
-_TAG = re.compile(r"<rt>[^<]*|</?(?:[a-zA-Z]|\d+:)[^<>]*>|\{\\[^{}]*\}")
+# Only the tags that these formats have, since SubRip does not escape "x<y and y>z".
+_TAG = re.compile(
+    r"<rt>[^<]*|</?(?:[bcisuv]|em|strong|br ?/?|font|span|lang|ruby|rt)(?:\.[^\s<>]*)?>"
+    r"|<(?:font|span) [^<>=]*=[^<>]*>|<lang [\w-]+>|<\d+:[\d:.]+>|\{\\[^{}]*\}|\{/?[biu]\}",
+    re.I,
+)
+_LINE_BREAK = re.compile(r"\[br\]|<br ?/?>|\\N")
 _SOUND = re.compile(
     r"\[(?!inaudible|unintelligible|crosstalk)[^\[\]]{0,40}\]|[♪♫]|^\([^()]{0,40}\)$"
     r"|\((?:applause|laugh\w*|music|sighs)\)",
@@ -23,29 +35,52 @@ _SOUND = re.compile(
 )
 _NEW_TURN = re.compile(r"^(?:>>+|[-–](?!\d))\s*")
 _LONGEST_LABEL = 50  # characters
+_OPENING = 3000
 
 
 def read(source: Source) -> list[Document]:
-    lines = list(_without_rolling(_lines(decode(source.data))))
+    return [speech(decode(source.data), source)]
+
+
+def is_timed(text: str) -> bool:
+    """Whether plain text is captions: a time leads most of its lines, or stands above them."""
+    opening = text[:_OPENING]
+    lines = len(list(filter(str.strip, opening.split("\n"))))
+    stamps, timings = len(_STAMP.findall(opening)), len(_TIMING.findall(opening))
+    return (stamps > 1 and 3 * stamps > lines) or (timings > 1 and 5 * timings > lines)
+
+
+def speech(text: str, source: Source) -> Document:
+    lines = list(_without_rolling(_cues(text)) if _TIMING.search(text) else _stamped_lines(text))
     if not lines:
         raise RelisError("it has no cues with text, such as follow `00:01.000 --> 00:04.000`")
     cues = list(_with_speakers(lines))
     if not is_punctuated(cues):
         source.warn(f"{source.name} has no punctuation, so it is cut at pauses, not into sentences")
-    return [transcript(cues, source.name)]
+    return transcript(cues, source.name)
 
 
-def _lines(text: str) -> Iterator[list[Cue]]:
-    """The lines of each cue."""
+def _cues(text: str) -> Iterator[list[Cue]]:
+    """The lines of each cue. A line with two voices is two lines."""
     _, *fields = _TIMING.split(f"{text}\n\n")
     for start, end, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         lines, speaker = [], None
-        for line in _payload(rest):
-            voice = _VOICE.search(line)
-            speaker = tidy(html.unescape(voice[1])) if voice else speaker
-            if said := tidy(html.unescape(_TAG.sub("", line))):
-                lines.append(Cue(said, seconds(start), seconds(end), speaker))
+        for line in _LINE_BREAK.sub("\n", "\n".join(_payload(rest))).split("\n"):
+            pieces = _VOICE.split(line)
+            for voice, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+                speaker = tidy(html.unescape(voice)) or speaker
+                if said := tidy(html.unescape(_TAG.sub("", piece))):
+                    lines.append(Cue(said, seconds(start), seconds(end), speaker))
         yield lines
+
+
+def _stamped_lines(text: str) -> Iterator[Cue]:
+    before, *fields = _STAMP.split(text)
+    if fields and tidy(before):
+        yield Cue(tidy(before), 0, -math.inf)  # a title, which no sentence goes on from
+    for start, end, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        times = seconds(start.rstrip("s")), seconds((end or start).rstrip("s"))
+        yield from (Cue(line, *times) for line in map(tidy, rest.split("\n")) if line)
 
 
 def _payload(rest: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from relis_gym.readers.prose import SENTENCE_END, Block
+from relis_gym.readers.wrapping import needs_no_space
 from relis_gym.text.document import Document, Passage
 from relis_gym.text.speakers import NAME_AND_TIME, as_clock, seconds
 from relis_gym.text.words import count_words
@@ -18,7 +19,6 @@ class Cue(NamedTuple):
     new_turn: bool = False  # a dash or `>>` says that someone else speaks
 
 
-_UNSPACED = re.compile("[\u3000-\u9fff\uff00-\uff65]{2}")
 _LONG_SILENCE = 10.0  # seconds, which no sentence spans
 _PAUSE = 1.0  # seconds, which end a stretch of speech that has no punctuation
 _LONGEST_STRETCH = 25  # words
@@ -36,7 +36,7 @@ def transcript(cues: list[Cue], source: str) -> Document:
     for turn in _turns(cues) if is_punctuated(cues) else _stretches(cues):
         for place, cue in enumerate(turn):
             if pieces:
-                is_unspaced = _UNSPACED.fullmatch(pieces[-1][-1] + cue.text[0])
+                is_unspaced = needs_no_space(pieces[-1], cue.text)
                 pieces.append("\n\n" if place == 0 else "" if is_unspaced else " ")
                 offset += len(pieces[-1])
             passages.append(Passage(offset, speaker=cue.speaker, time=as_clock(cue.start)))

@@ -20,6 +20,8 @@ class Limit:
 
 FILE_SIZE = Limit("file size", 250_000_000, "bytes")
 UNPACKED_SIZE = Limit("unpacked size", 200_000_000, "bytes")
+ARCHIVED_FILES = Limit("archive size", 20_000, "files")
+NESTING = Limit("nesting", 5, "archives or messages within one another")
 TEXT_SIZE = Limit("text size", 200_000_000, "characters")
 CELLS = Limit("workbook size", 20_000_000, "cells")
 SENTENCES = Limit("sentence", 1_000_000, "sentences")

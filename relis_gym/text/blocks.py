@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from relis_gym.support.limits import SENTENCES
 from relis_gym.text.languages import stop_words
+from relis_gym.text.ordinals import SURELY_MONTH
 
 
 class Block(NamedTuple):
@@ -15,8 +16,11 @@ class Block(NamedTuple):
 
 
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
-_BULLET = re.compile(r"\s*(?:[-*•◦▪‣·●○■➢]|\(?(?P<number>\d{1,2}|(?<!\()\d{3})[.)])\s+")
-_INLINE_NUMBER = re.compile(r"(?<=\s)(\d{1,2})\.\s+(?=[^\W\d])")
+_BULLET = re.compile(
+    r"\s*(?:[-*•◦▪‣·●○■➢]|\(?(?P<number>\d{1,2}|(?<!\()\d{3})[.)])\s++"
+    rf"(?!(?<=\. ){SURELY_MONTH})"  # "3. Oktober" is a date
+)
+_INLINE_NUMBER = re.compile(rf"(?<=\s)(\d{{1,2}})\.\s+(?=[^\W\d])(?!{SURELY_MONTH})")
 # Words that a number belongs to, as in "Fig. 2." or "Section 2."
 _NUMBERED = re.compile(
     r"\W*(?:(?:art|ch|eqn?|ex|fig|no|pp?|para|ref|sec|tab|vol|jan|feb|mar|apr|jun|jul|aug|sept?"

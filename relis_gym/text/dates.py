@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>(?:19|20)\d\d)"
 _LABEL = r"^ *(?:(?:date|sent|published|updated):? +)?(?:[a-z]{3,9},? )?"
 _DATE_LINES = [
@@ -18,6 +17,33 @@ _DATE_LINES = [
 ]
 _IN_NAME = re.compile(rf"(?<!\d){_YEAR}([-_.]?)(?P<month>\d\d)\2(?P<day>\d\d)(?!\d)[^/\\]*$")
 _ANY_YEAR = re.compile(_YEAR)
+# How the months begin in the languages whose mail we know. Finnish "marraskuu" is November.
+_MONTH_OPENINGS = (
+    "jan|ene|gen|tammi|sty|led|янв",
+    "feb|fév|fev|helmi|lut|úno|фев",
+    "mar(?!ras)|mär|mrt|maa|bře|мар",
+    "apr|avr|abr|huhti|kwi|dub|апр",
+    "ma[yijg]|mei|touko|kvě|ма[йя]",
+    "jun|juin|giu|kesä|cze|červn|июн",
+    "jul|juil|lug|heinä|lip|červenc|июл",
+    "aug|aoû|ago|elo|sie|srp|авг",
+    "se[pt]|syys|wrz|zář|сен",
+    "o[ckut]t|loka|paź|říj|окт",
+    "nov|marras|lis|ноя",
+    "de[cz]|déc|dic|joulu|gru|pro|дек",
+)
+_NAMED_MONTH = r"(?P<month>[^\W\d]{3,})\.?"
+_HEADER_DATES = [
+    re.compile(rf"(?<![\d:.]){form}(?!\d)")
+    for form in (
+        rf"{_YEAR}[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)",
+        rf"{_DAY}\.?[ -](?:de )?{_NAMED_MONTH},?[ -](?:de )?{_YEAR}",
+        rf"\b{_NAMED_MONTH} {_DAY},? {_YEAR}",
+        rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}",  # with full stops, the day comes first
+        rf"(?P<day>1[3-9]|[23]\d)[/-](?P<month>\d\d?)[/-]{_YEAR}",
+        rf"(?P<month>\d\d?)/(?P<day>1[3-9]|[23]\d)/{_YEAR}",
+    )
+]
 _OPENING = 400  # characters
 
 
@@ -34,10 +60,23 @@ def date_in_name(source: str) -> str | None:
     return _iso(_IN_NAME.search(source))
 
 
+def date_in_header(text: str) -> str | None:
+    """As mail programs write it for people, such as "man. 11. mar. 2024 kl. 14.02"."""
+    text = " ".join(text.split())
+    return next(filter(None, (_iso(form.search(text)) for form in _HEADER_DATES)), None)
+
+
+def _month_number(month: str) -> int:
+    """From 1, or 0 for a word that is no month."""
+    if month.isdecimal():
+        return int(month)
+    named = (n for n, opening in enumerate(_MONTH_OPENINGS, 1) if re.match(opening, month.lower()))
+    return next(named, 0)
+
+
 def _iso(match: re.Match[str] | None) -> str | None:
     if match is not None:
-        month = match["month"].lower()
-        number = int(month) if month.isdigit() else _MONTHS.index(month) + 1
+        number = _month_number(match["month"])
         with suppress(ValueError):  # no such day
             return date(int(match["year"]), number, int(match["day"])).isoformat()
     return None

@@ -9,6 +9,7 @@ import regex
 import sentencex
 
 from relis_gym.support.limits import SENTENCES
+from relis_gym.text import ordinals
 from relis_gym.text.blocks import find_blocks
 
 Span = tuple[int, int]
@@ -34,7 +35,12 @@ _FALSE_END = re.compile(
 )
 _LIST_NUMBER = re.compile(r"(?:\d{1,2}\.){1,3}|[ivx]{2,4}\.|[IVX]{2,4}\.")
 _QUOTES = re.compile("[\"“”„«»`]|''")
-_HEBREW_ACRONYM = re.compile(r'(?<=[א-ת])"(?=[א-ת]{1,2}\b)')
+_HEBREW = re.compile("[א-ת]")
+# Typed for a geresh or gershayim. After a prefix such as "the", a mark may open a quotation.
+_HEBREW_MARK = regex.compile(r"""(?<=[א-ת])["”“](?=[א-ת])(?!(?<=\b[ובהכלמש]{1,2}.)[א-ת]{3})""")
+_GERESH = re.compile(r"(?<=[גזצץ])'|(?<=[א-ת])'(?=[א-ת])|(?<=פרופ)'|(?<=\b(?:מס|עמ|רח))'")
+_INCHES = re.compile(r'(?<=\d)(?<!\d{4})["”]')
+_OPENING_MARK = re.compile(r'(?<![\w.,!?])"|[“„`]')
 _WINDOW = 4000  # characters; the splitter's time is quadratic in a paragraph's length
 _LONGEST_QUOTATION = 400  # characters; a longer one is split into its sentences
 
@@ -42,11 +48,12 @@ _LONGEST_QUOTATION = 400  # characters; a longer one is split into its sentences
 def has_open_quotation(text: str) -> bool:
     if not _may_quote(text):
         return False
+    text = _without_false_quotes(text)
     opened, closed, straight = text.count("``"), text.count("''"), text.count('"')
     marks = opened + closed + straight
     if not text.isascii():
         # Counting by parity covers every national habit: “a”, „a“, ”a” and »a«.
-        marks += sum(map(text.count, "“”„«»")) - len(_HEBREW_ACRONYM.findall(text))
+        marks += sum(map(text.count, "“”„«»"))
     return marks % 2 == 1 or opened > closed + straight
 
 
@@ -79,9 +86,11 @@ def _in_block(sentences: list[Found], block: str, start: int) -> list[Found]:
 
 
 def _split_flat(flat: str, offset: int, language: str) -> list[Found]:
-    spans = _spans(flat, language)
-    if len(spans) > 1 and _may_quote(flat):
-        spans = _join_quotations(flat, spans)
+    may_quote = _may_quote(flat)
+    masked = _without_false_quotes(flat) if may_quote else flat
+    spans = _spans(masked, language)
+    if len(spans) > 1 and may_quote:
+        spans = _join_quotations(masked, spans)
     sentences = []
     for start, end in spans:
         if dateline := _DATELINE.match(flat, start, end):
@@ -141,6 +150,8 @@ def _library_ends(text: str, language: str) -> list[int]:
     if language != "en":  # only its English rules see a sentence end without a space after it
         found = sorted({*found, *(match.end() for match in _GLUED.finditer(text))})
     ends = [end for end in found if 0 < end < size and not _FALSE_END.match(text, end)]
+    if language in ordinals.LANGUAGES:
+        ends = [end for end in ends if not ordinals.follows_ordinal(text, end, language)]
     ends.append(size)
     return ends
 
@@ -148,6 +159,15 @@ def _library_ends(text: str, language: str) -> list[int]:
 def _may_quote(text: str) -> bool:
     """A quick test that every text passes in which a quotation opens."""
     return '"' in text or "`" in text or not text.isascii() or ("'" in text and "''" in text)
+
+
+def _without_false_quotes(text: str) -> str:
+    """Give Hebrew abbreviations and inches their own signs. No offset moves."""
+    if not text.isascii() and _HEBREW.search(text):
+        text = _GERESH.sub("׳", _HEBREW_MARK.sub("״", text))
+    if ('"' in text or "”" in text) and not _OPENING_MARK.search(text):
+        text = _INCHES.sub("″", text)
+    return text
 
 
 def _join_quotations(flat: str, spans: list[Span]) -> list[Span]:

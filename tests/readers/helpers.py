@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 from relis_gym import Cluster
 
 # Fictional, like every text in these tests.
@@ -28,3 +31,11 @@ def cited(cluster):
 def structure(cluster):
     passages = (cluster.documents[s.document].passage_at(s.start) for s in cluster.sentences)
     return [(passage.heading, passage.list_item) for passage in passages]
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", method, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()

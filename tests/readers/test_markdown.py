@@ -60,3 +60,51 @@ def test_prose_that_is_indented_as_code_is_reported(tmp_path, caplog):
 def test_a_title_in_the_front_matter_outranks_the_first_section(tmp_path):
     page = f"---\ntitle: Mills\n---\n# Summary\n\n{A}\n\n# Findings\n\n{B}"
     assert read(tmp_path / "a.md", page).documents[0].title == "Mills"
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "!!! warning\n\n    {}",
+        '??? note "A title"\n    {}',
+        '=== "Linux"\n\n    {}',
+        ":::tip Title\n{}\n:::",
+        "```{{note}}\n:class: wide\n{}\n```",
+        "```ad-note\ntitle: Mind\n{}\n```",
+        "> [!tip]- A title\n> {}",
+        "> [!NOTE] {}",
+        '{{% hint style="info" %}}\n{}\n{{% endhint %}}',
+        "%%\nNot this.\n%%\n\n{} ^block-1",
+    ],
+)
+def test_a_boxs_text_is_read_without_its_title(tmp_path, box):
+    assert sentences(tmp_path / "a.md", f"{A}\n\n{box.format(B)}\n\n{C}") == [A, B, C]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "[[Oakham]]",
+        "[[places/2024 notes|Oakham]]",
+        "[[places/Oakham#History]]",
+        "Oakham ![[mill.png]]",
+        "==Oakham==",
+        "Oakham %%check this%%",
+        "Oakham^[A town.]",
+    ],
+)
+def test_the_marks_of_wikis_go(tmp_path, written):
+    assert sentences(tmp_path / "a.md", A.replace("Oakham", written)) == [A]
+
+
+@pytest.mark.parametrize("front", ["title: Mills\n...", "# a comment\ntitle: Mills\n---"])
+def test_front_matter_ends_at_its_first_closing_line(tmp_path, front):
+    cluster = read(tmp_path / "a.md", f"---\n{front}\n\n{A}\n\n---\n\n{B}")
+    assert (cluster.documents[0].title, [s.text for s in cluster.sentences]) == ("Mills", [A, B])
+
+
+@pytest.mark.parametrize(("name", "bold"), [("a.md", "**"), ("a.txt", "")])
+def test_wrapped_chinese_gains_no_spaces(tmp_path, name, bold):
+    lines = ["河边的老磨坊在工作九十年之后于周一关", "门，十一家农场将把燕麦送到新的", "工厂去。"]
+    written = f"{lines[0]}\n{lines[1]}\n{bold}工厂{bold}去。"
+    assert sentences(tmp_path / name, written) == ["".join(lines)]

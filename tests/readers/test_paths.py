@@ -24,7 +24,9 @@ TEXT = "\n".join(STORY)
         ("a.pdf", "%PDF-1.4 and no more", None, "damaged"),
         ("a.docx", "not a zip", None, "damaged"),
         ("a.doc", "x", None, "old Word files are not supported; save it as .docx"),
-        ("a.msg", "x", None, "save the mail as .eml"),
+        ("a.pst", "x", None, "save the mail as .eml"),
+        ("a.msg", "x", None, "not an Outlook message"),
+        ("a.zip", "x", None, "not a zip archive"),
         ("a.txt", "{\\rtf1 Words.}", None, ".rtf files are not supported"),
         ("a.xlsx", "not a zip", None, "damaged, or not a workbook"),
         ("a.pptx", b"\xd0\xcf\x11\xe0", None, "password"),
@@ -71,7 +73,12 @@ def write_oversized(path):
 
 @pytest.mark.parametrize(
     ("name", "limit"),
-    [("huge.txt", FILE_SIZE), ("bomb.docx", UNPACKED_SIZE), ("many.txt", SENTENCES)],
+    [
+        ("huge.txt", FILE_SIZE),
+        ("bomb.zip", UNPACKED_SIZE),
+        ("bomb.docx", UNPACKED_SIZE),
+        ("many.txt", SENTENCES),
+    ],
 )
 def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path, name, limit):
     write_oversized(tmp_path / name)

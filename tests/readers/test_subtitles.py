@@ -76,3 +76,37 @@ def test_speech_without_punctuation_is_cut_into_stretches(tmp_path, caplog):
     assert " ".join(stretches) == speech
     assert len(stretches) == 2
     assert "no punctuation" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "cue"),
+    [
+        ("a.sbv", "0:00:0{0}.000,0:00:0{1}.000\n{2}\n"),
+        ("a.txt", "0:00:0{0}.000,0:00:0{1}.000\n{2}\n"),
+        ("a.txt", "00:00:0{0},000 --> 00:00:0{1},000\n{2}\n"),
+        ("a.txt", "[00:0{0}.000 --> 00:0{1}.000]  {2}"),
+        ("a.txt", "[00:00:0{0}.000 --> 00:00:0{1}.000]   {2}"),
+        ("a.txt", "[{0}.00s -> {1}.00s] {2}"),
+        ("a.txt", "[00:00:0{0}] {2}"),
+        ("a.txt", "(0:0{0}) {2}\n"),
+        ("a.txt", "0:0{0}\n{2}"),
+    ],
+)
+def test_other_forms_of_timed_speech(tmp_path, name, cue):
+    pieces = [A[:24], f"{A[25:]} {B[:12]}", B[13:]]
+    text = "\n".join(cue.format(n, n + 1, piece) for n, piece in enumerate(pieces))
+    assert cited(read(tmp_path / name, text)) == [(A, "#t=00:00:00"), (B, "#t=00:00:01")]
+
+
+def test_two_voices_on_one_line(tmp_path):
+    assert cited(read(tmp_path / "a.vtt", vtt(f"<v Ann>{A}</v> <v Bo>{B}</v>"))) == [
+        (A, "#t=00:00:00 (Ann)"),
+        (B, "#t=00:00:00 (Bo)"),
+    ]
+
+
+@pytest.mark.parametrize("said", ["If x<y and y>z, stop.", "If a<b and b>c, type <name> here."])
+def test_signs_of_comparison_are_no_tags(tmp_path, said):
+    assert sentences(tmp_path / "a.srt", f"1\n00:00:01,000 --> 00:00:02,000\n<i>{said}</i>") == [
+        said
+    ]

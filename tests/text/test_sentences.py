@@ -125,3 +125,26 @@ def test_a_bibliography_goes_and_an_appendix_keeps_its_offsets(entries):
     text = f"{BODY}\n\nReferences\n\n{entries}\n\n{PROSE}\n\n{PROSE}"
     sentences = Cluster.from_texts([text]).sentences
     assert [text[s.start : s.end] for s in sentences[5:]] == [PROSE, PROSE]
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("de", ["Am 3. Oktober kam er zum 2. Mal.", "Sie wählte die 3.", "Dann ging sie."]),
+        ("de", ["Die 3. und 4. Klasse sah den 1. FC Elm.", "Es war 1999.", "Regen fiel."]),
+        ("de", ["3. Oktober 2024 ist im 21. Jahrhundert.", "Er zählte bis 10.", "Anna kam."]),
+        ("cs", ["Přišel 3. října do práce.", "Bylo jich 5.", "Mlýn stál."]),
+        ("no", ["Han kom 17. mai til oss.", "Det regnet."]),
+        ("pl", ["Przyszedł w 2. połowie roku.", "Młyn stał."]),
+        (
+            "he",
+            ['ד"ר כהן הגיע.', 'הוא פגש את המנכ"ל.', 'הח"כים באו.', "ג'ון בא.", "פרופ' לוי הלך."],
+        ),
+        ("he", ['צה"ל אמר "שלום. ביי" והלך.', 'ה"טחנה הישנה" נסגרה.']),
+        ("en", ['The 27" screen is new.', "It works.", 'The 32" one broke.']),
+        ("en", ['She said "Stop. I am 27" and left.', "We stayed."]),
+    ],
+)
+def test_ordinals_abbreviations_and_inches(language, sentences):
+    cluster = Cluster.from_texts(" ".join(sentences), language=language)
+    assert [sentence.text for sentence in cluster.sentences] == sentences

@@ -1,0 +1,74 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from joblib import cpu_count
+
+from relis_gym import Cluster
+from relis_gym.support.progress import watching
+from tests.helpers import FLOOD, RELIS, TIMEOUT
+from tests.readers.helpers import MILL
+
+SUFFIXES = {"text": ".txt", "markdown": ".md", "json": ".json"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(FLOOD, tmp_path / "flood")
+
+
+@pytest.mark.parametrize("options", [(), ("--by", "document"), ("--words", 30)])
+@pytest.mark.parametrize("form", SUFFIXES)
+def test_our_own_summaries_are_no_sources(folder, relis, form, options):
+    before = Cluster.from_paths(folder)
+    summary = relis("summarize", folder, "--format", form, *options).out
+    (folder / f"summary{SUFFIXES[form]}").write_text(summary, "utf-8")
+    (folder / "from-powershell").write_bytes(summary.replace("\n", "\r\n").encode("utf-16"))
+    after = Cluster.from_paths(folder, strict=True)
+    assert (after.documents, after.skipped) == (before.documents, ())
+
+
+def test_a_summary_is_read_when_asked_for_or_quoted(folder, relis):
+    summary = relis("summarize", folder, "--words", 30).out
+    for name in ("a.txt", "b.txt"):
+        (folder.parent / name).write_text(summary, "utf-8")
+    assert Cluster.from_paths(folder.parent / "a.txt").sentences
+    known = [part for name in "ab" for part in ("--known", folder.parent / f"{name}.txt")]
+    assert summary.split(" [1]")[0] not in relis("summarize", folder, *known).out
+    (folder / "report.txt").write_text("\n".join([*MILL * 3, summary]), "utf-8")
+    assert len(Cluster.from_paths(folder).documents) == 6
+
+
+def test_the_file_that_the_shell_redirects_to_is_left_out(folder):
+    with (folder / "summary.md").open("w") as file:
+        command = [*RELIS, "summarize", folder, "--strict", "--format", "markdown"]
+        subprocess.run(command, stdout=file, stderr=file, check=True, timeout=TIMEOUT)
+    assert "summary.md" not in (folder / "summary.md").read_text("utf-8")
+
+
+def test_progress_is_reported(folder):
+    reports = []
+    with watching(reports.append):
+        Cluster.from_paths(folder)
+    assert reports[:7] == [*(("reading", done, 5) for done in range(6)), None]
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+def test_processes_read_the_same_for_a_script_without_a_main_guard(folder):
+    (folder / "z.doc").write_text("x")
+    script = folder.parent / "script.py"
+    script.write_text("""
+import multiprocessing
+from relis_gym import Cluster
+from relis_gym.readers import parallel
+
+alone = Cluster.from_paths("flood")
+print(len(multiprocessing.active_children()))
+parallel._IMPORTING = parallel._ENOUGH_TO_JUDGE = parallel._WORTH_SHARING = 0
+shared = Cluster.from_paths("flood")
+print(len(multiprocessing.active_children()) > 1, len(shared.skipped))
+print((shared.documents, shared.skipped) == (alone.documents, alone.skipped))
+""")
+    out = subprocess.check_output([sys.executable, script], cwd=folder.parent, timeout=TIMEOUT)
+    assert out.split() == [b"0", b"True", b"1", b"True"]
