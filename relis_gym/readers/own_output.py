@@ -12,6 +12,11 @@ _JSON = re.compile(
     rb'|\{.{0,2000}?(?<!\\)"format":\s*"relis-[a-z-]+"',
     re.S,
 )
+# The header of the chosen sentences, or the columns that are added to a table's own.
+_CSV = re.compile(
+    rb"(?:group[,;])?sentence[,;]scope[,;]source[,;]support[,;]among\b"
+    rb"|.*[,;](?:relis )*themes[,;](?:relis )*stance[,;](?:relis )*source\r?\n"
+)
 _CITATION = re.compile(rb"^\[\^?\d+\]:? .*, characters \d+-\d+", re.M)
 _OUR_LINE = re.compile(
     rb"\[\^?\d+\]:? |#|=+$|relis: |(?:Also in|In) this group: |Query: "
@@ -25,6 +30,8 @@ def is_own_output(data: bytes) -> bool:
     opening = _as_ascii(data[:_OPENING])
     if opening.startswith(b"{"):
         return _JSON.match(_as_ascii(data[:_LARGEST])) is not None
+    if _CSV.match(opening):
+        return True
     if b"1]" not in opening or len(data) > _LARGEST:
         return False
     text = _SKIPPED_FILES.sub(b"", _as_ascii(data))
