@@ -1,8 +1,11 @@
 """Documents, and sentences that know where they stand in them."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+_INNER_FILE = re.compile(r"(?:.*&)?(?:file|attachment)=.*?(?=&\w+=|$)")
 
 
 class Passage(NamedTuple):
@@ -35,6 +38,12 @@ class Document:
     part: str | None = field(default=None, kw_only=True)  # of the file, as `sheet=May`
     page_word: str = field(default="page", kw_only=True)
     label: str | None = field(default=None, kw_only=True)  # a message's sender and date
+
+    @property
+    def file(self) -> str:
+        """`source`, with the name that the file has in an archive or a message."""
+        inner = _INNER_FILE.match(self.part or "")
+        return f"{self.source}#{inner[0]}" if inner else self.source
 
     def passage_at(self, offset: int) -> Passage:
         after = bisect_right(self.passages, offset, key=lambda passage: passage.start)

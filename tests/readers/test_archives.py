@@ -22,6 +22,7 @@ def test_an_archive_is_read_as_a_folder(tmp_path, name):
     }
     cluster = read(tmp_path / name, zipped(files))
     assert cited(cluster) == [(A, "#file=inner.zip&file=ä.txt"), (B, "#file=notes/2024-03-01.md")]
+    assert cluster.documents[0].file == f"{tmp_path / name}#file=inner.zip&file=ä.txt"
     assert cluster.documents[1].date == "2024-03-01"
     assert [name for name, _ in cluster.skipped] == [f"{tmp_path / name}#file=old.doc"]
 
