@@ -70,7 +70,7 @@ def optimum(rules: Rules, reward: Coverage, seconds: float) -> tuple[tuple[int, 
 
     With x[s] = 1 for a chosen sentence, and z[g, k] = 1 if the summary holds gram g k times:
 
-        maximise   sum of gain(g, k) z[g, k]
+        maximise   sum of gain(g, k) z[g, k], less the reward's costs of the chosen sentences
         such that  sum over k of z[g, k] <= sum over s of count(g, s) x[s]   for each gram
                    sum of cost(s) x[s] <= budget,  and  x[a] + x[b] <= 1 if a and b clash
                    x[s] <= x[s - 1] if s leans on the sentence before it
@@ -81,7 +81,7 @@ def optimum(rules: Rules, reward: Coverage, seconds: float) -> tuple[tuple[int, 
     if not len(sentences):
         return (), 0.0
     rules, reward = rules.restricted(sentences), reward.restricted(sentences)
-    unit = max(reward.gains_after([]).max(), 1e-300) / 100  # the solver's tolerances are absolute
+    unit = max(abs(reward.gains_after([])).max(), 1e-300) / 100  # HiGHS's tolerances are absolute
     # A gram of one sentence alone is part of that sentence's price, which shrinks the program.
     reward, own = reward.shared_part()
     n, n_grams, bags = len(sentences), len(reward.depth), reward.bags

@@ -12,6 +12,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import BoundReward, Reward, bind_reward
+from relis_gym.mdp.verdict import Verdict
 from relis_gym.reward_models.registry import RewardSpec, make_reward, reward_name
 from relis_gym.support.arrays import Bags, Floats, Ints, offsets
 from relis_gym.support.errors import RelisError
@@ -60,12 +61,16 @@ def _any_for_readers(terms: Sequence[tuple[float, BoundReward]]) -> bool:
     return any(weight > 0 and term.for_readers for weight, term in terms)
 
 
+def _first_verdict(terms: Sequence[tuple[float, BoundReward]]) -> Verdict | None:
+    return next((term.verdict for weight, term in terms if weight > 0 and term.verdict), None)
+
+
 class SummedCoverage(Coverage):
     """The terms' tables end to end, so that each may number its grams as it likes."""
 
     def __init__(self, terms: Sequence[tuple[float, Coverage]]) -> None:
         self.terms = tuple(terms)
-        self.for_readers = _any_for_readers(terms)
+        self.for_readers, self.verdict = _any_for_readers(terms), _first_verdict(terms)
         tables = [table for _, table in terms]
         first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
         items = [table.bags.item + first for table, first in zip(tables, first_gram, strict=True)]
@@ -76,7 +81,8 @@ class SummedCoverage(Coverage):
             np.concatenate([table.bags.uses for table in tables])[by_sentence],
         )
         gains = np.concatenate([weight * table.gains for weight, table in terms])
-        super().__init__(bags, np.concatenate([table.depth for table in tables]), gains)
+        costs = np.sum([weight * table.costs for weight, table in terms], axis=0)
+        super().__init__(bags, np.concatenate([table.depth for table in tables]), gains, costs)
 
 
 class _BoundSum(BoundReward):
@@ -85,6 +91,7 @@ class _BoundSum(BoundReward):
         self.n_sentences = terms[0][1].n_sentences
         self.ordered = any(term.ordered for _, term in terms)
         self.for_readers = _any_for_readers(terms) and not self.ordered
+        self.verdict = _first_verdict(terms)
         self.coverage_is_exact = all(
             weight >= 0 and term.coverage_is_exact and term.coverage for weight, term in terms
         )

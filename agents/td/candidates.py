@@ -44,14 +44,18 @@ def within(order: Ints, rules: Rules, budgets: float) -> Ints:
 
 
 def _by_gain_per_word(rules: Rules, reward: Coverage, draft: list[int], sentences: Ints) -> Ints:
-    """Those of `sentences` that fit `draft`, each counted with the missing ones that it needs."""
+    """Those of `sentences` that fit `draft`, each counted with the missing ones that it needs.
+
+    One that costs more than it gains is left out, unless a first sentence is wanted and all do.
+    """
     gains = reward.gains_after(draft)
     costs: Floats = rules.cost.astype(float)
     left = rules.budget - costs[draft].sum()
     gains[draft] = costs[draft] = 0
     gains, costs = with_needed(gains, rules.needs), with_needed(costs, rules.needs)
     fitting = sentences[costs[sentences] <= left]
-    return fitting[(-gains[fitting] / costs[fitting]).argsort(kind="stable")]
+    order = fitting[(-gains[fitting] / costs[fitting]).argsort(kind="stable")]
+    return order[: max(np.count_nonzero(gains[order] >= 0), not draft)]
 
 
 class Knapsack(NamedTuple):
@@ -84,7 +88,7 @@ class Candidates:
             free.budget,
             cost[cheapest_first],
             self._rivals(),
-            reward.gains_of(bags),
+            reward.gains_of(bags) - with_needed(reward.costs, free.needs)[self.sentences],
             shared,
             shared.transposed(len(holders)),
             reward.table,

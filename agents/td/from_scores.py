@@ -26,7 +26,7 @@ _BESIDE_A_GUIDE, _WITHOUT_A_GUIDE = 1 / 3, 4.0
 def guide_of(task: Task, scale: float) -> Coverage:
     """What the reward's table says that sentences add to the kept ones. It may say nothing."""
     if guide := task.reward.coverage:
-        return guide.with_gains(guide.gains / scale).after(task.rules.kept)
+        return guide.scaled(1 / scale).after(task.rules.kept)
     return Coverage(Bags.empty(task.n_sentences), np.zeros(0, np.int32), np.zeros(0))
 
 

@@ -1,6 +1,7 @@
 """The coverage form of a reward: a table of gains by n-gram and count.
 
     U(y) = sum over grams g, and k = 1..count(g in y), of gain(g, k)
+         - sum over sentences s in y, of cost(s)
 
 It expresses the learnt reward, ROUGE, ICSI's objective and a reader's preferences alike.
 """
@@ -89,7 +90,8 @@ class Coverage(BoundReward):
     """`gains` lists gain(g, 1..depth[g]) gram by gram; `bags` holds each sentence's grams.
 
     Gains are projected to be non-negative and never to rise with k. Pruning and the integer
-    program rely on both.
+    program rely on both. `costs` are what each sentence takes from the reader: with them, a
+    summary can be better for being shorter.
     """
 
     ordered = False
@@ -101,18 +103,24 @@ class Coverage(BoundReward):
             cls.ordered = vars(cls).get("ordered", True)
             cls.coverage_is_exact = vars(cls).get("coverage_is_exact", False)
 
-    def __init__(self, bags: Bags, depth: Ints, gains: Floats) -> None:
+    def __init__(self, bags: Bags, depth: Ints, gains: Floats, costs: Floats | None = None) -> None:
         if len(gains) != depth.sum() or bags.item.max(initial=-1) >= len(depth):
             raise RelisError("the coverage table does not match the sentences' grams")
         if min(bags.item.min(initial=0), bags.uses.min(initial=0), depth.min(initial=0)) < 0:
             raise RelisError("the coverage table holds a negative gram, count or depth")
         if not np.isfinite(gains).all():
             raise RelisError("the coverage table holds NaN or infinity")
+        costs = np.zeros(bags.n_rows) if costs is None else costs
+        if costs.shape != (bags.n_rows,) or not (np.isfinite(costs) & (costs >= 0)).all():
+            raise RelisError("the costs must be one number for each sentence, and none negative")
         self.n_sentences = bags.n_rows
         self.depth = depth.astype(np.int32)
         self.first_cell = offsets(depth)[:-1]
         # On a binary grid sums are exact, so a summary's value does not depend on their order.
-        grid = 2.0 ** (max(np.frexp(gains.max(initial=0))[1], -900) - _BITS)
+        largest = max(gains.max(initial=0), costs.max(initial=0))
+        grid = 2.0 ** (max(np.frexp(largest)[1], -900) - _BITS)
+        self.costs = np.rint(costs / grid) * grid
+        self._has_costs = bool(self.costs.any())
         self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
         self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
         _add_up(self.gains, self.first_cell, self.table)
@@ -126,6 +134,8 @@ class Coverage(BoundReward):
     def score(self, summaries: Ints) -> Floats:
         held, utilities = np.zeros(len(self.depth), np.int32), np.zeros(len(summaries))
         add_scores(self.bags, self.table, summaries, held, utilities)
+        if self._has_costs:
+            utilities -= self.costs[summaries].sum(axis=1, where=summaries != PADDING)
         return utilities
 
     @cached_property
@@ -135,10 +145,10 @@ class Coverage(BoundReward):
 
     def gains_after(self, draft: Sequence[int]) -> Floats:
         """What each sentence would add to `draft`."""
-        return self.gains_of(self.bags, checked_indices(draft, self.n_sentences))
+        return self.gains_of(self.bags, checked_indices(draft, self.n_sentences)) - self.costs
 
     def gains_of(self, bags: Bags, draft: Sequence[int] = ()) -> Floats:
-        """What each row of `bags`, in this table's grams, would add to some of those rows."""
+        """What each row of `bags`, in this table's grams, would add to some rows, before costs."""
         held, gains = np.zeros(len(self.depth), np.int32), np.zeros(bags.n_rows)
         _gains_after(bags, self.table, np.array(draft, np.int32), held, gains)
         return gains
@@ -157,10 +167,16 @@ class Coverage(BoundReward):
         )
 
     def with_gains(self, gains: Floats) -> "Coverage":
-        return Coverage(self.bags, self.depth, gains)
+        """The same reward in all else."""
+        revised = Coverage(self.bags, self.depth, gains, self.costs)
+        revised.for_readers, revised.verdict = self.for_readers, self.verdict
+        return revised
+
+    def scaled(self, factor: float) -> "Coverage":
+        return Coverage(self.bags, self.depth, factor * self.gains, factor * self.costs)
 
     def shared_part(self) -> tuple["Coverage", Floats]:
-        """The reward without the grams that only one sentence holds, and what those give each."""
+        """The reward for grams that several sentences hold, and the rest of each one's value."""
         shared = np.bincount(self.bags.item, minlength=len(self.depth)) > 1
         kept = shared[self.cell_gram]
         common = Coverage(self.bags, self.depth * shared, self.gains[kept])
@@ -178,7 +194,8 @@ class Coverage(BoundReward):
             return self
         used = np.minimum(self.bags.take(draft).totals(len(self.depth)), self.depth)
         depth = self.depth - used
-        return Coverage(self.bags, depth, self.gains[ranges(self.first_cell + used, depth)])
+        gains = self.gains[ranges(self.first_cell + used, depth)]
+        return Coverage(self.bags, depth, gains, self.costs)
 
     def restricted(self, sentences: Ints) -> "Coverage":
         """The same reward over some sentences, with sentences and grams numbered afresh."""
@@ -186,4 +203,5 @@ class Coverage(BoundReward):
         grams, item = np.unique(bags.item, return_inverse=True)
         bags = bags._replace(item=item.astype(np.int32))
         depth = np.minimum(self.depth[grams], bags.totals(len(grams)))
-        return Coverage(bags, depth, self.gains[ranges(self.first_cell[grams], depth)])
+        gains = self.gains[ranges(self.first_cell[grams], depth)]
+        return Coverage(bags, depth, gains, self.costs[sentences])

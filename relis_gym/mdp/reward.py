@@ -11,6 +11,7 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
+from relis_gym.mdp.verdict import Verdict
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
@@ -33,6 +34,7 @@ class BoundReward(ABC):
     # Its readable summaries spread over themes, and may give up a little of it to read as a text.
     # Any other reward is maximised as it is.
     for_readers: bool = False
+    verdict: Verdict | None = None  # whether, and where, the documents answer the request
 
     @abstractmethod
     def score(self, summaries: Ints) -> Floats:

@@ -1,0 +1,28 @@
+"""What a reward has found out about a request, beyond the utility of each summary."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+_LEAST_SHARE = 1e-4
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Verdict:
+    answered: bool
+    # The chance that each sentence is the answer, given that one is. The likeliest comes first.
+    shares: Mapping[int, float] = field(default_factory=dict)
+    # Those that come first, and are admitted however they read. True: it needs the one before it.
+    answers: Mapping[int, bool] = field(default_factory=dict)
+    closest: tuple[int, ...] = ()
+    is_known: bool = False  # what the documents say of it, the reader has read already
+    # Log-odds of an answer in a summary = intercept + slope × log(the share that it holds).
+    intercept: float = -np.inf
+    slope: float = 0.0
+    models: str = ""  # the identities of the encoder and the reranker
+
+    def confidence(self, summary: Iterable[int]) -> float:
+        held = sum(self.shares.get(sentence, 0.0) for sentence in summary)
+        log_odds = self.intercept + self.slope * np.log(max(held, _LEAST_SHARE))
+        return float(np.exp(-np.logaddexp(0, -log_odds)))
