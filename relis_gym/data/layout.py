@@ -21,8 +21,9 @@ _DATE_LINE = re.compile(r"(?:\S+ ){2,4}(?:19|20)\d\d")  # in any language
 class Layout(NamedTuple):
     """Each array has one entry per sentence."""
 
-    prose: Bools  # it is no title, heading, preamble, signature or quoted message
+    prose: Bools  # it is no title, heading, preamble, signature, quoted message or table's row
     list_item: Bools
+    table_row: Bools  # with its headers, so it stands alone
     opens_paragraph: Bools
     opens_section: Bools  # the first prose of a document, or after a heading
     section: Ints  # an index into `headings`
@@ -34,7 +35,7 @@ class Layout(NamedTuple):
 @once_per_cluster
 def layout(cluster: Cluster) -> Layout:
     n, sentences, documents = len(cluster.sentences), cluster.sentences, cluster.documents
-    heading, list_item = np.zeros((2, n), bool)
+    heading, list_item, table_row = np.zeros((3, n), bool)
     section, speaker = np.zeros((2, n), np.int32)
     headings, speakers = {"": 0}, {"": 0}
     structured = np.array([bool(document.passages) for document in documents])
@@ -42,7 +43,7 @@ def layout(cluster: Cluster) -> Layout:
         sentence = sentences[index]
         passage = documents[sentence.document].passage_at(sentence.start)
         heading[index] = _is_own_heading(passage, sentence.text, sentence.start)
-        list_item[index] = passage.list_item
+        list_item[index], table_row[index] = passage.list_item, passage.table_row
         section[index] = headings.setdefault(passage.heading or "", len(headings))
         speaker[index] = speakers.setdefault(passage.speaker or "", len(speakers))
 
@@ -50,11 +51,16 @@ def layout(cluster: Cluster) -> Layout:
     gaps = pairwise(sentences)
     breaks = [documents[b.document].text.count("\n", a.end, b.start) > 1 for a, b in gaps]
     opens_paragraph = opens_document | np.append(True, breaks).astype(bool)
-    heading |= _preamble(cluster, list_item | (speaker > 0))
-    opens_section = opens_document | np.roll(heading, 1) | (section != np.roll(section, 1))
+    heading |= _preamble(cluster, list_item | table_row | (speaker > 0))
+    text = np.flatnonzero(~table_row)  # a table neither opens a section nor ends one
+    before = np.roll(text, 1)
+    follows_on = (before < text) & (cluster.document_of[before] == cluster.document_of[text])
+    opens_section = np.zeros(n, bool)
+    opens_section[text] = ~follows_on | heading[before] | (section[before] != section[text])
     return Layout(
-        prose=~heading & ~_of_mail(cluster),
+        prose=~heading & ~table_row & ~_of_mail(cluster),
         list_item=list_item,
+        table_row=table_row,
         opens_paragraph=opens_paragraph,
         opens_section=opens_section & ~heading,
         section=section,

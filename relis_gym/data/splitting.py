@@ -1,12 +1,15 @@
 """From documents to their sentences."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from heapq import merge
 
 from relis_gym.support.limits import SENTENCES
 from relis_gym.text.bibliography import without_bibliography
 from relis_gym.text.document import Document, Sentence
 from relis_gym.text.sentences import Found, split_sentences
 from relis_gym.text.speakers import between_labels
+from relis_gym.text.structure import row_spans, without_rows
 
 
 def sentences_of(documents: Sequence[Document], language: str) -> tuple[Sentence, ...]:
@@ -21,6 +24,16 @@ def sentences_of(documents: Sequence[Document], language: str) -> tuple[Sentence
 
 
 def _split(document: Document, language: str) -> Iterator[Found]:
+    """A table's row is one sentence, whatever its cells hold."""
+    spans = row_spans(document.text, document.passages)
+    if not spans:
+        return _split_prose(document, language)
+    rows = ((document.text[start:end], start, end) for start, end in spans)
+    prose = replace(document, text=without_rows(document.text, document.passages))
+    return merge(_split_prose(prose, language), rows, key=lambda found: found[1])
+
+
+def _split_prose(document: Document, language: str) -> Iterator[Found]:
     """No sentence runs on from one speaker's turn into the next."""
     text = without_bibliography(document.text)
     if not any(passage.speaker for passage in document.passages):

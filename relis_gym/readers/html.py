@@ -10,9 +10,9 @@ import warnings
 from itertools import chain, compress
 from typing import Any
 
-from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse, placed_blocks
+from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse_page, placed_blocks
 from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy, to_document
-from relis_gym.readers.source import OwnOutputError, Source, decode
+from relis_gym.readers.source import OwnOutputError, Source
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
 from relis_gym.text.words import grams
@@ -20,7 +20,6 @@ from relis_gym.text.words import grams
 with warnings.catch_warnings(action="ignore"):  # of a proxy library, for downloads that we never do
     import trafilatura
 
-_CHARSET = re.compile(rb"<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding) *= *[\"']?([\w-]+)", re.I)
 _OUR_REPORT = (
     "//meta[@name='generator' and starts-with(@content, 'relis-gym')]"
     " | //p[@class='note' and contains(., 'Every sentence is verbatim and links to its place.')]"
@@ -35,17 +34,16 @@ _RUN = 4  # words that must match at a time
 
 
 def read(source: Source) -> list[Document]:
-    markup = _decode_page(source.data)
-    root = parse(markup)
+    root = parse_page(source.data)
     if root.xpath(_OUR_REPORT):
         raise OwnOutputError("it is a report that relis wrote")
     about = _metadata(root)
     whole = blocks(keep_visible(root))
     if not prose_size(whole):  # a script would have revealed it
-        root = keep_visible(parse(markup), unhide=True)
+        root = keep_visible(parse_page(source.data), unhide=True)
         whole = blocks(root)
     page = placed_blocks(_without_furniture(root))
-    if any(is_prose(placed.block.text) for placed in page):
+    if prose_size(placed.block for placed in page):
         article = _article(page, trafilatura.extract(root, fast=True, include_comments=False) or "")
     else:  # a forum is all comments
         article = whole
@@ -53,11 +51,6 @@ def read(source: Source) -> list[Document]:
     left_out = prose_size(whole) - kept
     source.warn_of_loss(kept, left_out, "it seems to lie outside the page's article")
     return [to_document(article, source.name, **about)]
-
-
-def _decode_page(data: bytes) -> str:
-    label = _CHARSET.search(data)
-    return decode(data, label and label[1].decode())
 
 
 def _metadata(root: Element) -> dict[str, Any]:
@@ -117,8 +110,12 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
         is_plain = lists and not lists[-1].get("class")
         return bool(is_plain) and lists[-1].getparent() in homes
 
-    extracted = _are_extracted([placed.block for placed in page], extract)
-    homes = {container(p) for p in compress(page, extracted) if is_prose(p.block.text)}
+    def is_tabled_in(homes: set[Element], placed: Placed) -> bool:
+        tables = placed.owner.iterancestors("table") if placed.block.table_row else ()
+        return any(table.getparent() in homes for table in tables)
+
+    extracted = _are_extracted(page, extract)
+    homes = {container(p) for p in compress(page, extracted) if prose_size([p.block])}
     return [
         placed.block
         for placed, is_in in zip(page, extracted, strict=True)
@@ -127,16 +124,20 @@ def _article(page: list[Placed], extract: str) -> list[Block]:
         or placed.block.heading
         or (container(placed) in homes and is_prose(placed.block.text))
         or is_listed_in(homes, placed)
+        or is_tabled_in(homes, placed)
     ]
 
 
-def _are_extracted(page: list[Block], extract: str) -> list[bool]:
+def _are_extracted(page: list[Placed], extract: str) -> list[bool]:
     """Whether each block of text is a line of the extract, or has most of its runs there."""
     lines = {_words(part) for line in extract.split("\n") for part in line.split("|")}
-    extracted = [not block.heading for block in page]
+    extracted = [not placed.block.heading for placed in page]
     doubtful = {}
-    for place, block in enumerate(page):
-        if not block.heading and (words := _words(tidy(block.text))) not in lines:
+    for place, (block, owner, _) in enumerate(page):
+        if block.table_row:
+            cells = [words for cell in owner if (words := _words(cell.text_content()))]
+            extracted[place] = 2 * sum(words in lines for words in cells) > len(cells)
+        elif not block.heading and (words := _words(tidy(block.text))) not in lines:
             doubtful[place] = list(grams(words, _RUN))
     # A set of all the extract's runs would take far more memory than those in doubt.
     found = set(chain.from_iterable(doubtful.values())).intersection(grams(_words(extract), _RUN))

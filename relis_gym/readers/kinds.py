@@ -22,7 +22,11 @@ _SUFFIXES_OF_MODULE = {
     "mail": ".eml .mbox .mbx",
     "mail.outlook": ".msg",
     "markdown": ".markdown .md",
+    "epub": ".epub",
+    "office.open_document": ".odp .odt .otp .ott",
+    "office.rtf": ".rtf",
     "pdf": ".pdf",
+    "pictures": ".bmp .gif .jpeg .jpg .png .tif .tiff .webp",
     "office.slides": ".potx .ppsx .pptm .pptx",
     "subtitles": ".sbv .srt .vtt",
     "tables": ".jsonl .ndjson",
@@ -39,6 +43,8 @@ _BUILT_IN = dict(READERS)
 # For a file without a known extension, and for standard input.
 _MODULE_OF_OPENING = {
     rb"%PDF-": "pdf",
+    rb"\{\\rtf": "office.rtf",
+    rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*": "pictures",
     rb"PK\x03\x04": "office",
     rb"(?i:(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype html|html))": "html",
     rb"WEBVTT\b|1\s+\d\d:\d\d:\d\d,\d+ --> ": "subtitles",
@@ -49,17 +55,15 @@ _OPENING = 512  # bytes
 _UNSUPPORTED = {
     ".doc": "old Word files are not supported; save it as .docx",
     ".pps .ppt": "old PowerPoint files are not supported; save it as .pptx",
-    ".odt .pages .rtf .wpd": "{} files are not supported; save it as .docx",
-    ".key .odp": "{} files are not supported; save it as .pptx",
+    ".pages .wpd": "{} files are not supported; save it as .docx",
+    ".key": "{} files are not supported; save it as .pptx",
     ".numbers .parquet": "{} files are not supported; save it as .xlsx or .csv",
     ".ost .pst": "Outlook's {} files are not supported; save the mail as .eml or .mbox",
     ".mht .mhtml .webarchive": "{} files are not supported; save the page as .html",
     ".ass .ssa .ttml": "{} subtitles are not supported; save them as .srt or .vtt",
-    ".djvu .epub .mobi .one .ps .xps": "{} files are not supported; save it as PDF or text",
+    ".djvu .mobi .one .ps .xps": "{} files are not supported; save it as PDF or text",
     ".7z .bz2 .gz .rar .tar .tgz .xz": "{} archives are not supported; unpack it first",
-    ".bmp .gif .heic .jpeg .jpg .png .tif .tiff .webp": (
-        "it is a binary image, and images are not supported; run OCR on it first"
-    ),
+    ".avif .heic .heif": "{} pictures are not supported; save it as .jpg or .png",
     ".m4a .mkv .mov .mp3 .mp4 .ogg .wav .webm": (
         "recordings are not supported; give its transcript as .vtt, .srt or text"
     ),
@@ -72,7 +76,7 @@ _REFUSAL_OF_SUFFIX = {
     for listed, refusal in _UNSUPPORTED.items()
     for suffix in listed.split()
 }
-_SUFFIX_OF_OPENING = {b"{\\rtf": ".rtf", b"\x1f\x8b": ".gz", b"\xfd7zXZ": ".xz"}
+_SUFFIX_OF_OPENING = {b"\x1f\x8b": ".gz", b"\xfd7zXZ": ".xz"}
 
 
 def has_own_readers() -> bool:

@@ -8,7 +8,17 @@ from typing import Any, NamedTuple
 from lxml import etree
 from lxml.html import HTMLParser
 
-from relis_gym.readers.prose import Block, is_prose, is_wordy, reads_as_prose, to_document, word_set
+from relis_gym.readers.prose import (
+    Block,
+    is_prose,
+    is_wordy,
+    reads_as_prose,
+    tidy,
+    to_document,
+    word_set,
+)
+from relis_gym.readers.source import decode
+from relis_gym.readers.table_rows import Cell, is_caption, row_sentences, spread
 from relis_gym.readers.visible import keep_visible
 
 Element = Any
@@ -24,6 +34,9 @@ _FORMATTING = re.compile(rf"{_INLINE_TAGS}|strong|su[bp]|tt|u|var")
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)[^<>]*>")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_CHARSET = re.compile(rb"<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding) *= *[\"']?([\w-]+)", re.I)
+# In XHTML these may close themselves. To an HTML parser they would swallow the rest of the page.
+_CLOSED_AT_ONCE = re.compile(r"<(title|script|style|textarea|iframe)\b[^<>]*/>", re.I)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _DEEPEST = 100
 
@@ -46,7 +59,8 @@ class _ShallowTree:
             self._close_paragraph()
         if len(self._open) > _DEEPEST:
             self._close_from(_DEEPEST)
-        valid = {k: _NOT_XML.sub("", v) for k, v in attributes.items() if _NAME.fullmatch(k)}
+        named = ((name.replace(":", "-"), value) for name, value in attributes.items())
+        valid = {name: _NOT_XML.sub("", value) for name, value in named if _NAME.fullmatch(name)}
         self._tree.start(tag, valid)
         self._depth += 1
         self._open.append((tag, self._depth))
@@ -81,6 +95,11 @@ class _ShallowTree:
 def parse(markup: str) -> Element:
     parser = HTMLParser(encoding="utf-8", huge_tree=True, target=_ShallowTree())
     return etree.fromstring(markup.encode(errors="replace") or b" ", parser)
+
+
+def parse_page(data: bytes) -> Element:
+    label = _CHARSET.search(data)
+    return parse(_CLOSED_AT_ONCE.sub("", decode(data, label and label[1].decode())))
 
 
 def escape_named_tags(text: str) -> str:
@@ -119,13 +138,17 @@ def blocks(root: Element, *, all_cells: bool = False) -> list[Block]:
 
 
 def placed_blocks(root: Element, *, all_cells: bool = False) -> list[Placed]:
-    """Headings, paragraphs and list items. A table's cell counts only if it holds a sentence."""
-    found = list(_walk(root))
+    """Headings, paragraphs, list items, the rows of tables, and the cells that hold a sentence.
+
+    With `all_cells`, tables are taken for layout: each cell is a paragraph, and no row is.
+    """
+    tables = () if all_cells else root.iter("table")
+    found = list(_walk(root, {tr: row for table in tables for tr, row in _row_blocks(table)}))
     with_prose = {cell for block, _, cell in found if cell is not None and is_wordy(block.text)}
     return [p for p in found if all_cells or p.cell is None or p.cell in with_prose]
 
 
-def _walk(root: Element) -> Iterator[Placed]:
+def _walk(root: Element, rows: dict[Element, Block]) -> Iterator[Placed]:
     pieces: list[str] = []
     linked = 0  # characters of the pieces that are in links
     contexts = [Placed(Block(""), root, None)]
@@ -147,6 +170,8 @@ def _walk(root: Element) -> Iterator[Placed]:
             continue
         if tag in BLOCK_TAGS:
             contexts.append(_context(element, contexts[-1]))
+        if tag == "tr" and element in rows:
+            yield Placed(rows[element], element, None)
         if tag == "pre" and element.find("code") is None:
             paragraphs = _BLANK_LINE.split(element.text_content())
             if any(map(reads_as_prose, paragraphs)):  # as in the archive of a mailing list
@@ -166,3 +191,55 @@ def _context(element: Element, outer: Placed) -> Placed:
     if tag in {"td", "th"}:
         return Placed(Block(""), element, element)
     return Placed(Block("", list_item=True) if tag == "li" else outer.block, element, outer.cell)
+
+
+def table_grid(table: Element) -> dict[Element, list[Cell]]:
+    """The cells of each `<tr>`, with a merged cell in every place that it covers."""
+    rows = table.xpath("tr | thead/tr | tbody/tr | tfoot/tr")
+    cells = [[_cell(cell) for cell in row if cell.tag in {"td", "th"}] for row in rows]
+    return dict(zip(rows, spread(cells), strict=True))
+
+
+def _row_blocks(table: Element) -> Iterator[tuple[Element, Block]]:
+    is_layout = table.get("role") == "presentation" or table.find(".//table") is not None
+    if is_layout:
+        return
+    grid, caption = table_grid(table), _caption(table)
+    for row, text in zip(grid, row_sentences(list(grid.values())), strict=True):
+        if text:
+            yield row, Block(text, table_row=True, caption=caption)
+
+
+def _cell(cell: Element) -> Cell:
+    def span(name: str) -> int:
+        stated = cell.get(name, "").strip()[:6]
+        return max(int(stated), 1) if stated.isdecimal() else 1
+
+    text = _line_of(cell)
+    is_marked = cell.tag == "th" or cell.getparent().getparent().tag == "thead"
+    bold = "".join(part.text_content() for part in cell.iter("b", "strong"))
+    is_bold = "".join(tidy(bold).split()) == "".join(text.split())
+    return Cell(text, is_marked or is_bold, span("colspan"), span("rowspan"))
+
+
+def _line_of(element: Element) -> str:
+    pieces = []
+    for event, inner in etree.iterwalk(element, events=("start", "end")):
+        pieces.append(" " * (inner.tag in BLOCK_TAGS or inner.tag == "br"))
+        if event == "start" or inner is not element:
+            pieces.append((inner.text if event == "start" else inner.tail) or "")
+    return tidy("".join(pieces))
+
+
+def _caption(table: Element) -> str | None:
+    """Its own, or else a paragraph such as "Table 2: Staff" next to it."""
+    if own := table.xpath("caption | parent::figure/figcaption"):
+        return _line_of(own[0]) or None
+    above, below = table.getprevious(), table.getnext()
+    ends_another = above is not None and getattr(above.getprevious(), "tag", "") == "table"
+    for beside in (below, above) if ends_another else (above, below):
+        if beside is not None and beside.tag in {"p", "figcaption"}:
+            text = _line_of(beside)
+            if is_caption(text):
+                return text
+    return None

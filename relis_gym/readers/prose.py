@@ -14,16 +14,32 @@ from relis_gym.text.words import count_words
 
 # Stands where something was taken out of a sentence, so that no space is left before a comma.
 GAP = "\u2060"
+BLACKED_OUT = "█"
 SENTENCE_END = re.compile(r"[.!?。！？؟।…][\"”’»')\]]*$")
 
 _SPACE_BEFORE_STOP = re.compile(rf" {GAP}(?:{GAP}| {GAP})*+(?=[.,;:!?)])")
+_BLACK_BAR = re.compile(f"{BLACKED_OUT}(?: ?{BLACKED_OUT})+")
 _INVISIBLE = re.compile(f"[\xad\u200b\ufeff{GAP}]")
 _INNER_SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]|。")
 _TYPED_BULLET = re.compile(
-    r"[-–*•◦▪‣·●○■➢\uf0a7\uf0b7] |[•◦▪●\uf0a7\uf0b7]" rf"|\(?\d{{1,2}}[.)] (?!{SURELY_MONTH})"
+    r"[-–*•◦▪‣·●○■➢⚫◼⮚❖\uf0a7\uf0b7] |[•◦▪●\uf0a7\uf0b7]" rf"|\(?\d{{1,2}}[.)] (?!{SURELY_MONTH})"
 )
 _ISO_DATE = re.compile(r"\s*(?:D:)?(\d{4})([-/]?)(\d\d)\2(\d\d)")
 _CODE = re.compile(r"[={}#]|\w\(|^\$ ")
+# What programs write where nobody gave a title or a name.
+_PLACEHOLDER = re.compile(
+    r"[(\[<]?(?:anonymous|unspecified|none|null|n/a|(?:no |document |insert )?title"
+    r"|unknown|(?:unknown )?author"
+    r"|(?:untitled|new|blank|word|pdf|powerpoint)?[ _-]?(?:document|presentation|untitled|slide)"
+    r"|book(?= ?\d)|sheet(?= ?\d)|layout(?= ?\d)|scan(?:ned (?:document|image))?|img|print"
+    r"|(?:microsoft office |windows )?user|admin(?:istrator)?|python-docx|dokument|präsentation"
+    r"|powerpoint-präsentation|présentation powerpoint|presentación de powerpoint|unbenannt"
+    r"|ohne titel|sans (?:titre|nom)|sin título|senza titolo|无标题|無題)[ _\d-]*[)\]>]?"
+    r"|about:\w+|data:\w+/.*|(?:blob:)?\w+://\S+|[a-z]:\\.*|microsoft \w+ - .*"
+    r"|.*\.(?:docx?|pptx?|xlsx?|od[pst]|rtf|pdf|txt|html?|dvi|tex|indd|qxd|tiff?|jpe?g|png)"
+    r"|[\W_]*|[\da-f-]{20,}",
+    re.I,
+)
 _FEWEST_WORDS = 5
 _FEWEST_WITHOUT_STOP = 8
 _LONGEST_HEADING = 15  # words, if it ends in a full stop
@@ -37,6 +53,9 @@ class Block(NamedTuple):
     page_breaks: tuple[int, ...] = ()  # where in `text` further pages begin
     speaker: str | None = None
     time: str | None = None
+    table_row: bool = False
+    caption: str | None = None  # of a row's table
+    recognised: bool = False
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -62,7 +81,8 @@ def reads_as_prose(text: str) -> bool:
 
 
 def prose_size(blocks: Iterable[Block]) -> int:
-    return sum(len(block.text) for block in blocks if not block.heading and is_prose(block.text))
+    paragraphs = (block.text for block in blocks if not (block.heading or block.table_row))
+    return sum(map(len, filter(is_prose, paragraphs)))
 
 
 def without_soft_hyphens(text: str) -> str:
@@ -74,6 +94,9 @@ def tidy(text: str) -> str:
     text = " ".join(text.split())
     if text.isascii():
         return text
+    # PDFium and RTF give a character beyond the basic plane as two halves.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = _BLACK_BAR.sub(BLACKED_OUT, text)
     return " ".join(_INVISIBLE.sub("", _SPACE_BEFORE_STOP.sub("", text)).split())
 
 
@@ -91,12 +114,14 @@ def to_document(
     source: str,
     *,
     title: str | None = None,
+    author: str | None = None,
     paged: bool = False,
     **about: Any,
 ) -> Document:
     """Paragraphs with a blank line between them. An opening heading is the title, else `title`."""
     listed = [block for block in map(_tidied, blocks) if block.text or block.heading]
     opening = next((block for block in listed if block.text), Block(""))
+    title = unless_placeholder(title)
     if opening.heading == 1 or (opening.heading and not title):
         title = opening.text
     paragraphs: list[str] = []
@@ -107,12 +132,19 @@ def to_document(
         if block.heading:
             heading = block.text or None
             continue
-        bullet = _TYPED_BULLET.match(block.text)
+        bullet = None if block.table_row else _TYPED_BULLET.match(block.text)
         text = block.text[bullet.end() :] if bullet else block.text
         passage = Passage(
-            offset, heading, block.list_item or bool(bullet), block.speaker, block.time
+            offset,
+            block.caption or heading,
+            block.list_item or bool(bullet),
+            block.speaker,
+            block.time,
+            block.table_row,
+            block.recognised,
         )
-        if not passages or passage.list_item or passage[1:] != passages[-1][1:]:
+        is_single = passage.list_item or passage.table_row
+        if not passages or is_single or passage[1:] != passages[-1][1:]:
             passages.append(passage)
         if paged:
             page_starts += [offset] * (block.page + 1 - len(page_starts))
@@ -124,10 +156,16 @@ def to_document(
         whole,
         source,
         tuple(page_starts),
-        title=tidy(title or "") or None,
+        title=title or None,
+        author=unless_placeholder(author),
         passages=with_speakers(passages, whole),
         **about,
     )
+
+
+def unless_placeholder(name: str | None) -> str | None:
+    name = tidy(name or "")
+    return None if _PLACEHOLDER.fullmatch(name) else name
 
 
 def _tidied(block: Block) -> Block:

@@ -1,13 +1,15 @@
 """What a reader of a page sees in its sentences: no hidden, struck-out or annotating text."""
 
 import re
-from collections import defaultdict
 from typing import Any
 
 from lxml import etree
 
+from relis_gym.readers.colours import blank_on
+from relis_gym.readers.css import Look, StyleSheet
 from relis_gym.readers.prose import GAP, word_set
 from relis_gym.readers.raised import as_exponent, bracketed, raised_text
+from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX, as_shown
 
 Element = Any
 
@@ -16,10 +18,14 @@ _NEVER_SHOWN = word_set(
     "script select strike style svg template textarea title video"
 )
 _HIDING_STYLE = re.compile(
-    r"display: *none|visibility: *hidden|mso-hide: *all|font-size: *0(?:px|pt)? *(?:[;!]|$)", re.I
+    r"display: *none|visibility: *hidden|mso-hide: *all"
+    r"|(?<![\w-])(?:opacity: *0(?:\.0*)? *(?:[;!]|$)|(?:left|text-indent): *-\d{4})",
+    re.I,
 )
 _STRIKING_STYLE = re.compile(r"text-decoration[^;]{0,40}line-through", re.I)
-_RAISING_STYLE = re.compile(r"vertical-align: *super", re.I)
+_RAISING_STYLE = re.compile(
+    r"vertical-align: *(?:super|[3-9]\d%)|(?<![\w-])top: *-0?\.[3-6]\d*em", re.I
+)
 _UNSEEN_CLASSES = word_set(
     "footnote-ref footnote-reference footnotes katex-html mw-editsection screen-reader-text "
     "sidenote sr-only visually-hidden visuallyhidden"
@@ -28,20 +34,26 @@ _NOTE_ROLES = frozenset(("doc-endnotes", "doc-footnote", "doc-noteref", "tooltip
 _NOTE_LINK = re.compile(r"\[\w{1,3}\]|[*†‡↩]+\ufe0e?")
 _NOTE_TARGET = re.compile(r"#_?(?:e?d?f[nt]|(?:foot|end)?note|cite_note)", re.I)
 _IMAGE_OF_TEXT = re.compile(r"emoji|math|(?:\b|la)tex\b", re.I)
-_CSS_TOKEN = re.compile(r"([^{}]*+)([{}]|\Z)")
-_SIMPLE_SELECTOR = re.compile(r"(?:span|p|div)?([.#][\w-]+)")
 
 
 def keep_visible(root: Element, *, unhide: bool = False) -> Element:
     """Change the tree in place. With `unhide`, what a script would have revealed stays."""
-    sheet = _style_sheet(root)
+    sheet = StyleSheet(root)
     unseen, raised, formulas = [], [], []
-    walk = etree.iterwalk(root, events=("start",))
-    for _, element in walk:
-        style = _style(element, sheet)
-        is_hidden = element.get("hidden") not in {None, "until-found"} or _HIDING_STYLE.search(
-            style
-        )
+    looks = [sheet.page]
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
+        if event == "end":
+            looks.pop()
+            if looks[-1].changes_text:
+                element.tail = _as_seen(element.tail, looks[-1])
+            continue
+        style = sheet.style(element)
+        looks.append(sheet.look(element, style, looks[-1]))
+        if looks[-1].changes_text:
+            element.text = _as_seen(element.text, looks[-1])
+        has_attribute = element.get("hidden") not in {None, "until-found"}
+        is_hidden = has_attribute or _HIDING_STYLE.search(style)
         if _is_unseen(element, style) or (is_hidden and not unhide):
             unseen.append(element)
             walk.skip_subtree()
@@ -51,6 +63,8 @@ def keep_visible(root: Element, *, unhide: bool = False) -> Element:
             formulas.append(element)
         elif element.tag == "img" and _IMAGE_OF_TEXT.search(element.get("class", "")):
             _replace(element, element.get("alt", ""))
+        elif element.tag == "input" and element.get("type", "").lower() in {"checkbox", "radio"}:
+            _replace(element, EMPTY_BOX if element.get("checked") is None else TICKED_BOX)
     for element in unseen:
         _replace(element, GAP)
     for element in formulas:
@@ -60,10 +74,22 @@ def keep_visible(root: Element, *, unhide: bool = False) -> Element:
     return root
 
 
+def _as_seen(text: str | None, look: Look) -> str | None:
+    if not text or text.isspace():
+        return text
+    if look.is_unseen:
+        return text.replace(text.strip(), blank_on(None if look.is_speck else look.paper))
+    return as_shown(text, look.font)
+
+
 def _replace(element: Element, text: str) -> None:
     # A block that goes must still part the text before it from the text after.
     tag = "div" if element.tag in {"div", "p", "li", "section"} else "span"
+    spans = {name: element.get(name) for name in ("colspan", "rowspan") if element.get(name)}
     element.clear(keep_tail=True)
+    if element.tag in {"td", "th", "tr"}:  # or the cells after it would get the wrong headers
+        element.attrib.update(spans)
+        return
     element.tag, element.text = tag, text
 
 
@@ -76,30 +102,6 @@ def _is_unseen(element: Element, style: str) -> bool:
             return True
     classes = element.get("class", "").split()
     return element.get("role") in _NOTE_ROLES or not _UNSEEN_CLASSES.isdisjoint(classes)
-
-
-def _style_sheet(root: Element) -> dict[str, str]:
-    """The page's own rules for one class or one id, as word processors export them."""
-    sheet: dict[str, str] = defaultdict(str)
-    for style in root.iter("style"):
-        selectors: list[str] = []
-        for text, brace in _CSS_TOKEN.findall(style.text or ""):
-            if brace == "{":
-                selectors.append(text)
-            elif selectors:
-                for selector in selectors.pop().split(","):
-                    simple = _SIMPLE_SELECTOR.fullmatch(selector.strip())
-                    if simple and not selectors:  # a rule within @media may not apply
-                        sheet[simple[1]] = f"{sheet[simple[1]][-500:]};{text}"
-    return dict(sheet)
-
-
-def _style(element: Element, sheet: dict[str, str]) -> str:
-    own = element.get("style", "")
-    if not sheet or "display" in own:
-        return own
-    names = [f".{name}" for name in element.get("class", "").split()] + [f"#{element.get('id')}"]
-    return ";".join([*(sheet[name] for name in names if name in sheet), own])
 
 
 def _raised(element: Element) -> str:

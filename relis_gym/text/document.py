@@ -34,6 +34,7 @@ class Document:
     # In rising order. Without any, the structure is read from the layout of the plain text.
     passages: tuple[Passage, ...] = field(default=(), kw_only=True)
     cells: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)  # a row's other columns
+    text_column: tuple[int, str] = field(default=(0, "text"), kw_only=True)  # its place and name
     # How its sentences are cited.
     part: str | None = field(default=None, kw_only=True)  # of the file, as `sheet=May`
     page_word: str = field(default="page", kw_only=True)

@@ -58,7 +58,7 @@ def _passages(text: str, language: str) -> tuple[Passage, ...]:
 
 def with_speakers(passages: Sequence[Passage], text: str) -> tuple[Passage, ...]:
     """A reader's passages, with the turns that only the text shows. A heading ends a turn."""
-    turns = {turn.label: turn for turn in find_turns(text)}
+    turns = {turn.label: turn for turn in find_turns(without_rows(text, passages))}
     if not turns or any(passage.speaker for passage in passages):
         return tuple(passages)
     given = {passage.start: passage for passage in passages}
@@ -69,6 +69,22 @@ def with_speakers(passages: Sequence[Passage], text: str) -> tuple[Passage, ...]
         speaker, time = (turn.speaker, turn.time) if turn else (None, None)
         merged.append(passage._replace(start=start, speaker=speaker, time=time))
     return tuple(merged)
+
+
+def row_spans(text: str, passages: Sequence[Passage]) -> list[tuple[int, int]]:
+    """The start and end of each row of a table. A row is a paragraph of one line."""
+    starts = [passage.start for passage in passages if passage.table_row]
+    ends = (text.find("\n", start) for start in starts)
+    return [(start, end if end > 0 else len(text)) for start, end in zip(starts, ends, strict=True)]
+
+
+def without_rows(text: str, passages: Sequence[Passage]) -> str:
+    """The text with the rows of tables blanked out, so that the rest keeps its offsets."""
+    pieces, kept_from = [], 0
+    for start, end in row_spans(text, passages):
+        pieces += [text[kept_from:start], " " * (end - start)]
+        kept_from = end
+    return "".join([*pieces, text[kept_from:]])
 
 
 def _headings(text: str) -> Iterator[tuple[int, str]]:

@@ -1,7 +1,10 @@
 import io
 import zipfile
+from pathlib import Path
 
 from relis_gym import Cluster
+
+FILES = Path(__file__).with_name("files")
 
 # Fictional, like every text in these tests.
 MILL = [

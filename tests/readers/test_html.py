@@ -108,3 +108,30 @@ def test_our_own_report_is_no_input(tmp_path, relis, release):
         report = relis("summarize", tmp_path, "--format", "html").out
     (tmp_path / "summary.html").write_text(report, "utf-8")
     assert sentences(tmp_path, strict=True) == MILL
+
+
+@pytest.mark.parametrize(
+    ("head", "style", "is_seen"),
+    [
+        ("", "color:#fff", False),
+        ("", "color: rgb(254, 254, 254)", False),
+        ("", "opacity:0", False),
+        ("", "font-size:1px", False),
+        ("", "position:absolute;left:-9999px", False),
+        ("<style>.x{color:white} th{background:navy}</style>", "", False),
+        ("", "color:white;background:navy", True),
+        ("", "opacity:0.8;margin-left:-1000px", True),
+        ("<style>body > article{background:url(a.png)}</style>", "color:white", True),
+        ("<link rel=stylesheet href=a.css>", "color:white", True),
+    ],
+)
+def test_text_is_left_out_only_if_it_surely_cannot_be_seen(tmp_path, head, style, is_seen):
+    page = f"{head}<article><p>{A}<p>{B} <span class=x style='{style}'>{C}</span></article>"
+    assert sentences(tmp_path / "a.html", page) == [A, B, C][: 2 + is_seen]
+
+
+def test_a_child_may_undo_what_hides_its_parent(tmp_path):
+    page = f"""<article><div style='color:white;font-size:0'>{C}
+    <p style='color:black;font-size:1em'>{A}
+    </p></div><p><input type=checkbox> It is 5 <font face=Symbol>m</font>m wide.<p>{B}"""
+    assert sentences(tmp_path / "a.html", page) == [A, "☐ It is 5 μm wide.", B]

@@ -7,6 +7,7 @@ A, B, C, D = MILL
 
 
 def test_markdown_keeps_only_prose(tmp_path):
+    row = "Not: A cell.; tables: Another."
     linked = STORY[0].replace("café", "[**café**](x)")
     page = f"""---\ntitle: Not this.\n---\n# Nor this heading\n\n{linked}
 
@@ -15,7 +16,7 @@ def test_markdown_keeps_only_prose(tmp_path):
 - {STORY[1]}[^1]
 
 ## References\n\nVale, A. Not a citation.\n\n## Later\n\n{STORY[2]}\n\n[^1]: Not a footnote.\n"""
-    assert sentences(tmp_path / "a.MD", page) == STORY
+    assert sentences(tmp_path / "a.MD", page) == [STORY[0], row, *STORY[1:]]
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,8 @@ def test_a_footer_of_one_chapter_goes_and_numbered_sentences_stay(tmp_path):
     assert sentences(write_pdf(tmp_path / "a.pdf", pages)) == body
 
 
-def test_scanned_and_locked_pdfs_are_named_as_such(tmp_path):
-    with pytest.raises(RelisError, match="scanned"):
+def test_blank_and_locked_pdfs_are_named_as_such(tmp_path):
+    with pytest.raises(RelisError, match="blank"):
         sentences(write_pdf(tmp_path / "a.pdf", [[]]))
     with pytest.raises(RelisError, match="password"):
         sentences(write_pdf(tmp_path / "b.pdf", [STORY], encrypt="secret"))
@@ -250,3 +250,70 @@ from concurrent.futures import ThreadPoolExecutor
 from relis_gym.readers import read_paths
 print(len(set(ThreadPoolExecutor(8).map(lambda _: read_paths([{str(path)!r}])[0], range(80)))))"""
     assert run_python(code) == "1"
+
+
+def test_only_text_that_shows_against_its_ground_is_read(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.setFillColor("navy")
+    canvas.rect(40, 690, 500, 30, stroke=0, fill=1)
+    for y, ink, text in [(700, "white", A), (650, "white", C), (600, "black", B), (550, "red", D)]:
+        canvas.setFillColor(ink)
+        canvas.drawString(50, y, text)
+    canvas.setFillColor("white")
+    canvas.rect(40, 540, 500, 30, stroke=0, fill=1)
+    canvas.setFillColor("black")
+    canvas.drawString(50, 500, "We paid Tarn Holdings in May.")
+    start = 50 + canvas.stringWidth("We paid ")
+    canvas.rect(start - 1, 496, canvas.stringWidth("Tarn Holdings") + 2, 15, stroke=0, fill=1)
+    canvas.setFontSize(1)
+    canvas.drawString(50, 450, C)
+    canvas.setFontSize(12)
+    canvas.setFillAlpha(0)
+    canvas.drawString(50, 400, D)
+    canvas.save()
+    assert sentences(tmp_path / "a.pdf") == [A, B, "We paid █ in May."]
+
+
+def test_a_form_is_read_with_its_answers(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    for y, label in [(700, "What happened?"), (600, "The mill is safe."), (560, "It is insured.")]:
+        canvas.drawString(70, y, label)
+    form = canvas.acroForm
+    form.checkbox(x=50, y=598, size=12)
+    form.checkbox(x=50, y=558, size=12, checked=True)
+    form.textfield(value=A, x=70, y=640, width=400, height=50, fieldFlags="multiline", maxlen=0)
+    form.textfield(value=B, x=70, y=500, annotationFlags="hidden")
+    canvas.save()
+    ticks = ["☐ The mill is safe.", "☒ It is insured."]
+    assert sentences(tmp_path / "a.pdf") == ["What happened?", A, *ticks]
+
+
+@pytest.mark.parametrize("slope", [0.012, -0.03])
+def test_a_tilted_text_layer_has_no_exponents(tmp_path, slope):
+    canvas, text = Canvas(str(tmp_path / "a.pdf")), f"{A} It had sold 640 sacks at a rate of 12."
+    for row, line in enumerate(textwrap.wrap(text, 80)):
+        x = 50
+        for word in line.split():
+            canvas.drawString(x, 700 - 15 * row + slope * x, f"{word} ", mode=3)
+            x += canvas.stringWidth(f"{word} ")
+    canvas.save()
+    (document,) = read(tmp_path / "a.pdf").documents
+    assert document.text == text
+    assert document.passage_at(0).recognised
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("(anonymous)", "about:blank", "Untitled document", "Microsoft Word - Document1"),
+        *("PowerPoint Presentation", "minutes_v2.docx", "https://example.org/a", "Scan 0012"),
+    ],
+)
+def test_a_placeholder_is_no_title(tmp_path, title):
+    for stated, expected in [(title, None), ("Untitled works of 1920", "Untitled works of 1920")]:
+        canvas = Canvas(str(tmp_path / "a.pdf"))
+        canvas.setTitle(stated)
+        canvas.drawString(50, 700, A)
+        canvas.save()
+        (document,) = read(tmp_path / "a.pdf").documents
+        assert (document.title, document.author) == (expected, None)

@@ -174,3 +174,61 @@ def test_much_prose_in_captions_is_reported(tmp_path, caplog):
     body = paragraph(A) + paragraph(B, settings='<w:pStyle w:val="Caption"/>')
     assert sentences(tmp_path / "a.docx", word_file(body)) == [A]
     assert "left out 49% of the prose" in caplog.text
+
+
+def field(instruction, *content):
+    def mark(kind):
+        return f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>'
+
+    opening = (
+        f"{mark('begin')}<w:r><w:instrText>{instruction}</w:instrText></w:r>{mark('separate')}"
+    )
+    return (opening, *content), mark("end")
+
+
+WHITE = '<w:color w:val="FFFFFF"/>'
+NAVY = '<w:shd w:val="clear" w:fill="000080"/>'
+CHECK_BOX = '<checkbox xmlns="http://schemas.microsoft.com/office/word/2010/wordml"/>'
+
+
+@pytest.mark.parametrize(
+    ("pieces", "shown"),
+    [
+        ([control(run("☐"), CHECK_BOX), " It passed."], "☐ It passed."),
+        (['<w:r><w:sym w:font="Wingdings" w:char="F0A8"/></w:r>', " It passed."], "☐ It passed."),
+        ([run("þ", '<w:rFonts w:ascii="Wingdings"/>'), " It passed."], "☑ It passed."),
+        (["Take 5 ", run("m", '<w:rFonts w:ascii="Symbol"/>'), "g."], "Take 5 μg."),
+        (["Take ", run("\uf0b3", '<w:rFonts w:ascii="Symbol"/>'), " 5."], "Take ≥ 5."),
+        (["Take 10", run("4", '<w:position w:val="8"/>'), " g."], "Take 10⁴ g."),
+        (["It ", run("never ", WHITE), "passed."], "It passed."),
+        (["It ", run("never ", '<w:sz w:val="2"/>'), "passed."], "It passed."),
+        (["It ", run("never ", WHITE + NAVY), "passed."], "It never passed."),
+        (["We paid ", run("Tarn", '<w:highlight w:val="black"/>'), " once."], "We paid █ once."),
+    ],
+    ids=range(10),
+)
+def test_boxes_signs_and_colours(tmp_path, pieces, shown):
+    assert sentences(tmp_path / "a.docx", word_file(paragraph(*pieces))) == [shown]
+
+
+def test_white_text_on_a_shaded_ground_is_read(tmp_path):
+    cell = f"<w:tc><w:tcPr>{NAVY}</w:tcPr>{paragraph(run(B, WHITE))}</w:tc>"
+    table = f"<w:tbl><w:tr>{cell}</w:tr></w:tbl>"
+    body = paragraph(run(A, WHITE), settings=NAVY) + table + paragraph(run(C, WHITE))
+    assert sentences(tmp_path / "a.docx", word_file(body)) == [A, B]
+
+
+def test_a_table_of_contents_is_no_prose(tmp_path):
+    opening, end = field(' TOC \\o "1-3" ', C)
+    leader = '<w:tabs><w:tab w:val="right" w:leader="dot" w:pos="8000"/></w:tabs>'
+    gallery = '<w:docPartObj><w:docPartGallery w:val="Table of Contents"/></w:docPartObj>'
+    reference, reference_end = field("REF a", A)
+    body = (
+        paragraph(*opening)
+        + paragraph(D, end)
+        + paragraph(*reference, reference_end)
+        + paragraph(C, "<w:r><w:tab/></w:r>", "12", settings=leader)
+        + control(paragraph(D), gallery)
+        + paragraph(B)
+    )
+    assert sentences(tmp_path / "a.docx", word_file(body)) == [A, B]

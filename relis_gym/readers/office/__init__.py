@@ -1,4 +1,4 @@
-"""What Word, PowerPoint and Excel files share: a zip archive of XML parts."""
+"""What the files of Office, OpenDocument and EPUB share: a zip archive of XML parts."""
 
 import re
 import zipfile
@@ -9,6 +9,7 @@ from typing import Any
 
 from lxml import etree
 
+from relis_gym.readers.colours import Colour, colour
 from relis_gym.readers.kinds import READERS, refuse_unsupported
 from relis_gym.readers.prose import iso_date
 from relis_gym.readers.raised import as_exponent, bracketed
@@ -22,6 +23,7 @@ Element = Any
 OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 
+_XML_PARTS = (".xml", ".rels", ".bin")
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _SUFFIX_OF_PART = {"word/": ".docx", "ppt/": ".pptx", "xl/": ".xlsx"}
 _SUFFIX_OF_MIME_TYPE = {
@@ -54,12 +56,12 @@ def damage_named(kind: str) -> Iterator[None]:
         raise RelisError(f"it is damaged, or not {kind}") from error
 
 
-def unpack(data: bytes, old_suffix: str) -> dict[str, bytes]:
+def unpack(data: bytes, old_suffix: str, kinds: tuple[str, ...] = _XML_PARTS) -> dict[str, bytes]:
     """Each part, with pictures emptied and Strict namespaces turned into the usual ones."""
     if data.startswith(OLE_MAGIC):
         raise RelisError(f"it is locked with a password, or in the old {old_suffix} format")
     with zipfile.ZipFile(BytesIO(data)) as archive:
-        wanted = [e for e in archive.infolist() if e.filename.endswith((".xml", ".rels", ".bin"))]
+        wanted = [e for e in archive.infolist() if e.filename.lower().endswith(kinds)]
         UNPACKED_SIZE.check(sum(entry.file_size for entry in wanted))
         parts = dict.fromkeys(archive.namelist(), b"")
         for entry in wanted:
@@ -89,6 +91,15 @@ def properties(parts: dict[str, bytes]) -> dict[str, Any]:
         "title": core.findtext("{*}title"),
         "author": core.findtext("{*}creator") or None,
         "date": iso_date(core.findtext("{*}modified") or core.findtext("{*}created")),
+    }
+
+
+def theme_colours(theme: bytes) -> dict[str, Colour | None]:
+    """By their names, such as `lt1` and `accent2`."""
+    entries = parse_part(theme or b"<none/>").iterfind(".//{*}clrScheme/*/*")
+    return {
+        etree.QName(entry.getparent()).localname: colour(entry.get("lastClr") or entry.get("val"))
+        for entry in entries
     }
 
 

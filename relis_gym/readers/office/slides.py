@@ -1,6 +1,7 @@
 """PowerPoint: each slide's text from top to bottom, then its notes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from pptx.enum.shapes import PP_PLACEHOLDER
@@ -8,13 +9,16 @@ from pptx.package import Package
 from pptx.shapes.group import GroupShape
 
 from relis_gym.readers import office
+from relis_gym.readers.colours import SMALLEST_PRINT, blends_in
 from relis_gym.readers.office import MATH, Element
-from relis_gym.readers.prose import GAP, Block, is_wordy, to_document
+from relis_gym.readers.office.slide_colours import A, SlideColours
+from relis_gym.readers.prose import GAP, Block, is_wordy, tidy, to_document
 from relis_gym.readers.raised import raised_text
 from relis_gym.readers.source import Source
+from relis_gym.readers.symbols import as_shown
+from relis_gym.readers.table_rows import Cell, row_sentences, spread
 from relis_gym.text.document import Document
 
-_A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _DIAGRAM = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}"
 _DIAGRAM_DATA = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}dm"
 _FURNITURE = {
@@ -23,6 +27,8 @@ _FURNITURE = {
     PP_PLACEHOLDER.HEADER,
     PP_PLACEHOLDER.SLIDE_NUMBER,
 }
+_ON = {"1", "true"}
+_PRIVATE_USE = "\ue000"
 
 
 def read(source: Source) -> list[Document]:
@@ -34,50 +40,107 @@ def read(source: Source) -> list[Document]:
             block._replace(page=number)
             for number, slide in enumerate(deck.slides)
             if slide.element.get("show") not in {"0", "false"}
-            for block in _slide_blocks(slide)
+            for block in _slide_blocks(slide, deck)
         ]
         about = office.properties(parts)
     return [to_document(found, source.name, paged=True, page_word="slide", **about)]
 
 
-def _slide_blocks(slide: Any) -> Iterator[Block]:
-    title = slide.shapes.title
+def _slide_blocks(slide: Any, deck: Any) -> Iterator[Block]:
+    _choose_alternatives(slide.element)
+    title, colours = slide.shapes.title, SlideColours(slide)
     yield Block("" if title is None else " ".join(_paragraphs(title.element)), heading=1)
-    for shape in _in_reading_order(slide.shapes):
+    for shape in _in_reading_order(shape for shape in slide.shapes if _is_on_slide(shape, deck)):
         if shape == title or (shape.is_placeholder and shape.placeholder_format.type in _FURNITURE):
             continue
         if getattr(shape, "has_table", False):
-            cells = (list(_paragraphs(cell)) for cell in shape.element.iter(f"{_A}tc"))
-            yield from (Block(text) for cell in cells if any(map(is_wordy, cell)) for text in cell)
+            yield from _table_blocks(shape.element)
             continue
         # With a bullet or without, a point on a slide needs no full stop.
-        yield from (Block(text, list_item=True) for text in _paragraphs(shape.element))
+        points = _paragraphs(shape.element, partial(_blends_in, colours, shape))
+        yield from (Block(text, list_item=True) for text in points)
         for link in shape.element.iter(f"{_DIAGRAM}relIds"):  # SmartArt
             diagram = office.parse_part(slide.part.related_part(link.get(_DIAGRAM_DATA)).blob)
             yield from (Block(text, list_item=True) for text in _paragraphs(diagram))
-    if slide.has_notes_slide and (notes := slide.notes_slide.notes_placeholder) is not None:
-        yield from map(Block, _paragraphs(notes.element))
+    if slide.has_notes_slide:
+        _choose_alternatives(slide.notes_slide.element)
+        if (notes := slide.notes_slide.notes_placeholder) is not None:
+            yield from map(Block, _paragraphs(notes.element))
+
+
+def _choose_alternatives(slide: Element) -> None:
+    """A shape with an equation is saved twice: as text, and as a picture for older programs."""
+    for both in list(slide.iter("{*}AlternateContent")):
+        for form in both:
+            if form.find(f".//{A}p") is not None:
+                for shape in list(form):
+                    both.addprevious(shape)
+                both.getparent().remove(both)
+                break
+
+
+def _is_on_slide(shape: Any, deck: Any) -> bool:
+    if None in (shape.left, shape.top, shape.width, shape.height, deck.slide_width):
+        return True
+    is_level = -shape.height <= shape.top < deck.slide_height
+    return bool(is_level and -shape.width <= shape.left < deck.slide_width)
 
 
 def _in_reading_order(shapes: Any) -> Iterator[Any]:
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
-        if shape.element.find("./*/{*}cNvPr").get("hidden") not in {"1", "true"}:
+        if shape.element.find("./*/{*}cNvPr").get("hidden") not in _ON:
             yield from _in_reading_order(shape.shapes) if isinstance(shape, GroupShape) else [shape]
 
 
-def _paragraphs(element: Element) -> Iterator[str]:
-    for paragraph in element.iter(f"{_A}p"):
+def _table_blocks(table: Element) -> Iterator[Block]:
+    rows = [[cell for cell in row.tc_lst if not cell.is_spanned] for row in table.iter(f"{A}tr")]
+    grid = spread([list(map(_cell, row)) for row in rows])
+    for sentence, row in zip(row_sentences(grid), rows, strict=True):
+        yield Block(sentence, table_row=True)
+        for paragraphs in (list(_paragraphs(cell)) for cell in row):
+            if any(map(is_wordy, paragraphs)):
+                yield from map(Block, paragraphs)
+
+
+def _cell(cell: Element) -> Cell:
+    is_bold = all(run.find(f"{A}rPr[@b='1']") is not None for run in cell.iter(f"{A}r"))
+    return Cell(tidy(" ".join(_paragraphs(cell))), is_bold, cell.gridSpan, cell.rowSpan)
+
+
+def _blends_in(colours: SlideColours, shape: Any, fill: Element) -> bool:
+    ink = colours.of_fill(fill)
+    return ink is not None and blends_in(ink, colours.behind(shape))
+
+
+def _paragraphs(
+    element: Element, is_unseen: Callable[[Element], bool] = lambda fill: False
+) -> Iterator[str]:
+    for paragraph in element.iter(f"{A}p"):
         pieces = [""]
         for run in paragraph:
-            text, settings = run.findtext(f"{_A}t") or "", run.find(f"{_A}rPr")
+            text, settings = _run_text(run), run.find(f"{A}rPr")
             style = {} if settings is None else settings.attrib
-            if run.tag == f"{_A}br":
+            fill = run.find(f"{A}rPr/{A}solidFill")
+            if run.tag == f"{A}br":
                 text = " "
             elif (formula := next(run.iter(f"{MATH}oMath"), None)) is not None:
                 text = office.formula(formula)
-            elif style.get("strike", "noStrike") != "noStrike":
+            elif (
+                style.get("strike", "noStrike") != "noStrike"
+                or float(style.get("sz", "inf")) <= 100 * SMALLEST_PRINT
+                or (fill is not None and text.strip() and is_unseen(fill))
+            ):
                 text = GAP
             elif float(style.get("baseline", "0").rstrip("%")) > 0:
                 text = raised_text(pieces[-1], text)
             pieces += [text] if text else []
         yield "".join(pieces)
+
+
+def _run_text(run: Element) -> str:
+    """A run has one font for its letters, and another for the signs of private use."""
+    text = run.findtext(f"{A}t") or ""
+    letters, signs = (run.find(f"{A}rPr/{A}{kind}") for kind in ("latin", "sym"))
+    if signs is not None:
+        text = "".join(as_shown(c, signs.get("typeface")) if c >= _PRIVATE_USE else c for c in text)
+    return text if letters is None else as_shown(text, letters.get("typeface"))

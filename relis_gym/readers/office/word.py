@@ -1,6 +1,7 @@
 """Word documents, through Mammoth's HTML. What Mammoth would misread is rewritten beforehand."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import mammoth
@@ -9,14 +10,15 @@ from lxml import etree
 from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office import MATH, Element
+from relis_gym.readers.office.word_styles import NAMESPACES, Styles, W, value
 from relis_gym.readers.prose import GAP, reads_as_prose, to_document
 from relis_gym.readers.source import Source
+from relis_gym.readers.symbols import EMPTY_BOX, as_shown
+from relis_gym.readers.table_rows import is_caption
 from relis_gym.readers.turns import with_named_turns
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
 
-_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-_W = f"{{{_NAMESPACE}}}"
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
 _HEADING = re.compile(r"heading (\d)|(sub)?title", re.I)
 _NOT_PROSE = re.compile(r"\b(?:bibliography|caption|code|macro|preformatted)\b|^toc", re.I)
@@ -25,10 +27,19 @@ _UNSEEN = (
     "//w:del[not(parent::w:rPr or parent::w:trPr)] | //w:moveFrom | //w:rt | //w:rPrChange"
     " | //w:pPrChange | //w:sdt[w:sdtPr/w:showingPlcHdr] | //w:commentReference"
     " | //w:footnoteReference | //w:endnoteReference | //*[local-name() = 'Fallback'][.//w:pict]"
+    " | //w:sdt[w:sdtPr//w:docPartGallery/@w:val = 'Table of Contents']"
+    " | //w:fldSimple[starts-with(normalize-space(@w:instr), 'TOC')]"
 )
 _WRAPPERS = ("customXml", "fldSimple", "moveTo", "ruby", "rubyBase", "dir", "bdo")
-_OFF = {"0", "false", "off"}
-_STYLE_MAP = "\n".join(f"p.Level{level} => h{level}:fresh" for level in range(1, 7))
+_CONTENTS_FIELD = re.compile(r"\s*(?:TOC|TOA|INDEX)\b")
+_WITH_PAGE_TAB = (
+    "//w:p[w:pPr/w:tabs/w:tab[@w:leader != 'none' or @w:val = 'right'] or w:r/w:ptab]"
+    "[not(ancestor::w:tc)]"
+)
+_PAGE_NUMBER = re.compile(r"\s*(?:\d{1,3}|[ivx]{1,5})\s*")
+_STYLE_MAP = "\n".join(
+    [*(f"p.Level{n} => h{n}:fresh" for n in range(1, 7)), "p.TableCaption => figcaption:fresh"]
+)
 
 
 def read(source: Source) -> list[Document]:
@@ -36,8 +47,8 @@ def read(source: Source) -> list[Document]:
         parts = office.unpack(source.data, ".doc")
         main = next(filter(_MAIN_PART.fullmatch, parts))
         body = office.parse_part(parts[main])
-        apart = _rewrite(body, _Styles(parts.get("word/styles.xml")))
-        if body.find(f".//{_W}altChunk") is not None:
+        apart = _rewrite(body, Styles(parts, body))
+        if body.find(f".//{W}altChunk") is not None:
             source.warn(f"{source.name} embeds other files, which are left out; save it from Word")
         about = office.properties(parts)
         parts[main] = etree.tostring(body)
@@ -45,99 +56,120 @@ def read(source: Source) -> list[Document]:
             office.repack(parts), style_map=_STYLE_MAP, include_embedded_style_map=False
         ).value
         notes = (parts.get(f"word/{kind}.xml") or b"<none/>" for kind in ("footnotes", "endnotes"))
-        noted = sum(len(text) for n in notes for text in office.parse_part(n).itertext(f"{_W}t"))
+        noted = sum(len(text) for n in notes for text in office.parse_part(n).itertext(f"{W}t"))
     found = with_named_turns(blocks(keep_visible(parse(page))))
     document = to_document(found, source.name, **about)
     source.warn_of_loss(len(document.text), noted + apart, "footnotes, captions and code")
     return [document]
 
 
-class _Styles:
-    def __init__(self, part: bytes | None) -> None:
-        styles = office.parse_part(part or b"<none/>").iter(f"{_W}style")
-        self._by_id = {style.get(f"{_W}styleId"): style for style in styles}
-        self._inherited: dict[tuple[str | None, str], str | None] = {}
-
-    def setting(self, element: Element, name: str) -> str | None:
-        """A paragraph's or a run's own setting, or else that of its style."""
-        kind = "p" if element.tag == f"{_W}p" else "r"
-        path = f"{_W}{kind}Pr/{_W}{name}"
-        own = _value(element, path)
-        style = _value(element, f"{_W}{kind}Pr/{_W}{kind}Style")
-        return own if own is not None else self.of_style(style, path)
-
-    def of_style(self, style_id: str | None, path: str) -> str | None:
-        if (key := (style_id, path)) not in self._inherited:
-            self._inherited[key] = None  # styles may be based on each other
-            if (style := self._by_id.get(style_id)) is not None:
-                based_on = _value(style, f"{_W}basedOn")
-                self._inherited[key] = _value(style, path) or self.of_style(based_on, path)
-        return self._inherited[key]
-
-
-def _value(element: Element, path: str) -> str | None:
-    found = element.find(path)
-    return None if found is None else found.get(f"{_W}val", "on")
-
-
-def _rewrite(body: Element, styles: _Styles) -> int:
+def _rewrite(body: Element, styles: Styles) -> int:
     """Returns the size of the prose that is left out for its style."""
-    for mark in body.xpath("//w:pPr/w:rPr/w:moveFrom", namespaces={"w": _NAMESPACE}):
-        mark.tag = f"{_W}del"
-    for element in body.xpath(_UNSEEN, namespaces={"w": _NAMESPACE}):
-        if element.tag == f"{_W}del" and element.getparent().tag == f"{_W}p":
+    for mark in body.xpath("//w:pPr/w:rPr/w:moveFrom", namespaces=NAMESPACES):
+        mark.tag = f"{W}del"
+    for element in body.xpath(_UNSEEN, namespaces=NAMESPACES):
+        if element.tag == f"{W}del" and element.getparent().tag == f"{W}p":
             _make_run(element, GAP)
         else:
             element.getparent().remove(element)
-    etree.strip_tags(body, *(f"{_W}{name}" for name in _WRAPPERS))
-    for box in list(body.iter(f"{_W}txbxContent")):
-        anchor = next(box.iterancestors(f"{_W}p"))
+    etree.strip_tags(body, *(f"{W}{name}" for name in _WRAPPERS))
+    _remove_contents(body)
+    for run in list(body.iter(f"{W}r")):  # while text boxes still stand on their own paper
+        _rewrite_run(run, styles)
+    for box in list(body.iter(f"{W}txbxContent")):
+        anchor = next(box.iterancestors(f"{W}p"))
         for block in reversed(box):
             anchor.addnext(block)
-    etree.strip_elements(body, f"{_W}drawing", f"{_W}pict", f"{_W}object", "{*}Choice")
+    etree.strip_elements(body, f"{W}drawing", f"{W}pict", f"{W}object", "{*}Choice")
     for formula in list(body.iter(f"{MATH}oMath")):
         _make_run(formula, office.formula(formula))
     etree.strip_tags(body, f"{MATH}oMathPara")
-    for space in body.iter(f"{_W}br", f"{_W}cr", f"{_W}ptab"):
-        space.tag = f"{_W}br"
+    for space in body.iter(f"{W}br", f"{W}cr", f"{W}ptab"):
+        space.tag = f"{W}br"
         space.attrib.clear()
-    return sum(_rewrite_paragraph(paragraph, styles) for paragraph in body.iter(f"{_W}p"))
+    return sum(_rewrite_paragraph(paragraph, styles) for paragraph in body.iter(f"{W}p"))
 
 
-def _rewrite_paragraph(paragraph: Element, styles: _Styles) -> int:
-    style_id = _value(paragraph, f"{_W}pPr/{_W}pStyle")
-    name = styles.of_style(style_id, f"{_W}name") or style_id or ""
-    is_apart = _NOT_PROSE.search(name) is not None
-    text = "".join(paragraph.itertext(f"{_W}t")) if is_apart else ""
-    if _TYPEWRITTEN.search(name) and reads_as_prose(text):  # pasted mail gets such a style too
-        is_apart = False
-    for run in list(paragraph.iter(f"{_W}r")):
-        for effect in ("vanish", "strike", "dstrike"):
-            setting = styles.setting(run, effect) or styles.of_style(
-                style_id, f"{_W}rPr/{_W}{effect}"
-            )
-            if setting not in {None, *_OFF}:
-                _make_run(run, GAP)
-        run_style = _value(run, f"{_W}rPr/{_W}rStyle")
-        if is_apart or run_style == "PlaceholderText":
-            _make_run(run, GAP)
-        elif run_style and styles.setting(run, "vertAlign") == "superscript":
-            etree.SubElement(run.find(f"{_W}rPr"), f"{_W}vertAlign", {f"{_W}val": "superscript"})
-    outline = styles.setting(paragraph, "outlineLvl") or ""
+def _remove_contents(body: Element) -> None:
+    """Tables of contents and indexes, be they fields or typed by hand."""
+    instructions: list[str] = []  # of the fields that are open
+    listed = []
+    for element in body.iter(f"{W}fldChar", f"{W}instrText", f"{W}t"):
+        mark = element.get(f"{W}fldCharType")
+        if mark == "begin":
+            instructions.append("")
+        elif not instructions:
+            continue
+        elif mark == "end":
+            instructions.pop()
+            if not instructions:  # a field that never ends hides nothing
+                _blank(listed)
+                listed = []
+        elif element.tag == f"{W}instrText":
+            instructions[-1] += element.text or ""
+        elif element.tag == f"{W}t" and _CONTENTS_FIELD.match(instructions[0]):
+            listed.append(element)
+    for paragraph in body.xpath(_WITH_PAGE_TAB, namespaces=NAMESPACES):
+        pieces = paragraph.xpath(".//w:r/w:t | .//w:r/w:tab | .//w:r/w:ptab", namespaces=NAMESPACES)
+        line = "".join(piece.text or "" if piece.tag == f"{W}t" else "\t" for piece in pieces)
+        if _PAGE_NUMBER.fullmatch(line.rpartition("\t")[2]):
+            _blank(paragraph.iter(f"{W}t"))
+
+
+def _blank(texts: Iterable[Element]) -> None:
+    for text in texts:
+        text.text = GAP
+
+
+def _rewrite_run(run: Element, styles: Styles) -> None:
+    for sign in list(run.iterchildren(f"{W}sym")):
+        sign.tag = f"{W}t"
+        sign.text = as_shown(chr(int(sign.get(f"{W}char", "20"), 16)), sign.get(f"{W}font"))
+    if run.find(f"{W}t") is None:
+        return
+    if stand_in := styles.stand_in(run):
+        _make_run(run, stand_in)
+        return
+    font = styles.of_run(run, "rFonts", "ascii")
+    for text in run.iterchildren(f"{W}t"):
+        text.text = as_shown(text.text or "", font)
+    if run.find(f"{W}rPr") is not None and styles.is_raised(run):
+        etree.SubElement(run.find(f"{W}rPr"), f"{W}vertAlign", {f"{W}val": "superscript"})
+
+
+def _rewrite_paragraph(paragraph: Element, styles: Styles) -> int:
+    style_id = value(paragraph, "pPr/pStyle")
+    name = styles.of_style(style_id, "name") or style_id or ""
+    if _NOT_PROSE.search(name):
+        text = "".join(paragraph.itertext(f"{W}t"))
+        # Pasted mail gets a typewriter's style too.
+        if not (_TYPEWRITTEN.search(name) and reads_as_prose(text)):
+            if is_caption(text):
+                _restyle(paragraph, "TableCaption")
+            else:
+                _blank(paragraph.iter(f"{W}t"))
+            return len(text) if reads_as_prose(text) else 0
+    if styles.bullet(paragraph) == EMPTY_BOX and (first := paragraph.find(f".//{W}t")) is not None:
+        first.text = f"{EMPTY_BOX} {first.text or ''}"
+    outline = styles.of_paragraph(paragraph, "outlineLvl") or ""
     level = int(outline) + 1 if outline in set("012345678") else 0
     if heading := _HEADING.fullmatch(name):
         level = level or int(heading[1] or (2 if heading[2] else 1))
     if level:
-        settings = paragraph.find(f"{_W}pPr")
-        etree.strip_elements(settings, f"{_W}pStyle", f"{_W}numPr")
-        etree.SubElement(settings, f"{_W}pStyle", {f"{_W}val": f"Level{min(level, 6)}"})
-    return len(text) if is_apart and reads_as_prose(text) else 0
+        _restyle(paragraph, f"Level{min(level, 6)}")
+    return 0
+
+
+def _restyle(paragraph: Element, style_id: str) -> None:
+    settings = paragraph.find(f"{W}pPr")
+    etree.strip_elements(settings, f"{W}pStyle", f"{W}numPr")
+    etree.SubElement(settings, f"{W}pStyle", {f"{W}val": style_id})
 
 
 def _make_run(element: Any, text: str) -> None:
     """Turn the element into a run of this text. The marks of fields stay, as they come in pairs."""
-    field_marks = list(element.iter(f"{_W}fldChar"))
+    field_marks = list(element.iter(f"{W}fldChar"))
     element.clear()
-    element.tag = f"{_W}r"
+    element.tag = f"{W}r"
     element.extend(field_marks)
-    etree.SubElement(element, f"{_W}t").text = text
+    etree.SubElement(element, f"{W}t").text = text

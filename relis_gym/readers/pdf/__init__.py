@@ -1,14 +1,17 @@
 """The running text of a PDF, mended across lines, columns and pages."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from itertools import pairwise
 
-from relis_gym.readers.pdf.characters import read_pages
 from relis_gym.readers.pdf.furniture import without_furniture
 from relis_gym.readers.pdf.hyphens import Hyphens
 from relis_gym.readers.pdf.layout import Line, in_reading_order, page_lines
+from relis_gym.readers.pdf.pages import read_pages
 from relis_gym.readers.pdf.paragraphs import Paragraph, is_finished, paragraphs, rejoined
+from relis_gym.readers.pdf.runs import Run
+from relis_gym.readers.pdf.tables import PlacedRow, take_tables
 from relis_gym.readers.prose import Block, is_prose, iso_date, reads_as_prose, tidy, to_document
 from relis_gym.readers.source import Source
 from relis_gym.support.errors import RelisError
@@ -16,31 +19,46 @@ from relis_gym.text.document import Document
 
 _CAPTION = re.compile(r"(?:Figure|Fig\.|Table|FIGURE|TABLE) [\dIVX]+(?:\.\d+)?(?:[.:]| [–—|-]) ")
 _NOTE_MARK = re.compile(r"[\d*∗†‡§¹²³⁴-⁹]")
-_PLACEHOLDERS = {"", "anonymous", "untitled", "unspecified"}
 _SMALL, _LARGE = 0.92, 1.15  # against the size of the body text
 
 
 def read(source: Source) -> list[Document]:
-    runs, metadata = read_pages(source.data)
+    runs, metadata = read_pages(source)
     if not any(runs):
-        raise RelisError("it has no text layer, so it is probably scanned; run OCR on it first")
-    if blank := [str(number) for number, page in enumerate(runs, 1) if not page]:
-        source.warn(f"{source.name} has no text on page {', '.join(blank)} (blank or scanned)")
+        raise RelisError("it has no text: its pages are blank, or scanned and illegible")
+    title, author = metadata.get("Title"), metadata.get("Author")
+    date = iso_date(metadata.get("CreationDate"))
+    blocks = page_blocks(runs, source)
+    return [to_document(blocks, source.name, paged=True, title=title, author=author, date=date)]
+
+
+def page_blocks(runs: list[list[Run]], source: Source) -> list[Block]:
+    hyphens = Hyphens(run.text for page in runs for run in page)
+    rows = take_tables(runs, hyphens)
     pages = without_furniture([page_lines(page, number) for number, page in enumerate(runs)])
     lines = [line for page in pages for line in in_reading_order(page)]
-    known = {key: text for key, text in metadata.items() if text.lower() not in _PLACEHOLDERS}
-    document = to_document(
-        _blocks(lines, source) if lines else [],
-        source.name,
-        paged=True,
-        title=known.get("Title"),
-        author=known.get("Author"),
-        date=iso_date(known.get("CreationDate")),
-    )
-    return [document]
+    return list(_with_rows(_prose(lines, hyphens, source) if lines else [], rows))
 
 
-def _blocks(lines: list[Line], source: Source) -> list[Block]:
+def _with_rows(prose: list[tuple[Paragraph, Block]], rows: list[PlacedRow]) -> Iterator[Block]:
+    """A row stands before the first paragraph that is below it or leaves its page."""
+    waiting = deque(rows)
+    for paragraph, block in prose:
+        while waiting and _precedes(waiting[0].line, paragraph):
+            yield from waiting.popleft().blocks
+        yield block
+    for row in waiting:
+        yield from row.blocks
+
+
+def _precedes(row: Line, paragraph: Paragraph) -> bool:
+    first, last = paragraph[0], paragraph[-1]
+    if row.page != first.page:
+        return row.page < first.page
+    return last.page > row.page or (first.baseline < row.baseline and first.right > row.left)
+
+
+def _prose(lines: list[Line], hyphens: Hyphens, source: Source) -> list[tuple[Paragraph, Block]]:
     sizes: Counter[float] = Counter()
     for line in lines:
         sizes[line.size] += len(line.text)
@@ -68,8 +86,7 @@ def _blocks(lines: list[Line], source: Source) -> list[Block]:
             prose_kept += size
     source.warn_of_loss(prose_kept, prose_lost, "what looks like footnotes, captions or code")
     headings = {place for place, paragraph in enumerate(kept) if _level(paragraph, body)}
-    hyphens = Hyphens(line.text for line in lines)
-    return [_block(paragraph, body, hyphens) for paragraph in rejoined(kept, headings)]
+    return [(whole, _block(whole, body, hyphens)) for whole in rejoined(kept, headings)]
 
 
 def _footnotes(found: list[Paragraph], body: float) -> set[int]:
@@ -122,8 +139,10 @@ def _block(paragraph: Paragraph, body: float, hyphens: Hyphens) -> Block:
         if following.page > line.page:
             page_breaks.append(len(tidy(text)) + text.endswith(" "))
     text += paragraph[-1].text
-    # PDFium gives a character beyond the basic plane as two halves.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return Block(
-        text, _level(paragraph, body), page=paragraph[0].page, page_breaks=tuple(page_breaks)
+        text,
+        _level(paragraph, body),
+        page=paragraph[0].page,
+        page_breaks=tuple(page_breaks),
+        recognised=any(line.recognised for line in paragraph),
     )

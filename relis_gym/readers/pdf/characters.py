@@ -1,27 +1,20 @@
-"""The characters of a PDF, as PDFium finds them, gathered into runs."""
+"""The characters of a page, as PDFium finds them, and its words."""
 
 import ctypes
 import math
 import re
-import threading
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from relis_gym.readers.prose import GAP
-from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import TEXT_SIZE
+from relis_gym.readers.pdf.runs import Run, Style
+from relis_gym.readers.pdf.unseen import Concealment, is_faint
+from relis_gym.readers.symbols import as_shown
 
-# PDFium keeps global state, so two threads crash it even on different files.
-_PDFIUM = threading.Lock()
-WIDE_GAP = 0.7  # ems
-_THIN_STROKE, _THICKEST_STROKE = 2.5, 10  # points
 _WORD = re.compile(r"[^ \t\xa0\r\n\x02\ufffe]+|[\x02\ufffe]")
 _CHARACTER_OF_CODE = {
     **dict.fromkeys(range(0x20), "\ufffd"),
@@ -39,189 +32,152 @@ _CHARACTER_OF_CODE = {
     0x1E: "ffi",
     0x1F: "ffl",
 }
-_MONOSPACED = (b"courier", b"mono", b"consol", b"cmtt", b"sftt", b"menlo")
-_BOLD = (b"bold", b"black", b"cmbx", b"sfbx", b"-medi")
+# TeX draws an accent as a character of its own, over or under the letter.
+_MARK_OF_ACCENT = {
+    **{accent: unicodedata.normalize("NFKD", accent)[-1] for accent in "´¨¸˜¯˘˙˚˛˝"},
+    "`": "\u0300",
+    "ˆ": "\u0302",
+    "ˇ": "\u030c",
+}
+_ACCENT = re.compile(f"[{''.join(_MARK_OF_ACCENT)}]")
+_ACCENT_REACH = 120  # characters; PDFium moves a raised accent to the end of its line
+_SIGN_FONT = re.compile(r"(?:\w+\+)?(?:open)?(symbol|wingdings\d?)(?:mt|-regular)?")
+_SIGN_CODES = re.compile("[A-Za-z\uf020-\uf0ff]+")
+_MONOSPACED = ("courier", "mono", "consol", "cmtt", "sftt", "menlo")
+_BOLD = ("bold", "black", "cmbx", "sfbx", "-medi")
+NARROWEST_SPACE, _WIDEST_SPACE = 0.15, 0.4  # ems
 
 
-class Style(NamedTuple):
-    size: float
-    turns: int  # the direction of writing in quarter turns, or -1 if it is slanted
-    monospaced: bool
-    bold: bool
-    invisible: bool
+class Characters:
+    def __init__(self, text_page: pdfium.PdfTextPage, concealment: Concealment) -> None:
+        self._handle, self._concealment = text_page.raw, concealment
+        count = text_page.count_chars()
+        codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
+        self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
+        self._styles: dict[bytes, tuple[Style, bool]] = {}
+        self._x, self._y, self._box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
 
+    def owner(self, index: int) -> bytes:
+        """The address of the object that draws a character."""
+        return bytes(raw.FPDFText_GetTextObject(self._handle, index))
 
-class Stroke(NamedTuple):
-    left: float
-    right: float
-    thickness: float
+    def origin(self, index: int) -> tuple[float, float]:
+        raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+        return self._x.value, self._y.value
 
+    def is_guessed(self, index: int) -> bool:
+        """Whether it is a space or a line end that PDFium inferred from a gap."""
+        return bool(raw.FPDFText_IsGenerated(self._handle, index) == 1)
 
-@dataclass(slots=True)
-class Run:
-    """Characters of one style on one baseline, with no wide gap. The page is turned upright."""
-
-    text: str
-    left: float
-    right: float
-    baseline: float
-    style: Style
-
-
-def read_pages(data: bytes) -> tuple[list[list[Run]], dict[str, str]]:
-    """Each page's runs in the order in which they are drawn, and the file's metadata."""
-    try:
-        with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
-            pages, characters = [], 0
-            for number in range(len(pdf)):
-                with closing(pdf[number]) as page:
-                    pages.append(_page_runs(page))
-                TEXT_SIZE.check(characters := characters + sum(len(run.text) for run in pages[-1]))
-            try:
-                return pages, pdf.get_metadata_dict()
-            except UnicodeError:
-                return pages, {}
-    except pdfium.PdfiumError as error:
-        locked = "password" in str(error).lower()
-        cause = "it is locked with a password" if locked else "it is damaged, or not a PDF"
-        raise RelisError(cause) from error
-
-
-def _page_runs(page: pdfium.PdfPage) -> list[Run]:
-    """PDFium orders text as the page is shown, so show it with its text level."""
-
-    def shown(turns: int) -> list[Run]:
-        page.set_rotation(90 * turns)
-        with closing(page.get_textpage()) as text:
-            TEXT_SIZE.check(text.count_chars())
-            return _main_text(list(_runs(page, text)))
-
-    runs = shown(0)
-    return shown(runs[0].style.turns) if runs and runs[0].style.turns > 0 else runs
-
-
-def _main_text(runs: list[Run]) -> list[Run]:
-    """Without stamps and watermarks at an angle. Invisible text counts only on a scan."""
-    sizes: Counter[tuple[int, bool]] = Counter()
-    for run in runs:
-        sizes[run.style.turns, run.style.invisible] += len(run.text)
-    turns, is_scan = max(
-        sizes, key=lambda kind: sizes[kind] / (1 + 9 * kind[1]), default=(0, False)
-    )
-    return [run for run in runs if run.style.turns == turns and run.style.invisible <= is_scan]
-
-
-def _runs(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Run]:
-    run = None
-    for piece in _pieces(page, text):
-        size = piece.style.size
-        if (
-            run
-            and run.style == piece.style
-            and abs(run.baseline - piece.baseline) < 0.1 * size
-            and max(piece.left - run.right, run.left - piece.right) < WIDE_GAP * size
-        ):
-            run.text += piece.text
-            run.left, run.right = min(run.left, piece.left), max(run.right, piece.right)
-        else:
-            if run:
-                yield run
-            run = piece
-    if run:
-        yield run
-
-
-def _pieces(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Run]:
-    """Words, or their single characters where a word is not all of a kind."""
-    handle, x, y, box = text.raw, ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
-    west, south, east, north = page.get_bbox()
-    strokes = _strokes(page)
-    styles: dict[bytes, Style] = {}
-
-    def measure(index: int, characters: str) -> Run:
-        owner = bytes(raw.FPDFText_GetTextObject(handle, index))  # its address
-        style = styles.get(owner) or styles.setdefault(owner, _style(text, index))
-        raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        raw.FPDFText_GetLooseCharBox(handle, index, box)
-        is_on_page = (
-            box.right >= west and box.left <= east and south <= box.top and box.bottom <= north
-        )
-        piece = Run(
-            characters if is_on_page else "", *_upright(box, x.value, y.value, style.turns), style
-        )
-        if strokes and _is_struck(piece, strokes):
-            piece.text = GAP
+    def measure(self, index: int, text: str) -> Run:
+        """`text` in the place of a character, or what stands in for it if it cannot be seen."""
+        owner, box = self.owner(index), self._box
+        style, faint = self._styles.get(owner) or self._styles.setdefault(owner, self._style(index))
+        raw.FPDFText_GetLooseCharBox(self._handle, index, box)
+        piece = Run(text, *_upright(box, *self.origin(index), style.turns), style)
+        corners = box.left, box.bottom, box.right, box.top
+        stand_in = self._concealment.stand_in(piece, corners, faint)
+        is_under_scan = style.recognised and stand_in != ""
+        if stand_in is not None and not is_under_scan:
+            piece.text = stand_in
         return piece
 
-    codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(text.count_chars()))
-    for found in _WORD.finditer("".join(chr(min(code, 0x10FFFF)) for code in codes)):
-        word, (start, end) = found[0], found.span()
-        space = " " if found.string[start - 1 : start] in {" ", "\t", "\xa0"} else ""
-        first, last = measure(start, word), measure(end - 1, word)
-        is_alike = (first.text, first.style) == (last.text, last.style)
-        if is_alike and abs(first.baseline - last.baseline) < 0.1 and word[:-1].isalpha():
-            first.left, first.right = min(first.left, last.left), max(first.right, last.right)
-            pieces = [first]
-        else:
-            pieces = [measure(start + place, letter) for place, letter in enumerate(word)]
-        for piece in pieces:
-            if piece.text:
-                piece.text = space + piece.text.translate(_CHARACTER_OF_CODE)
-                space = ""
+    def words(self) -> Iterator[Run]:
+        """Words, or their single characters where a word is not all of a kind."""
+        mended = dict(self._mended_accents())
+        before = None
+        for found in _WORD.finditer(self.text):
+            word, (start, end) = found[0], found.span()
+            is_spaced = self.text[start - 1 : start] in {" ", "\t", "\xa0"}
+            first, last = self.measure(start, word), self.measure(end - 1, word)
+            is_alike = (first.text, first.style) == (last.text, last.style)
+            is_level = abs(first.baseline - last.baseline) < 0.1 or first.style.recognised
+            is_mended = bool(mended) and any(index in mended for index in range(start, end))
+            if is_alike and is_level and word[:-1].isalpha() and not is_mended:
+                first.left, first.right = min(first.left, last.left), max(first.right, last.right)
+                pieces = [first]
+            else:
+                pieces = [self.measure(i, mended.get(i, self.text[i])) for i in range(start, end)]
+            for piece in pieces:
+                if not piece.text:
+                    continue
+                piece.text = spelt(piece)
+                if is_spaced:
+                    piece.is_placed = self._is_placed(start, before, piece)
+                    is_by_accent = "" in (mended.get(start - 2), mended.get(start))
+                    if not (is_by_accent and _touch(before, piece)):
+                        piece.text = f" {piece.text}"
+                is_spaced, before = False, piece
                 yield piece
 
+    def _is_placed(self, index: int, before: Run | None, word: Run) -> bool:
+        """Cells may stand as close as words do. But a tag parts them, or the lack of a space."""
+        if not before or word.style.recognised or not self.is_guessed(index - 1):
+            return False
+        if self._draws_spaces and word.left - before.right > _WIDEST_SPACE * word.style.size:
+            return True
+        owners = (raw.FPDFText_GetTextObject(self._handle, index - back) for back in (0, 2))
+        return len(set(map(raw.FPDFPageObj_GetMarkedContentID, owners))) > 1
 
-def _style(text: pdfium.PdfTextPage, index: int) -> Style:
-    matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(128)
-    raw.FPDFText_GetMatrix(text, index, matrix)
-    raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
-    font = name.value.lower()
-    mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, index))
-    turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
-    size = abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d)
-    return Style(
-        size=round(size, 1) or 1.0,
-        turns=round(turns) % 4 if abs(turns - round(turns)) < 0.1 else -1,
-        monospaced=any(part in font for part in _MONOSPACED),
-        bold=any(part in font for part in _BOLD),
-        invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
-    )
+    @cached_property
+    def _draws_spaces(self) -> bool:
+        spaces = [space.start() for space in re.finditer(" ", self.text[:2000])]
+        return sum(map(self.is_guessed, spaces)) < 0.9 * len(spaces)
+
+    def _mended_accents(self) -> Iterator[tuple[int, str]]:
+        """Each letter with the accent that is drawn on it, and nothing for that accent."""
+        for found in _ACCENT.finditer(self.text):
+            place, accent = found.start(), self.measure(found.start(), found[0])
+            middle = (accent.left + accent.right) / 2
+            for index in (place + 1, *range(place - 1, max(place - _ACCENT_REACH, -1), -1)):
+                letter = self.text[index : index + 1]
+                if not letter.isalpha() or letter in _MARK_OF_ACCENT:
+                    continue
+                base = self.measure(index, letter)
+                is_level = abs(base.baseline - accent.baseline) < 0.5 * base.style.size
+                if is_level and base.left < middle < base.right:
+                    composed = letter.replace("ı", "i") + _MARK_OF_ACCENT[found[0]]
+                    yield from ((index, unicodedata.normalize("NFC", composed)), (place, ""))
+                    break
+
+    def _font(self, index: int) -> str:
+        name = ctypes.create_string_buffer(128)
+        raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
+        return name.value.decode("latin-1").lower()
+
+    def _style(self, index: int) -> tuple[Style, bool]:
+        """And whether its ink is so faint that it may not show."""
+        matrix, font = raw.FS_MATRIX(), self._font(index)
+        raw.FPDFText_GetMatrix(self._handle, index, matrix)
+        drawn = raw.FPDFText_GetTextObject(self._handle, index)
+        mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
+        turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+        size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
+        style = Style(
+            size=round(size, 1) or 1.0,
+            turns=round(turns) % 4 if abs(turns - round(turns)) < 0.1 else -1,
+            monospaced=any(part in font for part in _MONOSPACED),
+            bold=any(part in font for part in _BOLD),
+            recognised=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+            sign_font=signs[1] if (signs := _SIGN_FONT.fullmatch(font)) else None,
+        )
+        return style, is_faint(drawn) and not style.recognised
 
 
-def _upright(box: raw.FS_RECTF, x: float, y: float, turns: int) -> tuple[float, float, float]:
+def spelt(piece: Run) -> str:
+    if font := piece.style.sign_font:  # any other character was already given its meaning
+        return _SIGN_CODES.sub(lambda codes: as_shown(codes[0], font), piece.text)
+    return piece.text.translate(_CHARACTER_OF_CODE)
+
+
+def _touch(a: Run | None, b: Run) -> bool:
+    return a is not None and abs(b.left - a.right) < NARROWEST_SPACE * b.style.size
+
+
+def _upright(box: Any, x: float, y: float, turns: int) -> tuple[float, float, float]:
     """A character's left, right and baseline, once the page is turned so that it reads level."""
     if turns <= 0:
         return box.left, box.right, y
     if turns == 1:
         return box.bottom, box.top, -x
     return (-box.right, -box.left, -y) if turns == 2 else (-box.top, -box.bottom, x)
-
-
-def _strokes(page: pdfium.PdfPage) -> dict[int, list[Stroke]]:
-    """Level lines and strike-out annotations, by height."""
-    strokes = defaultdict(list)
-    for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1):
-        left, bottom, right, top = path.get_bounds()
-        if top - bottom < min(right - left, _THICKEST_STROKE) and right - left > _THIN_STROKE:
-            strokes[round((top + bottom) / 2)].append(Stroke(left, right, top - bottom))
-    corners = raw.FS_QUADPOINTSF()
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        note = raw.FPDFPage_GetAnnot(page, index)
-        if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT:
-            for place in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
-                raw.FPDFAnnot_GetAttachmentPoints(note, place, corners)
-                height = round((corners.y1 + corners.y3) / 2)
-                strokes[height].append(Stroke(corners.x1, corners.x2, 0.0))
-        raw.FPDFPage_CloseAnnot(note)
-    return dict(strokes)
-
-
-def _is_struck(piece: Run, strokes: dict[int, list[Stroke]]) -> bool:
-    middle, size = (piece.left + piece.right) / 2, min(piece.style.size, 100)
-    heights = range(round(piece.baseline + 0.2 * size), round(piece.baseline + 0.42 * size) + 1)
-    thickest = max(_THIN_STROKE, 0.2 * size)  # a thicker one is a highlight
-    return piece.style.turns == 0 and any(
-        stroke.left < middle < stroke.right and stroke.thickness < thickest
-        for height in heights
-        for stroke in strokes.get(height, ())
-    )

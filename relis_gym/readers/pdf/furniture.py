@@ -48,4 +48,5 @@ def _edge(page: list[Line]) -> set[Line]:
 
 def _pattern(line: Line) -> tuple[str, int]:
     # Headers differ in their page number. Sentences that differ in a number are not alike.
-    return line.text if is_finished(line) else re.sub(r"\d+", "#", line.text), _row(line)
+    text = line.text if is_finished(line) else re.sub(r"\d+", "#", line.text)
+    return text, 0 if line.recognised else _row(line)  # no two sheets are scanned at one height

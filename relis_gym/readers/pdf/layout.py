@@ -2,27 +2,16 @@
 
 import re
 import statistics
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from relis_gym.readers.pdf.characters import WIDE_GAP, Run
+from relis_gym.readers.pdf.runs import WIDE_GAP, Run, gap
 from relis_gym.readers.prose import GAP
 from relis_gym.readers.raised import raised_text
 
 _MARKER = re.compile(r"\W|\(?\w{1,3}[.)]|\[\w+\]")  # a bullet or a list's number
-# TeX draws an accent as a character of its own, before the letter.
-_ACCENTS = {
-    "´": "\u0301",
-    "ˆ": "\u0302",
-    "˜": "\u0303",
-    "¨": "\u0308",
-    "ˇ": "\u030c",
-    "¸": "\u0327",
-}
-_LOOSE_ACCENT = re.compile(r"([ˆ˜¨ˇ¸]|´(?=[aeiouıAEIOU]))([A-Za-zı])")
 _COLUMN_LINE = 20  # characters, which tell a column of text from a column of a table
 
 
@@ -36,12 +25,13 @@ class Line(NamedTuple):
     monospaced: bool  # throughout
     bold: bool  # throughout
     is_marked: bool  # it opens with a raised mark, as a footnote does
+    recognised: bool
 
 
 def page_lines(runs: list[Run], page: int) -> list[Line]:
     rows = list(_rows(runs)) if runs else []
     margins = Counter(round(row[0].left) for row in rows)
-    margins.update(round(b.left) for row in rows for a, b in pairwise(row) if _gap(a, b) > WIDE_GAP)
+    margins.update(round(b.left) for row in rows for a, b in pairwise(row) if gap(a, b) > WIDE_GAP)
     lines = []
     for number, row in enumerate(rows):
         around = [
@@ -50,18 +40,18 @@ def page_lines(runs: list[Run], page: int) -> list[Line]:
             if other is not row and abs(other[0].baseline - row[0].baseline) < 2 * row[0].style.size
         ]
         cuts = [] if _is_justified(row, around) else _gutters(row, around, margins)
-        lines += [_line(row[start:end], page) for start, end in pairwise([0, *cuts, len(row)])]
+        lines += [line_of(row[start:end], page) for start, end in pairwise([0, *cuts, len(row)])]
     return [line for line in lines if line.text]
 
 
 def _gutters(row: list[Run], around: list[list[Run]], margins: Counter[int]) -> Iterator[int]:
     """A wide gap may be chance. A gutter is open above or below too, and ends at a margin."""
     for place, (a, b) in enumerate(pairwise(row), 1):
-        if _gap(a, b) > WIDE_GAP and not _MARKER.fullmatch(a.text.strip()):
+        if gap(a, b) > WIDE_GAP and not _MARKER.fullmatch(a.text.strip()):
             middle = (max(a.left, b.left) + min(a.right, b.right)) / 2
             bridges = sum(_covers(other, middle) for other in around)
             is_aligned = margins[round(b.left)] > 2 and bridges < max(len(around), 1)
-            if is_aligned or (_gap(a, b) > 2.5 and not bridges):
+            if is_aligned or (gap(a, b) > 2.5 and not bridges):
                 yield place
 
 
@@ -71,7 +61,7 @@ def _covers(row: list[Run], x: float) -> bool:
 
 def _is_justified(row: list[Run], around: list[list[Run]]) -> bool:
     """Whether it is single words, spread evenly between the margins of a line next to it."""
-    gaps = [gap for a, b in pairwise(row) if (gap := _gap(a, b)) > WIDE_GAP]
+    gaps = [width for a, b in pairwise(row) if (width := gap(a, b)) > WIDE_GAP]
     is_words = not any(" " in run.text.strip() for run in row) and not row[0].text.strip().isdigit()
     at_margin = any(
         abs(other[0].left - row[0].left) < 1 and abs(other[-1].right - row[-1].right) < 2
@@ -80,17 +70,12 @@ def _is_justified(row: list[Run], around: list[list[Run]]) -> bool:
     return bool(gaps) and is_words and at_margin and max(gaps) - min(gaps) < 0.2
 
 
-def _gap(a: Run, b: Run) -> float:
-    """In ems, whichever way the script runs."""
-    return max(b.left - a.right, a.left - b.right) / max(a.style.size, b.style.size)
-
-
 def _rows(runs: list[Run]) -> Iterator[list[Run]]:
     row, main = runs[:1], runs[0]
     for last, run in pairwise(runs):
         drop = abs(run.baseline - main.baseline) / max(run.style.size, main.style.size)
         is_initial = len(row) == 1 and _is_initial(last, run)
-        if not is_initial and (drop > 0.7 or (drop > 0.1 and _gap(last, run) > 1)):
+        if not is_initial and (drop > 0.7 or (drop > 0.1 and gap(last, run) > 1)):
             yield row
             row, main = [], run
         row.append(run)
@@ -104,24 +89,24 @@ def _is_initial(letter: Run, rest: Run) -> bool:
     return is_large and 0 <= rest.baseline - letter.baseline < letter.style.size
 
 
-def _line(runs: list[Run], page: int) -> Line:
+def line_of(runs: list[Run], page: int) -> Line:
     main = max(runs, key=lambda run: len(run.text))
     size = main.style.size
 
     def is_raised(run: Run) -> bool:
-        return run.baseline - main.baseline > 0.15 * size and run.style.size <= size
+        is_small = run.style.size < size if run.style.recognised else run.style.size <= size
+        return is_small and run.baseline - main.baseline > 0.15 * size
 
     text, raised = "", ""
     for before, run in zip([runs[0], *runs], runs, strict=False):
-        is_apart = _gap(before, run) > 0.2 and not run.text.startswith(" ")
+        is_apart = gap(before, run) > 0.2 and not run.text.startswith(" ")
         piece = " " * is_apart + run.text
         if is_raised(run):
-            raised += piece if _gap(before, run) > 0.15 else piece.lstrip()
+            raised += piece if gap(before, run) > 0.15 else piece.lstrip()
         else:
             text += (raised and raised_text(text, raised, piece)) + piece
             raised = ""
     text += raised and raised_text(text, raised)
-    text = _LOOSE_ACCENT.sub(_accented, text)
     return Line(
         text.strip(f" {GAP}") and text.strip(),
         page,
@@ -132,11 +117,8 @@ def _line(runs: list[Run], page: int) -> Line:
         all(run.style.monospaced for run in runs),
         all(run.style.bold for run in runs),
         is_raised(runs[0]),
+        main.style.recognised,
     )
-
-
-def _accented(found: re.Match[str]) -> str:
-    return unicodedata.normalize("NFC", found[2].replace("ı", "i") + _ACCENTS[found[1]])
 
 
 def in_reading_order(lines: list[Line]) -> list[Line]:
@@ -147,7 +129,7 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     for a, b in pairwise(wide):
         is_beside = b.left > a.right or b.right < a.left
         hops += is_beside and abs(a.baseline - b.baseline) < 2 * a.size
-        goes_back = not is_beside or (b.right < a.left and b.text.isascii())
+        goes_back = not is_beside or b.right < a.left
         if goes_back and b.baseline > a.baseline + a.size and a.size == b.size == body:
             return _by_column(lines)
     return _by_column(lines) if hops > 2 else lines

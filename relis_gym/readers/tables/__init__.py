@@ -78,6 +78,7 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
                     date=iso_date(about.get("date")),
                     author=about.get("author") or None,
                     cells=tuple(cell for cell in row.items() if cell[0] != column),
+                    text_column=(list(row).index(column), column),
                 )
             )
     return documents

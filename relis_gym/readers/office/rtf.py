@@ -1,0 +1,247 @@
+"""RTF, written out as HTML so that one set of rules says what is seen.
+
+striprtf knows the format's signs, code pages and groups that hold no text. Its own output would
+keep hidden and struck-out words and flatten exponents and tables, so the walk is ours.
+"""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from striprtf.striprtf import charset_map, destinations, specialchars
+
+from relis_gym.readers import office
+from relis_gym.readers.markup import blocks, parse
+from relis_gym.readers.office.rtf_tables import Table
+from relis_gym.readers.prose import GAP, to_document
+from relis_gym.readers.source import Source
+from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX, as_shown
+from relis_gym.readers.turns import with_named_turns
+from relis_gym.readers.visible import keep_visible
+from relis_gym.support.errors import RelisError
+from relis_gym.text.document import Document
+
+_TOKEN = re.compile(
+    rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|(?P<brace>[{}])"
+    rb"|(?P<text>(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++)|\\(?P<sign>.)",
+    re.S,
+)
+_ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n]", re.S)
+_SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{1,5}) .*?\\f "([^"]+)"')
+_HEADING = re.compile(r"heading ([1-6])|title", re.I)
+_NOT_PROSE = re.compile(r"toc \d|contents \d|caption|table$|figure$|bibliography", re.I)
+_OF_CHARACTER = frozenset(
+    [
+        "b",
+        "cb",
+        "cf",
+        "chcbpat",
+        "deleted",
+        "f",
+        "fs",
+        "highlight",
+        "strike",
+        "striked",
+        "super",
+        "up",
+        "v",
+    ]
+)
+_OF_PARAGRAPH = frozenset(("cbpat", "intbl", "ls", "outlinelevel", "s"))
+_CODEC_OF_WORD = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
+_SPELLING_OF_CODEC = {"cp10000": "mac_roman", "mac_ce": "mac_latin2", "mac_japanese": "shift_jis"}
+_UNREAD = "\ufffd"  # makes its sentence unusable, as leaving a formula out would make it false
+_DEEPEST = 1000
+
+
+@dataclass
+class _Group:
+    """What a pair of braces confines."""
+
+    settings: dict[str, int] = field(default_factory=dict)
+    destination: str = ""  # what its text is, if not the body
+    in_box: bool = False
+
+
+def read(source: Source) -> list[Document]:
+    if not source.data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{\\rtf"):
+        raise RelisError("it is damaged, or not an RTF file")
+    with office.damage_named("an RTF file"):
+        walk = _Walk()
+        page = walk.html(source.data).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    found = with_named_turns(blocks(keep_visible(parse(page))))
+    title, author = walk.aside["title"], walk.aside["author"]
+    return [to_document(found, source.name, title=title, author=author)]
+
+
+def _tokens(data: bytes) -> Iterator[re.Match[bytes]]:
+    place = data.index(b"{")
+    while token := _TOKEN.match(data, place):
+        place = token.end() + (max(int(token["number"] or 0), 0) if token["word"] == b"bin" else 0)
+        yield token
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.aside: dict[str, str] = defaultdict(str)  # the text of each destination
+        self._groups = [_Group()]
+        self._codec, self._default_font, self._fallback = "cp1252", 0, 0
+        self._codecs: dict[int, str] = {}
+        self._names: dict[tuple[str, int], str] = defaultdict(str)  # of fonts and styles
+        self._colours: list[str] = []
+        self._channels: list[int] = []
+        self._pieces: dict[bool, list[str]] = {False: [], True: []}  # of the body, and of a box
+        self._opening = ""  # the tag around the latest text
+        self._page: list[str] = []
+        self._table = Table()
+
+    def html(self, data: bytes) -> str:
+        for token in _tokens(data):
+            if token["text"]:
+                self._text(_ESCAPE.sub(_unescaped, token["text"]))
+            elif token["brace"] == b"{":
+                self._groups.append(replace(self._group, settings=dict(self._group.settings)))
+                if len(self._groups) > _DEEPEST:
+                    raise RelisError("it is damaged: its groups nest too deep")
+            elif token["brace"]:
+                if len(self._groups) <= 2:
+                    break
+                self._groups.pop()
+            else:
+                word = (token["word"] or token["sign"]).decode("latin-1")
+                self._word(word, int(token["number"] or 1))
+        self._end_paragraph()
+        return "".join(self._page) + self._table.close()
+
+    @property
+    def _group(self) -> _Group:
+        return self._groups[-1]
+
+    def _word(self, word: str, number: int) -> None:
+        group, settings = self._group, self._group.settings
+        if word in _OF_CHARACTER or word in _OF_PARAGRAPH or word == "uc":
+            settings[word] = number
+        elif word in {"plain", "pard", "nosupersub"}:
+            for name in {"plain": _OF_CHARACTER, "pard": _OF_PARAGRAPH}.get(word, ("super", "up")):
+                settings.pop(name, None)
+        elif word == "u":
+            self._write(chr(number % 0x10000))
+            self._fallback = settings.get("uc", 1)
+        elif word == "shptxt":
+            group.destination, group.in_box = "", True
+        elif word in destinations or word in {"*", "listtext"}:
+            self._enter(word)
+        elif not self._sets_up(word, number) and not group.destination:
+            self._lay_out(word, number)
+
+    def _enter(self, destination: str) -> None:
+        if destination == "mmath":
+            self._write(_UNREAD)
+        elif destination == "fldinst":
+            self.aside[destination] = ""
+        elif destination in {"listtext", "pntext"}:
+            self._pieces[self._group.in_box].append("• " * (not self._group.destination))
+        self._group.destination = destination
+
+    def _sets_up(self, word: str, number: int) -> bool:
+        if word == "ansicpg" or word in _CODEC_OF_WORD:
+            self._codec = _CODEC_OF_WORD.get(word) or (f"cp{number}" if number else "cp1252")
+        elif word == "deff":
+            self._default_font = number
+        elif word == "fcharset" and number > 2 and number in charset_map:
+            self._codecs[self._group.settings.get("f", 0)] = charset_map[number]
+        elif word in {"red", "green", "blue"}:
+            self._channels.append(number)
+        elif word == "fftype" and number == 1:
+            self._pieces[self._group.in_box].append(EMPTY_BOX)
+        elif (
+            word == "ffres" and number == 1 and self._pieces[self._group.in_box][-1:] == [EMPTY_BOX]
+        ):
+            self._pieces[self._group.in_box][-1] = TICKED_BOX
+        else:
+            return False
+        return True
+
+    def _lay_out(self, word: str, number: int) -> None:
+        if word in {"par", "sect", "nestcell", "\n", "\r"}:
+            self._end_paragraph()
+        elif word == "cell":
+            self._group.settings["intbl"] = 1
+            self._end_paragraph()
+            self._table.end_cell()
+        elif word == "line":
+            self._pieces[self._group.in_box].append("<br>")
+        elif word == "fldrslt" and (symbol := _SYMBOL_FIELD.match(self.aside["fldinst"])):
+            self._write(as_shown(chr(int(symbol[1])), symbol[2]))
+            self._group.destination = word
+        elif not self._table.take(word, self._colour(number) if word == "clcbpat" else number):
+            self._write(specialchars.get(word, ""))
+
+    def _text(self, raw: bytes) -> None:
+        # After a Unicode character comes its likeness in the code page, for older programs.
+        raw, self._fallback = raw[self._fallback :], max(self._fallback - len(raw), 0)
+        font = self._group.settings.get("f", self._default_font)
+        codec = self._codecs.get(font, self._codec)
+        self._write(raw.decode(_SPELLING_OF_CODEC.get(codec, codec), "replace"))
+
+    def _write(self, text: str) -> None:
+        destination, settings = self._group.destination, self._group.settings
+        if destination == "colortbl":
+            for _ in range(text.count(";")):
+                self._colours.append(
+                    "rgb({},{},{})".format(*self._channels) if self._channels else ""
+                )
+                self._channels = []
+        elif destination in {"fonttbl", "stylesheet"}:
+            kind = "f" if destination == "fonttbl" else "s"
+            self._names[kind, settings.get(kind, 0)] += text.rstrip(";")
+        elif destination in {"title", "author", "fldinst"}:
+            self.aside[destination] += text
+        elif text and not destination:
+            self._write_formatted(html.escape(text))
+
+    def _colour(self, number: int | None) -> str:
+        return self._colours[number] if number and 0 < number < len(self._colours) else ""
+
+    def _write_formatted(self, text: str) -> None:
+        setting, pieces = self._group.settings.get, self._pieces[self._group.in_box]
+        if any(map(setting, ("v", "strike", "striked", "deleted"))):
+            pieces.append(GAP)
+            return
+        rules = {
+            "color": self._colour(setting("cf")),
+            "background": self._colour(setting("highlight") or setting("chcbpat") or setting("cb")),
+            "font-size": f"{setting('fs', 24) / 2}pt",
+            "font-family": html.escape(self._names["f", setting("f", self._default_font)].strip()),
+        }
+        style = ";".join(f"{name}:{value}" for name, value in rules.items() if value)
+        tag = "sup" if setting("super") or setting("up", 0) > 4 else "b" if setting("b") else "span"
+        opening, closing = f'<{tag} style="{style}">', f"</{tag}>"
+        if opening == self._opening and pieces[-1:] == [closing]:
+            pieces.insert(-1, text)
+        else:
+            pieces += [opening, text, closing]
+        self._opening = opening
+
+    def _end_paragraph(self) -> None:
+        setting, in_box = self._group.settings.get, self._group.in_box
+        name, tag = self._names["s", setting("s", 0)].strip(), "p"
+        if heading := _HEADING.fullmatch(name):
+            tag = f"h{heading[1] or 1}"
+        elif setting("outlinelevel", 9) in range(6):
+            tag = f"h{setting('outlinelevel', 0) + 1}"
+        elif _NOT_PROSE.match(name):
+            tag = "figcaption"
+        ground = "unknown" if in_box else self._colour(setting("cbpat"))
+        text, self._pieces[in_box] = "".join(self._pieces[in_box]), []
+        paragraph = f'<{tag} style="background:{ground}">{text}</{tag}>'
+        if setting("intbl"):
+            self._table.add(paragraph)
+        else:
+            self._page += [self._table.close(), paragraph * bool(text)]
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return bytes.fromhex(escape[1].decode()) if escape[1] else escape[2] or b""

@@ -1,0 +1,158 @@
+"""Each row of a table in a report as one sentence: "Depot: Elmby; Staff: 138."
+
+Headers and cells are verbatim. Only the punctuation between them is ours.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+
+from relis_gym.readers.prose import SENTENCE_END, is_prose, tidy
+from relis_gym.text.words import count_words
+
+_CAPTION = re.compile(
+    r"(?:(?i:table|tab\.|tabelle|tableau|tabla|tabell?a|tabel)|表) ?[A-Z]?[\dIVX]+(?:[.-]\d+)?"
+    r"(?:[.:：]| [–—|-]| (?=[A-Z]))"
+)
+_FIGURE = re.compile(r"\W{0,3}\d[\d\W]*(?:[^\W\d]{1,8}\W?)?")  # perhaps with a unit
+_PERIOD = re.compile(r"(?:19|20)\d\d(?:[/–-]\d{2,4})?\D{0,8}")
+_MOST_COLUMNS = 100
+_MOST_HEADER_ROWS = 3
+_LONGEST_HEADER, _LONGEST_CELL = 15, 40  # words
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Cell:
+    """A merged cell is one object in each place that it covers."""
+
+    text: str
+    is_header: bool = False  # marked as one, or bold throughout
+    columns: int = 1
+    rows: int = 1
+
+
+Row = Sequence[Cell]
+_BLANK = Cell("")
+
+
+def is_caption(text: str) -> bool:
+    """Whether it reads as "Table 2: Staff", and not as "Table 2 shows the staff"."""
+    return _CAPTION.match(text) is not None and count_words(text) <= 2 * _LONGEST_CELL
+
+
+def spread(table: Sequence[Row]) -> list[list[Cell]]:
+    """From rows that list a merged cell once, as HTML does, to a rectangle."""
+    places: list[dict[int, Cell]] = [{} for _ in table]
+    for number, row in enumerate(table):
+        column = 0
+        for cell in row:
+            while column in places[number]:
+                column += 1
+            covered = range(column, min(column + cell.columns, _MOST_COLUMNS))
+            for below in places[number : number + cell.rows] if covered else ():
+                below.update(dict.fromkeys(covered, cell))
+    width = max((max(row) + 1 for row in places if row), default=0)
+    return [[row.get(column, _BLANK) for column in range(width)] for row in places]
+
+
+def row_sentences(grid: Sequence[Row]) -> list[str]:
+    """One for each row. It is empty for a header, and throughout a table that is only layout."""
+    full = [row for row in grid if len(_filled(row)) > 1]
+    if len(full) < 2:
+        return [""] * len(grid)
+    header = header_rows(full)
+    if not header:
+        return [_sentence(_labelled(_filled(row), len(row))) for row in grid]
+    names = [_name(column) for column in zip(*header, strict=True)]
+    repeats = [_texts(row) for row in header]
+    sentences, group, in_body = [], "", False
+    for row in grid:
+        cells, parts = _filled(row), []
+        if _texts(row) in repeats:
+            in_body = True
+        elif in_body and len(cells) == 1 and cells[0] is row[0]:
+            opens_group = (row[0] is row[1] or row[0].is_header) and _is_name(row[0].text)
+            group = row[0].text if opens_group else ""
+        elif in_body and len(cells) > 1:
+            parts = list(_named(row, names))
+        sentences.append(_sentence([group, *parts]) if len(parts) > 1 else "")
+    return sentences
+
+
+def header_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """The opening rows that name the columns. In doubt none, since a wrong name misleads."""
+    first, second = rows[:2]
+    if not all(_is_name(cell.text) for cell in first):
+        return []
+    marked = list(takewhile(_is_marked, rows))
+    if not 0 < len(marked) < len(rows) and not _reads_as_header(rows):
+        return []
+    is_grouped = any(a is b and a.text for a, b in pairwise(first))
+    if len(rows) > 2 and is_grouped and not any(_is_figure(cell.text) for cell in second):
+        return rows[: min(max(len(marked), 2), _MOST_HEADER_ROWS, len(rows) - 1)]
+    return rows[:1]
+
+
+def _is_marked(row: Row) -> bool:
+    return all(cell.is_header for cell in _filled(row))
+
+
+def _reads_as_header(rows: Sequence[Row]) -> bool:
+    first, *body = rows
+    has_labels = any(cell.text.endswith(":") for cell in first) or (
+        first[0].is_header and not _is_marked(first)
+    )
+    if has_labels or any(_is_figure(cell.text) for cell in first):
+        return False
+    if len(first) > 2:
+        return all(cell.text for cell in first[1:])
+    # Two columns are more often a label and its value.
+    is_plain = not any(map(str.isdigit, first[1].text))
+    return is_plain and len(body) > 1 and all(_FIGURE.fullmatch(row[1].text) for row in body)
+
+
+def _is_name(text: str) -> bool:
+    return count_words(text) <= _LONGEST_HEADER and (text.endswith("?") or not is_prose(text))
+
+
+def _is_figure(text: str) -> bool:
+    return len(text) < 40 and bool(_FIGURE.fullmatch(text)) and not _PERIOD.fullmatch(text)
+
+
+def _filled(row: Row) -> list[Cell]:
+    return [cell for cell in dict.fromkeys(row) if cell.text]
+
+
+def _texts(row: Row) -> list[str]:
+    return [cell.text for cell in row]
+
+
+def _name(column: Row) -> str:
+    return " ".join(cell.text for cell in _filled(column)).rstrip(": ")
+
+
+def _named(row: Row, names: list[str]) -> Iterator[str]:
+    names_of: dict[Cell, dict[str, None]] = {}
+    for cell, name in zip(row, names, strict=True):
+        names_of.setdefault(cell, {})[name] = None
+    for cell, covered in names_of.items():
+        if cell.text and count_words(cell.text) <= _LONGEST_CELL:
+            name = " / ".join(filter(None, covered))
+            yield f"{name}: {cell.text}" if name else cell.text
+
+
+def _labelled(cells: list[Cell], width: int) -> Iterator[str]:
+    """A form, or a box of facts. A value that is a sentence is read as prose instead."""
+    labels, values = cells[::2], cells[1::2]
+    are_labels = width == 2 or all(cell.is_header or cell.text.endswith(":") for cell in labels)
+    if are_labels and len(labels) == len(values):
+        for label, value in zip(labels, values, strict=True):
+            is_fact = count_words(value.text) <= _LONGEST_CELL and not is_prose(value.text)
+            if is_fact and _is_name(label.text) and sum(map(str.isalpha, label.text)) > 1:
+                yield f"{label.text.rstrip(': ')}: {value.text}"
+
+
+def _sentence(parts: Iterable[str]) -> str:
+    text = tidy("; ".join(filter(None, parts)))
+    return f"{text}." if text and not SENTENCE_END.search(text[-8:]) else text
