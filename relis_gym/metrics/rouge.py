@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from relis_gym.metrics.lcs import union_lcs_hits
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
 from relis_gym.text.languages import stem_words
@@ -71,17 +72,16 @@ class RougeMetric:
         return hits / max(sum(counts.total() for counts in wanted), 1)
 
     def recall_lcs(self, summary: str, references: Sequence[str]) -> float:
-        """Summary-level ROUGE-L, from rouge-score, pooled over references as ROUGE-N is."""
-        from rouge_score.rouge_scorer import RougeScorer  # it imports NLTK, which is slow
+        """Summary-level ROUGE-L, pooled over references as ROUGE-N is."""
 
-        def lines(text: str) -> str:
+        def sentences(text: str) -> list[list[str]]:
             found = split_sentences(first_words(text, self.words), self.language)
-            return "\n".join(sentence for sentence, _, _ in found)
+            return [self.tokenize(sentence) for sentence, _, _ in found]
 
-        scorer = RougeScorer(["rougeLsum"], tokenizer=self)
+        held, wanted = sentences(summary), list(map(sentences, references))
+        recalls = [union_lcs_hits(own, held) / max(sum(map(len, own)), 1) for own in wanted]
         sizes = [len(tokens) for tokens in self.reference_tokens(references)]
-        recalls = [scorer.score(lines(r), lines(summary))["rougeLsum"].recall for r in references]
-        return float(sum(r * size for r, size in zip(recalls, sizes, strict=True)) / sum(sizes))
+        return sum(r * size for r, size in zip(recalls, sizes, strict=True)) / sum(sizes)
 
 
 def signature_of(metrics: Iterable[RougeMetric]) -> str:

@@ -132,6 +132,19 @@ def test_counting_equals_rouge_score(example):
             assert metric.recall(text, [reference], n) == pytest.approx(expected)
 
 
+def test_rouge_l_equals_rouge_score():
+    metric, rng = RougeMetric(), np.random.default_rng(0)
+    scorer = RougeScorer(["rougeLsum"], tokenizer=metric)
+
+    def text():  # of few words, so that subsequences tie
+        lines = [rng.choice(["oats", "rye", "mill", "wheel"], rng.integers(1, 9)) for _ in range(3)]
+        return "\n\n".join(map(" ".join, lines))
+
+    for summary, reference in ((text(), text()) for _ in range(100)):
+        expected = scorer.score(reference, summary)["rougeLsum"].recall
+        assert metric.recall_lcs(summary, [reference]) == pytest.approx(expected)
+
+
 def test_reward_equals_the_metric(example):
     reward, metric = RougeReward().bind(example, 100), RougeMetric()
     for summary, text in random_texts(example, 100):
