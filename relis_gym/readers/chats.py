@@ -46,7 +46,8 @@ def chat(text: str, source: str) -> Document:
     passages, offset = [], 0
     for message in filter(None, map(_MESSAGE.match, _STAMP.split(text))):
         name = _DIRECTION.sub("", message["name"]).lstrip("~ \u202f\xa0")
-        said = _ANDROID_NOTICE.sub("", _DIRECTION.sub("", _IOS_NOTICE.sub("", message["text"])))
+        written = "\n".join(line.rstrip() for line in message["text"].split("\n"))
+        said = _ANDROID_NOTICE.sub("", _DIRECTION.sub("", _IOS_NOTICE.sub("", written)))
         said = _LINE_BEFORE_SENTENCE.sub("\n\n", said.strip())  # nobody wraps a chat's lines
         if said:
             # "I will go" needs its name, but a telephone number would be read as part of it.

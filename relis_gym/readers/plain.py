@@ -8,11 +8,12 @@ from relis_gym.readers.source import Source, decode
 from relis_gym.readers.wrapping import without_unspaced_wraps
 from relis_gym.text.document import Document
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # of a terminal, in saved output
 _HEADER = re.compile(r"\s*[^\n:：]{1,40}[:：].*\n")
 
 
 def read(source: Source) -> list[Document]:
-    text = without_soft_hyphens(decode(source.data))
+    text = _COLOUR.sub("", without_soft_hyphens(decode(source.data)))
     if duc.is_article(text):
         return [Document(duc.article_text(text), source.name)]
     if chats.is_chat(text):

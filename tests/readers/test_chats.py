@@ -24,7 +24,7 @@ def test_an_export_from_android(tmp_path, stamp):
         'Ann changed the subject from "Mill" to "Mill: plans"',
         f"Ann: {A}\n{B} <This message was edited>",
         "Bo: <Medien ausgeschlossen>",
-        "Bo: This message was deleted",
+        "Bo: This message was deleted  ",
         f"+44 7700 900123: IMG-1.jpg (file attached)\n{C}",
         "Cy left",
     ]

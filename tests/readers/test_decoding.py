@@ -58,5 +58,9 @@ def test_a_label_holds_unless_the_text_was_saved_again_as_unicode(saved_as):
     assert decode("A naïve résumé.".encode(saved_as), "latin1") == "A naïve résumé."
 
 
+def test_a_terminals_colours_go(tmp_path):
+    assert sentences(tmp_path / "a.txt", f"\x1b[32m{A}\x1b[0m {B} {C} {D}") == MILL
+
+
 def test_soft_hyphens_go(tmp_path):
     assert sentences(tmp_path / "a.txt", A.replace("ninety", "nine\xadty")) == [A]

@@ -84,6 +84,11 @@ def test_encodings(tmp_path, charset, transfer):
     assert (document.title, document.author, document.date) == ("Café", "Zoë Vale", "2024-03-01")
 
 
+def test_spaces_after_a_soft_line_break(tmp_path):
+    data = bytes(mail(f"{A} {B}", cte="quoted-printable")).replace(b"=\n", b"=  \n")
+    assert sentences(tmp_path / "a.eml", data) == [A, B]
+
+
 def test_flowed_text(tmp_path):
     message = mail(A.replace("Oakham", "Oak \nham"), params={"format": "flowed", "delsp": "yes"})
     assert sentences(tmp_path / "a.eml", bytes(message)) == [A]
