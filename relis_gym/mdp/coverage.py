@@ -99,6 +99,7 @@ class Coverage(BoundReward):
 
     def __init_subclass__(cls) -> None:
         """A subclass that scores in its own way has the table as a guide, unless it says more."""
+        super().__init_subclass__()
         if {"score", "score_one"} & vars(cls).keys():
             cls.ordered = vars(cls).get("ordered", True)
             cls.coverage_is_exact = vars(cls).get("coverage_is_exact", False)

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
@@ -22,6 +23,22 @@ if TYPE_CHECKING:
 RewardFunction = Callable[[Sequence[int], Cluster], float]
 
 
+def _checking_indices(score: Callable[[Any, Ints], Floats]) -> Any:
+    """Kernels check no index, and would read memory that is not theirs."""
+
+    @wraps(score)
+    def checked(self: "BoundReward", summaries: Ints) -> Floats:
+        rows = np.asarray(summaries)
+        if rows.ndim != 2 or (rows.size and rows.dtype.kind not in "iu"):
+            raise RelisError("summaries must be rows of sentence indices")
+        if rows.size and not PADDING <= rows.min() <= rows.max() < self.n_sentences:
+            raise RelisError(f"a sentence index is out of range 0..{self.n_sentences - 1}")
+        return score(self, np.require(rows, np.int32, ["C", "W"]))
+
+    checked.unchecked = score  # type: ignore[attr-defined]
+    return checked
+
+
 class BoundReward(ABC):
     """A reward prepared for one cluster and budget. It is immutable, and scores in batches.
 
@@ -36,9 +53,16 @@ class BoundReward(ABC):
     for_readers: bool = False
     verdict: Verdict | None = None  # whether, and where, the documents answer the request
 
+    def __init_subclass__(cls) -> None:
+        if "score" in vars(cls):
+            cls.score = _checking_indices(cls.score)  # type: ignore[method-assign]
+
     @abstractmethod
     def score(self, summaries: Ints) -> Floats:
-        """The utility of each row of valid sentence indices, padded with -1, as int32."""
+        """The utility of each row of sentence indices, padded with -1.
+
+        A subclass's own form is given valid indices as int32, whatever the caller passed.
+        """
 
     def utilities(self, summaries: Ints) -> Floats:
         """`score` with its answer checked, for an agent that is about to learn from it."""
@@ -53,7 +77,8 @@ class BoundReward(ABC):
     def score_one(self, summary: Sequence[int]) -> float:
         listed = checked_indices(summary, self.n_sentences, "the summary")
         row = np.array([listed], np.int32)
-        utility = float(self.score(row)[0])
+        unchecked = getattr(self.score, "unchecked", None)  # an environment's step ends here
+        utility = float((unchecked(self, row) if unchecked else self.score(row))[0])
         return utility if math.isfinite(utility) else float(self.utilities(row)[0])
 
     @property
@@ -70,13 +95,7 @@ class BoundReward(ABC):
         return self
 
     def batch(self, summaries: Ints) -> Floats:
-        """`score` for indices of unknown origin. Kernels do not check them, so this does."""
-        rows = np.asarray(summaries)
-        if rows.ndim != 2 or (rows.size and rows.dtype.kind not in "iu"):
-            raise RelisError("summaries must be rows of sentence indices")
-        if rows.size and not PADDING <= rows.min() <= rows.max() < self.n_sentences:
-            raise RelisError(f"a sentence index is out of range 0..{self.n_sentences - 1}")
-        return self.utilities(np.array(rows, np.int32, order="C"))
+        return self.utilities(summaries)
 
     def __call__(self, summary: Sequence[int], cluster: Cluster | None = None) -> float:
         if cluster is not None and len(cluster.sentences) != self.n_sentences:

@@ -6,6 +6,7 @@ from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from relis_gym import RelisError, summarize
@@ -150,3 +151,20 @@ def test_a_stored_file_never_causes_an_import(example, own_module):
     with pytest.raises(RelisError):
         summarize(example, reward="answers.json")
     assert "own_things" not in sys.modules
+
+
+@pytest.mark.parametrize("name", ["default", "rouge", "js", "asrl", "relis", "quality"])
+def test_score_checks_its_indices(example, name):
+    bound = make_reward(name).bind(example, 100)
+    for index in (len(example.sentences), 2**32, -2, 0.5):
+        with pytest.raises(RelisError, match="ind"):
+            bound.score(np.array([[0, index]]))
+    assert bound.score([[3, 0, -1]])[0] == pytest.approx(bound([3, 0]))
+
+
+@pytest.mark.parametrize("asked", [{}, {"words": 40}, {"query": "What will the new wall cost?"}])
+def test_a_sum_of_the_default_alone_gives_the_defaults_summary(example, asked):
+    alone = WeightedSum([(1, "default")])
+    ours, default = summarize(example, reward=alone, **asked), summarize(example, **asked)
+    assert (ours.indices, ours.answered) == (default.indices, default.answered)
+    assert ours.task.reward.for_readers
