@@ -1,6 +1,10 @@
 """What stands behind a reward's name: its files and, for a shipped model, its training documents.
 
-To list those again from a folder of the corpora: python -m relis_gym.reward_models.provenance DATA
+A document is known by a digest of its first 300 letters and digits. A cluster counts as trained on
+if its first document and half of them all are listed.
+
+After training on other corpora, name them in `TRAINED_ON` and list their documents again:
+python -m relis_gym.reward_models.provenance DATA
 """
 
 import hashlib

@@ -1,4 +1,9 @@
-"""From `--duc` and `--corpus` to named splits of clusters, each of which is tested in turn."""
+"""From `--duc` and `--corpus` to named splits of clusters, each of which is tested in turn.
+
+A cluster is left out of training when it shares a document with the tested split: nine of DUC 2002
+when 2001 is tested, and six of 2001 when 2002 is. Two documents are the same if over half of
+either's longer sentences are in the other. Folds keep such clusters together.
+"""
 
 import re
 from collections import defaultdict

@@ -1,5 +1,9 @@
 """The one way in which this project compiles a function.
 
+Kernels check no indices, so their callers do. They take random numbers as arguments, and are never
+`parallel`, which would make a later fork unsafe. Each set of argument types compiles afresh, so the
+default path keeps to one.
+
 This and `kernel_cache` extend classes that Numba does not make public, so setup.cfg bounds its
 version. Raise the bound once tests/support/test_jit.py passes on the new release.
 """

@@ -2,6 +2,11 @@
 
     minimise  mean over pairs of loss(w · x₁ − w · x₂, lead)  +  λ |w|² / 2
 
+Every choice is a pair with a lead of ±1. So are any two scored summaries of a cluster, up to a
+sample of 100,000, whose lead is their difference over the mean size of such differences. The
+weights are standardised, and five folds over clusters choose λ. The reward is softplus(20 + z), for
+z scaled to a spread of 1, which is positive and ranks as z does.
+
 Judgements are few and noisy beside ROUGE's pools, so this converges where `fitting` stops early.
 """
 
