@@ -28,7 +28,6 @@ class NGrams:
     token_capitalised: Bools  # (tokens,)
     token_quoted: Bools  # (tokens,) stands inside a quotation
     use_gram: Ints  # (uses,) every token, then every pair of neighbours
-    use_token: Ints  # (uses,) the token at which the use starts
     bags: Bags  # the grams of each sentence
 
     def __post_init__(self) -> None:
@@ -47,6 +46,12 @@ class NGrams:
     def has_content(self) -> Bools:
         """Which grams hold something other than stop words."""
         return frozen(~(self.stop[self.first] & self.stop[self.last]))
+
+    @property
+    def use_token(self) -> Ints:
+        """The token at which each use starts. It is quick to make, and large to keep."""
+        own = np.arange(len(self.token_sentence), dtype=np.int32)
+        return np.append(own, _having_next(self.token_sentence))
 
     @property
     def token_opens(self) -> Bools:
@@ -93,10 +98,9 @@ def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:
     stop_majority = np.bincount(stem_of_form, np.where(form_is_stop, form_uses, -form_uses))
 
     stem = stem_of_form.take(form)
-    has_next = np.flatnonzero(sentence[1:] == sentence[:-1]).astype(np.int32)
+    has_next = _having_next(sentence)
     first, last, bigram = _bigrams(stem.take(has_next), stem[1:].take(has_next), len(stems))
     use_gram = np.concatenate([stem, len(stems) + bigram], dtype=np.int32)
-    use_token = np.concatenate([np.arange(len(stem), dtype=np.int32), has_next])
     return NGrams(
         language=language,
         stems=tuple(stems),
@@ -109,9 +113,12 @@ def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:
         token_capitalised=form_is_capitalised.take(form),
         token_quoted=quoted,
         use_gram=use_gram,
-        use_token=use_token,
-        bags=Bags.of(sentence[use_token], use_gram, len(sentences)),
+        bags=Bags.of(np.append(sentence, sentence.take(has_next)), use_gram, len(sentences)),
     )
+
+
+def _having_next(token_sentence: Ints) -> Ints:
+    return np.flatnonzero(token_sentence[1:] == token_sentence[:-1]).astype(np.int32)
 
 
 def _bigrams(first: Ints, last: Ints, n_stems: int) -> tuple[Ints, Ints, Ints]:

@@ -44,7 +44,7 @@ def novelty(cluster: Cluster) -> Novelty:
     read = np.array([sentence.text.casefold() in texts for sentence in cluster.sentences])
     there, theirs = shared_grams(ngrams, known.ngrams), profile(known)
     # The last entry of each array is for grams that the known documents lack.
-    holders = np.append(np.diff(theirs.first_postings.start), 0)[there]
+    holders = np.append(theirs.holders, 0)[there]
     uses = np.append(theirs.uses, 0)[there]
     ours = profile(cluster)
     unread_uses = Poolable({"uses": ~read}).over(ours.postings).total["uses"]

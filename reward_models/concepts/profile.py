@@ -35,7 +35,8 @@ class Profile:
     uses: Ints  # (grams,)
     word_uses: Ints  # (stems,) outside copied documents
     postings: Bags  # the sentences that use each gram
-    first_postings: Bags  # the first of those in each document
+    first_postings: Bags  # the same rows, with one use in the first of each document and else none
+    holders: Ints  # (grams,) how many documents use each
     words: Bags  # each sentence's stems, less stop words
     counted: Bools  # (sentences,) it is prose or a title, in a document that copies no other
     position: Ints  # (sentences,) in its document's prose, from 1
@@ -79,7 +80,8 @@ def profile(cluster: Cluster) -> Profile:
     held = Poolable(marks).over(words).total
     postings = ngrams.bags.transposed(len(ngrams))
     first_postings = _first_in_each_document(postings, document, counted)
-    spread = np.log(np.diff(first_postings.start).clip(1, _MOST_HOLDERS))
+    holders = np.add.reduceat(first_postings.uses, postings.start[:-1], dtype=np.int32)
+    spread = np.log(holders.clip(1, _MOST_HOLDERS))
     phrases = Poolable({"shared": spread * (ngrams.is_bigram & ngrams.has_content)}).over(
         ngrams.bags
     )
@@ -109,6 +111,7 @@ def profile(cluster: Cluster) -> Profile:
         word_uses=word_uses,
         postings=postings,
         first_postings=first_postings,
+        holders=holders,
         words=words,
         counted=counted,
         position=position,
@@ -123,13 +126,15 @@ def profile(cluster: Cluster) -> Profile:
 
 
 def _first_in_each_document(postings: Bags, document: Ints, counted: Bools) -> Bags:
-    postings = postings if counted.all() else postings.keep(counted[postings.item])
-    owner = document.astype(np.int32)[postings.item]
+    is_counted = counted[postings.item]
+    among_counted = postings.keep(is_counted) if not counted.all() else postings
+    owner = document.astype(np.int32)[among_counted.item]
     is_first = np.ones(len(owner) + 1, bool)
     is_first[1:-1] = owner[1:] != owner[:-1]
-    is_first[postings.start] = True
-    firsts = postings.keep(is_first[:-1])
-    return firsts._replace(uses=np.ones_like(firsts.uses))
+    is_first[among_counted.start] = True
+    uses = np.zeros(len(postings.item), np.int32)
+    uses[is_counted] = is_first[:-1]
+    return postings._replace(uses=uses)
 
 
 def _structure(places: Layout, tokens: Floats, first: Ints) -> Columns:
@@ -175,10 +180,10 @@ def _recency(cluster: Cluster) -> Floats:
 
 
 def _gram_columns(cluster: Cluster, places: Layout, tokens: Floats, uses: Ints) -> Columns:
-    ngrams = cluster.ngrams
+    ngrams, use_token = cluster.ngrams, cluster.ngrams.use_token
 
     def mean(by_token: Floats | Bools) -> Floats:
-        totals = np.bincount(ngrams.use_gram, by_token.take(ngrams.use_token), len(ngrams))
+        totals = np.bincount(ngrams.use_gram, by_token.take(use_token), len(ngrams))
         return (totals / uses).astype(np.float32)
 
     def written_in(texts: set[str]) -> Bools:
