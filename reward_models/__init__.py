@@ -8,6 +8,7 @@ from relis_gym.reward_models.registry import REWARDS, RewardSpec, make_reward
 from relis_gym.support.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from relis_gym.reward_models.free_text import TextReward
     from relis_gym.reward_models.rank_form import RankReward
     from relis_gym.reward_models.relis.learning import fit_reward
     from relis_gym.reward_models.rouge import RougeMetric, RougeReward
@@ -22,6 +23,7 @@ __all__ = [
     "RewardSpec",
     "RougeMetric",
     "RougeReward",
+    "TextReward",
     "WeightedSum",
     "fit_reward",
     "make_reward",
@@ -32,6 +34,7 @@ _LAZY = {
     "RankReward": "rank_form",
     "RougeMetric": "rouge",
     "RougeReward": "rouge",
+    "TextReward": "free_text",
     "WeightedSum": "weighted_sum",
     "fit_reward": "relis.learning",
 }
