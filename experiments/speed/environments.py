@@ -18,25 +18,29 @@ _POLE = "CartPole-v1"
 
 
 def one_cluster(bench: Bench) -> Iterator[Row]:
-    name, cluster = "relis/ExtractiveSumm-v0", bench.clusters[0]
+    name, cluster = "relis/ExtractiveSumm-v1", bench.clusters[0]
     vector, single = gym.make_vec(name, COPIES, cluster=cluster), gym.make(name, cluster=cluster)
     actions, counted = _record(vector, bench.size(300, 20))
     scripts = _scripts(actions, counted, copies=50)
-    pushes = np.random.default_rng(0).integers(2, size=sum(map(len, scripts))).tolist()
+    poles = gym.make_vec(_POLE, COPIES, "vector_entry_point")
+    pushes = np.random.default_rng(0).integers(2, size=actions.shape)
+    single_pushes = pushes.ravel()[: sum(map(len, scripts))].tolist()
     jobs = (
         partial(_play_singly, single, scripts),
+        partial(_play_singly, gym.make(_POLE), [single_pushes]),
         partial(_play_at_once, vector, actions),
-        partial(_play_singly, gym.make(_POLE), [pushes]),
+        partial(_play_at_once, poles, pushes),
     )
     race(*jobs, rounds=1)
-    one, many, pole = race(*jobs, rounds=bench.size(9, 1))
-    pole_step = pole / len(pushes)
-    yield result("A step of the environment", one / len(pushes), _POLE, pole_step)
-    yield result(f"A step in {COPIES:,} copies", many / counted.sum(), _POLE, pole_step)
+    one, pole, many, many_poles = race(*jobs, rounds=bench.size(15, 1))
+    steps = len(single_pushes)
+    yield result("A step of the environment", one / steps, _POLE, pole / steps)
+    task, peer = f"A step of {COPIES:,} copies at once", f"{_POLE} in as many"
+    yield result(task, many / len(actions), peer, many_poles / len(actions))
 
 
 def corpus(bench: Bench) -> Iterator[Row]:
-    name = "relis/ExtractiveSummCorpus-v0"
+    name = "relis/ExtractiveSummCorpus-v1"
     vector = gym.make_vec(name, CORPUS_COPIES, corpus=bench.clusters)
     single = gym.make(name, corpus=bench.clusters)
     actions, counted = _record(vector, bench.size(200, 20))

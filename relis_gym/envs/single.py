@@ -1,4 +1,4 @@
-"""`relis/ExtractiveSumm-v0`: build a summary of one cluster, a sentence at a time."""
+"""`relis/ExtractiveSumm`: build a summary of one cluster, a sentence at a time."""
 
 from typing import Any
 
@@ -6,10 +6,18 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.envs.base import DraftEnv
-from relis_gym.envs.drafts import Drafts, advance, make_drafts, observation_space, observe, restart
+from relis_gym.envs.drafts import (
+    Drafts,
+    Sentences,
+    advance,
+    make_drafts,
+    observation_space,
+    observe,
+    restart,
+)
 from relis_gym.envs.tasks import V0_REWARD, task_from
 from relis_gym.mdp.rules import Rules, fill_action_masks
-from relis_gym.mdp.state_features import StateFeatures, state_features
+from relis_gym.mdp.state_features import state_features
 from relis_gym.reward_models import RewardSpec
 from relis_gym.support.arrays import Bools, Floats, Ints
 from relis_gym.support.jit import lean_kernel, with_fixed_types
@@ -37,9 +45,10 @@ class ExtractiveSummEnv(DraftEnv):
     ) -> None:
         self.task = task = task_from(cluster, reward, task, settings)
         super().__init__(task.n_sentences + 1, task.penalty, render_mode)
-        self._rules, self._features = task.rules, state_features(task.cluster, task.rules)
-        self.observation_space = space = observation_space(task.rules, self._features, observation)
-        self._drafts = make_drafts(task.rules, self._features, 1)
+        features = state_features(task.cluster, task.rules)
+        self._rules, self._sentences = task.rules, Sentences.of(features)
+        self.observation_space = space = observation_space(task.rules, features, observation)
+        self._drafts = make_drafts(task.rules, 1)
         self._observed = np.zeros(space.shape, np.float32)
         self._advance_and_observe = with_fixed_types(_advance_and_observe)
         self._restart_and_observe = with_fixed_types(_restart_and_observe)
@@ -51,12 +60,12 @@ class ExtractiveSummEnv(DraftEnv):
         return masks[0]
 
     def _restart(self, options: dict[str, Any]) -> dict[str, Any]:
-        self._restart_and_observe(self._rules.kept, self._features, self._drafts, self._observed)
+        self._restart_and_observe(self._rules.kept, self._sentences, self._drafts, self._observed)
         return {}
 
     def _advance(self, action: int) -> int:
-        rules, features = self._rules, self._features
-        return self._advance_and_observe(rules, features, self._drafts, action, self._observed)
+        rules, sentences = self._rules, self._sentences
+        return self._advance_and_observe(rules, sentences, self._drafts, action, self._observed)
 
     def _observe(self) -> Floats:
         return self._observed.copy()
@@ -65,16 +74,16 @@ class ExtractiveSummEnv(DraftEnv):
 # Calling a kernel costs more than its work on one episode, so a step makes one call.
 @lean_kernel
 def _advance_and_observe(
-    rules: Rules, features: StateFeatures, drafts: Drafts, action: int, observed: Floats
+    rules: Rules, sentences: Sentences, drafts: Drafts, action: int, observed: Floats
 ) -> int:
-    outcome = advance(rules, features, drafts, 0, action)
-    observe(features, drafts, 0, observed)
+    outcome = advance(rules, sentences, drafts, 0, action)
+    observe(sentences, drafts, 0, observed)
     return outcome
 
 
 @lean_kernel
 def _restart_and_observe(
-    kept: Ints, features: StateFeatures, drafts: Drafts, observed: Floats
+    kept: Ints, sentences: Sentences, drafts: Drafts, observed: Floats
 ) -> None:
-    restart(kept, features, drafts, 0)
-    observe(features, drafts, 0, observed)
+    restart(kept, sentences, drafts, 0)
+    observe(sentences, drafts, 0, observed)

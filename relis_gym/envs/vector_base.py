@@ -11,9 +11,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from relis_gym.envs.base import METADATA, bad_action, render
-from relis_gym.envs.infos import Infos, last_infos, masked, objects
+from relis_gym.envs.endings import Endings
+from relis_gym.envs.infos import Infos, masked, objects
 from relis_gym.mdp.penalty import PenaltyWatch
-from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
 from relis_gym.support.arrays import Bools, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.task import Task
@@ -54,7 +54,7 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         self.observation_space = batch_space(space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._n_actions = n_actions
-        self._reward_of_outcome = np.where(np.arange(len(ENDINGS)) == ADDED, 0.0, penalty)
+        self._endings = Endings(num_envs, penalty)
         self._penalty_watch = PenaltyWatch(penalty)
         self._everyone = np.arange(num_envs)
         self._steps = np.zeros(num_envs, np.int64)  # counted only under a limit
@@ -69,7 +69,7 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         wanted = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         self._seed(wanted, self._checked_seeds(seed))
         infos = self._begin(wanted, options)
-        self._started = True
+        self._ended[wanted], self._started = False, True
         self._show(wanted)
         return self._observe(self._everyone), infos
 
@@ -79,22 +79,26 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         infos = self._begin(restarted, {}) if np.count_nonzero(restarted) else {}
         outcomes = np.zeros(self.num_envs, np.int64)  # ADDED, which a restart leaves as it is
         self._advance(actions, restarted, outcomes)
-        terminated, truncated = outcomes != ADDED, self._out_of_time(restarted)
-        self._ended = terminated | truncated
-        rewards = self._rewards(outcomes)
+        terminated, rewards, finished, last = self._endings.of(outcomes, self._chosen, self._sizes)
+        if self.max_episode_steps:
+            self._steps += ~restarted
+            truncated = self._steps >= self.max_episode_steps
+            self._ended = terminated | truncated
+        else:
+            truncated, self._ended = np.zeros(self.num_envs, bool), terminated.copy()
+        if len(finished):
+            rewards[finished] = utilities = self._score(finished)
+            self._penalty_watch.see(utilities[utilities.argmin()])  # a third of the time of `min`
         observations = self._observe(self._everyone)
-        last = (
-            last_infos(self._chosen, self._sizes, outcomes, terminated)
-            if np.count_nonzero(terminated)
-            else {}
-        )
-        self._show(~terminated)
+        if self.render_mode == "human":
+            self._show(~terminated)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(self._ended):
             ended = self._ended
             final = {"final_obs": objects(observations[ended], ended), "final_info": last}
             infos, last = self._begin(ended, {}), masked(final, ended)
             observations[ended] = self._observe(np.flatnonzero(ended))
             self._show(ended)
+            self._ended = np.zeros(self.num_envs, bool)
         return observations, rewards, terminated, truncated, infos | last
 
     def draft_utility(self) -> Floats:
@@ -151,24 +155,9 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
 
     def _begin(self, wanted: Bools, options: dict[str, Any]) -> Infos:
         infos = self._restart(wanted, options)
-        self._ended = self._ended & ~wanted
         if self.max_episode_steps:
             self._steps[wanted] = 0
         return infos
-
-    def _out_of_time(self, restarted: Bools) -> Bools:
-        if not self.max_episode_steps:
-            return np.zeros(self.num_envs, bool)
-        self._steps += ~restarted
-        return self._steps >= self.max_episode_steps
-
-    def _rewards(self, outcomes: Ints) -> Floats:
-        rewards = self._reward_of_outcome.take(outcomes)
-        (finished,) = (outcomes == TERMINATED).nonzero()
-        if len(finished):
-            rewards[finished] = utilities = self._score(finished)
-            self._penalty_watch.see(utilities[utilities.argmin()])  # a third of the time of `min`
-        return rewards
 
     def _show(self, changed: Bools) -> None:
         if self.render_mode == "human":
@@ -185,7 +174,7 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
                 f"actions must be {self.num_envs} whole numbers, "
                 f"not {actions.dtype} of shape {actions.shape}"
             )
-        actions = actions.astype(np.int64)
+        actions = np.ascontiguousarray(actions, np.int64)
         worst = actions.view(np.uint64).argmax()  # seen so, a negative action is the largest
         if not 0 <= actions[worst] < self._n_actions:
             raise bad_action(int(actions[worst]), self._n_actions)
