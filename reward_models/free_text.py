@@ -99,7 +99,8 @@ def _bind(reward: Any, cluster: Cluster, words: int) -> Scorer:
 def _pays_for_grams_alone(table: Coverage, cluster: Cluster) -> bool:
     # The concepts model leaves unwanted sentences out of its bags, but keeps the numbering.
     numbered_alike = type(table) is ConceptCoverage or table.numbers_grams_as(cluster.ngrams)
-    return table.coverage_is_exact and numbered_alike and len(table.depth) == len(cluster.ngrams)
+    is_whole = table.coverage_is_exact and not table.costs.any()
+    return is_whole and numbered_alike and len(table.depth) == len(cluster.ngrams)
 
 
 def _gains(table: Coverage, cluster: Cluster, words: int, text: str) -> float:

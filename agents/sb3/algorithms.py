@@ -26,6 +26,7 @@ from relis_gym.envs.candidates import Candidates
 from relis_gym.envs.drawing import DrawingEnv, DrawingVectorEnv
 from relis_gym.envs.sb3 import SB3VecEnv
 from relis_gym.envs.wrappers import added_wrappers
+from relis_gym.mdp.rules import ENDINGS, TERMINATE, TERMINATED
 from relis_gym.support.arrays import pad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.pytorch import repeatable, restore, weights_of
@@ -41,9 +42,9 @@ _TRANSLATING = (
 class _Episodes(BaseCallback):
     """Collects finished episodes, and stops training after `most` of them."""
 
-    def __init__(self, most: int | None, copies: int) -> None:
+    def __init__(self, most: float, copies: int) -> None:
         super().__init__()
-        self.most = most or np.inf
+        self.most = most
         self.summaries: list[tuple[int, ...]] = []
         self.returns: list[float] = []
         self._earned = np.zeros(copies)
@@ -101,11 +102,12 @@ class SB3Agent(Agent):
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         if self._wrapped is None:
-            self.policy = weights_of(self._learn(self._copies(task, self.copies)).policy)
+            self.policy = weights_of(self._learn(self._copies(task, self._n_copies)).policy)
             return
         envs = _as_vec_env(self._wrapped)
         has_parts = isinstance(envs.observation_space, gym.spaces.Dict)
-        model = self._learn(envs, "MultiInputPolicy" if has_parts else "MlpPolicy")
+        policy = "MultiInputPolicy" if has_parts else "MlpPolicy"
+        model = self._learn(envs, policy, spare=envs.num_envs)  # for the greedy episode
         # The network may read what only the wrappers can give it, so its summary is kept with it.
         summary = np.array(self._greedy_episode(model, envs)["summary"], np.int64)
         self.policy = weights_of(model.policy) | {"summary": summary}
@@ -123,6 +125,10 @@ class SB3Agent(Agent):
         restore(model.policy, self.policy)
         return self._greedy_episode(model, envs)
 
+    @property
+    def _n_copies(self) -> int:
+        return self._affordable(self.copies)
+
     def _copies(self, task: Task, n: int) -> SB3VecEnv:
         return SB3VecEnv(ExtractiveSummVectorEnv(n, task=task, observation=self.observation))
 
@@ -131,10 +137,17 @@ class SB3Agent(Agent):
         own = self._options(turns=max(self.copies // envs.num_envs, 1))
         return self.algorithm(policy, envs, **shared, **own, **options)
 
-    def _learn(self, envs: VecEnv, policy: Any = "MlpPolicy") -> Any:
-        episodes = _Episodes(self.episodes, envs.num_envs)
+    def _learn(self, envs: VecEnv, policy: Any = "MlpPolicy", *, spare: int = 0) -> Any:
+        """Each episode is an evaluation, and one step may end an episode in every copy."""
+        affordable = (self.evaluations or np.inf) - spare - envs.num_envs + 1
+        if affordable < 1:
+            raise RelisError(
+                f"the {self.name} agent needs {spare + envs.num_envs} evaluations or more here"
+            )
+        episodes = _Episodes(min(self.episodes or np.inf, affordable), envs.num_envs)
         with repeatable(self.seed):
             model = self._model(envs, policy, seed=self.seed).learn(self.steps, episodes)
+        self.evaluations_used = len(episodes.returns) + spare
         if episodes.returns:
             self._record(pad(episodes.summaries), np.array(episodes.returns))
         return model
@@ -148,6 +161,8 @@ class SB3Agent(Agent):
                 {"action_masks": get_action_masks(envs)} if isinstance(model, MaskablePPO) else {}
             )
             actions, _ = model.predict(observations, deterministic=True, **masks)
+            if actions[0] == TERMINATE and self._wrapped is None:  # which would cost an evaluation
+                return {"summary": draft, "ending": ENDINGS[TERMINATED]}
             observations, _, ended, infos = envs.step(actions)
             if ended[0]:
                 return {"summary": draft} | infos[0]
@@ -205,9 +220,9 @@ class MaskablePPOAgent(PPOAgent):
     def fit(self, env: EnvOrTask) -> Self:
         if not _draws_tasks(env):
             return super().fit(env)
-        envs = self._drawing_copies(env)
         self._forget()
-        self.policy = dict(scorer_weights(self._learn(envs, SentenceScoringPolicy).policy))
+        model = self._learn(self._drawing_copies(env), SentenceScoringPolicy)
+        self.policy = dict(scorer_weights(model.policy))
         self.cross_input = True
         self.best_episode = None  # it belongs to some other cluster
         return self
@@ -226,7 +241,7 @@ class MaskablePPOAgent(PPOAgent):
         if wrappers or isinstance(inner, VectorEnv):
             return _as_vec_env(env)
         inner.tasks()  # prepared once, and shared by the copies
-        return DummyVecEnv([lambda: copy(inner)] * self.copies)
+        return DummyVecEnv([lambda: copy(inner)] * self._n_copies)
 
     def predict(self, env: EnvOrTask) -> list[int]:
         inner = getattr(env, "unwrapped", None)

@@ -11,7 +11,7 @@ from relis_gym.reward_models import RewardSpec
 class ExtractiveSummCorpusEnv(DrawingEnv):
     """The rules of `ExtractiveSummEnv` with spaces that fit every cluster of a corpus.
 
-    docs/environments/extractive-summ-corpus.md is its manual. The observation is `max_sentences`
+    docs/environments/extractive-summ.md is its manual. The observation is `max_sentences`
     rows of `COLUMNS` and then `features`, flattened.
     """
 

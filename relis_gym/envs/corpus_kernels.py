@@ -59,12 +59,13 @@ def stack(clusters: Sequence[Candidates]) -> Clusters:
     return _stacked(list(map(_one_cluster, clusters)))
 
 
-def stack_rewards(clusters: Sequence[Candidates]) -> tuple[Bags, Totals] | None:
+def stack_rewards(clusters: Sequence[Candidates]) -> tuple[Bags, Totals, Floats] | None:
     """What `score_all` needs, if no reward scores in a way of its own."""
     rewards: list[Any] = [candidates.task.reward for candidates in clusters]
     if any(type(reward).score is not Coverage.score for reward in rewards):
         return None
-    return _stacked([each.bags for each in rewards]), _stacked([each.table for each in rewards])
+    bags, tables, costs = zip(*((r.bags, r.table, r.costs) for r in rewards), strict=True)
+    return _stacked(bags), _stacked(tables), _stacked(costs)
 
 
 def _one_cluster(candidates: Candidates) -> Any:
@@ -198,10 +199,19 @@ def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: 
 
 @lean_kernel
 def score_all(
-    bags: Bags, table: Totals, clusters: Ints, drafts: Ints, held: Ints, utilities: Floats
+    bags: Bags,
+    table: Totals,
+    costs: Floats,
+    clusters: Ints,
+    drafts: Ints,
+    held: Ints,
+    utilities: Floats,
 ) -> None:
     for k in range(len(drafts)):
         c = clusters[k]
         own_bags = Bags(bags.start[c], bags.item[c], bags.uses[c])
         own_table = Totals(table.start[c], table.depth[c], table.total[c])
         add_scores(own_bags, own_table, drafts[k : k + 1], held, utilities[k : k + 1])
+        for sentence in drafts[k]:
+            if sentence != PADDING:
+                utilities[k] -= costs[c, sentence]

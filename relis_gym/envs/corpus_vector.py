@@ -81,9 +81,9 @@ class ExtractiveSummCorpusVectorEnv(DrawingVectorEnv):
         clusters, drafts = self._drawn[copies], self._chosen[copies]
         if self._reward_tables is None:
             return self._score_by_cluster(clusters, drafts)
-        bags, table = self._reward_tables
+        bags, table, costs = self._reward_tables
         held, utilities = np.zeros(table.depth.shape[1], np.int32), np.zeros(len(copies))
-        score_all(bags, table, clusters, drafts, held, utilities)
+        score_all(bags, table, costs, clusters, drafts, held, utilities)
         return utilities
 
     def _score_by_cluster(self, clusters: Ints, drafts: Ints) -> Floats:

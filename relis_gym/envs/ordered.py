@@ -1,4 +1,4 @@
-"""`relis/OrderedSumm-v0`. docs/environments/ordered-summ.md is its manual."""
+"""`relis/OrderedSumm-v0`. docs/environments/extractive-summ.md is its manual."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""`relis/PlantedSumm-v0`. docs/environments/planted-summ.md is its manual."""
+"""`relis/PlantedSumm-v0`. docs/environments/extractive-summ.md is its manual."""
 
 from typing import Any
 

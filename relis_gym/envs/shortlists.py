@@ -97,6 +97,7 @@ class Shortlist:
     """One question. Its task's cluster holds the candidates alone, in the documents' order."""
 
     task: Task
+    indices: Ints  # of the candidates, in the question's own cluster
     tables: Tables  # of this question alone
 
     def observe(self, draft: tuple[int, ...]) -> Floats:
@@ -171,7 +172,7 @@ class Shortlists(Pool):
             vectors=_unit(padded[..., : self._dimensions]),
             query_vector=_unit(query_vector[None, : self._dimensions]),
         )
-        return Shortlist(task, tables)
+        return Shortlist(task, chosen, tables)
 
     def _task(self, question: Question, chosen: Ints, budget: int) -> Task:
         whole = question.cluster

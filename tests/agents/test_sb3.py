@@ -143,3 +143,13 @@ def test_a_cross_input_policy_learns_from_ones_own_column(tiny):
     assert agent.predict(gym.make(name, corpus=[synthetic_cluster(12)], **settings))[0] == 4
     with pytest.raises(RelisError, match="reads 9 columns"):
         agent.predict(Task.create(tiny))
+
+
+@pytest.mark.parametrize("evaluations", [3, 40])
+@pytest.mark.parametrize("wrap", [lambda env: env, gym.wrappers.RecordEpisodeStatistics])
+def test_an_sb3_agent_keeps_to_its_evaluations(evaluations, wrap, tiny):
+    calls = []
+    env = gym.make(ENV_ID, cluster=tiny, reward=lambda y, x: calls.append(y) or 0.0, words=50)
+    agent = make_agent("maskable-ppo", evaluations=evaluations).fit(wrap(env))
+    agent.predict(env)
+    assert 0 < len(calls) == agent.evaluations_used <= evaluations

@@ -4,6 +4,7 @@ import pytest
 
 from relis_gym import Cluster, RelisError, synthetic_cluster
 from relis_gym.envs.candidates import COLUMNS
+from relis_gym.reward_models import Coverage, Reward, make_reward
 from tests.envs.playing import CORPUS_ID, assert_same_play
 from tests.mdp.chained import with_leans
 
@@ -108,3 +109,14 @@ def test_bad_features_are_named(features, cause, tiny):
 
     with pytest.raises(RelisError, match=cause):
         play()
+
+
+@pytest.mark.parametrize("name", [CORPUS_ID, "relis/ExtractiveSumm-v1"])
+def test_the_vector_forms_charge_a_tables_costs(name):
+    class Charging(Reward):
+        def bind(self, cluster, words):
+            free = make_reward("reaper").bind(cluster, words)
+            return Coverage(free.bags, free.depth, free.gains, cluster.lengths / 1000)
+
+    modes = "vector_entry_point", "sync"
+    assert_same_play(*(gym.make_vec(name, 4, mode, reward=Charging()) for mode in modes))
