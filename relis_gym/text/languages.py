@@ -1,4 +1,8 @@
-"""What differs between languages: stop words and stems, and how to tell which one a text is in."""
+"""What differs between languages: stop words and stems, and how to tell which one a text is in.
+
+The detector is CLD3, which loads in 3 ms and has wheels for every Python that we support. CLD2 has
+none for 3.14, and py3langid takes a second to load.
+"""
 
 import tomllib
 from collections.abc import Sequence

@@ -24,8 +24,6 @@ _ENVELOPE = re.compile(
     re.M,
 )
 _MAILBOX = re.compile(rb"From[ \r\n](?!:)")
-# Python does not ignore the spaces that may follow a line's `=` in quoted-printable text.
-_PADDED_SOFT_BREAK = re.compile(rb"=(?<=\S=)[ \t]+(?=\r?\n)")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.M)
 
 
@@ -56,7 +54,7 @@ def _read_mailbox(data: bytes, source: Source) -> list[Document]:
 
 def _parse(data: bytes) -> EmailMessage:
     with damage_named():
-        return message_from_bytes(_PADDED_SOFT_BREAK.sub(b"=", data), policy=policy.default)
+        return message_from_bytes(data, policy=policy.default)
 
 
 def documents_of(message: EmailMessage, source: Source) -> Iterator[Document]:

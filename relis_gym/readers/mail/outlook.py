@@ -67,8 +67,8 @@ def _from_rich_text(compressed: bytes) -> str:
 
 def _attach(storage: Storage, message: EmailMessage) -> None:
     attachment = Attachment(storage)
-    name = attachment.file_name or attachment.properties.str_prop_value(_SHORT_NAME) or ""
-    name = tidy(name.rstrip("\0")) or None
+    written = attachment.file_name or attachment.properties.str_prop_value(_SHORT_NAME) or ""
+    name = tidy(written.rstrip("\0")) or None
     kind = (attachment.mime_type or "").rstrip("\0")
     embedded = next((inner for inner in storage.storages if inner.name == _EMBEDDED), None)
     is_picture_in_text = kind.startswith("image/") and attachment.properties.str_prop_value(

@@ -21,7 +21,8 @@ _MACHINERY = re.compile(
     r"|text/(?:calendar|(?:x-)?vcard|directory|rfc822-headers|x-amp-html|watch-html)"
 )
 _MACHINERY_SUFFIXES = (".asc", ".ics", ".p7s", ".vcf")
-_DEFAULT_CODECS = {None, "utf-8", "cp1252"}  # which programs declare without looking
+# Programs declare these without looking, or without saying which byte comes first.
+_DEFAULT_CODECS = {"utf-8", "cp1252", "utf-16-le"}
 _ARMOUR = "-----BEGIN PGP MESSAGE-----"
 
 
@@ -118,9 +119,11 @@ def _is_decoration(part: Any, name: str) -> bool:
 
 
 def _text(part: Any) -> str:
+    if str(part["content-transfer-encoding"]).lower() == "quoted-printable":
+        _remove_padding(part)
     payload, label = part.get_payload(decode=True) or b"", part.get_content_charset()
     codec = codec_of(label)
-    if codec in _DEFAULT_CODECS or "16" in str(codec):
+    if codec is None or codec in _DEFAULT_CODECS:
         text = decode(payload, label)
     else:
         text = normalise_lines(payload.decode(codec, errors="replace"))
@@ -129,3 +132,10 @@ def _text(part: Any) -> str:
     if str(part.get_param("format", "")).lower() == "flowed":
         text = from_flowed(text, adds_space=str(part.get_param("delsp", "")).lower() == "yes")
     return from_plain(text)
+
+
+def _remove_padding(part: Any) -> None:
+    """Python does not ignore the spaces that a relay may add after a line's closing `=`."""
+    written = part.get_payload()
+    if written.isascii():
+        part.set_payload(re.sub(r"=[ \t]+(?=\r?\n)", "=", written))

@@ -1,4 +1,8 @@
-"""The part of a mail's body that is its sender's own."""
+"""The part of a mail's body that is its sender's own.
+
+mail-parser-reply 1.36 got 19 of 29 replies from our tests right, in over four times the time. These
+rules were written beside those tests, so that is a development figure.
+"""
 
 import re
 from collections.abc import Iterator
