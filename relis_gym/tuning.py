@@ -16,17 +16,13 @@ from relis_gym.mdp.rules import Rules
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.posterior import Posterior
-from relis_gym.reward_models.preferences.saved import (
-    Preferences,
-    WrittenAnswer,
-    placed,
-    starting_point,
-)
-from relis_gym.summarizing.summarize import solve
+from relis_gym.reward_models.preferences.saved import Preferences, starting_point
+from relis_gym.reward_models.preferences.written import WrittenAnswer
+from relis_gym.summarizing.summarize import summarize_task
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Floats, Ints, ranges
 from relis_gym.support.errors import RelisError, check_choice, check_count
-from relis_gym.support.storage import PathLike, check_writable
+from relis_gym.support.storage import PathLike
 from relis_gym.task import Task
 
 CHALLENGERS = 5
@@ -116,24 +112,17 @@ class Tuner:
     ) -> None:
         check_count("seed", seed, 0)
         self._seed, self._save = seed, save
-        self._start, earlier = starting_point(reward)
-        if save is not None:
-            check_writable(save)
-        if resumes := save is not None and Path(save).exists():
-            earlier = Preferences.load(save)
-            self._start = earlier.start.resumed(None if reward == "default" else self._start, save)
+        self._start, earlier = starting_point(reward, cluster, save)
         request = request or Request(readable=True)
         self.task = Task.create(cluster, self._start.reward(), request=request, **asked)
-        if earlier is not None:
-            earlier.check(cluster)
-        self.replay(earlier.written if earlier else ())
-        if not resumes:
+        self.replay(earlier)
+        if save is not None and not Path(save).exists():
             self._store(self.written)
 
     def replay(self, written: Iterable[WrittenAnswer]) -> None:
         """Learn afresh from these answers, without any sentences that the cluster lacks."""
         self.written = tuple(written)
-        self.answers = placed(self.written, self.task.cluster)
+        self.answers = [answer.placed(self.task.cluster) for answer in self.written]
         self._posterior = Posterior(self.task.reward, self.answers)
         self._pair: Pair | None = None
         self._summary: Summary | None = None
@@ -168,7 +157,7 @@ class Tuner:
     def summary(self) -> Summary:
         if self._summary is None:
             task = replace(self.task, reward=self._posterior.reward())
-            self._summary = solve(task, make_agent("td", seed=self._seed))
+            self._summary = summarize_task(task, make_agent("td", seed=self._seed))
         return self._summary
 
     def _store(self, written: tuple[WrittenAnswer, ...]) -> None:

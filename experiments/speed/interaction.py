@@ -11,7 +11,7 @@ from relis_gym.data.request import Request
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
-from relis_gym.output.sharing import Sharing
+from relis_gym.pages.folder import Folder
 from relis_gym.pages.rendering import key
 from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
@@ -44,7 +44,7 @@ def _on_page(cluster: Cluster) -> Steps:
     query, kept = _changes(cluster)
     workspace = Workspace(cluster, Request(readable=True))
     workspace.remember_address(0, secret_digest("page"))
-    client = create_app(workspace, Sharing.of(cluster), "benchmark").test_client()
+    client = create_app(workspace, Folder(lambda: cluster)).test_client()
 
     def post(action: str, **form: object) -> None:
         before = workspace.choices

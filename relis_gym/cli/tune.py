@@ -4,12 +4,10 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
-from threading import Event
 
 from relis_gym.cli import say
 from relis_gym.cli.arguments import add_format, add_paths, add_request, at_least, request_from
 from relis_gym.cli.summarize import read_cluster
-from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text, wrapped
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
@@ -36,12 +34,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--reward", default="default", metavar="NAME|FILE", help=rewards)
     add("--rounds", type=at_least(0), default=10, metavar="N", help="questions in all (10)")
     add("--save", metavar="FILE", help="keep the answers here; the same command resumes")
-    add("--web", action="store_true", help="ask on a local page")
+    add("--web", action="store_true", help="ask on the page of serve, at Compare")
     add("--port", type=at_least(0), default=0, metavar="N", help="for --web (any free one)")
 
 
 def run(arguments: Namespace) -> None:
-    if "-" in arguments.paths and not arguments.web:
+    summary = _ask_on_page(arguments) if arguments.web else _ask_in_terminal(arguments)
+    print(json_line(summary.to_dict()) if arguments.format == "json" else as_text(summary))
+
+
+def _ask_on_page(arguments: Namespace) -> Summary:
+    from relis_gym.cli.serve import serve
+
+    workspace = serve(arguments, answers_only=True, view="compare", rounds=arguments.rounds)
+    return workspace.tuner(workspace.choices).summary()
+
+
+def _ask_in_terminal(arguments: Namespace) -> Summary:
+    if "-" in arguments.paths:
         raise RelisError("tune reads your answers from standard input, so give documents as files")
     request, cluster = request_from(arguments), read_cluster(arguments)
     with exclusive(arguments.save) if arguments.save else nullcontext():
@@ -49,25 +59,8 @@ def run(arguments: Namespace) -> None:
         tuner = Tuner(cluster, request=request, **options)
         if tuner.answers:
             say(f"resuming after {len(tuner.answers)} saved answers")
-        if arguments.web:
-            _ask_on_page(tuner, arguments)
-        else:
-            _converse(tuner, arguments.rounds, as_json=arguments.format == "json")
-    summary = tuner.summary()
-    print(json_line(summary.to_dict()) if arguments.format == "json" else as_text(summary))
-
-
-def _ask_on_page(tuner: Tuner, arguments: Namespace) -> None:
-    from relis_gym.pages import server, tune_app
-
-    def announce(address: str) -> None:
-        say(f"open {address} and press Finish there when you are done")
-
-    finished, sharing = Event(), Sharing.of(tuner.task.cluster, arguments.paths)
-    tuner.question()  # any compiling happens now, and not behind a blank page
-    with server.listen(arguments.port) as listener:
-        app = tune_app.create_app(tuner, arguments.rounds, finished, sharing)
-        server.run(app, listener, "/", announce, until=finished)
+        _converse(tuner, arguments.rounds, as_json=arguments.format == "json")
+    return tuner.summary()
 
 
 def _converse(tuner: Tuner, rounds: int, *, as_json: bool) -> None:

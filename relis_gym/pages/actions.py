@@ -1,72 +1,131 @@
-"""What each form of the page does to a workspace. `RelisError` says why one did nothing."""
+"""What each form of the page changes in the choices that its tab showed.
+
+A form names a change and never a whole state, so it spares what another tab did, and does no harm
+if it arrives twice. `RelisError` says why one did nothing.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
+from typing import Any
+from urllib.parse import urlencode
 
 from flask import abort
 from werkzeug.datastructures import MultiDict
 
-from relis_gym.pages.comparison import Comparison, checked_choice
+from relis_gym.pages.comparison import decisive, is_recorded, record
+from relis_gym.pages.news import present_files
 from relis_gym.pages.rendering import key
 from relis_gym.pages.workspace import Workspace
+from relis_gym.pages.workspace_file import ROUNDS, Choices
+from relis_gym.reward_models.answers import CHOICES
 from relis_gym.reward_models.preferences.files import digests_of
 from relis_gym.support.errors import RelisError
 
 Form = MultiDict[str, str]
+Changes = dict[str, Any]
+
+MORE_ROUNDS = 5
+_OF_A_TAB = ("view", "query", "words", "by")  # the other choices are shared by all tabs
 
 
-def _ask(workspace: Workspace, form: Form) -> None:
-    words = form.get("words", type=int)
-    workspace.change(
-        query=" ".join(form["query"].split()) or None,
-        words=form["words"] if words is None else words,
-        by=form.get("by", workspace.choices.by),
-    )
+def tab_state(choices: Choices) -> str:
+    """What a tab shows, as the query string that its forms and downloads carry."""
+    return urlencode({name: getattr(choices, name) or "" for name in _OF_A_TAB}, errors="replace")
 
 
-def _switch_view(workspace: Workspace, form: Form) -> None:
-    workspace.change(view=form["view"])
+def tab_changes(form: Form) -> Changes:
+    changes: Changes = {name: form[name] for name in _OF_A_TAB if name in form}
+    if "query" in changes:
+        changes["query"] = " ".join(form["query"].split()) or None
+    if "words" in changes:
+        changes["words"] = form.get("words", form["words"], type=int)
+    return changes
 
 
-def _mark_read(workspace: Workspace, form: Form) -> None:
-    ticked, present = set(form.getlist("file")), digests_of(workspace.files.values())
-    # A file that is not in the folder today stays marked, for the day that it is back.
-    absent = [file for file in workspace.choices.read if not file.digests & present]
-    read = [file for source, file in workspace.files.items() if key(source) in ticked]
-    workspace.change(read=(*absent, *read))
+def _show(workspace: Workspace, choices: Choices, form: Form) -> Changes:
+    return tab_changes(form)
 
 
-def _decide_sentence(workspace: Workspace, form: Form) -> None:
+def _ask(workspace: Workspace, choices: Choices, form: Form) -> Changes:
+    changes = tab_changes(form)
+    is_new = changes.get("query", choices.query) != choices.query
+    return changes | {"view": "summary"} if is_new and choices.view != "briefing" else changes
+
+
+def _mark_read(workspace: Workspace, choices: Choices, form: Form) -> Changes:
+    """Identical files are ticked together. One that is away stays marked until it is back."""
+    ticked, before = set(form.getlist("file")), set(form.getlist("was"))
+    files = {key(source): file for source, file in present_files(workspace.cluster).items()}
+    changed = {name: file for name, file in files.items() if (name in ticked) != (name in before)}
+    digests, names = digests_of(changed.values()), {file.name for file in changed.values()}
+    present = digests_of(files.values())
+    others = [
+        mark
+        for mark in choices.read
+        if not mark.digests & digests and (mark.digests & present or mark.name not in names)
+    ]
+    return {"read": (*others, *(file for name, file in changed.items() if name in ticked))}
+
+
+def _follow_news(workspace: Workspace, choices: Choices, form: Form) -> Changes:
+    """Show only what has come since the files were last seen, or everything, or neither."""
+    if form.get("show") == "everything":
+        return {"read": ()}
+    seen = tuple(present_files(workspace.cluster).values())
+    if form.get("show") != "new" or digests_of(seen) <= digests_of(choices.seen):
+        return {"seen": seen}
+    return {"seen": seen, "read": tuple(dict.fromkeys(choices.read + choices.seen))}
+
+
+def _decide_sentence(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     decision = next((name for name in ("keep", "remove", "release") if name in form), None)
     if decision is None:
         abort(400, "say which sentence to keep, remove or release")
-    choices, wanted = workspace.choices, form[decision]
-    texts = chain(choices.kept, choices.removed, (s.text for s in workspace.cluster.sentences))
-    text = next((text for text in texts if key(text) == wanted), None)
-    if text is None:
+    present = (sentence.text for sentence in workspace.cluster.sentences)
+    texts = chain(choices.kept, choices.removed) if decision == "release" else present
+    text = next((text for text in texts if key(text) == form[decision]), None)
+    if text is None and decision != "release":
         raise RelisError("that sentence is no longer in the documents")
-    kept = tuple(other for other in choices.kept if other != text)
-    removed = tuple(other for other in choices.removed if other != text)
-    workspace.change(
-        kept=(*kept, text) if decision == "keep" else kept,
-        removed=(*removed, text) if decision == "remove" else removed,
+    kept, removed, lapsed = (
+        tuple(other for other in listed if other != text)
+        for listed in (choices.kept, choices.removed, choices.lapsed)
     )
+    return {
+        "kept": (*kept, text) if decision == "keep" else kept,
+        "removed": (*removed, text) if decision == "remove" else removed,
+        "lapsed": lapsed,
+    }
 
 
-def _answer(workspace: Workspace, form: Form) -> None:
-    choice = checked_choice(form.get("choice"))
-    workspace.change(view="compare")  # another tab may have left it
-    tuner = workspace.tuner(workspace.choices)
-    comparison = Comparison(tuner)
-    comparison.check(choice, form.get("token", ""))
-    comparison.apply(choice)
-    workspace.change(answers=tuner.written)
+def _answer(workspace: Workspace, choices: Choices, form: Form) -> Changes:
+    choice, token = form.get("choice", ""), form.get("token", "")
+    if choice == "more":
+        return {"rounds": decisive(choices.answers) + MORE_ROUNDS}
+    if choice == "finish":
+        return {"rounds": decisive(choices.answers)}
+    if choice not in (*CHOICES, "undo", "forget"):
+        abort(400, "choice must be a, b, skip, undo, finish, more or forget")
+    if choice == "forget":
+        return {"answers": (), "rounds": ROUNDS}
+    if is_recorded(choice, token, choices.answers):
+        return {}
+    tuner = workspace.tuner(choices)
+    record(choice, token, tuner)
+    return {"view": "compare", "answers": tuner.written}
 
 
-ACTIONS: dict[str, Callable[[Workspace, Form], None]] = {
+ACTIONS: dict[str, Callable[[Workspace, Choices, Form], Changes]] = {
     "ask": _ask,
-    "view": _switch_view,
+    "view": _show,
     "read": _mark_read,
+    "news": _follow_news,
     "sentence": _decide_sentence,
     "answer": _answer,
 }
+
+
+def act(action: str, workspace: Workspace, tab: Form, form: Form) -> None:
+    shown = tab_changes(tab)
+    changes = ACTIONS[action](workspace, replace(workspace.choices, **shown), form)
+    workspace.change(**shown | changes)

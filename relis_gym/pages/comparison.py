@@ -1,62 +1,70 @@
 """Comparing pairs on a page, where an answer may come late, twice or from another tab."""
 
 import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from flask import abort
-
 from relis_gym.pages.rendering import key
-from relis_gym.reward_models.answers import CHOICES
+from relis_gym.reward_models.preferences.written import WrittenAnswer
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.tuning import Tuner
 
-_STALE = "the question had changed, in another tab or since a restart, and this is the present one"
+_STALE = "the pair had changed, in another tab or since a restart, and this is the present one"
 
 
-def checked_choice(choice: str | None, *others: str) -> str:
-    allowed = (*CHOICES, "undo", *others)
-    if choice not in allowed:
-        abort(400, f"choice must be {', '.join(allowed[:-1])} or {allowed[-1]}")
-    return str(choice)
+def decisive(answers: Iterable[WrittenAnswer]) -> int:
+    """The number of answers, without the skips."""
+    return sum(answer.choice != "skip" for answer in answers)
 
 
-class Comparison:
-    """A tuner's present question. `rounds` limits the number of answers, if it is given."""
+def _key(value: Any) -> str:
+    return key(json.dumps(value))
 
-    def __init__(self, tuner: Tuner, rounds: int | None = None) -> None:
-        self._tuner, self._rounds = tuner, rounds
 
-    @property
-    def _has_rounds_left(self) -> bool:
-        return self._rounds is None or len(self._tuner.answers) < self._rounds
+def _texts(pair: Sequence[Summary] | None) -> list[list[str]]:
+    return [[side.cluster.sentences[index].text for index in side.indices] for side in pair or ()]
 
-    @property
-    def _pair(self) -> tuple[Summary, Summary] | None:
-        return self._tuner.question() if self._has_rounds_left else None
 
-    @property
-    def token(self) -> str:
-        """Names the pair and the answers before it, by their content: a restart leaves it alone."""
-        pair = [summary.text for summary in self._pair or ()]
-        return f"{key(json.dumps(pair))}-{key(json.dumps(self._tuner.written))}"
+def _pair_key(sides: Iterable[Iterable[str]]) -> str:
+    return _key([sorted(side) for side in sides])
 
-    def check(self, choice: str, token: str) -> None:
-        """Refuse a choice that was made about something else than what is present."""
-        present = self.token
-        same_pair = token.partition("-")[0] == present.partition("-")[0]
-        if token != present and not (same_pair and choice in CHOICES):
-            raise RelisError(_STALE)
 
-    def apply(self, choice: str) -> None:
-        if choice == "undo":
-            self._tuner.undo()
-        elif self._has_rounds_left:
-            self._tuner.answer(choice)
+def token_of(tuner: Tuner) -> str:
+    """Names the pair and the answers before it, by their content: a restart leaves it alone."""
+    return f"{len(tuner.written)}-{_pair_key(_texts(tuner.question()))}-{_key(tuner.written)}"
 
-    def context(self) -> tuple[dict[str, Any], list[int]]:
-        """What the template needs, and the sentences that it shows."""
-        pair, best = self._pair, self._tuner.summary()
-        context = {"pair": pair, "best": best, "token": self.token, "rounds": self._rounds}
-        shown = [index for summary in (best, *(pair or ())) for index in summary.indices]
-        return context | {"answered": len(self._tuner.answers)}, shown
+
+def is_recorded(choice: str, token: str, answers: Sequence[WrittenAnswer]) -> bool:
+    """Whether this very choice came before, as it has if only its reply was lost."""
+    if choice == "undo":
+        return token.startswith(f"{len(answers) + 1}-")
+    return any(
+        answer.choice == choice and token.startswith(f"{number}-{_pair_key(answer[:2])}-")
+        for number, answer in enumerate(answers)
+    )
+
+
+def record(choice: str, token: str, tuner: Tuner) -> None:
+    """Refuse a choice that was made about something else than what is present."""
+    present = token_of(tuner)
+    is_same_pair = token.split("-")[1:2] == present.split("-")[1:2]
+    if choice == "undo" and token == present:
+        tuner.undo()
+    elif choice != "undo" and is_same_pair:
+        tuner.answer(choice)
+    else:
+        raise RelisError(_STALE)
+
+
+def comparison_context(tuner: Tuner, untuned: Summary, rounds: int) -> dict[str, Any]:
+    """The present pair or, at the end, None; and what the answers have changed."""
+    best = tuner.summary() if tuner.written else untuned
+    before, after = ({s.text for s in summary.sentences} for summary in (untuned, best))
+    return {
+        "pair": tuner.question() if decisive(tuner.written) < rounds else None,
+        "has_more": tuner.question() is not None,
+        "token": token_of(tuner),
+        "gained": [s for s in best.sentences if s.text not in before],
+        "lost": [s for s in untuned.sentences if s.text not in after],
+    }

@@ -2,24 +2,38 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_table
 from relis_gym.output import wording
 from relis_gym.output.sharing import Sharing
-from relis_gym.pages.sources import shown_documents
-from relis_gym.summarizing.group import Group
-from relis_gym.summarizing.summary import Summary
-from relis_gym.text.display import direction, displayable
+from relis_gym.pages.sources import neighbours, shown_documents
+from relis_gym.summarizing.summary import ScoredSentence, Summary
+from relis_gym.text.display import RIGHT_TO_LEFT_RUN, direction, displayable
 
-_FRAGMENT = re.compile(r"[#&](message|page|row|sheet|slide|t)=([^&]*?)(?=&|$| \()")
+_FRAGMENT = re.compile(
+    r"[#&](attachment|file|message|page|row|section|sheet|slide|t)=([^&]*?)(?=&|$| \()"
+)
+_SUPPORTERS_SHOWN = 8
+
+
+class InWords(Sharing):
+    """Cites as the page does: `report.pdf, page 3`."""
+
+    @lru_cache(maxsize=2**17)  # noqa: B019, since every page lists every file
+    def name(self, source: str) -> str:
+        return _FRAGMENT.sub(_in_words, super().name(source))
+
+
+def _in_words(place: re.Match[str]) -> str:
+    return f", {'at' if place[1] == 't' else place[1]} {unquote(place[2])}"
 
 
 def key(text: str) -> str:
@@ -36,15 +50,19 @@ def sentence(message: str) -> str:
     return f"{message[:1].upper()}{message[1:].rstrip('.')}."
 
 
-def _in_words(place: re.Match[str]) -> str:
-    """A source's `#page=3` as ", page 3"."""
-    return f", {'at' if place[1] == 't' else place[1]} {unquote(place[2])}"
+def label(text: str) -> Markup:
+    """Our own words with names among them, of which each keeps its direction to itself."""
+    pieces = map(escape, RIGHT_TO_LEFT_RUN.split(displayable(text)))
+    isolated = Markup("<bdi>{}</bdi>").format
+    return Markup().join(isolated(piece) if at % 2 else piece for at, piece in enumerate(pieces))
 
 
-@lru_cache(maxsize=1)
-def _places(sharing: Sharing) -> Callable[[str], str]:
-    """What to call each source. It is remembered, since every page lists every file."""
-    return cache(lambda source: _FRAGMENT.sub(_in_words, sharing.name(source)))
+def supporters(sentence: ScoredSentence) -> list[int]:
+    """The first few other sentences that say much the same."""
+    others = [
+        index for index in getattr(sentence, "supporters", None) or () if index != sentence.index
+    ]
+    return others[:_SUPPORTERS_SHOWN]
 
 
 def _clean(value: Any) -> Any:
@@ -59,29 +77,40 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(key=key, counted=counted, sentence=sentence, direction=direction)
-_TEMPLATES.globals.update(wording=wording)
+_TEMPLATES.filters.update(
+    key=key, counted=counted, sentence=sentence, direction=direction, label=label
+)
+_TEMPLATES.globals.update(wording=wording, neighbours=neighbours, supporters=supporters)
 
 
 def render(template: str, **context: Any) -> str:
     return _TEMPLATES.get_template(template).render(context)
 
 
-def sources_context(cluster: Cluster, sharing: Sharing, indices: Iterable[int]) -> dict[str, Any]:
+def sources_context(
+    cluster: Cluster, sharing: Sharing, sentences: Sequence[ScoredSentence] = ()
+) -> dict[str, Any]:
     """What a template needs to show these sentences, and their documents beside them."""
+    quoted = dict.fromkeys(sentence.index for sentence in sentences)
+    supporting = (index for sentence in sentences for index in supporters(sentence))
     return {
         "cluster": cluster,
-        "documents": list(shown_documents(cluster, indices)),
+        "quoted": quoted,
+        "documents": shown_documents(cluster, quoted, supporting),
         "unit": "row" if is_table(cluster) else "document",
         "skipped": sharing.skipped,
-        "place": _places(sharing),
+        "place": InWords(*sharing).name,
     }
 
 
-def result_context(result: Summary | Sequence[Group], sharing: Sharing) -> dict[str, Any]:
+def result_context(
+    result: wording.Result, sharing: Sharing, others: Sequence[ScoredSentence] = ()
+) -> dict[str, Any]:
     """`sources_context`, and either the `summary` or the `briefing`."""
-    summary, briefing = (result, None) if isinstance(result, Summary) else (None, result)
-    parts: Sequence[Summary | Group] = [result] if isinstance(result, Summary) else result
-    indices = [index for part in parts for index in part.indices]
-    context = {"summary": summary, "briefing": briefing, "words": sum(part.words for part in parts)}
-    return context | sources_context(parts[0].cluster, sharing, indices)
+    parts = wording.parts_of(result)
+    shown = [sentence for part in parts for sentence in part.sentences + part.closest]
+    return sources_context(parts[0].cluster, sharing, [*shown, *others]) | {
+        "summary": result if isinstance(result, Summary) else None,
+        "briefing": None if isinstance(result, Summary) else result,
+        "words": sum(part.words for part in parts),
+    }

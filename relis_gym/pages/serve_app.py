@@ -1,52 +1,42 @@
-"""The routes of `relis serve`, all of them under a secret."""
+"""The routes of the page, all of them under a secret."""
 
 import hashlib
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from threading import Lock
-from typing import Any, NamedTuple
+from threading import Thread
+from typing import Any
 
 from flask import Blueprint, Flask, Response, abort, g, redirect, request
 from flask.typing import ResponseReturnValue
 
-from relis_gym.grouping.columns import column_names
-from relis_gym.output.markdown import as_markdown
 from relis_gym.output.sharing import Sharing
-from relis_gym.pages.actions import ACTIONS
-from relis_gym.pages.comparison import Comparison
-from relis_gym.pages.rendering import render, result_context, sentence, sources_context
-from relis_gym.pages.report import render_report
+from relis_gym.output.wording import Result
+from relis_gym.pages.actions import ACTIONS, act, tab_changes
+from relis_gym.pages.context import controls_context, page_context
+from relis_gym.pages.downloads import DOWNLOADS, Shown
+from relis_gym.pages.folder import Folder
+from relis_gym.pages.rendering import render, sentence
 from relis_gym.pages.server import local_app
+from relis_gym.pages.work import Stopped, Work
 from relis_gym.pages.workspace import Workspace
 from relis_gym.support.errors import RelisError
 
+_PATIENCE = 2  # seconds for which a tab may stay blank, before it is shown the progress instead
 _PRIVATE = (
     "Its address ends in a secret, which is missing here or out of date. "
     "Open the whole address that the terminal shows."
 )
-
-
-class _Download(NamedTuple):
-    label: str
-    media_type: str
-    write: Callable[..., str]
-
-
-_DOWNLOADS = {
-    "md": _Download("Markdown", "text/markdown", as_markdown),
-    "html": _Download("Web page with sources", "text/html", render_report),
-}
+_GONE = "The summary has changed since this tab showed it. Reload the page, and try again."
 
 
 def secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
-def create_app(workspace: Workspace, sharing: Sharing, name: str) -> Flask:
+def create_app(workspace: Workspace, folder: Folder) -> Flask:
     """The page opens to any secret whose digest the workspace remembers."""
-    app, lock = local_app(follows_links=True), Lock()
+    app, page = local_app(), _Page(workspace, folder)
     routes = Blueprint("page", __name__, url_prefix="/<secret>")
-    notices: list[str] = []  # for the page that follows a redirect
 
     @app.get("/")
     def without_secret() -> ResponseReturnValue:
@@ -62,57 +52,98 @@ def create_app(workspace: Workspace, sharing: Sharing, name: str) -> Flask:
             abort(403, _PRIVATE)
         g.root = f"/{g.secret}/"
 
-    @routes.get("/")
-    def show() -> str:
-        with lock:
-            notice = notices.pop() if notices else None
-            context = _context(workspace, sharing)
-        return render("serve.html", name=name, notice=notice, root=g.root, nonce=g.nonce, **context)
-
-    @routes.post(f"/<any({','.join(ACTIONS)}):action>")
-    def act(action: str) -> ResponseReturnValue:
-        with lock:
-            notices.clear()
-            try:
-                ACTIONS[action](workspace, request.form)
-            except (RelisError, OSError) as error:
-                outcome = "That was not recorded" if action == "answer" else "Nothing was changed"
-                notices.append(f"{outcome}. {sentence(str(error))}")
-        return redirect(g.root, 303)
-
-    @routes.get(f"/<any(summary,briefing):view>.<any({','.join(_DOWNLOADS)}):suffix>")
-    def download(view: str, suffix: str) -> Response:
-        with lock:
-            try:
-                result = workspace.result(replace(workspace.choices, view=view))
-            except RelisError as error:
-                abort(409, f"There is nothing to download: {error}.")
-        text = _DOWNLOADS[suffix].write(result, sharing=sharing).rstrip() + "\n"
-        headers = {"Content-Disposition": f'attachment; filename="{view}.{suffix}"'}
-        return Response(text, mimetype=_DOWNLOADS[suffix].media_type, headers=headers)
-
+    routes.get("/")(page.show)
+    routes.post(f"/<any({','.join(ACTIONS)}):action>")(page.act)
+    routes.get("/progress")(page.progress)
+    routes.post("/stop")(page.stop)
+    routes.get("/changed")(page.changed)
+    routes.get(f"/<any(summary,briefing,minutes):view>.<any({','.join(DOWNLOADS)}):suffix>")(
+        page.download
+    )
+    routes.get("/answers.json")(page.answers)
     app.register_blueprint(routes)
     return app
 
 
-def _context(workspace: Workspace, sharing: Sharing) -> dict[str, Any]:
-    choices = workspace.choices
-    controls = {
-        "choices": choices,
-        "kept": set(choices.kept),
-        "files": workspace.files,
-        "read": workspace.read_sources(choices),
-        "groupings": ["topic", "document", *column_names(workspace.cluster)],
-        "downloads": _DOWNLOADS,
-        "is_saved": workspace.save is not None,
-        "problem": None,
-    }
-    try:
-        result = workspace.result(choices)
-    except RelisError as error:
-        return controls | sources_context(workspace.cluster, sharing, ()) | {"problem": str(error)}
-    if choices.view != "compare":
-        return controls | result_context(result, sharing) | {"warnings": workspace.warnings()}
-    tuner = workspace.tuner(choices)
-    comparison, shown = Comparison(tuner).context()
-    return controls | comparison | sources_context(tuner.task.cluster, sharing, shown)
+class _Page:
+    def __init__(self, workspace: Workspace, folder: Folder) -> None:
+        self._workspace, self._folder, self._work, self._shown = workspace, folder, Work(), Shown()
+        self._notice: str | None = None  # for the page that follows a redirect
+
+    def show(self) -> str:
+        """A tab that is being opened is not kept waiting. Its script then fetches the rest."""
+        workspace, folder, context = self._workspace, self._folder, dict[str, Any]()
+
+        def prepare() -> None:
+            with self._work.turn():
+                try:
+                    self._take_in_files()
+                    context.update(page_context(workspace, folder, self._shown))
+                except Stopped:
+                    stopped = {"state": "problem", "problem": "you stopped this"}
+                    context.update(controls_context(workspace, folder) | stopped)
+
+        worker = Thread(target=prepare, daemon=True)
+        worker.start()
+        worker.join(_PATIENCE if request.headers.get("Sec-Fetch-Mode") == "navigate" else None)
+        if worker.is_alive():
+            waiting = controls_context(workspace, folder) | {"state": "waiting"}
+            return render("serve.html", notice=None, root=g.root, nonce=g.nonce, **waiting)
+        if not context:
+            abort(500, "Something went wrong. The terminal has the details.")
+        notice, self._notice = self._notice, None
+        return render("serve.html", notice=notice, root=g.root, nonce=g.nonce, **context)
+
+    def act(self, action: str) -> ResponseReturnValue:
+        with self._work.turn():
+            self._notice = None
+            try:
+                self._take_in_files()
+                act(action, self._workspace, request.args, request.form)
+            except (RelisError, OSError) as error:
+                outcome = "That was not recorded" if action == "answer" else "Nothing was changed"
+                self._notice = f"{outcome}. {sentence(str(error))}"
+            except Stopped:
+                self._notice = "Stopped. Nothing was changed."
+        return redirect(g.root, 303)
+
+    def progress(self) -> ResponseReturnValue:
+        progress = self._work.progress
+        return progress._asdict() if progress else {}
+
+    def stop(self) -> ResponseReturnValue:
+        self._work.stop()
+        return {}
+
+    def changed(self) -> ResponseReturnValue:
+        return {"changed": self._folder.has_changed()}
+
+    def download(self, view: str, suffix: str) -> Response:
+        result, sharing = self._as_shown(view)
+        text = DOWNLOADS[suffix].write(result, sharing=sharing).rstrip() + "\n"
+        return _attachment(
+            f"{view}.{suffix}", text.encode(errors="replace"), DOWNLOADS[suffix].media_type
+        )
+
+    def answers(self) -> Response:
+        return _attachment("answers.json", self._workspace.preferences().to_bytes(), "text/json")
+
+    def _as_shown(self, view: str) -> tuple[Result, Sharing]:
+        """The result that the asking tab shows. After a restart it is worked out again."""
+        name = request.args.get("shown", "")
+        if self._shown.get(name) is None:
+            with self._work.turn(), suppress(RelisError, Stopped):
+                choices = replace(self._workspace.choices, **tab_changes(request.args))
+                if result := self._workspace.result(replace(choices, view=view)):
+                    present = self._shown.add(result, self._folder.sharing)
+                    name = name or present
+        return self._shown.get(name) or abort(409, _GONE)
+
+    def _take_in_files(self) -> None:
+        self._folder.refresh()
+        self._workspace.take_in(self._folder.cluster)
+
+
+def _attachment(name: str, data: bytes, media_type: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(data, mimetype=media_type, headers=headers)

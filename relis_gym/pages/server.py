@@ -4,11 +4,8 @@ import logging
 import secrets
 import socket
 import sys
-import webbrowser
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable
+from contextlib import nullcontext
 from threading import Event, Thread
 from urllib.parse import urlsplit
 
@@ -16,6 +13,7 @@ from flask import Flask, Response, abort, g, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
+from relis_gym.pages.launch import entrance, open_in_browser
 from relis_gym.pages.rendering import render
 from relis_gym.support.errors import RelisError
 
@@ -28,11 +26,11 @@ _STRANGER = (
     "Copy the address from the terminal into the browser's address bar."
 )
 _NO_PAGE = "There is nothing at this address. Open the one that the terminal shows."
-_HEADINGS = {403: "This page is private", 404: "No such page", 409: "That was not recorded"}
+_HEADINGS = {403: "This page is private", 404: "No such page"}
 
 
-def local_app(*, follows_links: bool = False) -> Flask:
-    """An app that refuses other hosts and sites. One whose address is secret `follows_links`."""
+def local_app() -> Flask:
+    """An app that refuses other hosts and sites. A link may lead to its secret address."""
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=_LARGEST_FORM, MAX_FORM_MEMORY_SIZE=_LARGEST_FORM)
 
@@ -44,14 +42,14 @@ def local_app(*, follows_links: bool = False) -> Flask:
         own_origin = request.origin in {None, request.host_url.rstrip("/")}
         own_site = request.headers.get("Sec-Fetch-Site", "none") in {"none", "same-origin"}
         by_link = request.method == "GET" and request.headers.get("Sec-Fetch-Mode") == "navigate"
-        if not (own_host and own_origin and (own_site or (follows_links and by_link))):
+        if not (own_host and own_origin and (own_site or by_link)):
             abort(403, _STRANGER)
 
     @app.after_request
     def forbid_outside_content(response: Response) -> Response:
         response.headers["Content-Security-Policy"] = (
             f"default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-{g.nonce}'; "
-            "connect-src 'self'; worker-src 'self'; img-src data:; form-action 'self'; "
+            "connect-src 'self'; img-src data:; form-action 'self'; "
             "frame-ancestors 'none'; base-uri 'none'"
         )
         response.headers["Cache-Control"] = "no-store"
@@ -84,28 +82,15 @@ def run(
     """Serve `app`, whose page is at the path `root`, until the event is set."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     port = listener.getsockname()[1]
-    server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
-    Thread(target=server.serve_forever, args=(_WAKE,), daemon=True).start()
     address = f"http://{LOOPBACK}:{port}{root}"
-    try:
-        announce(address)
-        with _opened_in_browser(address, root):
+    server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
+    with entrance(app, address) if sys.stderr.isatty() else nullcontext() as for_browser:
+        Thread(target=server.serve_forever, args=(_WAKE,), daemon=True).start()
+        try:
+            announce(address)
+            if for_browser:
+                open_in_browser(for_browser)
             while not until.wait(_WAKE):
                 pass
-    finally:
-        server.shutdown()
-
-
-@contextmanager
-def _opened_in_browser(address: str, root: str) -> Iterator[None]:
-    """Other accounts can read a browser's command line, so a secret goes by a private file."""
-    with ExitStack() as cleanup:
-        if sys.stderr.isatty():
-            if root != "/":
-                folder = TemporaryDirectory(prefix="relis-", ignore_cleanup_errors=True)
-                forward = Path(cleanup.enter_context(folder), "open.html")
-                forward.write_text(render("forward.html", address=address), "utf-8")
-                address = forward.as_uri()
-            # With some browsers, `open` returns only when their window closes.
-            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        yield
+        finally:
+            server.shutdown()

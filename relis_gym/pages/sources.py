@@ -1,17 +1,17 @@
-"""The documents beside a summary, in paragraphs, with its sentences marked."""
+"""The text around a summary's sentences: each one's passage, and the documents beside them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import sources_of
-from relis_gym.text.display import direction
 from relis_gym.text.document import Document
 
 # Characters shown on each side of a sentence: fewer for each, the more sentences there are.
 _CONTEXT_IN_ALL, _LEAST_CONTEXT, _MOST_CONTEXT = 150_000, 600, 20_000
+_LONGEST_NEIGHBOUR = 400  # characters
 _BLANK_LINE = re.compile(r"\n\s*\n|\f")
 
 
@@ -20,29 +20,42 @@ class Piece(NamedTuple):
     sentence: int | None = None  # its index, if the piece is a marked sentence
 
 
-class Paragraph(NamedTuple):
-    pieces: list[Piece]
-    direction: str
-
-
 class ShownDocument(NamedTuple):
     source: str
     title: str | None
-    paragraphs: list[Paragraph]
+    paragraphs: list[list[Piece]]
+    is_quoted: bool  # rather than only named as support
 
 
-def shown_documents(cluster: Cluster, indices: Iterable[int]) -> Iterator[ShownDocument]:
-    """The documents that hold any of these sentences."""
-    marked = sorted(set(indices))
+def neighbours(cluster: Cluster, index: int, shown: Collection[int]) -> tuple[str, str]:
+    """The sentences before and after one in its paragraph, unless they are shown already."""
+
+    def neighbour(other: int) -> str:
+        if other in shown or not 0 <= other < len(cluster.sentences):
+            return ""
+        first, second = (cluster.sentences[at] for at in sorted((index, other)))
+        between = cluster.documents[first.document].text[first.end : second.start]
+        is_apart = first.document != second.document or _BLANK_LINE.search(between)
+        text = cluster.sentences[other].text
+        return "" if is_apart or between.strip() or len(text) > _LONGEST_NEIGHBOUR else text
+
+    return neighbour(index - 1), neighbour(index + 1)
+
+
+def shown_documents(
+    cluster: Cluster, quoted: Collection[int], supporting: Iterable[int]
+) -> list[ShownDocument]:
+    """The documents that hold any of these sentences, the quoted ones first and in their order."""
+    marked = sorted({*quoted, *supporting})
     context = min(max(_CONTEXT_IN_ALL // (len(marked) or 1), _LEAST_CONTEXT), _MOST_CONTEXT)
+    order = dict.fromkeys(cluster.sentences[index].document for index in quoted)
+    shown = {}
     for number, group in groupby(marked, lambda index: cluster.sentences[index].document):
         document = cluster.documents[number]
-        paragraphs = [
-            Paragraph(pieces, direction("".join(piece.text for piece in pieces), cluster.language))
-            for pieces in _paragraphs(_pieces(cluster, document, group, context))
-        ]
+        pieces = _pieces(cluster, document, group, context if number in order else _LEAST_CONTEXT)
         (source,) = sources_of([document])
-        yield ShownDocument(source, document.title, paragraphs)
+        shown[number] = ShownDocument(source, document.title, _paragraphs(pieces), number in order)
+    return [shown[number] for number in order | shown]
 
 
 def _pieces(

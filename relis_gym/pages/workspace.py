@@ -1,4 +1,4 @@
-"""A folder, what a person has chosen about it, and the summary, briefing and pairs that follow."""
+"""Documents, what a person has chosen about them, and the results that follow."""
 
 import logging
 from collections.abc import Callable, Hashable
@@ -7,19 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.inputs import as_known
 from relis_gym.data.request import Request
 from relis_gym.grouping.omissions import omitted_topics
-from relis_gym.grouping.parts import Part
+from relis_gym.output.wording import Result
+from relis_gym.pages.news import Unread, present_files, unread_part
 from relis_gym.pages.workspace_file import Choices, WorkspaceFile
 from relis_gym.reward_models import RewardSpec
-from relis_gym.reward_models.preferences.files import digests_of, files_of
-from relis_gym.reward_models.preferences.matching import find_sentences
-from relis_gym.reward_models.preferences.saved import starting_point
-from relis_gym.summarizing.briefing import Group, brief
+from relis_gym.reward_models.preferences.files import is_any_here
+from relis_gym.reward_models.preferences.saved import Preferences, starting_point
+from relis_gym.reward_models.preferences.start import Start
+from relis_gym.summarizing.briefing import brief
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
@@ -31,6 +30,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _SECRETS_HONOURED = 5  # restarts that an open tab outlives
+_QUESTIONS_KEPT = 50
 
 
 class _Memo(NamedTuple):
@@ -43,6 +43,7 @@ class Workspace:
     """With `save`, every change is on disk before it counts. A change that fails changes nothing.
 
     The words and the query of `request`, where it has them, replace those that were saved.
+    With `answers_only`, the file is one of preferences, as `relis tune` keeps.
     """
 
     def __init__(
@@ -53,38 +54,35 @@ class Workspace:
         reward: RewardSpec = "default",
         seed: int = 0,
         save: PathLike | None = None,
+        answers_only: bool = False,
     ) -> None:
-        self.cluster = cluster
-        self.files = {name: file for name, file in files_of(cluster).items() if file.was_read}
-        self._request, self._seed, self.save = request, seed, save
-        self._memos: dict[str, _Memo] = {}
-        start, preferences = starting_point(reward)
-        if preferences is not None:
-            preferences.check(cluster)
-        answers = preferences.written if preferences else ()
-        choices = Choices(words=request.words_for(cluster), answers=answers)
-        self.stored = WorkspaceFile(choices=choices, start=start, files=tuple(self.files.values()))
-        if save is not None and Path(save).exists():
-            saved = WorkspaceFile.load(save)
-            if not digests_of(saved.files) & digests_of(self.stored.files):
-                raise RelisError(f"{save} is about other documents: none of its files is here")
-            if saved.choices.answers:  # nothing else ties a workspace to a reward
-                start = saved.start.resumed(None if reward == "default" else start, save)
-            self.stored = replace(saved, start=start, files=self.stored.files)
-        given: dict[str, Any] = {"words": request.words, "query": request.query}
-        kept, removed = map(self._as_read_now, (self.choices.kept, self.choices.removed))
-        choices = replace(
-            self.choices,
-            kept=kept,
-            removed=removed,
-            **{name: value for name, value in given.items() if value},
+        self.cluster, self.request, self.save, self.answers_only = (
+            cluster,
+            request,
+            save,
+            answers_only,
         )
+        self._seed, self._memos = seed, dict[str, _Memo]()
+        start, answers = starting_point(reward, cluster, save if answers_only else None)
+        self._start_afresh = start
+        files = tuple(present_files(cluster).values())
+        choices = Choices(words=request.words_for(cluster), seen=files, answers=answers)
+        self.stored = WorkspaceFile(choices=choices, start=start, files=files)
+        if save is not None and not answers_only and Path(save).exists():
+            self._resume(save, asked=None if reward == "default" else start)
+        self.stored.start.reward()  # one that cannot be had is refused now
+        given = {"words": request.words or self.choices.words}
+        choices = replace(self.choices, **given, query=request.query or self.choices.query)
         self.stored = replace(self.stored, choices=choices)
-        self._reward = start.reward()
 
     @property
     def choices(self) -> Choices:
         return self.stored.choices
+
+    def take_in(self, cluster: Cluster) -> None:
+        """The files as they are now. What was chosen carries over, as it does at a restart."""
+        if cluster is not self.cluster:
+            self.cluster, self.stored, self._memos = cluster, self.stored.migrated(cluster), {}
 
     def change(self, **changes: Any) -> None:
         """Refuse a change that would spoil the result on show, and say why."""
@@ -94,85 +92,97 @@ class Workspace:
         except RelisError:
             if after.view == before.view and self._works(before):
                 raise
-        self._store(choices=after)
+        questions = dict.fromkeys(filter(None, (after.query, before.query, *after.questions)))
+        if after.query != before.query:
+            after = replace(after, questions=tuple(questions)[:_QUESTIONS_KEPT])
+        self._store(choices=after, start=self._start(after))
 
     def remember_address(self, port: int, secret_digest: str) -> None:
         digests = (*self.stored.secret_digests, secret_digest)[-_SECRETS_HONOURED - 1 :]
         self._store(port=port, secret_digests=digests)
 
-    def result(self, choices: Choices) -> Summary | list[Group]:
-        """The briefing if that is the view, and otherwise the summary."""
-        inputs = replace(choices, view="summary")
-        if choices.view == "briefing":
-            return self._memo("briefing", replace(inputs, answers=()), lambda: self._brief(choices))
+    def result(self, choices: Choices) -> Result | None:
+        """What the view shows, which in Compare is the summary. None if everything is read."""
+        if self._unread(choices).cluster is None:
+            return None
+        if choices.view in ("briefing", "minutes"):
+            return self._brief(choices, "minutes" if choices.view == "minutes" else choices.by)
         if choices.view == "compare":
             self.tuner(choices).question()
-        return self._memo("summary", replace(inputs, by=""), lambda: self._summarize(choices))
+        return self.tuner(choices).summary() if choices.answers else self.untuned(choices)
 
     def warnings(self) -> list[str]:
-        """What to know about the result on show, such as that the query matches nothing."""
+        """What to know about the result on show, such as that a model could not be had."""
         result = self.result(self.choices)
         if not isinstance(result, Summary):
-            return list(dict.fromkeys(self._memos["briefing"].warnings))
+            return list(dict.fromkeys(self._memos["briefing"].warnings)) if result else []
         warnings = list(self._memos["tuner" if self.choices.answers else "summary"].warnings)
-        if omitted := omitted_topics(result.cluster, result.indices):
-            warnings.append(f"{omitted}. The briefing summarises each")
+        if result.indices and (omitted := omitted_topics(result.cluster, result.indices)):
+            warnings.append(omitted)
         return list(dict.fromkeys(warnings))
 
-    def tuner(self, choices: Choices) -> Tuner:
-        def make() -> Tuner:
-            cluster, request = self._asked(choices)
-            return Tuner(cluster, reward=self._reward, seed=self._seed, request=request)
+    def untuned(self, choices: Choices) -> Summary:
+        """The summary before any answer in Compare."""
+        return self._computed("summary", summarize, choices, self._start(choices))
 
-        tuner = self._memo("tuner", replace(choices, view="summary", by="", answers=()), make)
+    def tuner(self, choices: Choices) -> Tuner:
+        tuner = self._computed("tuner", Tuner, choices, self._start(choices))
         if tuner.written != choices.answers:
             tuner.replay(choices.answers)
         return tuner
 
-    def read_sources(self, choices: Choices) -> frozenset[str]:
-        """The files that are marked as read. One that has changed since is unread again."""
-        read = digests_of(choices.read)
-        return frozenset(source for source, file in self.files.items() if file.digests & read)
+    def preferences(self) -> Preferences:
+        return Preferences.of(self.cluster, self.stored.start, self.choices.answers)
 
-    def _summarize(self, choices: Choices) -> Summary:
-        if choices.answers:
-            return self.tuner(choices).summary()
-        cluster, request = self._asked(choices)
-        return summarize(cluster, reward=self._reward, seed=self._seed, request=request)
+    def _resume(self, save: PathLike, asked: Start | None) -> None:
+        saved = WorkspaceFile.load(save)
+        if not is_any_here(saved.files, self.cluster):
+            raise RelisError(f"{save} is about other documents: none of its files is here")
+        saved = saved.migrated(self.cluster)
+        if saved.choices.answers:  # nothing else ties a workspace to a reward
+            self.stored = replace(saved, start=saved.start.resumed(asked, save))
+        else:
+            choices = replace(saved.choices, answers=self.choices.answers)
+            self.stored = replace(saved, choices=choices, start=self.stored.start)
 
-    def _brief(self, choices: Choices) -> list[Group]:
-        cluster, request = self._asked(choices)
-        return brief(cluster, by=choices.by, reward=self._reward, seed=self._seed, request=request)
+    def _start(self, choices: Choices) -> Start:
+        """Answers stay with the reward that they were given on, whatever the default becomes."""
+        return self.stored.start if choices.answers else self._start_afresh
+
+    def _brief(self, choices: Choices, by: str) -> Result:
+        return self._computed("briefing", brief, choices, self._start_afresh, by=by)
+
+    def _computed(
+        self, kind: str, job: Callable[..., T], choices: Choices, start: Start, **options: Any
+    ) -> T:
+        def compute() -> T:
+            cluster, request = self._asked(choices)
+            return job(cluster, reward=start.reward(), seed=self._seed, request=request, **options)
+
+        asked = choices.query, choices.words, choices.read, choices.kept, choices.removed
+        return self._memo(kind, (asked, start, *options.values()), compute)
 
     def _asked(self, choices: Choices) -> tuple[Cluster, Request]:
         """The unread documents, and the request in their sentences' indices."""
-        read = self.read_sources(choices)
-        cluster = self._memo("unread", read, lambda: self._without(read))
-        known = [document for document in self.cluster.documents if document.source in read]
+        cluster, known, old = self._unread(choices)
+        if cluster is None:
+            raise RelisError("nothing is new: every file is marked as read")
         kept, named = set(choices.kept), {*choices.kept, *choices.removed}
         decided = [(i, s.text) for i, s in enumerate(cluster.sentences) if s.text in named]
         keep = {text: index for index, text in reversed(decided) if text in kept}
-        if absent := len(kept) - len(keep):
-            logger.warning("%d of the kept sentences are not in the unread files", absent)
-        return cluster, self._request.but(
+        if kept - set(keep) - set(choices.lapsed):
+            logger.warning("a kept sentence is left out while its file is marked as read")
+        drop = old | {index for index, text in decided if text not in kept}
+        return cluster, self.request.but(
             words=choices.words,
             query=choices.query,
-            known=(*as_known(self._request.known), *known),
+            known=(*as_known(self.request.known), *known),
             keep=sorted(keep.values()),
-            drop=[index for index, text in decided if text not in kept],
+            drop=sorted(drop - set(keep.values())),
         )
 
-    def _as_read_now(self, texts: tuple[str, ...]) -> tuple[str, ...]:
-        found, sentences = find_sentences(texts, self.cluster), self.cluster.sentences
-        return tuple(sentences[found[text]].text if text in found else text for text in texts)
-
-    def _without(self, read: frozenset[str]) -> Cluster:
-        if not read:
-            return self.cluster
-        unread = [n for n, doc in enumerate(self.cluster.documents) if doc.source not in read]
-        if not unread:
-            raise RelisError("every file is marked as read, so nothing is left to summarise")
-        return Part.of(self.cluster, np.array(unread)).cluster
+    def _unread(self, choices: Choices) -> Unread:
+        return self._memo("unread", choices.read, lambda: unread_part(self.cluster, choices.read))
 
     def _works(self, choices: Choices) -> bool:
         with suppress(RelisError):
@@ -183,7 +193,8 @@ class Workspace:
     def _store(self, **changes: Any) -> None:
         stored = replace(self.stored, **changes)
         if self.save is not None and stored != self.stored:
-            stored.save(self.save)
+            answers = Preferences.of(self.cluster, stored.start, stored.choices.answers)
+            (answers if self.answers_only else stored).save(self.save)
         self.stored = stored
 
     def _memo(self, kind: str, inputs: Hashable, compute: Callable[[], T]) -> T:

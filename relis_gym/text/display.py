@@ -12,8 +12,10 @@ _LINE_ENDS = "\n\v\f\r\x85\u2028\u2029"
 _UNSAFE = re.compile(f"[{_CONTROLS}{_DIRECTION_MARKS}]")
 
 _RIGHT_TO_LEFT_LANGUAGES = {"ar", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
-_RIGHT_TO_LEFT_SHARE = 0.4  # of the words, in any other language
-_FIRST_LETTERS = r"([^\W\d_])\S*"
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RIGHT_TO_LEFT_RUN = re.compile(rf"([{_RIGHT_TO_LEFT}](?:[^A-Za-z()]*[{_RIGHT_TO_LEFT}])?)")
+_WORDS = re.compile(r"[^\W\d_]\S*")
+_NAMES_PER_WORD = 4  # a name in Latin letters may stand in a sentence of any language
 _SAMPLE = 2000  # characters
 
 _FORMULA = re.compile(r"^(?=\s*(?:[=@]|[+-](?![\d.]*(?:$| ±))))")  # a signed figure is none
@@ -48,13 +50,16 @@ def _is_mark(character: str) -> bool:
 
 
 def direction(text: str, language: str = "") -> str:
-    """`rtl` or `ltr`, by all the words. Browsers go by the first, which may be a foreign name."""
+    """`rtl` or `ltr`, by most of the words. Browsers go by the first, which may be a name."""
     if text.isascii():
         return "ltr"
-    letters = re.findall(_FIRST_LETTERS, text[:_SAMPLE])
-    backwards = sum(unicodedata.bidirectional(letter) in {"R", "AL"} for letter in letters)
-    needed = 0 if language in _RIGHT_TO_LEFT_LANGUAGES else _RIGHT_TO_LEFT_SHARE * len(letters)
-    return "rtl" if backwards and backwards >= needed else "ltr"
+    lead = 0
+    for word in _WORDS.findall(text[:_SAMPLE]):
+        if RIGHT_TO_LEFT_RUN.match(word):
+            lead += _NAMES_PER_WORD
+        else:
+            lead -= _NAMES_PER_WORD if word == word.lower() else 1
+    return "rtl" if lead > 0 or (lead == 0 and language in _RIGHT_TO_LEFT_LANGUAGES) else "ltr"
 
 
 def json_line(value: Any) -> str:

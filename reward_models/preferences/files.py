@@ -19,6 +19,7 @@ class FileRecord(NamedTuple):
     name: str
     bytes: str | None  # a digest; None for a text that came from no file
     words: str | None  # a digest; None for a file that was skipped
+    sentences: str = ""  # in a workspace, a checksum of each, which tells what an edit has added
 
     @property
     def was_read(self) -> bool:
@@ -28,11 +29,14 @@ class FileRecord(NamedTuple):
     def digests(self) -> set[str]:
         return {digest for digest in (self.bytes, self.words) if digest}
 
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value != ""}
+
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         if not all(isinstance(value, str | None) for value in record.values()):
             raise ValueError("a file's record is malformed")
-        return cls(**record)
+        return cls(record["name"], record["bytes"], record["words"], record.get("sentences") or "")
 
 
 def words_digest(texts: Iterable[str]) -> str:
@@ -53,7 +57,7 @@ def _bytes_digest(source: str) -> str | None:
 
 @once_per_cluster
 def files_of(cluster: Cluster) -> dict[str, FileRecord]:
-    """The record of each source. It reads the files."""
+    """The record of each source."""
     texts = defaultdict(list)
     for document in cluster.documents:
         texts[document.source].append(document.text)
@@ -68,6 +72,13 @@ def files_of(cluster: Cluster) -> dict[str, FileRecord]:
 
 def digests_of(records: Iterable[FileRecord]) -> set[str]:
     return {digest for record in records for digest in record.digests}
+
+
+def is_any_here(saved: Sequence[FileRecord], cluster: Cluster) -> bool:
+    """Whether the cluster holds one of these files, be it renamed or edited."""
+    present = files_of(cluster).values()
+    names = {record.name for record in saved} & {record.name for record in present}
+    return bool(names or digests_of(saved) & digests_of(present))
 
 
 def changes(saved: Sequence[FileRecord], present: dict[str, FileRecord]) -> list[str]:

@@ -1,21 +1,23 @@
-"""Find stored sentences again, although another release may read their files differently.
+"""Find stored sentences again, although another release may cut or read their files differently.
 
 Readers differ in what they leave out (a footnote mark, a word in another font) and in where they
-cut, but none writes other words. So two readings of a sentence are those of which one is the other
+cut, but none writes other words. So two readings of a text are those of which one is the other
 with letters left out, or which differ only in how the bytes beyond ASCII were decoded.
+
+An author's edit can look just the same ("is not safe", "is safe"). Another reading is therefore
+accepted only in a file that has not changed, and that the stored sentence can have come from.
 """
 
 import re
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import islice
-
-import numpy as np
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import accumulate, islice
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.support.arrays import offsets
+from relis_gym.reward_models.preferences.files import FileRecord, digests_of, files_of
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _PROBE = 12  # letters of a stored sentence by which candidates are looked up
@@ -23,28 +25,25 @@ _CANDIDATES = 200  # for each probe
 _SHORTEST_PIECE = 20  # letters; a shorter run could stand in any sentence
 _LEAST_SHARE = 0.5  # of the longer reading, where the shorter one has gaps
 
-
-def find_sentences(
-    texts: Iterable[str], cluster: Cluster, *, verbatim: bool = False
-) -> dict[str, int]:
-    """The index of each text that the cluster holds: as it is or, unless `verbatim`, read anew."""
-    exact = _first_index(cluster)
-    found = {}
-    for text in dict.fromkeys(texts):
-        index = exact.get(text)
-        if index is None and not verbatim:
-            index = _letters_of(cluster).find(text)
-        if index is None and not verbatim and not text.isascii():
-            index = _by_ascii_letters(cluster).get(_ascii_letters(text))
-        if index is not None:
-            found[text] = index
-    return found
+Readings = dict[str, tuple[str, ...]]  # the sentences that each stored one is now read as
 
 
 @once_per_cluster
-def _first_index(cluster: Cluster) -> dict[str, int]:
+def first_index(cluster: Cluster) -> dict[str, int]:
     numbered = reversed(list(enumerate(cluster.sentences)))
     return {sentence.text: index for index, sentence in numbered}
+
+
+def readings(texts: Iterable[str], cluster: Cluster, files: Sequence[FileRecord]) -> Readings:
+    """Those of `texts` that are still there. They were stored with `files`, if any are listed."""
+    present, search = first_index(cluster), _Search(cluster, files)
+    found = {text: (text,) if text in present else search.find(text) for text in set(texts)}
+    return {text: sentences for text, sentences in found.items() if sentences}
+
+
+def as_read_now(texts: Iterable[str], found: Readings) -> tuple[str, ...]:
+    """A text that was not found stays as it is, for the day that its file is back."""
+    return tuple(dict.fromkeys(now for text in texts for now in found.get(text, (text,))))
 
 
 def _letters(text: str) -> str:
@@ -55,49 +54,104 @@ def _ascii_letters(text: str) -> str:
     return _letters(text.encode("ascii", "ignore").decode())
 
 
-@once_per_cluster
-def _by_ascii_letters(cluster: Cluster) -> dict[str, int]:
-    spelt = ((_ascii_letters(text), index) for text, index in _first_index(cluster).items())
-    return {letters: index for letters, index in spelt if len(letters) >= _SHORTEST_PIECE}
+def _is_subsequence(short: str, long: str) -> bool:
+    remaining = iter(long)
+    return all(letter in remaining for letter in short)
 
 
-def _is_shortened(short: str, long: str) -> bool:
+def _is_same_text(first: str, second: str) -> bool:
+    short, long = sorted((first, second), key=len)
     if short == long or (len(short) >= _SHORTEST_PIECE and short in long):
         return True
-    remaining = iter(long)
-    return len(short) >= _LEAST_SHARE * len(long) and all(letter in remaining for letter in short)
+    return len(short) >= _LEAST_SHARE * len(long) and _is_subsequence(short, long)
 
 
-class _Letters:
-    """A cluster's sentences without case, spaces and punctuation, as one text to search."""
+class _Search:
+    """Compares sentences without their case, spaces and punctuation."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._sentences = [_letters(sentence.text) for sentence in cluster.sentences]
-        self._starts = offsets(np.array([len(line) + 1 for line in self._sentences])).tolist()
-        self._text = "\n".join(self._sentences)
+    def __init__(self, cluster: Cluster, files: Sequence[FileRecord]) -> None:
+        self._cluster, self._files, self._stored_digests = cluster, files, digests_of(files)
+        self._plain_text = cache(lambda number: " ".join(cluster.documents[number].text.split()))
 
-    def find(self, text: str) -> int | None:
-        """The reading of `text` that is nearest to it in length."""
-        wanted = _letters(text)
-        readings = [
-            (abs(len(self._sentences[index]) - len(wanted)), index)
-            for index in self._candidates(wanted)
-            if _is_shortened(*sorted((wanted, self._sentences[index]), key=len))
-        ]
-        return min(readings)[1] if readings else None
+    def find(self, text: str) -> tuple[str, ...]:
+        run, astride = self._nearest_run(text), self._astride_a_cut(text)
+        found = (astride if set(astride) >= set(run) else run) or self._decoded_anew(text)
+        return tuple(self._cluster.sentences[index].text for index in found)
 
-    def _candidates(self, wanted: str) -> Iterable[int]:
-        if len(self._sentences) <= _CANDIDATES:
-            return range(len(self._sentences))
+    def _nearest_run(self, text: str) -> Sequence[int]:
+        """The run of sentences that reads as `text`, and is nearest to it in length."""
+        wanted, misfits = _letters(text), {}
+        for start in sorted(self._candidates(wanted)):
+            run = self._run_from(start, wanted)
+            spelt = "".join(self._spelt[index] for index in run)
+            if _is_same_text(spelt, wanted) and self._can_be_home(start, text):
+                misfits[run] = abs(len(spelt) - len(wanted))
+        return min(misfits, key=misfits.__getitem__, default=())
+
+    def _astride_a_cut(self, text: str) -> Sequence[int]:
+        """The sentences that hold `text`, or a good piece of it each, among other words."""
+        wanted, starts = _letters(text), self._starts
+        if (start := self._joined.find(wanted)) < 0:
+            return []
+        end, found = start + len(wanted), []
+        for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
+            shared = min(end, starts[index + 1]) - max(start, starts[index])
+            is_whole = self._files and text in self._cluster.sentences[index].text
+            if (is_whole or shared >= _SHORTEST_PIECE) and self._can_be_home(index, text):
+                found.append(index)
+        return found
+
+    def _can_be_home(self, sentence: int, text: str) -> bool:
+        if not self._files:
+            return True
+        number = self._cluster.sentences[sentence].document
+        file = files_of(self._cluster)[self._cluster.documents[number].source]
+        if file.words in self._stored_digests:  # read as before, so only the cuts can differ
+            return text in self._plain_text(number)
+        return file.bytes in self._stored_digests
+
+    def _run_from(self, start: int, wanted: str) -> range:
+        """The sentence, and those after it that are further pieces of `wanted`."""
+        spelt, end = self._spelt[start], start + 1
+        while end < len(self._spelt) and self._spelt[end] in wanted:
+            spelt += self._spelt[end]
+            if not _is_subsequence(spelt, wanted):
+                break
+            end += 1
+        return range(start, end)
+
+    def _decoded_anew(self, text: str) -> Sequence[int]:
+        index = None if text.isascii() else self._by_ascii_letters.get(_ascii_letters(text))
+        return [index] if index is not None and self._can_be_home(index, text) else []
+
+    def _candidates(self, wanted: str) -> set[int]:
+        if len(self._spelt) <= _CANDIDATES:
+            return set(range(len(self._spelt)))
         size = min(_PROBE, len(wanted) // 4 + 1)
         probes = filter(None, (wanted[:size], wanted[len(wanted) // 2 :][:size], wanted[-size:]))
         return {index for probe in probes for index in islice(self._holding(probe), _CANDIDATES)}
 
     def _holding(self, probe: str) -> Iterator[int]:
+        """The sentences in which `probe` begins."""
         following = 0
-        while (at := self._text.find(probe, self._starts[following])) >= 0:
+        while (at := self._joined.find(probe, self._starts[following])) >= 0:
             following = bisect_right(self._starts, at)
             yield following - 1
 
+    @cached_property
+    def _spelt(self) -> list[str]:
+        return [_letters(sentence.text) for sentence in self._cluster.sentences]
 
-_letters_of = once_per_cluster(_Letters)
+    @cached_property
+    def _joined(self) -> str:
+        return "".join(self._spelt)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate(map(len, self._spelt), initial=0))
+
+    @cached_property
+    def _by_ascii_letters(self) -> dict[str, int]:
+        first = first_index(self._cluster)
+        spelt = {_ascii_letters(text): index for text, index in first.items()}
+        return {letters: at for letters, at in spelt.items() if len(letters) >= _SHORTEST_PIECE}

@@ -86,7 +86,7 @@ def test_moved_documents_are_fine_and_changed_ones_are_noticed(tune, relis, save
     ("old", "new", "cause"),
     [
         ("]\n}", "", "damaged"),
-        ('"version": 2', '"version": 3', "newer"),
+        ('"version": 3', '"version": 4', "newer"),
         ('"choice": "a"', '"choice": 3', "damaged"),
     ],
 )

@@ -1,5 +1,6 @@
 import re
 
+ROOT = "/a-secret/"
 MARKUP = "The flood wall said <img src=x onerror=alert(1)> and <b>{{ 7 * 7 }}</b> today."
 
 
@@ -12,18 +13,57 @@ def press(page, name, nth=0):
     settled(page)
 
 
+def visit(page, address):
+    page.goto(address)
+    settled(page)
+    return page
+
+
+def ask(page, **fields):
+    for name, value in fields.items():
+        page.fill(f"#{name}", str(value))
+    page.keyboard.press("Enter")
+    settled(page)
+
+
+def tick(page, *names):
+    page.click("#files-summary")
+    for name in names:
+        page.get_by_role("checkbox", name=name).click()
+    settled(page)
+    page.keyboard.press("Escape")
+
+
+def download(page, label):
+    page.click("#download")
+    with page.expect_download() as started:
+        page.locator(".menu").get_by_role("link", name=label).click()
+    return started.value.path()
+
+
 def sentences(page, within="#best"):
-    return page.locator(f"{within} .sentences p").all_inner_texts()
+    return page.locator(f"{within} .quote").all_text_contents()
 
 
-def slow_double_click(page, button, gap):
-    """Two clicks at one place, far enough apart for the page to change between them."""
-    button.wait_for()
+def shown(page, selector="main"):
+    return " ".join(page.locator(selector).inner_text().split())
+
+
+def write(folder, **texts):
+    """Fictional files, named `stem_suffix`."""
+    folder.mkdir(exist_ok=True)
+    for name, text in texts.items():
+        (folder / ".".join(name.rsplit("_", 1))).write_text(text, "utf-8")
+    return folder
+
+
+def double_click(page, button, gap, apart=0):
+    """Two clicks, with time enough for the page to change between them."""
     box = button.bounding_box()
-    place = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.click(*place)
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.click(x, y)
     page.wait_for_timeout(gap)
-    page.mouse.click(*place)
+    page.mouse.click(x + apart, y)
     settled(page)
 
 
@@ -39,9 +79,9 @@ def check_sources(page, item):
     for width in (360, 1366):
         page.set_viewport_size({"width": width, "height": 657})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        item.locator(".source").click()
+        item.locator(".source").first.click()
         mark = page.locator("mark:target")
-        assert mark.inner_text() == item.locator("p").inner_text()
+        assert mark.inner_text() == item.locator(".quote").inner_text()
         assert is_on_screen(mark)
         page.get_by_role("link", name="Back to the summary").click()
         assert is_on_screen(item)

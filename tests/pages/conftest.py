@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import ExitStack
 from queue import Queue
@@ -5,24 +6,46 @@ from threading import Event, Thread
 
 import pytest
 
+from relis_gym import Cluster, Request
 from relis_gym.pages import server
+from relis_gym.pages.folder import Folder
+from relis_gym.pages.serve_app import create_app, secret_digest
+from relis_gym.pages.workspace import Workspace
 from tests.helpers import FLOOD, TIMEOUT
-from tests.pages.browsing import MARKUP
+from tests.pages.browsing import MARKUP, ROOT
+
+
+def installed(*names):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip(f"needs {names[0]} on the PATH")
+    assert program, f"{names[0]} is not installed"
+    return program
 
 
 @pytest.fixture(scope="package")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if chromium is None:
-        pytest.skip("needs Chromium on the PATH")
+def playwright():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=1000 * TIMEOUT)
     with sync_playwright() as playwright:
-        arguments = ["--disable-quic", "--disable-background-networking"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        yield playwright
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
+    arguments = ["--disable-quic", "--disable-background-networking"]
+    program = installed("chromium", "google-chrome")
+    with playwright.chromium.launch(executable_path=program, args=arguments) as browser:
         yield browser
-        browser.close()
+
+
+@pytest.fixture
+def firefox(playwright):
+    """A tab of the system's own Firefox."""
+    program = installed("firefox-esr", "firefox")
+    with playwright.firefox.launch(executable_path=program, channel="moz-firefox") as browser:
+        yield browser.new_page()
 
 
 @pytest.fixture
@@ -30,6 +53,7 @@ def page(browser):
     """A small laptop's tab, which must raise no error and ask no other machine for anything."""
     permissions = ["clipboard-read", "clipboard-write"]
     context = browser.new_context(viewport={"width": 1366, "height": 657}, permissions=permissions)
+    context.set_default_timeout(1000 * TIMEOUT / 3)  # a kernel may have to be compiled
     errors, addresses = [], []
     context.on("weberror", lambda event: errors.append(event.error))
     context.on("request", lambda request: addresses.append(request.url))
@@ -49,26 +73,47 @@ def documents(tmp_path):
     return folder
 
 
-class Servers(ExitStack):
-    """Serves apps from this process. `close` stops them, and frees their ports."""
+class Site:
+    """`relis serve` in this process. Starting it again is a restart, on the same port."""
 
-    def start(self, app, root="/", *, port=0, until=None):
-        listener, until, addresses = server.listen(port), until or Event(), Queue()
+    def __init__(self):
+        self._running, self._port = ExitStack(), 0
 
-        def run():
-            with listener:
-                server.run(app, listener, root, addresses.put, until)
-
-        thread = Thread(target=run, daemon=True)
+    def start(self, *paths, reward="default", save=None, **asked):
+        self.stop()
+        read = (lambda: Cluster.from_paths(paths)) if paths else Cluster.example
+        folder = Folder(read, list(map(str, paths)), save)
+        request = Request(readable=True, **asked)
+        self.workspace = Workspace(folder.cluster, request, reward=reward, save=save)
+        self.app = create_app(self.workspace, folder)
+        listener = self._running.enter_context(server.listen(self._port))
+        self._port, until, addresses = listener.getsockname()[1], Event(), Queue()
+        self.workspace.remember_address(self._port, secret_digest(ROOT.strip("/")))
+        arguments = self.app, listener, ROOT, addresses.put, until
+        thread = Thread(target=server.run, args=arguments, daemon=True)
         thread.start()
-        self.callback(thread.join, TIMEOUT)
-        self.callback(until.set)
-        return addresses.get(timeout=TIMEOUT)
+        self._running.callback(thread.join, TIMEOUT)
+        self._running.callback(until.set)
+        self.address = addresses.get(timeout=TIMEOUT)
+        return self.address
+
+    def stop(self):
+        self._running.close()
+
+    @property
+    def answers(self):
+        return [answer.choice for answer in self.workspace.choices.answers]
 
 
 @pytest.fixture
-def servers(monkeypatch):
+def site(monkeypatch):
     monkeypatch.setattr(server, "_WAKE", 0.02)
     monkeypatch.setattr("webbrowser.open", lambda address: None)
-    with Servers() as servers:
-        yield servers
+    site = Site()
+    yield site
+    site.stop()
+
+
+@pytest.fixture
+def save(tmp_path):
+    return tmp_path / "work.json"

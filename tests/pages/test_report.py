@@ -2,7 +2,7 @@ import pypdfium2
 import pytest
 
 from relis_gym import Cluster, summarize
-from relis_gym.pages.concepts import concepts
+from relis_gym.pages.reasons import reasons
 from relis_gym.pages.report import render_report
 from tests.pages.browsing import check_sources, sentences
 
@@ -25,8 +25,7 @@ def test_a_summary_to_forward(report, page, documents, tmp_path):
     assert '<meta name="generator" content="relis-gym">' in html
     assert "broken.pdf" in page.locator(".skipped").inner_text()
     assert not {"td", "agent's", "episodes"} & set(page.locator("main").inner_text().split())
-    assert page.locator("svg polyline").count() == 2
-    items = page.locator(".sentences li")
+    items = page.locator(".sentences > li")
     check_sources(page, items.last)
     for item in items.all():
         assert item.locator(".concept").first.inner_text() in item.locator("p").inner_text()
@@ -49,7 +48,6 @@ def test_a_briefing_has_titles_sizes_and_counts(report, page, tmp_path):
     assert page.locator(".group").count() == 2
     assert "3 of 5 rows" in leaks.locator("header").inner_text()
     leaks.get_by_text("3 of 3 rows speak of the same").first.click()
-    assert "reviews.csv rows 2, 3, 4" in leaks.locator(".support").first.inner_text()
 
 
 def test_hebrew_runs_right_to_left_after_a_latin_word(page):
@@ -60,11 +58,16 @@ def test_hebrew_runs_right_to_left_after_a_latin_word(page):
     assert "\ufffd" not in page.content()
 
 
-def test_tags_are_whole_words():
-    text = "The U.S. sent 9,000 sandbags and £5 million to O'Neill's co-operative."
-    (tags,) = concepts(summarize(Cluster.from_sentences([[text]]), reward="reaper"))
-    assert len(tags) >= 3
-    assert {word for tag in tags for word in tag.split()} <= {*text.split(), "co-operative"}
+def test_reasons_are_whole_words_that_say_something():
+    texts = [
+        "The U.S. sent us at least 9,000 sandbags.",
+        "O'Neill's co-ordinator took the sandbags.",
+    ]
+    summary = summarize(Cluster.from_sentences([texts]), keep=[0, 1])
+    first, second = (reason.adds for reason in reasons(summary).values())
+    assert "sandbags" in first
+    assert not {"us", "least", "The"} & set(first)
+    assert second == ["O'Neill's", "co-ordinator"]
 
 
 def test_a_very_long_document_is_abridged():

@@ -1,13 +1,17 @@
 import json
 import shutil
-from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from relis_gym import Cluster, RelisError, Request, summarize
+from relis_gym.pages.news import present_files, sources_among
 from relis_gym.pages.workspace import Workspace
+from relis_gym.reward_models.registry import fixed_name
 from relis_gym.tuning import Tuner
-from tests.helpers import FLOOD, ROOT
+from tests.helpers import FLOOD
+from tests.pages.browsing import write
+from tests.reward_models.preferences.releases import RELEASES, STORED, read_by, says
 
 REQUEST = Request(readable=True)
 
@@ -19,7 +23,7 @@ def never_serving(monkeypatch):
 
 @pytest.fixture
 def save(tmp_path):
-    return shutil.copy(ROOT / "tests" / "stored" / "workspace-1.json", tmp_path / "work.json")
+    return shutil.copy(STORED / "workspace-1.json", tmp_path / "work.json")
 
 
 def test_a_stored_workspace_opens_whole(example, save):
@@ -27,12 +31,21 @@ def test_a_stored_workspace_opens_whole(example, save):
     choices = workspace.choices
     assert (choices.view, choices.query, choices.words) == ("compare", "flood wall", 70)
     assert (choices.by, [answer.choice for answer in choices.answers]) == ("document", ["b", "a"])
-    assert workspace.read_sources(choices) == {"fictional-1-flood.txt"}
+    assert sources_among(choices.read, example) == {"fictional-1-flood.txt"}
     text = workspace.result(choices).text
     assert (record["kept"][0] in text, record["removed"][0] in text) == (True, False)
     workspace.change(view="summary")
     rewritten = json.loads(save.read_text())
-    assert rewritten | {"files": record["files"], "view": "compare"} == record
+    changed = {name for name in record if rewritten[name] != record[name]}
+    assert changed <= {"version", "view", "files"}
+    assert Workspace(example, REQUEST, save=save).stored.choices == workspace.choices
+
+
+def test_stored_answers_stay_on_their_reward_until_they_are_forgotten(example, save):
+    workspace = Workspace(example, REQUEST, save=save)
+    assert workspace.preferences().base == "concepts-v1"
+    workspace.change(answers=(), query=None)
+    assert json.loads(save.read_text())["base"] == fixed_name("default")
 
 
 def test_a_folder_may_move_grow_and_change(save, tmp_path):
@@ -41,26 +54,56 @@ def test_a_folder_may_move_grow_and_change(save, tmp_path):
     (folder / "fictional-1-flood.txt").write_text("The first report was withdrawn.")
     workspace = Workspace(Cluster.from_paths(folder), REQUEST.but(words=90), save=save)
     assert (workspace.choices.words, workspace.choices.query) == (90, "flood wall")
-    assert not workspace.read_sources(workspace.choices)
+    assert not sources_among(workspace.choices.read, workspace.cluster)
     assert workspace.choices.kept[0] in workspace.result(workspace.choices).text
 
 
-def test_a_kept_sentence_is_found_when_it_is_read_differently(example, save):
-    documents = [
-        replace(d, text=d.text.replace("flood wall", "flood-wall")) for d in example.documents
-    ]
-    documents[0] = example.documents[0]
-    workspace = Workspace(Cluster.from_documents(documents), REQUEST, save=save)
-    (kept,) = workspace.choices.kept
-    assert "flood-wall" in kept
-    assert kept in workspace.result(workspace.choices).text
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_workspace_outlives_a_change_of_readers_and_splitter(release, save):
+    shutil.copy(STORED / "workspace-1-reread.json", save)
+    record, cluster = json.loads(save.read_text()), read_by(release)
+    for _ in range(2):  # as it was stored, and as it is saved again
+        workspace = Workspace(cluster, REQUEST, save=save)
+        choices = workspace.choices
+        assert not choices.lapsed
+        assert [Path(name).suffix for name in sources_among(choices.read, cluster)] == [".vtt"]
+        for name in ("kept", "removed"):
+            assert all(says(getattr(choices, name), text) for text in record[name])
+        for answer, stored in zip(choices.answers, record["answers"], strict=True):
+            assert all(says(answer.a, text) for text in stored["a"])
+        summary = workspace.result(choices)
+        assert set(choices.kept) <= {sentence.text for sentence in summary.sentences}
+        workspace.change(words=choices.words + 1)
+
+
+def test_a_sentence_that_was_edited_is_not_taken_for_its_like_in_another_file(tmp_path):
+    folder, save = tmp_path / "notes", tmp_path / "work.json"
+    rise, no_rise = "The new wall will be higher.", "The new wall will not be higher."
+    write(folder, first_txt=rise, second_txt=no_rise)
+    Workspace(Cluster.from_paths(folder), REQUEST, save=save).change(kept=(rise,))
+    write(folder, first_txt="The plan was withdrawn.")
+    choices = Workspace(Cluster.from_paths(folder), REQUEST, save=save).choices
+    assert choices.kept == choices.lapsed == (rise,)
+
+
+def test_a_workspace_is_a_reward_for_its_folder_as_that_grows(relis, save, tmp_path):
+    folder = write(shutil.copytree(FLOOD, tmp_path / "moved"), new_txt="The wall was finished.")
+    plain, tuned = (
+        relis("summarize", folder, "--reward", reward, "--format", "json").json()["utility"]
+        for reward in ("concepts-v1", save)
+    )
+    assert plain != tuned
+    assert relis("summarize", folder / "new.txt", "--reward", save).failed_with("other documents")
+    before = save.read_bytes()
+    assert relis("tune", folder, "--save", save).failed_with("not a relis preferences file")
+    assert save.read_bytes() == before
 
 
 def test_a_kept_sentence_waits_while_its_file_is_marked_as_read(example):
     workspace, first = Workspace(example, REQUEST), example.sentences[0]
-    workspace.change(kept=(first.text,), read=(workspace.files[first.source],))
+    workspace.change(kept=(first.text,), read=(present_files(example)[first.source],))
     assert first.text not in workspace.result(workspace.choices).text
-    assert "kept sentences" in workspace.warnings()[0]
+    assert "kept sentence" in workspace.warnings()[0]
     workspace.change(read=())
     assert first.text in workspace.result(workspace.choices).text
     assert not workspace.warnings()
@@ -89,7 +132,7 @@ def test_the_answers_of_tune_are_carried_on(example):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({"format": "relis-preferences"}, "not a relis workspace"),
         ({"kept": "one"}, "damaged"),
         ({"words": 0}, "damaged"),

@@ -16,6 +16,8 @@ def test_marks_and_form_feeds_are_not_shown_as_damage():
         ("BBC: أعلنت الوزارة عن خطة جديدة.", "", "rtl"),
         ("Brisk Kettle Mark Two הושק.", "he", "rtl"),
         ("שלום is what the sign at the gate said.", "en", "ltr"),
+        ("The sign at the gate said שלום to every visitor.", "he", "ltr"),
+        ("Welcome to حيفا", "ar", "ltr"),
         ("The café opened in 2020.", "he", "ltr"),
     ],
 )

@@ -1,184 +1,205 @@
 "use strict";
-const DOUBLE_CLICK = 700; // milliseconds
-const TIME_TO_SEE = 300; // after a slow answer has changed the page
-const SAME_PLACE = 12; // pixels
+// Forms post in order, and the page that the last one leads to takes the place of this one.
+
+const DOUBLE_PRESS = 700; // milliseconds
+const TIME_TO_SEE = 300; // after a slow reply has changed the page
+const SAME_PLACE = 44; // pixels, the width of a finger
+const WATCH = 3000;
 const UNREACHABLE =
-  "That was not recorded, because relis is not running. Start it again, then try once more here.";
+  "There is no reply, perhaps because relis is not running. " +
+  "Start it again, and this page will show what was saved.";
 
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const warn = (message) => (one("#notice").textContent = message);
 const announce = (message) => (one("#status").textContent = message);
+const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
+const get = async (path) => (await fetch(root + path)).json();
 
-// Forms: post in order, and show the page that the last one leads to.
-
+let root, tab; // the page's address, and the view, question and length that this tab shows
 let queue = Promise.resolve();
 let pending = 0;
+let isOutOfTouch = false;
+
+addEventListener("DOMContentLoaded", () => {
+  ({ root, tab } = one("#page").dataset);
+  const own = history.state?.tab; // after a reload, when another tab may have asked since
+  if (own && own !== tab) return send("view", own, { remember: false });
+  history.replaceState({ tab }, "");
+  if (one("#page").dataset.state === "waiting") send(null);
+});
+
+addEventListener("popstate", ({ state }) => {
+  if (!state) history.replaceState({ tab }, ""); // a link to a source
+  else if (state.tab !== tab) send("view", state.tab, { remember: false });
+});
 
 addEventListener("submit", (event) => {
   event.preventDefault();
-  const form = event.target;
-  const body = new URLSearchParams(new FormData(form, event.submitter));
-  if (pending && body.has("choice")) return; // its question is about to be replaced
+  const body = new URLSearchParams(new FormData(event.target, event.submitter));
+  if (body.has("choice") && !mayChoose()) return;
+  send(new URL(event.target.action).pathname.slice(root.length), body);
+});
+
+addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (!target.matches("#files [type=checkbox]")) return;
+  const boxes = target.id === "all-files" ? all(".files li:not([hidden]) [name=file]") : [target];
+  const field = target.checked ? "file" : "was";
+  for (const box of boxes) box.checked = target.checked;
+  send("read", boxes.map((box) => [field, box.value]));
+});
+
+// Without an action, the page is only fetched anew.
+function send(action, fields, { remember = true } = {}) {
   pending += 1;
   one("#page").setAttribute("aria-busy", "true");
+  const typed = all("#query, #words").map((field) => field.value);
   queue = queue
-    .then(() => post(form, body))
-    .catch(() => warn(UNREACHABLE))
+    .then(() => whileShowingProgress(request(action, new URLSearchParams(fields))))
+    .then((reply) => receive(reply, { action, remember, typed }))
+    .catch(() => {
+      isOutOfTouch = true;
+      warn(UNREACHABLE);
+    })
     .finally(() => {
       pending -= 1;
       if (!pending) settle();
     });
-});
-
-addEventListener("change", (event) => {
-  if (event.target.matches("[data-submits]")) event.target.form.requestSubmit();
-});
-
-async function post(form, body) {
-  const finishing = body.get("choice") === "finish";
-  if (finishing) {
-    await navigator.serviceWorker?.register("/finished.js", { scope: "/finished" }).catch(() => {});
-  }
-  const response = await fetch(form.action, { method: "POST", body });
-  const html = await response.text();
-  const next = new DOMParser().parseFromString(html, "text/html");
-  const notice = one(response.ok ? "#notice" : "#cause", next).textContent;
-  warn(notice);
-  if (!response.ok || pending > 1) return;
-  show(next, { keepTyping: Boolean(notice) || !form.matches(".ask") });
-  if (body.has("choice")) scrollTo(0, 0);
-  if (one(".finished")) keepAcrossReloads(html);
 }
 
-function show(next, { keepTyping }) {
+// A form does no harm if it arrives twice, so one whose reply was lost is sent again.
+async function request(action, body) {
+  const attempt = async () => {
+    const response = await (action ? fetch(`${root}${action}?${tab}`, { method: "POST", body }) : fetch(root));
+    return { ok: response.ok, html: await response.text() };
+  };
+  return attempt().catch(attempt);
+}
+
+function receive({ ok, html }, { action, remember, typed }) {
+  const next = new DOMParser().parseFromString(html, "text/html");
+  const notice = one(ok ? "#notice" : "#cause", next).textContent;
+  isOutOfTouch = false;
+  warn(notice);
+  if (!ok) return;
+  const before = tab;
+  tab = one("#page", next).dataset.tab;
+  if (tab !== before) history[remember && action ? "pushState" : "replaceState"]({ tab }, "", root);
+  if (pending > 1) return;
+  const isTaken = !notice && (action === "ask" || !remember);
+  show(next, isTaken ? typed : all("#query, #words").map((field) => field.defaultValue));
+  if (action === "answer") scrollTo(0, 0);
+}
+
+// What was typed since `taken` stays, and so do the focus, open lists and scrolled ones.
+function show(next, taken) {
   const page = one("#page", next);
   const twin = (element) => (element?.id ? next.getElementById(element.id) : null);
   for (const drawer of all(".drawer[open]")) twin(drawer)?.setAttribute("open", "");
-  for (const field of keepTyping ? all(".ask input") : []) {
-    if (field.value !== field.defaultValue) twin(field).value = field.value;
-  }
-  const sameView = next.title === document.title;
-  if (sameView && one("form.result")) {
-    const before = new Set(all(".sentences p").map((sentence) => sentence.textContent));
-    for (const sentence of all(".sentences p", page)) {
-      sentence.parentElement.classList.toggle("fresh", !before.has(sentence.textContent));
-    }
+  all("#query, #words, #filter").forEach((field) => {
+    const value = { query: taken[0], words: taken[1], filter: "" }[field.id];
+    if (field.value !== value && twin(field)) twin(field).value = field.value;
+  });
+  const isSameView = one("#page").dataset.tab === tab;
+  if (isSameView && one("form.result")) {
+    const before = new Set(all(".quote").map((quote) => quote.textContent));
+    for (const quote of all(".quote", page)) quote.classList.toggle("fresh", !before.has(quote.textContent));
   }
   const focused = document.activeElement;
-  const place = all(".result li").indexOf(focused.closest("li"));
-  const successor = twin(focused) ?? all(".result .source", page)[place] ?? one("h1", page);
-  const scrolled = ["#sources", ".files"].map((list) => [list, sameView && one(list)?.scrollTop]);
+  const place = all(".result .sentences > li").indexOf(focused.closest(".sentences > li"));
+  const successor = twin(focused) ?? all(".result .about > .source", page)[place] ?? one("h1", page);
+  const scrolled = ["#sources", ".files"].map((list) => [list, isSameView && one(list)?.scrollTop]);
+  const { selectionStart, selectionEnd } = focused;
   one("#page").replaceWith(page);
   document.title = next.title;
+  filterFiles();
   for (const [list, top] of scrolled) one(list)?.scrollTo(0, top);
   (successor.disabled ? one("h1") : successor).focus({ preventScroll: true });
-  if (successor.id === "query") successor.setSelectionRange(focused.selectionStart, focused.selectionEnd);
-  announce(one("[data-status]").textContent);
+  if (successor.id === "query") successor.setSelectionRange(selectionStart, selectionEnd);
+  announce(all("h1, [data-status]").map((line) => line.textContent).join("\n"));
 }
 
-function keepAcrossReloads(html) {
-  try {
-    sessionStorage.setItem("finished", html);
-    history.replaceState(null, "", "/finished");
-  } catch {
-    // Storage is full or forbidden. The summary is in the terminal all the same.
+async function whileShowingProgress(work) {
+  const panel = one("#progress");
+  const ended = work.then(() => true, () => true);
+  while (!(await Promise.race([ended, pause(400)]))) {
+    const { label, done, total } = await get("progress").catch(() => ({}));
+    one("span", panel).textContent = label ?? "Working";
+    if (total) one("progress", panel).value = done / total;
+    else one("progress", panel).removeAttribute("value");
+    one("#stop").hidden = !total;
+    panel.hidden = false;
   }
+  panel.hidden = true;
+  return work;
 }
 
-// The second half of a double click must not press what the first put in the button's place.
+// New and changed files appear by themselves, though never in the middle of a comparison.
+
+async function watch() {
+  const start = performance.now();
+  if (!pending && !document.hidden) {
+    const { changed } = await get("changed").catch(() => ({}));
+    const isDue = changed !== undefined && (isOutOfTouch || (changed && !one(".pair")));
+    if (isDue && !pending) send("view");
+  }
+  setTimeout(watch, WATCH + 5 * (performance.now() - start));
+}
+setTimeout(watch, WATCH);
+
+function filterFiles() {
+  const wanted = one("#filter")?.value.toLowerCase() ?? "";
+  for (const item of all(".files li")) item.hidden = !item.textContent.toLowerCase().includes(wanted);
+  const boxes = all(".files li:not([hidden]) [name=file]");
+  if (one("#all-files")) one("#all-files").checked = boxes.length && boxes.every((box) => box.checked);
+}
+addEventListener("input", ({ target }) => target.id === "filter" && filterFiles());
+
+// The second half of a double press must not act on what the first put in its place.
 
 let lastClick = { x: 0, y: 0, until: 0 };
+let unreadUntil = 0; // no answer counts before its pair can have been seen
+
+function mayChoose() {
+  if (pending || performance.now() < unreadUntil) return false;
+  unreadUntil = performance.now() + DOUBLE_PRESS;
+  return true;
+}
 
 addEventListener("click", (event) => {
   if (!event.detail) return; // from the keyboard
   const { clientX: x, clientY: y } = event;
-  const samePlace = Math.hypot(x - lastClick.x, y - lastClick.y) < SAME_PLACE;
-  if (samePlace && (pending || performance.now() < lastClick.until)) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else if (event.target.closest("form button:not([type=button])")) {
-    lastClick = { x, y, until: performance.now() + DOUBLE_CLICK, unsettled: true };
-  }
+  const isSamePlace = Math.hypot(x - lastClick.x, y - lastClick.y) < SAME_PLACE;
+  if (!event.target.closest("main button:not([type=button]), .earlier button")) return;
+  if (isSamePlace && (pending || performance.now() < lastClick.until)) event.preventDefault();
+  else lastClick = { x, y, until: performance.now() + DOUBLE_PRESS };
 }, true);
 
-function settle() {
-  one("#page").removeAttribute("aria-busy");
-  if (!lastClick.unsettled) return;
-  const wait = Math.max(lastClick.until - performance.now(), TIME_TO_SEE);
-  lastClick = { ...lastClick, until: performance.now() + wait, unsettled: false };
-  const beneath = document.elementFromPoint(lastClick.x, lastClick.y)?.closest("button, a, summary");
-  beneath?.setAttribute("aria-disabled", "true");
-  setTimeout(() => beneath?.removeAttribute("aria-disabled"), wait + 1);
+async function settle() {
+  const seen = performance.now() + TIME_TO_SEE;
+  if (lastClick.until && !lastClick.isSettled) lastClick = { ...lastClick, until: Math.max(lastClick.until, seen), isSettled: true };
+  if (one("#comparison")) unreadUntil = Math.max(unreadUntil, seen);
+  one("#page").setAttribute("aria-busy", "true");
+  await pause(Math.max(lastClick.until, unreadUntil) - performance.now() + 1);
+  if (!pending) one("#page").removeAttribute("aria-busy");
 }
 
 // Keys go by their letter or, under a layout without Latin letters, by their place.
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") {
-    warn("");
-    closeMenus(null);
-  }
+  if (event.key === "Escape") warn("");
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   if (modified || event.repeat || event.target.closest?.("input, select")) return;
   const key = /^[a-z]$/i.test(event.key) ? event.key : event.code.replace(/^Key/, "");
-  const button = all("button[data-key]").find(({ dataset }) => dataset.key === key.toLowerCase());
-  if (button?.value === "finish") {
-    button.focus(); // one stray key must not end everything
-    warn("Press Enter to finish, or go on answering.");
-  } else {
-    button?.click();
+  all("button[data-key]").find(({ dataset }) => dataset.key === key.toLowerCase())?.click();
+  if (event.key === "/") {
+    event.preventDefault();
+    one("#query").focus();
+    one("#query").select();
   }
 });
 
-// To a sentence's source and back, and copying.
-
-let departure = null;
-
-addEventListener("click", (event) => {
-  const link = event.target.closest(".source, .back");
-  if (link?.matches(".source")) {
-    departure = link;
-    all(".visited, .returned").forEach(({ classList }) => classList.remove("visited", "returned"));
-    const mark = one(link.hash);
-    mark.classList.add("visited");
-    if (getComputedStyle(one("#sources")).position === "sticky") holdSummaryStill(mark);
-  } else if (link && departure?.isConnected) {
-    event.preventDefault(); // a sentence may stand in several lists
-    departure.closest("li").classList.add("returned");
-    departure.focus({ preventScroll: true });
-    departure.closest("li").scrollIntoView({ block: "nearest" });
-  }
-  if (event.target.matches(".copy")) copy(event.target);
-  closeMenus(event.target.closest("a") ? null : event.target);
+addEventListener("click", ({ target }) => {
+  if (target.id === "stop") fetch(`${root}stop`, { method: "POST" }).catch(() => {});
 });
-
-// Beside its sources, the summary need not move when a link scrolls them.
-function holdSummaryStill(mark) {
-  const top = scrollY;
-  requestAnimationFrame(() => {
-    const moved = scrollY;
-    scrollTo(0, top);
-    const place = mark.getBoundingClientRect();
-    if (place.top < 0 || place.bottom > innerHeight) scrollTo(0, moved);
-  });
-}
-
-function closeMenus(spared) {
-  for (const menu of all(".menu")) if (!menu.contains(spared)) menu.open = false;
-}
-
-async function copy(button) {
-  const passages = all(".result.card, .result .card").map((card) => {
-    const title = one("h2", card)?.textContent;
-    const text = all(".sentences p", card).map((sentence) => sentence.textContent).join(" ");
-    return title ? `${title} (${one("header .note", card).textContent})\n${text}` : text;
-  });
-  try {
-    await navigator.clipboard.writeText(passages.join("\n\n"));
-  } catch {
-    return warn("The browser did not allow copying. Select the sentences and copy them instead.");
-  }
-  announce((button.textContent = "Copied"));
-  setTimeout(() => (button.textContent = "Copy"), 2000);
-}

@@ -7,11 +7,11 @@ import pytest
 
 from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import WeightedSum, make_reward
-from relis_gym.reward_models.preferences.matching import find_sentences
+from relis_gym.reward_models.preferences.matching import readings
 from relis_gym.tuning import Tuner
-from tests.helpers import FLOOD, ROOT
+from tests.helpers import FLOOD
+from tests.reward_models.preferences.releases import RELEASES, STORED, read_by, says
 
-STORED = ROOT / "tests" / "stored"
 DOCUMENTS = {path.suffix[1:]: path for path in (STORED / "preferences-1-documents").iterdir()}
 
 
@@ -35,12 +35,35 @@ def reread(cluster, change):
     return Cluster.from_documents(replace(d, text=change(d.text)) for d in cluster.documents)
 
 
+def check_whole(preferences, cluster):
+    for answer, stored in zip(preferences.answers(cluster), preferences.written, strict=True):
+        assert answer.choice == stored.choice
+        for indices, texts in zip(answer[:2], stored[:2], strict=True):
+            assert all(says([cluster.text(indices)], text) for text in texts)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_version_2_outlives_a_change_of_readers_and_splitter(release, caplog):
+    check_whole(make_reward(STORED / "preferences-2-reread.json"), read_by(release))
+    assert not caplog.records
+
+
+def test_answers_on_an_earlier_default_keep_their_values(example, save):
+    shutil.copy(STORED / "preferences-2-concepts-v2.json", save)
+    for reward in (make_reward(save), Tuner(example, save=save).reward()):
+        assert reward([0, 5, 22], example) == pytest.approx(0.366702, rel=1e-4)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs file modes")
+def test_only_its_owner_can_read_the_file(folder, save):
+    assert save.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize("kind", sorted(DOCUMENTS))
 def test_version_1_applies_to_its_files_and_to_no_others(kind, caplog):
     cluster, path = Cluster.from_paths(DOCUMENTS[kind]), STORED / f"preferences-1-{kind}.json"
     preferences = make_reward(path)
-    sizes = [(len(a), len(b), choice) for a, b, choice in preferences.answers(cluster)]
-    assert sizes == [(len(a), len(b), choice) for a, b, choice in preferences.written]
+    check_whole(preferences, cluster)
     assert not caplog.records
     assert preferences([0, 1], cluster) != make_reward("concepts-v1")([0, 1], cluster)
     others = Cluster.from_paths([file for file in DOCUMENTS.values() if file != DOCUMENTS[kind]])
@@ -66,23 +89,23 @@ def test_a_lost_sentence_is_named_and_survives_saving(example, save, caplog):
     assert save.read_bytes() == (STORED / "preferences-1.json").read_bytes()
     tuner.answer("a")
     after = json.loads(save.read_text())
-    assert (after["version"], after["answers"][:-1]) == (2, before)
+    assert (after["version"], after["answers"][:-1]) == (3, before)
 
 
 @pytest.mark.parametrize(
     ("stored", "found"),
     [
-        ("The hall holds 104 seats in all.", 0),
-        ("The co\xadoperative has not approved the new plan.3", 1),
-        ("The hall holds 104 seats in all.2 The cooperative has approved the new plan.", 1),
-        ("Sales to non-U.S.", None),
-        ("buyers rose by a third in the spring.", 2),
-        ("The pump should allowed to run dry again.", 3),
-        ("The barn holds 104 goats in all.", None),
-        ("The hall holds 105 seats in all.", None),
-        ("Ka¿dy ¿eglarz wróci³ do portu przed burz¹.", 4),
-        ("The fee is crowns.", 5),
-        ("...", None),
+        ("The hall holds 104 seats in all.", [0]),
+        ("The co\xadoperative has not approved the new plan.3", [1]),
+        ("The hall holds 104 seats in all.2 The cooperative has approved the new plan.", [0, 1]),
+        ("Sales to non-U.S.", []),
+        ("buyers rose by a third in the spring.", [2]),
+        ("The pump should allowed to run dry again.", [3]),
+        ("The barn holds 104 goats in all.", []),
+        ("The hall holds 105 seats in all.", []),
+        ("Ka¿dy ¿eglarz wróci³ do portu przed burz¹.", [4]),
+        ("The fee is crowns.", [5]),
+        ("...", []),
     ],
 )
 def test_another_reading_is_found_and_another_sentence_is_not(stored, found):
@@ -96,7 +119,7 @@ def test_another_reading_is_found_and_another_sentence_is_not(stored, found):
     ]
     for others in ([], [f"Entry {number} lists sacks of grain." for number in range(300)]):
         cluster = Cluster.from_sentences([sentences + others], language="en")
-        assert find_sentences([stored], cluster).get(stored) == found
+        assert readings([stored], cluster, ()).get(stored, ()) == tuple(sentences[i] for i in found)
 
 
 def test_version_2_depends_on_no_reader(folder, save):

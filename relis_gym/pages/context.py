@@ -1,0 +1,85 @@
+"""What the page's template is given."""
+
+import json
+import os
+import shlex
+from typing import Any
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.columns import column_names
+from relis_gym.grouping.counting import is_table
+from relis_gym.pages.actions import MORE_ROUNDS, tab_state
+from relis_gym.pages.comparison import comparison_context, decisive
+from relis_gym.pages.downloads import DOWNLOADS, Shown, as_copied
+from relis_gym.pages.folder import Folder
+from relis_gym.pages.news import present_files, sources_among
+from relis_gym.pages.rendering import result_context, sources_context
+from relis_gym.pages.workspace import Workspace
+from relis_gym.support.errors import RelisError
+
+
+def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
+    """All but the result, so it needs no long work."""
+    choices, cluster = workspace.choices, workspace.cluster
+    files, seen = present_files(cluster), sources_among(workspace.choices.seen, cluster)
+    return sources_context(cluster, folder.sharing) | {
+        "name": folder.name,
+        "choices": choices,
+        "tab": tab_state(choices),
+        "views": _views(cluster, choices.view),
+        "kept": set(choices.kept),
+        "answered": decisive(choices.answers),
+        "files": files,
+        "read": sources_among(choices.read, cluster),
+        "news": [source for source in files if source not in seen],
+        "groupings": ["topic", "document", *column_names(cluster)],
+        "saved": workspace.save and ("answer" if workspace.answers_only else "change"),
+        "warnings": [folder.problem] if folder.problem else [],
+    }
+
+
+def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str, Any]:
+    context, choices = controls_context(workspace, folder), workspace.choices
+    try:
+        result = workspace.result(choices)
+    except RelisError as error:
+        return context | {"state": "problem", "problem": str(error)}
+    if result is None:
+        return context | {"state": "all read"}
+    compared = []
+    if choices.view == "compare":
+        tuner, untuned = workspace.tuner(choices), workspace.untuned(choices)
+        context |= comparison_context(tuner, untuned, choices.rounds)
+        context |= {"more": MORE_ROUNDS, "command": _command(workspace, folder)}
+        compared = [s for side in context["pair"] or () for s in side.sentences] + context["lost"]
+    return (
+        context
+        | result_context(result, folder.sharing, compared)
+        | {
+            "state": "result",
+            "warnings": context["warnings"] + workspace.warnings(),
+            "shown": shown.add(result, folder.sharing),
+            "downloads": DOWNLOADS,
+            "copied": json.dumps(as_copied(result)),
+        }
+    )
+
+
+def _views(cluster: Cluster, present: str) -> dict[str, str]:
+    views = {"summary": "Summary", "briefing": "Themes" if is_table(cluster) else "Briefing"}
+    if present == "minutes" or _has_people(cluster):
+        views["minutes"] = "Minutes"
+    return views | {"compare": "Compare"}
+
+
+def _has_people(cluster: Cluster) -> bool:
+    documents = [document for document in cluster.documents if document.row is None]
+    return any(d.author or any(passage.speaker for passage in d.passages) for d in documents)
+
+
+def _command(workspace: Workspace, folder: Folder) -> str:
+    """How to use the answers in a terminal."""
+    choices, file = workspace.choices, os.fspath(workspace.save or "answers.json")
+    options = ["--reward", file, "--words", str(choices.words)]
+    options += ["--query", choices.query] if choices.query else []
+    return shlex.join(["relis", "summarize", *(folder.paths or ["--example"]), *options])
