@@ -40,6 +40,22 @@ def _workbook(paragraphs: list[str]) -> bytes:
     )
 
 
+def _open_document(paragraphs: list[str]) -> bytes:
+    body = "".join(f"<p>{text}</p>" for text in paragraphs)
+    return _archive({"content.xml": f"<document><body><text>{body}</text></body></document>"})
+
+
+def _book(paragraphs: list[str]) -> bytes:
+    spine = "<item id='a' href='a.xhtml'/><itemref idref='a'/>"
+    return _archive(
+        {
+            "META-INF/container.xml": "<container><rootfile full-path='a.opf'/></container>",
+            "a.opf": f"<package>{spine}</package>",
+            "a.xhtml": "".join(f"<p>{text}</p>" for text in paragraphs),
+        }
+    )
+
+
 def _slides(paragraphs: list[str]) -> bytes:
     deck, file = pptx.Presentation(), BytesIO()
     for start in range(0, len(paragraphs), 10):
@@ -89,12 +105,16 @@ WRITERS: dict[str, tuple[str, Callable[[list[str]], bytes]]] = {
     "PDF": (".pdf", _pdf),
     "Word": (".docx", _word),
     "Slides": (".pptx", _slides),
+    "OpenDocument": (".odt", _open_document),
+    "RTF": (".rtf", _each("\\pard {{\\b Part.}} {}\\par\n", "{\\rtf1 ")),
+    "EPUB": (".epub", _book),
     "CSV": (".csv", _each("1,{}\n", "stars,text\n")),
     "JSON Lines": (".jsonl", lambda texts: "\n".join(json.dumps({"a": t}) for t in texts).encode()),
     "Workbook": (".ods", _workbook),
     "Mailbox": (".mbox", _each(_MESSAGE)),
     "One mail": (".eml", _each("> Why?\n\n{}\n\n", "From: a@example.org\n\n")),
     "Subtitles": (".vtt", _subtitles),
+    "Markdown, a table": (".md", _each("| Part | 7 | {} |\n", "| A | B | C |\n|-|-|-|\n")),
     "Markdown, open footnote marks": (".md", _each("[^a [^a [^a {} ")),
     "HTML, nested sidebars": (".html", _each("<div class=sidebar><p>{}</p>")),
     "HTML, unclosed tags": (".html", _each("<font size=2><p>{}")),

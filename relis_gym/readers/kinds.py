@@ -29,7 +29,7 @@ _SUFFIXES_OF_MODULE = {
     "pictures": ".bmp .gif .jpeg .jpg .png .tif .tiff .webp",
     "office.slides": ".potx .ppsx .pptm .pptx",
     "subtitles": ".sbv .srt .vtt",
-    "tables": ".jsonl .ndjson",
+    "tables.records": ".json .jsonl .ndjson",
     "office.word": ".docm .docx .dotm .dotx",
     "tables.workbooks": ".ods .xls .xlsb .xlsm .xlsx",
 }
@@ -67,7 +67,7 @@ _UNSUPPORTED = {
     ".m4a .mkv .mov .mp3 .mp4 .ogg .wav .webm": (
         "recordings are not supported; give its transcript as .vtt, .srt or text"
     ),
-    ".css .ipynb .js .json .py .svg .toml .xml .yaml .yml": (
+    ".css .ipynb .js .py .svg .toml .xml .yaml .yml": (
         "{} files are not supported; save the prose as text, Word or PDF"
     ),
 }

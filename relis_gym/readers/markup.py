@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -123,8 +123,11 @@ def is_markup(tag: str, closed: set[str]) -> bool:
 
 def fragment_text(text: str) -> str:
     """The paragraphs of a table's cell that holds HTML."""
-    root = keep_visible(parse(escape_named_tags(text).replace("\n\n", "<br><br>")))
-    return to_document(blocks(root, all_cells=True), "").text
+    return cell_text(keep_visible(parse(escape_named_tags(text).replace("\n\n", "<br><br>"))))
+
+
+def cell_text(cell: Element) -> str:
+    return to_document(blocks(cell, all_cells=True), "").text
 
 
 class Placed(NamedTuple):
@@ -193,10 +196,12 @@ def _context(element: Element, outer: Placed) -> Placed:
     return Placed(Block("", list_item=True) if tag == "li" else outer.block, element, outer.cell)
 
 
-def table_grid(table: Element) -> dict[Element, list[Cell]]:
+def table_grid(table: Element, text_of: Callable[[Element], str]) -> dict[Element, list[Cell]]:
     """The cells of each `<tr>`, with a merged cell in every place that it covers."""
     rows = table.xpath("tr | thead/tr | tbody/tr | tfoot/tr")
-    cells = [[_cell(cell) for cell in row if cell.tag in {"td", "th"}] for row in rows]
+    cells = [
+        [_cell(cell, text_of(cell)) for cell in row if cell.tag in {"td", "th"}] for row in rows
+    ]
     return dict(zip(rows, spread(cells), strict=True))
 
 
@@ -204,18 +209,17 @@ def _row_blocks(table: Element) -> Iterator[tuple[Element, Block]]:
     is_layout = table.get("role") == "presentation" or table.find(".//table") is not None
     if is_layout:
         return
-    grid, caption = table_grid(table), _caption(table)
+    grid, caption = table_grid(table, _line_of), _caption(table)
     for row, text in zip(grid, row_sentences(list(grid.values())), strict=True):
         if text:
             yield row, Block(text, table_row=True, caption=caption)
 
 
-def _cell(cell: Element) -> Cell:
+def _cell(cell: Element, text: str) -> Cell:
     def span(name: str) -> int:
         stated = cell.get(name, "").strip()[:6]
         return max(int(stated), 1) if stated.isdecimal() else 1
 
-    text = _line_of(cell)
     is_marked = cell.tag == "th" or cell.getparent().getparent().tag == "thead"
     bold = "".join(part.text_content() for part in cell.iter("b", "strong"))
     is_bold = "".join(tidy(bold).split()) == "".join(text.split())

@@ -20,6 +20,7 @@ PIECES = (
     *("\nFrom: =?x?q?=ff?= <\n", "\nDate: 1 Jan 99999\n", "\nSubject: Fw: a\n", " wrote:\n"),
     *("\nContent-Type: multipart/mixed\n", "\nContent-Type: text/html; charset=\n", "Thanks\n"),
     *(")'(", ") Tj 4 Ts/F 6 Tf(", ") Tj 90 9 Td(", ") Tj/F 0 Tf(", "-)'(", "\\002"),
+    *("{", "}", "\\cell ", "\\row ", "\\intbl ", "\\u-1", "\\red9;", "<table><tr><td rowspan=9>"),
 )
 
 
@@ -37,7 +38,7 @@ def mutated(data, rng):
 def variant(data, rng):
     if not data.startswith(b"PK"):
         return mutated(data, rng)
-    parts = office.unpack(data, "") | {
+    parts = office.unpack(data, "", kinds=("",)) | {
         "mimetype": b"application/vnd.oasis.opendocument.spreadsheet"
     }
     name = rng.choice([name for name, part in parts.items() if b"Oakham" in part])

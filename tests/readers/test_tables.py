@@ -9,7 +9,7 @@ import pytest
 
 from relis_gym import Cluster, RelisError
 from tests.helpers import STORY
-from tests.readers.helpers import MILL, cited, read, sentences
+from tests.readers.helpers import FILES, MILL, cited, read, sentences
 
 A, B, C, D = MILL
 
@@ -53,10 +53,28 @@ def test_json_lines(tmp_path):
         ("a.csv", f"link,text\nhttps://example.org/{'a' * 200},{A}\n,{B}"),
         ("a.tsv", f'id\ttext\tsize\n1\t{A}\t"big\n2\t{B}\t12"'),
         ("a.tsv", f'a,b\ttext\n1,2\t"{A}\n{B}"'),
+        ("a.tsv", f'id\ttext\tnote\n1\t"{A}"\t"a\tb\nc"\n2\t"{B}"\tok'),
+        ("a.tsv", f'id\ttext\n1\t"{A[:24]}\n{A[25:].replace(" ", chr(9), 1)}"\n2\t{B}'),
+        ("a.json", json.dumps([{"id": 1, "body": A}, {"id": 2, "body": B}], indent=1)),
+        ("a.json", json.dumps({"total": 2, "results": [{"body": A}, {"body": B}]})),
+        ("a.json", f'{{"body": "{A}"}}\n{{"body": "{B}"}}'),
+        ("a.jsonl", json.dumps([A, B])),
+        ("a.csv", f"id,age,text\nx,n/a,{A}\n2,41,{B}"),
+        ("a.csv", f"id,kind,text\n,Response,{A}\n,Question,{B}"),
+        (
+            "a.xls",
+            f"<table><tr><td colspan=2>May<tr><th>id<th>text<tr><td>1<td>{A}<tr><td>2<td>{B}",
+        ),
+        (
+            "a.xls",
+            '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet>'
+            + "".join(f"<Row><Cell><Data>{text}</Data></Cell></Row>" for text in ("text", A, B))
+            + "</Worksheet></Workbook>",
+        ),
         ("a.xls", f"id\ttext\n1\t{A}\n2\t{B}"),
         ("a.csv", f"id,text\n1,<p>{A}</p><p>{B.replace('oats', '<b>o&#97;ts</b>')}</p>"),
     ],
-    ids=range(16),
+    ids=range(26),
 )
 def test_no_row_is_lost(tmp_path, name, table):
     assert sentences(tmp_path / name, table) == [A, B]
@@ -148,3 +166,76 @@ def test_a_small_workbook_cannot_unfold_without_bound(tmp_path, name):
 def test_a_table_of_numbers_is_named_as_such(tmp_path):
     with pytest.raises(RelisError, match="only numbers"):
         read(tmp_path / "a.csv", "id\n1\n2")
+
+
+QUESTION = "Please tell us what we could do better."
+IMPORTS = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in "abc")
+
+
+@pytest.mark.parametrize(
+    ("header", "column"),
+    [
+        (f"StartDate,Progress,Q1\nStart Date,Progress,{QUESTION}\n{IMPORTS}", None),
+        (f"StartDate,Progress,Q1\nStart Date,Progress,{QUESTION}\n{IMPORTS}", "Q1"),
+        (f"StartDate,Progress,Q1\nStart Date,Progress,{QUESTION}\n{IMPORTS}", QUESTION),
+        (f"V1,Q1,Q2\nDay,How was it?,{QUESTION}", None),
+        ("Date,How was it?,What could we do better?\n,Response,Open-Ended Response", None),
+    ],
+    ids=range(5),
+)
+def test_the_further_headers_of_a_survey_are_no_answers(tmp_path, header, column):
+    table = f"{header}\n2024-03-01,100,{A}\n2024-03-02,80,{B}"
+    assert sentences(tmp_path / "a.csv", table, column=column) == [A, B]
+
+
+def test_an_empty_text_column_is_named(tmp_path, caplog):
+    table = "id,name,comment\n1,Ann Vale,\n2,Bo Orrin,"
+    read(tmp_path / "a.csv", table)
+    assert "read the column 'name'" in caplog.text
+    assert "'comment' is empty" in caplog.text
+    with pytest.raises(RelisError, match="its column 'comment' is empty"):
+        read(tmp_path / "a.csv", column="comment")
+
+
+@pytest.mark.parametrize(
+    ("cells", "shown"),
+    [
+        (["It breaks when I type <br>", "It prints &amp; at the top."], None),
+        (["Typing '<br>' or <b>this</b> breaks it."], None),
+        (["A good tent<br>The poles are light."], ["A good tent", "The poles are light."]),
+        (["The zip</BR>broke in<br/>Wales."], ["The zip broke in Wales."]),
+        (["Pegs bend.&lt;br /&gt;Buy steel."], ["Pegs bend.", "Buy steel."]),
+        (["Salt &amp; sand got in."] * 3, ["Salt & sand got in."] * 3),
+        (["It isn&#39;t dry.", "It is <i>wet</i>."], ["It isn't dry.", "It is wet."]),
+    ],
+    ids=range(7),
+)
+def test_markup_is_read_as_such_unless_it_is_only_spoken_of(tmp_path, cells, shown):
+    table = "\n".join(["text", *cells, *MILL])
+    assert sentences(tmp_path / "a.csv", table) == [*(shown or cells), *MILL]
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".xls", ".ods"])
+def test_a_workbook_is_read_as_it_is_shown(suffix, caplog):
+    cluster = read(FILES / f"faults{suffix}")
+    rows = [(d.row, d.text, dict(d.cells)["Site"]) for d in cluster.documents]
+    assert rows == [(2, A, "North"), (3, B, "North"), (7, "The sale is agreed by all.", "South")]
+    assert [name for name, _ in cluster.documents[0].cells] == ["Site", "Date"]
+    assert cluster.documents[0].date == "2024-05-01"
+    assert "left out hidden or struck-out text" in caplog.text
+
+
+@pytest.mark.parametrize("serial", [1e10, 3e6, -1e6, 1e300])
+def test_a_date_beyond_the_calendar_is_a_number(tmp_path, serial):
+    book = openpyxl.Workbook()
+    for row in [["date", "text"], [serial, A], [datetime.date(2024, 5, 1), B]]:
+        book.active.append(row)
+    book.active["A2"].number_format = "yyyy-mm-dd"
+    book.save(tmp_path / "a.xlsx")
+    dated = [(d.text, d.date) for d in read(tmp_path / "a.xlsx").documents]
+    assert dated == [(A, None), (B, "2024-05-01")]
+
+
+def test_json_without_records_is_named(tmp_path):
+    with pytest.raises(RelisError, match="no list of records"):
+        read(tmp_path / "a.json", '{"name": "mill", "version": 1}')

@@ -10,6 +10,7 @@ from lxml import etree
 from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office import Element
+from relis_gym.readers.office.open_styles import Style, Styles, is_struck, plain_names
 from relis_gym.readers.prose import GAP, Block, iso_date, to_document
 from relis_gym.readers.source import Source
 from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX
@@ -29,13 +30,6 @@ _TAG_OF_ELEMENT = {
     "table-header-rows": "thead",
     "table-row": "tr",
     "table-cell": "td",
-}
-_TAG_OF_STYLE = {
-    "Title": "h1",
-    "Subtitle": "h2",
-    "Preformatted_20_Text": "pre",
-    "Caption": "figcaption",
-    **{f"Heading_20_{level}": f"h{level}" for level in range(1, 7)},
 }
 _UNSEEN = re.compile(
     r"annotation|note|tracked-changes|table-of-content|[\w-]+-index|bibliography|ruby-text|forms"
@@ -61,8 +55,8 @@ def read(source: Source) -> list[Document]:
         parts = office.unpack(source.data, "StarOffice")
         if b"encryption-data" in parts.get("META-INF/manifest.xml", b""):
             raise RelisError("it is locked with a password")
-        content = _plain_names(parts["content.xml"])
-        writer, meta = _Writer(content, parts), _plain_names(parts.get("meta.xml"))
+        content = plain_names(parts["content.xml"])
+        writer, meta = _Writer(content, parts), plain_names(parts.get("meta.xml"))
         slides = content.findall("body/presentation/page")
         if slides:
             found = [
@@ -83,27 +77,14 @@ def read(source: Source) -> list[Document]:
     return [replace(document, page_word="slide") if slides else document]
 
 
-def _plain_names(part: bytes | None) -> Element:
-    """Without namespaces, which here only sort the names into families."""
-    root = office.parse_part(part or b"<none/>")
-    etree.strip_elements(root, etree.Entity, etree.PI, with_tail=False)
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-        attributes = {name.rpartition("}")[2]: value for name, value in element.items()}
-        element.attrib.clear()
-        element.attrib.update(attributes)
-    return root
-
-
 class _Writer:
     def __init__(self, content: Element, parts: dict[str, bytes]) -> None:
-        self._parts, shared = parts, _plain_names(parts.get("styles.xml"))
-        self._styles = {s.get("name"): s for root in (shared, content) for s in root.iter("style")}
+        self._parts, shared = parts, plain_names(parts.get("styles.xml"))
+        self._styles = Styles(shared, content)
         self._masters = {master.get("name"): master for master in shared.iter("master-page")}
         self._boxes = {box.get("id"): box for box in content.iter("checkbox", "radio")}
         sheets = shared.iter("page-layout-properties")
         self._is_white = not any(map(_is_painted, (dict(sheet.attrib) for sheet in sheets)))
-        self._settings: dict[str | None, dict[str, str]] = {}
         self._size = 0
 
     def text(self, body: Element) -> list[Block]:
@@ -116,7 +97,7 @@ class _Writer:
         if self._style(page).get("visibility") == "hidden":
             return
         shapes = sorted((shape for shape in page if shape.tag in _SHAPES), key=_position)
-        master = self._masters.get(page.get("master-page-name"), page)
+        master: Element = self._masters.get(page.get("master-page-name"), page)
         is_on_white = not any(
             _is_painted(self._style(drawn)) or drawn.find("image") is not None
             for drawn in (page, master, *page, *master)
@@ -139,26 +120,15 @@ class _Writer:
         ground = "" if is_on_white else _UNKNOWN_GROUND
         return blocks(keep_visible(parse(f"<div style='{ground}'>{self._html(element)}</div>")))
 
-    def _style(self, element: Element) -> dict[str, str]:
-        return self._named_style(element.get("style-name"))
-
-    def _named_style(self, name: str | None) -> dict[str, str]:
-        """Its settings and its parents', with the HTML tag that its name stands for."""
-        if name not in self._settings:
-            settings = self._settings[name] = {}  # styles may be based on each other
-            if (style := self._styles.get(name)) is not None:
-                settings |= self._named_style(style.get("parent-style-name"))
-                for group in style:
-                    settings |= group.attrib
-            if name in _TAG_OF_STYLE:
-                settings["tag"] = _TAG_OF_STYLE[name]
-        return self._settings[name]
+    def _style(self, element: Element) -> Style:
+        return self._styles[element.get("style-name")]
 
     def _html(self, element: Element) -> str:
         name, style = element.tag, self._style(element)
         if (sign := self._sign(element)) is not None:
             return sign
-        pieces, boxes = [html.escape(element.text or "")], []
+        pieces = [html.escape(element.text or "")]
+        boxes: list[str] = []
         for child in element:
             floats = name in {"p", "h", "span"} and child.find(".//p") is not None
             (boxes if floats and child.tag in _SHAPES else pieces).append(self._html(child))
@@ -197,17 +167,15 @@ class _Writer:
         if name == "object":
             embedded = self._parts.get(f"{element.get('href', '').removeprefix('./')}/content.xml")
             self._size += len(embedded or b"")
-            formula = _plain_names(embedded)
+            formula = plain_names(embedded)
             etree.cleanup_namespaces(formula)
             return etree.tostring(formula, encoding=str) if formula.tag == "math" else ""
         return {"s": " ", "tab": " ", "line-break": "<br>"}.get(name)
 
 
-def _css(element: Element, style: dict[str, str]) -> str:
+def _css(element: Element, style: Style) -> str:
     rules = [f"{css}:{style[name]}" for name, css in _CSS_OF_PROPERTY.items() if name in style]
-    if style.get("use-window-font-color") == "true":
-        rules.append("color:auto")
-    if style.get("text-line-through-style", "none") != "none":
+    if is_struck(style):
         rules.append("text-decoration:line-through")
     if re.match(r"super|[1-9]", style.get("text-position", "")):
         rules.append("vertical-align:super")
@@ -218,7 +186,7 @@ def _css(element: Element, style: dict[str, str]) -> str:
     return ";".join(rules)
 
 
-def _is_painted(style: dict[str, str]) -> bool:
+def _is_painted(style: Style) -> bool:
     fill = style.get("fill", "none")
     paint = style.get("fill-color") if fill == "solid" else style.get("background-color", fill)
     return paint not in {"none", "transparent", "#ffffff"}

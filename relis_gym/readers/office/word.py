@@ -93,7 +93,7 @@ def _rewrite(body: Element, styles: Styles) -> int:
 def _remove_contents(body: Element) -> None:
     """Tables of contents and indexes, be they fields or typed by hand."""
     instructions: list[str] = []  # of the fields that are open
-    listed = []
+    listed: list[Element] = []
     for element in body.iter(f"{W}fldChar", f"{W}instrText", f"{W}t"):
         mark = element.get(f"{W}fldCharType")
         if mark == "begin":

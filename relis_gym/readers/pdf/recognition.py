@@ -36,8 +36,8 @@ _PACK_OF_SCRIPT = {
     "Thai": "tha",
 }
 _UNSPACED = re.compile("[\u3000-\u9fff\uff00-\uff65]")
+_MISREAD_BULLETS = frozenset("*»«¢+°")
 _SURE, _LEGIBLE = 80, 55  # Tesseract's confidence, of 100, in a page and in a paragraph
-_LONGER_SIDE = range(2000, 4001)  # pixels at which a page is read
 _BODY_SIZE = 10  # points; a picture has no scale, so its usual type is taken to be this
 _PATIENCE = 300  # seconds for one page
 
@@ -60,6 +60,8 @@ def recognise(pictures: Iterable[Picture], count: int, source: Source) -> Iterat
     """The runs of each picture. None are found where the text is illegible."""
     import pytesseract
 
+    from relis_gym.readers.pdf.scans import cleaned
+
     SCANNED_PAGES.check(count)
     # Tesseract's threads slow it down many times over when another program wants a core.
     pytesseract.pytesseract.environ = {**os.environ, "OMP_THREAD_LIMIT": "1"}
@@ -67,7 +69,7 @@ def recognise(pictures: Iterable[Picture], count: int, source: Source) -> Iterat
     remaining = iter(pictures)
     for number in track(range(count), "Recognising text"):
         try:
-            words = engine.read(_evenly_lit(next(remaining)))
+            words = engine.read(cleaned(next(remaining)))
         except RuntimeError as error:
             raise RelisError(f"Tesseract failed on it: {error}") from error
         illegible += [] if words else [number]
@@ -121,6 +123,7 @@ class _Engine:
     def _page(self, picture: Picture) -> Element:
         from lxml import html
 
+        picture.format = "BMP"  # which is quick to hand over
         return html.fromstring(
             self._tesseract.image_to_pdf_or_hocr(
                 picture, self._pack, extension="hocr", timeout=_PATIENCE
@@ -135,25 +138,6 @@ class _Engine:
         except self._tesseract.TesseractError:  # too little text to tell
             return 0, ""
         return found["rotate"], found["script"] if found["script_conf"] > 1 else ""
-
-
-def _evenly_lit(picture: Picture) -> Picture:
-    """In grey, at a size that suits Tesseract, and without the shadows of a photograph."""
-    import numpy as np
-    from PIL import Image, ImageFilter
-
-    side = max(picture.size)
-    scale = min(max(side, _LONGER_SIDE[0]), _LONGER_SIDE[-1], 3 * side) / side
-    size = [max(round(length * scale), 1) for length in picture.size]
-    picture = picture.convert("L").resize(size, Image.Resampling.LANCZOS)
-    grey = np.asarray(picture)
-    if np.median(grey) < grey.mean() - 1 and np.median(grey) < 100:  # light text on a dark screen
-        picture = Image.fromarray(grey := 255 - grey)
-    paper = picture.reduce(8).filter(ImageFilter.MaxFilter(7)).filter(ImageFilter.BoxBlur(3))
-    light = np.maximum(np.asarray(paper.resize(size, Image.Resampling.BILINEAR)), np.float32(1))
-    even = Image.fromarray(np.minimum(255 * (grey / light), 255).astype(np.uint8))
-    even.format = "BMP"  # which is quick to hand over
-    return even
 
 
 def _numbers(element: Element, name: str) -> list[float]:
@@ -180,6 +164,8 @@ def _words(page: Element) -> Iterator[Run]:
             for word in line:
                 left, _, right, _ = _numbers(word, "bbox")
                 if text := word.text_content().strip():
+                    if word is line[0] and text in _MISREAD_BULLETS:
+                        text = "•"
                     space = "" if _UNSPACED.match(text) else " "
                     baseline = bottom + offset + slope * (left - start)
                     yield Run(space + text, left, right, -baseline, style)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 WIDE_GAP = 0.7  # ems
-_SAME_SIZE = 1.25  # recognition misjudges the size of type by up to this factor
+_SMALLER, _LARGER = 0.7, 1.25  # recognition misjudges the size of type by up to these factors
 
 
 class Style(NamedTuple):
@@ -99,5 +99,5 @@ def _straighten(pieces: list[Run]) -> None:
 def _even_out_sizes(pieces: list[Run]) -> None:
     usual = statistics.median_low(piece.style.size for piece in pieces)
     for piece in pieces:
-        if piece.style.recognised and 1 / _SAME_SIZE < piece.style.size / usual < _SAME_SIZE:
+        if piece.style.recognised and _SMALLER < piece.style.size / usual < _LARGER:
             piece.style = piece.style._replace(size=float(round(usual)) or usual)

@@ -75,7 +75,7 @@ def take_tables(pages: list[list[Run]], hyphens: Hyphens) -> list[PlacedRow]:
         sentences = row_sentences(grid)
         if not any(sentences):
             continue
-        caption = table.caption and _text(table.caption, hyphens)
+        caption = _text(table.caption, hyphens) if table.caption else None
         for row, cells, sentence in zip(table.rows, grid, sentences, strict=True):
             prose = [Block(cell.text) for cell in dict.fromkeys(cells) if is_wordy(cell.text)]
             line = row[0].lines[0]
@@ -244,7 +244,9 @@ def _is_table(table: _Table) -> bool:
         return False
     columns = list(zip(*full, strict=True))
     lengths = [[sum(len(line.text) for line in cell.lines) for cell in c] for c in columns]
-    if min(map(statistics.median, lengths)) > _SHORT_CELL or not _are_apart(_columns(full)):
+    if min(statistics.median(column) for column in lengths) > _SHORT_CELL or not _are_apart(
+        _columns(full)
+    ):
         return False
     is_code = all(cell.lines[0].monospaced for row in full for cell in row)
     labels = {cell.lines[0].text for cell in columns[0]}
@@ -271,7 +273,7 @@ def _is_aligned(column: tuple[_Stack, ...]) -> bool:
 
 def _grid(rows: list[_Row], hyphens: Hyphens) -> list[list[Cell]]:
     columns = _columns(rows)
-    grid = []
+    grid: list[list[Cell]] = []
     for row in rows:
         cells = [Cell(_text(stack, hyphens), _is_bold([stack])) for stack in row]
         owners = _owners(row, columns)

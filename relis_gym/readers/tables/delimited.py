@@ -8,14 +8,16 @@ from itertools import islice
 from typing import Any
 
 from relis_gym.readers.source import Source, decode
-from relis_gym.readers.tables import json_rows, row_documents
+from relis_gym.readers.tables.documents import row_documents
 from relis_gym.readers.tables.grids import (
     SAMPLE_ROWS,
     NumberedCells,
     filled,
     find_header,
+    is_number,
     named_rows,
 )
+from relis_gym.readers.tables.records import json_rows
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 from relis_gym.text.document import Document
@@ -23,14 +25,14 @@ from relis_gym.text.document import Document
 _DELIMITERS = "\t;|,"  # a tie goes to the one that prose and numbers hold least often
 _ONE_COLUMN = "\x1f"  # a delimiter that no text holds
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?\n')
-_JSON_OBJECT = re.compile(r'\s*\{\s*"')
+_JSON_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _SAMPLE_CHARACTERS = 1_000_000
 
 
 def read(source: Source) -> list[Document]:
     text = decode(source.data)
     if _JSON_OBJECT.match(text):
-        return row_documents(json_rows(text), source)
+        return row_documents(json_rows(text, is_lines=True), source)
     csv.field_size_limit(max(csv.field_size_limit(), FILE_SIZE.most))
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
@@ -104,6 +106,13 @@ def _quotes_cells(text: str, delimiter: str) -> bool:
     try:
         rows = _parse(text, delimiter, strict=True)
         # An open mark in one row and a closing one in a later row would swallow those between.
-        return not any("\n" in cell and delimiter in cell for cells in rows for cell in cells)
+        may_swallow = any("\n" in cell and delimiter in cell for cells in rows for cell in cells)
     except csv.Error:
         return False
+    return not (may_swallow and _is_regular(text, delimiter))
+
+
+def _is_regular(text: str, delimiter: str) -> bool:
+    """Whether every line is a row like the others, as wide and numbered alike."""
+    _, *rows = filter(filled, _parse(text, delimiter, quoting=csv.QUOTE_NONE))
+    return len({(len(cells), is_number(cells[0])) for cells in rows}) == 1

@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from relis_gym.readers.prose import is_prose
-from relis_gym.readers.tables import Row, column_key
+from relis_gym.readers.tables.documents import Row, column_key
 
 Cells = Sequence[str]
 NumberedCells = tuple[int, Cells]
 
 SAMPLE_ROWS = 50
 _NUMBER_OR_DATE = re.compile(r"\W*\d[\d\W]*(?:T[\d\W]+Z?|[AP]M.*)?")
+_MOST_SUBHEADERS = 2
+# What Qualtrics and SurveyMonkey write below the names of their columns.
+_SURVEY_LABEL = re.compile(r"""\{['"]ImportId['"]:.*|Open-Ended Response|Response""")
 _LONGEST_NAME = 12  # words, unless it is a question
 
 
@@ -27,10 +30,14 @@ def named_rows(grid: Iterable[NumberedCells], column: str | None) -> Iterator[Ro
     place = find_header([cells for _, cells in sample], column)
     header = () if place is None else sample[place][1]
     body = sample if place is None else sample[place + 1 :]
-    names = _column_names(header, len(header))
+    titles = list(header)
+    for _ in range(_MOST_SUBHEADERS if header else 0):
+        if len(body) > 1 and _is_subheader(body[0][1], header, [cells for _, cells in body[1:]]):
+            titles = [a.strip() or b for a, b in zip_longest(titles, body.pop(0)[1], fillvalue="")]
+    names = _column_names(titles, len(titles))
     for number, cells in chain(body, rows):
         if len(cells) > len(names) and filled(cells[len(names) :]):
-            names = _column_names(header, len(cells))
+            names = _column_names(titles, len(cells))
         if cells != header:
             padded = chain(cells, [""] * (len(names) - len(cells)))
             yield number, dict(zip(names, padded, strict=False))
@@ -49,30 +56,54 @@ def find_header(rows: list[Cells], column: str | None) -> int | None:
     above = rows[: _first_data_row(rows, usual)]
     for place, cells in enumerate(above):
         is_wide = 2 * filled(cells) > usual
-        if is_wide and not any(map(_is_number, cells)):
+        if is_wide and not any(map(is_number, cells)):
             return place
     return max(range(len(above)), key=lambda place: (filled(above[place]), place), default=None)
 
 
+def _is_subheader(cells: Cells, header: Cells, below: list[Cells]) -> bool:
+    """Whether the row goes on naming the columns, as a survey's questions and codes do."""
+    if any(map(is_number, cells)):
+        return False
+    if any(map(_SURVEY_LABEL.fullmatch, cells)) and not any(map(_is_statement, cells)):
+        return not any(_SURVEY_LABEL.fullmatch(cell) for cell in below[-1])
+    # A ticked answer repeats its column's name too, but then other rows do the same.
+    echoes, *later = (_echoes(row, header) for row in (cells, *below))
+    if echoes >= 1 + any(map(_is_statement, cells)) and not any(later):
+        return True
+    # A row of answers may lack its numbers, but would not give each a different word.
+    columns = zip_longest(cells, *below[1:] or below, fillvalue="")
+    words = [top for top, *rest in columns if top.strip() and all(map(is_number, rest))]
+    return len(set(words)) > 1 and (len(set(words)) > 2 or any("?" in cell for cell in cells))
+
+
+def _echoes(cells: Cells, header: Cells) -> int:
+    return sum(_letters(a) == _letters(b) != "" for a, b in zip(cells, header, strict=False))
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name[:100].casefold()))
+
+
 def _first_data_row(rows: list[Cells], usual_width: int) -> int:
     numbers = Counter(
-        column for cells in rows for column, cell in enumerate(cells) if _is_number(cell)
+        column for cells in rows for column, cell in enumerate(cells) if is_number(cell)
     )
     numeric = [column for column, count in numbers.items() if 2 * count >= len(rows)]
     for place, cells in enumerate(rows):
         if 2 * filled(cells) <= usual_width:
             continue
         typed = [cells[column] for column in numeric if column < len(cells)]
-        if place and typed and all(map(_is_number, typed)):
+        if place and typed and all(map(is_number, typed)):
             return place
         # A survey's header is made of sentences, but has words where the rows have numbers.
-        names_a_number = any(cell.strip() and not _is_number(cell) for cell in typed)
+        names_a_number = any(cell.strip() and not is_number(cell) for cell in typed)
         if any(map(_is_statement, cells)) and (place or not names_a_number):
             return place + names_a_number
     return len(rows)
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) is not None
 
 

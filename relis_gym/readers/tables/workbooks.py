@@ -1,17 +1,17 @@
 """Excel and OpenDocument workbooks. Each visible sheet is read as a CSV file is."""
 
-import datetime
 from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from relis_gym.readers import office
 from relis_gym.readers.prose import is_wordy
-from relis_gym.readers.source import Source
-from relis_gym.readers.tables import Row, column_key, delimited, row_documents
+from relis_gym.readers.source import Source, decode
+from relis_gym.readers.tables import delimited, exports, ods_views, xlsx_views
+from relis_gym.readers.tables.documents import Row, column_key, row_documents
 from relis_gym.readers.tables.grids import named_rows
+from relis_gym.readers.tables.sheet_views import Sheet, as_text
 from relis_gym.readers.tables.workbook_limits import check_unfolded_size
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import CELLS
@@ -19,12 +19,22 @@ from relis_gym.text.document import Document
 
 
 def read(source: Source) -> list[Document]:
-    if not source.data.startswith((b"PK", office.OLE_MAGIC)) and source.name.lower().endswith(
-        "xls"
-    ):
-        return _read_export(source)
+    is_binary = source.data.startswith((b"PK", office.OLE_MAGIC))
+    if not is_binary and source.name.lower().endswith("xls"):  # as many programs name an export
+        if not decode(source.data).lstrip().startswith("<"):
+            return delimited.read(source)
+        return _documents(list(exports.sheets(source.data)), source)
     with office.damage_named("a workbook"):
-        sheets = dict(_sheets(source))
+        found = list(_sheets(source.data))
+    return _documents(found, source)
+
+
+def _documents(found: list[Sheet], source: Source) -> list[Document]:
+    if unseen := sum(sheet.count_unseen() for sheet in found):
+        cells = "1 cell" if unseen == 1 else f"{unseen:,} cells"
+        source.warn(f"left out hidden or struck-out text in {cells} of {source.name}")
+    named = ((sheet.name, list(named_rows(sheet.shown_rows(), source.column))) for sheet in found)
+    sheets = {name: rows for name, rows in named if rows}
     documents, failures = [], {}
     for name in _sheets_of_text(sheets, source.column):
         try:
@@ -38,33 +48,28 @@ def read(source: Source) -> list[Document]:
     return documents
 
 
-def _read_export(source: Source) -> list[Document]:
-    """Many programs give the name .xls to a table of text."""
-    if source.data[:100].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
-        raise RelisError("it is HTML or XML under the name of a workbook; save it as .xlsx")
-    return delimited.read(source)
+def _sheets(data: bytes) -> Iterator[Sheet]:
+    if data.startswith(office.OLE_MAGIC):
+        from relis_gym.readers.tables import old_excel
 
-
-def _sheets(source: Source) -> Iterator[tuple[str, list[Row]]]:
-    if not source.data.startswith(office.OLE_MAGIC):
-        check_unfolded_size(office.unpack(source.data, ".xls"))
+        yield from old_excel.sheets(data)
+        return
+    parts = office.unpack(data, ".xls")
+    check_unfolded_size(parts)
+    tamed = xlsx_views.without_far_dates(parts)
     try:
-        workbook = CalamineWorkbook.from_filelike(BytesIO(source.data))
+        file = BytesIO(data) if tamed == parts else office.repack(tamed)
+        workbook = CalamineWorkbook.from_filelike(BytesIO(file.getvalue()))
     except PasswordError as error:
         raise RelisError("it is locked with a password") from error
-    except Exception as error:
-        if source.data.startswith(office.OLE_MAGIC):
-            raise RelisError("it is locked with a password, damaged, or not a workbook") from error
-        raise
+    views = ods_views.views(parts) if "content.xml" in parts else xlsx_views.Views(parts)
     cells = 0
     for about in workbook.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
             sheet = workbook.get_sheet_by_name(about.name)
             CELLS.check(cells := cells + sheet.height * sheet.width)
-            first_row = sheet.start[0] + 1 if sheet.start else 1
-            grid = ([_as_text(cell) for cell in row] for row in sheet.to_python())
-            if rows := list(named_rows(enumerate(grid, first_row), source.column)):
-                yield about.name, rows
+            grid = [[as_text(cell) for cell in row] for row in sheet.to_python()]
+            yield Sheet(about.name, grid, views[about.name], sheet.start or (0, 0))
 
 
 def _sheets_of_text(sheets: dict[str, list[Row]], column: str | None) -> list[str]:
@@ -76,11 +81,3 @@ def _sheets_of_text(sheets: dict[str, list[Row]], column: str | None) -> list[st
         return any(is_wordy(cell) for _, row in rows for cell in row.values())
 
     return [name for name, rows in sheets.items() if has_text(rows)] or list(sheets)
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.15g}"
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else str(cell)

@@ -1,0 +1,123 @@
+"""From rows to documents: one per row, from one text column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from relis_gym.readers.prose import is_prose, is_wordy, iso_date
+from relis_gym.readers.source import Source
+from relis_gym.readers.tables.cell_markup import column_texts
+from relis_gym.support.errors import RelisError
+from relis_gym.support.limits import SENTENCES, TEXT_SIZE
+from relis_gym.text.document import Document
+
+Row = tuple[int, dict[str, str]]  # its number, and its cells by column
+
+_NAMES_TEXT = re.compile(
+    r".*(?:answer|body|comment|content|descri|feedback|message|note|remark|review|text|\?)", re.I
+)
+_COLUMNS_OF_FIELD = {
+    "title": re.compile(r"(?:review[ _]?)?(?:title|subject|headline)"),
+    "date": re.compile(r"(?:\w+[ _])?date|(?:created|published|submitted)(?:[ _]at)?|timestamp"),
+    "author": re.compile(r"author|from|reviewer|sender|speaker|user(?:[ _]?name)?"),
+}
+_SAMPLE_ROWS = 1000
+
+
+def column_key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def row_documents(found: Iterable[Row], source: Source, part: str | None = None) -> list[Document]:
+    rows = list(islice(found, SENTENCES.most + 1))
+    SENTENCES.check(len(rows))
+    if not rows:
+        raise RelisError("it has no rows")
+    names = list(dict.fromkeys(name for _, row in rows for name in row))
+    column = _text_column(rows, names, source)
+    TEXT_SIZE.check(sum(len(row.get(column, "")) for _, row in rows))  # cells may share a string
+    fields = {
+        field: name
+        for field, pattern in _COLUMNS_OF_FIELD.items()
+        for name in reversed(names)
+        if name != column and pattern.fullmatch(column_key(name))
+    }
+    documents = []
+    texts = column_texts([row.get(column, "") for _, row in rows])
+    for (number, row), text in zip(rows, texts, strict=True):
+        if text.strip():
+            about = {field: row.get(name, "").strip() for field, name in fields.items()}
+            documents.append(
+                Document(
+                    text,
+                    source.name,
+                    row=number,
+                    part=part,
+                    title=about.get("title") or None,
+                    date=iso_date(about.get("date")),
+                    author=about.get("author") or None,
+                    cells=tuple(cell for cell in row.items() if cell[0] != column),
+                    text_column=(list(row).index(column), column),
+                )
+            )
+    if not documents:
+        raise RelisError(f"its column {column!r} is empty")
+    if not source.column and len(names) > 1:
+        _say_if_doubtful(column, rows, names, source)
+    return documents
+
+
+def _say_if_doubtful(column: str, rows: list[Row], names: list[str], source: Source) -> None:
+    """The column that was meant may be empty, and a column of names be read in its place."""
+    empty = [name for name in names if not any(row.get(name, "").strip() for _, row in rows)]
+    meant = next(filter(_NAMES_TEXT.match, empty), None)
+    has_prose = any(is_wordy(row.get(column, "")) for _, row in rows)
+    is_called_text = _NAMES_TEXT.match(column) is not None
+    if (meant and not (is_called_text and has_prose)) or not (is_called_text or has_prose):
+        cause = f"{meant!r} is empty" if meant else "it holds no sentences"
+        source.warn(
+            f"read the column {column!r} of {source.name}; {cause}. --column chooses another"
+        )
+
+
+def _text_column(rows: list[Row], names: list[str], source: Source) -> str:
+    """The column that was asked for, or else the one that holds most of the words."""
+    sizes, prose = Counter(dict.fromkeys(names, 0)), Counter[str]()
+    for _, row in rows[:: max(1, len(rows) // _SAMPLE_ROWS)]:
+        for name, cell in row.items():
+            sizes[name] += 0 if _is_code(cell) else len(cell)
+            prose[name] += len(cell) if is_prose(cell) else 0
+    listed = ", ".join(map(repr, names))
+    if source.column:
+        repeats = re.compile(rf"{re.escape(column_key(source.column))}(?: \(\d+\))?")
+        named = [name for name in names if repeats.fullmatch(column_key(name))]
+        if not named:
+            raise RelisError(f"it has no column {source.column!r}; its columns are {listed}")
+        chosen = _dominant(Counter({name: sizes[name] for name in named})) or named[0]
+        if len(named) > 1:
+            source.warn(f"{source.name} has columns {', '.join(map(repr, named))}; read {chosen!r}")
+        return chosen
+    if not any(
+        map(str.isalpha, "".join(c for _, row in rows[:_SAMPLE_ROWS] for c in row.values()))
+    ):
+        raise RelisError(f"it holds only numbers; its columns are {listed}")
+    called_text = next((name for name in names if column_key(name) == "text"), None)
+    if not (chosen := _dominant(sizes) or called_text or _dominant(prose)):
+        raise RelisError(f"choose its text column with --column: {listed}")
+    place = f"only its column {chosen!r} is read; --column chooses another"
+    source.warn_of_loss(sizes[chosen], prose.total() - prose[chosen], place)
+    return chosen
+
+
+def _is_code(cell: str) -> bool:
+    """Whether it is an address, an identifier, a time or a list, which is long but no text."""
+    if cell.startswith(('["', "[{", '{"')):
+        return True
+    return cell.isascii() and not any(word.strip(".,!?").isalpha() for word in cell[:200].split())
+
+
+def _dominant(sizes: Counter[str]) -> str:
+    """The column with over twice the text of any other, if there is one."""
+    (longest, most), (_, second) = [*sizes.most_common(2), ("", 0), ("", 0)][:2]
+    return longest if most > 2 * second or len(sizes) == 1 else ""

@@ -1,0 +1,159 @@
+"""The views of an `.xlsx` file's sheets. Calamine gives only their values."""
+
+import posixpath
+import re
+from functools import cached_property
+from io import BytesIO
+
+from lxml import etree
+
+from relis_gym.readers import office
+from relis_gym.readers.colours import BLACK, WHITE, Colour, blends_in, colour
+from relis_gym.readers.office import Element
+from relis_gym.readers.prose import GAP
+from relis_gym.readers.tables.sheet_views import Place, View, without_gaps
+
+_ON = {"1", "true"}
+_MAY_HIDE = re.compile(rb'hidden="[1t]|<(?:\w+:)?strike')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
+_PAINTS_CELLS = re.compile(rb"<(?:\w+:)?(?:tablePart|conditionalFormatting|picture)\b")
+_REFERENCE = re.compile(r"([A-Z]{1,3})(\d+)")
+_THEME = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)))
+_INDEXED = {"0": BLACK, "1": WHITE, "8": BLACK, "9": WHITE}
+_LAST_COLUMN = 16_384
+# A styled number that is negative, or of seven digits or more.
+_FAR_NUMBER = re.compile(
+    rb' s="\d+"(?P<rest>(?: t="n")?>(?:<f[^<>]*/>|<f[^<>]*>[^<>]*</f>)?'
+    rb"<v>(?:-|\d{7}|[\d.]+[Ee]\+?\d))"
+)
+
+
+def without_far_dates(parts: dict[str, bytes]) -> dict[str, bytes]:
+    """A date beyond the calendar stops Calamine. Without its style it is a plain number."""
+    return {
+        name: _FAR_NUMBER.sub(rb"\g<rest>", part) if name.startswith("xl/worksheets/") else part
+        for name, part in parts.items()
+    }
+
+
+class Views:
+    def __init__(self, parts: dict[str, bytes]) -> None:
+        self._parts = parts
+        self._theme = office.theme_colours(parts.get("xl/theme/theme1.xml", b""))
+        self._struck, self._blending, self._blank = self._unseen_styles()
+
+    def __getitem__(self, name: str) -> View:
+        sheet, view = self._sheets.get(name, b""), View()
+        for corners in _MERGED.findall(sheet):
+            first, last = (_place(corner.decode()) for corner in corners)
+            view.merged.append((first, last[0]))
+        blank = self._blank | (set() if _PAINTS_CELLS.search(sheet) else self._blending)
+        if sheet and (blank or self._struck or self._rich_strings or _MAY_HIDE.search(sheet)):
+            self._look_through(sheet, view, blank)
+        return view
+
+    def _look_through(self, sheet: bytes, view: View, blank: set[str]) -> None:
+        row, kinds = -1, ("{*}row", "{*}col")
+        for _, line in etree.iterparse(BytesIO(sheet), tag=kinds, resolve_entities=False):
+            is_hidden = line.get("hidden") in _ON or "0" in (line.get("ht"), line.get("width"))
+            if line.tag.endswith("col"):
+                columns = range(int(line.get("min")) - 1, min(int(line.get("max")), _LAST_COLUMN))
+                view.hidden_columns.update(columns if is_hidden else ())
+                continue
+            row, column = int(line.get("r", row + 2)) - 1, -1
+            view.hidden_rows.update([row] * is_hidden)
+            for cell in line.iterchildren("{*}c"):
+                column = _place(cell.get("r"))[1] if cell.get("r") else column + 1
+                if len(cell) and (text := self._text(cell, blank)) is not None:
+                    view.texts[row, column] = text
+            line.clear()
+
+    def _text(self, cell: Element, blank: set[str]) -> str | None:
+        """What is left of a cell, or None if all of it is shown."""
+        style, kind = cell.get("s", "0"), cell.get("t")
+        if style in blank:
+            return ""
+        is_struck = style in self._struck
+        string = (
+            self._rich_strings.get(cell.findtext("{*}v")) if kind == "s" else cell.find("{*}is")
+        )
+        if string is None or not (runs := string.findall("{*}r")):
+            return "" if is_struck else None
+        # A run without a font of its own has the cell's.
+        fonts = [run.find("{*}rPr") for run in runs]
+        struck = [is_struck if font is None else _is_struck(font) for font in fonts]
+        texts = (
+            GAP if gone else run.findtext("{*}t", "")
+            for run, gone in zip(runs, struck, strict=True)
+        )
+        return without_gaps("".join(texts)) if any(struck) else None
+
+    def _part(self, name: str) -> Element:
+        return office.parse_part(self._parts.get(f"xl/{name}") or b"<none/>")
+
+    @cached_property
+    def _sheets(self) -> dict[str, bytes]:
+        links = self._part("_rels/workbook.xml.rels")
+        paths = {link.get("Id"): posixpath.join("/xl", link.get("Target")) for link in links}
+        return {
+            sheet.get("name"): self._parts.get(paths.get(link, "").lstrip("/"), b"")
+            for sheet in self._part("workbook.xml").iter("{*}sheet")
+            for attribute, link in sheet.items()
+            if attribute.endswith("}id")
+        }
+
+    @cached_property
+    def _rich_strings(self) -> dict[str, Element]:
+        """The shared strings that change their font, if any text is struck out at all."""
+        if not (self._struck or _MAY_HIDE.search(self._parts.get("xl/sharedStrings.xml", b""))):
+            return {}
+        strings = enumerate(self._part("sharedStrings.xml").iterchildren("{*}si"))
+        return {str(n): string for n, string in strings if string.find("{*}r") is not None}
+
+    def _unseen_styles(self) -> tuple[set[str], set[str], set[str]]:
+        """Those that strike out, those whose ink is their paper, and those that print nothing."""
+        styles = self._part("styles.xml")
+        fonts, fills = (dict(enumerate(styles.iterfind(f"{{*}}{k}/*"))) for k in ("fonts", "fills"))
+        silent = {f.get("numFmtId") for f in styles.iterfind(".//{*}numFmt[@formatCode=';;;']")}
+        struck, blending, blank = set(), set(), set()
+        for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
+            font, fill = (
+                fonts.get(int(style.get("fontId", 0))),
+                fills.get(int(style.get("fillId", 0))),
+            )
+            if style.get("numFmtId") in silent:
+                blank.add(str(number))
+            if font is not None and _is_struck(font):
+                struck.add(str(number))
+            if font is not None and blends_in(
+                self._colour(font.find("{*}color")), self._paper(fill)
+            ):
+                blending.add(str(number))
+        return struck, blending, blank
+
+    def _paper(self, fill: Element | None) -> Colour | None:
+        pattern = None if fill is None else fill.find("{*}patternFill")
+        if pattern is None:
+            return None
+        kind = pattern.get("patternType", "none")
+        if kind == "solid":
+            return self._colour(pattern.find("{*}fgColor"))
+        return WHITE if kind == "none" else None
+
+    def _colour(self, setting: Element | None) -> Colour | None:
+        if setting is None or float(setting.get("tint", 0)):
+            return None
+        if (theme := setting.get("theme")) is not None:
+            return self._theme.get(_THEME[int(theme)]) if int(theme) < len(_THEME) else None
+        return colour(setting.get("rgb")) or _INDEXED.get(setting.get("indexed"))
+
+
+def _is_struck(font: Element) -> bool:
+    strike = font.find("{*}strike")
+    return strike is not None and strike.get("val", "1") in _ON
+
+
+def _place(reference: str) -> Place:
+    letters, row = _REFERENCE.findall(reference)[0]
+    column = sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters)))
+    return int(row) - 1, column - 1
