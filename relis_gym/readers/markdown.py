@@ -20,6 +20,7 @@ from relis_gym.readers.prose import (
     to_document,
 )
 from relis_gym.readers.source import Source, decode
+from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX
 from relis_gym.readers.visible import keep_visible
 from relis_gym.readers.wrapping import needs_no_space
 from relis_gym.text.document import Document
@@ -36,6 +37,7 @@ _BOX_LINE = re.compile(
     r"^ *(?::::.*|\{%.*%\}|\{\{[<%].*[>%]\}\}|\{:.*\}|\[(?:TOC|\[_TOC_\])\]) *$", re.M
 )
 _CALLOUT = re.compile(r"^([ >]*>) *\[![\w-]+\][+-]?(.*)", re.M)
+_TASK = re.compile(r"^([ >]*(?:[-*+]|\d+[.)]) +)\[([ xX])\](?= )", re.M)
 _TAB = re.compile(r'^( *)=== (?=")', re.M)  # of MkDocs, which is indented as an admonition is
 _FENCED_BOX = re.compile(
     r"^(`{3,}) ?(?:ad-\w+|\{(?:admonition|attention|caution|danger|hint|important|note|seealso|tip"
@@ -77,6 +79,7 @@ def _without_extensions(text: str) -> str:
     """Rewrite the blocks that the parser does not know."""
     text = _FENCED_BOX.sub(r"\n\2", _COMMENT.sub("", _NOTE.sub("", text)))
     text = _CALLOUT.sub(_callout, _BOX_LINE.sub("", text))
+    text = _TASK.sub(lambda task: task[1] + (EMPTY_BOX if task[2] == " " else TICKED_BOX), text)
     return _TAB.sub(r"\1!!! tab ", text)
 
 

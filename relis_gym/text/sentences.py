@@ -33,6 +33,10 @@ _FALSE_END = re.compile(
     r"|(?<=\bet al\. )[\[(\d]"  # et al. | (2014)
     r"|(?<=\W\d\. )(?<=[:;,] ...)[a-z]"  # two steps: 1. | open
 )
+# Whole words that the splitter takes for abbreviations.
+_MISSED_END = re.compile(
+    r"\. (?:(?<= May\. )|(?<= no\. )|(?<= (?:art|fig|ill)\. ))(?=[A-Z][a-z]|[AI] [a-z])"
+)
 _LIST_NUMBER = re.compile(r"(?:\d{1,2}\.){1,3}|[ivx]{2,4}\.|[IVX]{2,4}\.")
 _QUOTES = re.compile("[\"“”„«»`]|''")
 _HEBREW = re.compile("[א-ת]")
@@ -149,6 +153,8 @@ def _library_ends(text: str, language: str) -> list[int]:
     found = list(accumulate(map(len, sentencex.segment(language, text))))
     if language != "en":  # only its English rules see a sentence end without a space after it
         found = sorted({*found, *(match.end() for match in _GLUED.finditer(text))})
+    elif missed := [match.end() for match in _MISSED_END.finditer(text)]:
+        found = sorted({*found, *missed})
     ends = [end for end in found if 0 < end < size and not _FALSE_END.match(text, end)]
     if language in ordinals.LANGUAGES:
         ends = [end for end in ends if not ordinals.follows_ordinal(text, end, language)]

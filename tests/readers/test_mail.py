@@ -398,3 +398,10 @@ def test_a_digest_in_plain_text(tmp_path):
 def test_a_forward_below_a_quotation(tmp_path):
     body = f"{ATTRIBUTIONS[0].strip('- ')}:\n> {C}\n\n{A}\n\n{FORWARDS['gmail']}"
     assert cited(read(tmp_path / "a.eml", bytes(mail(body)))) == [(A, ANN), (B, BO)]
+
+
+def test_an_outlook_message_with_rich_text_alone(tmp_path, monkeypatch):
+    for name in ("_BODY", "_HTML"):  # the writer always adds these
+        monkeypatch.setattr(f"relis_gym.readers.mail.outlook.{name}", 0)
+    message = msgforge.Message("Mill", html_body=f"<p>{A}</p><p>{STORY[0]}</p>")
+    assert sentences(tmp_path / "a.msg", message.as_bytes()) == [A, STORY[0]]

@@ -109,3 +109,13 @@ def test_wrapped_chinese_gains_no_spaces(tmp_path, name, bold):
     lines = ["河边的老磨坊在工作九十年之后于周一关", "门，十一家农场将把燕麦送到新的", "工厂去。"]
     written = f"{lines[0]}\n{lines[1]}\n{bold}工厂{bold}去。"
     assert sentences(tmp_path / name, written) == ["".join(lines)]
+
+
+def test_a_task_keeps_its_box(tmp_path):
+    assert sentences(tmp_path / "a.md", f"- [ ] {A}\n- [x] {B}") == [f"☐ {A}", f"☒ {B}"]
+
+
+def test_a_tables_rows_are_read_with_their_headers(tmp_path):
+    table = "| Mill | Staff |\n|---|---|\n| Oakham | 12 |\n| Brindle | 40 |"
+    rows = ["Mill: Oakham; Staff: 12.", "Mill: Brindle; Staff: 40."]
+    assert sentences(tmp_path / "a.md", f"{A}\n\n{table}") == [A, *rows]

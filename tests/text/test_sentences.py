@@ -141,6 +141,7 @@ def test_a_bibliography_goes_and_an_appendix_keeps_its_offsets(entries):
             ['ד"ר כהן הגיע.', 'הוא פגש את המנכ"ל.', 'הח"כים באו.', "ג'ון בא.", "פרופ' לוי הלך."],
         ),
         ("he", ['צה"ל אמר "שלום. ביי" והלך.', 'ה"טחנה הישנה" נסגרה.']),
+        ("en", ["It opens in May.", "A cook fell ill.", "I said no.", "See fig. 2 and no. 5."]),
         ("en", ['The 27" screen is new.', "It works.", 'The 32" one broke.']),
         ("en", ['She said "Stop. I am 27" and left.', "We stayed."]),
     ],
