@@ -3,6 +3,8 @@ from email.message import EmailMessage
 
 import msgforge
 import pytest
+from olefile import OleFileIO
+from oxmsg.storage import Storage
 
 from relis_gym import RelisError
 from tests.helpers import STORY
@@ -405,3 +407,17 @@ def test_an_outlook_message_with_rich_text_alone(tmp_path, monkeypatch):
         monkeypatch.setattr(f"relis_gym.readers.mail.outlook.{name}", 0)
     message = msgforge.Message("Mill", html_body=f"<p>{A}</p><p>{STORY[0]}</p>")
     assert sentences(tmp_path / "a.msg", message.as_bytes()) == [A, STORY[0]]
+
+
+@pytest.mark.parametrize("header_size", [24, 32])
+def test_an_outlook_message_within_another(tmp_path, monkeypatch, header_size):
+    outer = msgforge.Message("Outer", text_body=A).attach_bytes("inner.msg", b"").as_bytes()
+    storage = Storage.from_ole(OleFileIO(outer))
+    inner = Storage.from_ole(OleFileIO(msgforge.Message("Inner", text_body=B).as_bytes()))
+    # The writer cannot enclose a message, so its place is made by hand.
+    inner.path = "__substg1.0_3701000D"
+    (properties,) = (stream for stream in inner.streams if "properties" in stream.name)
+    properties.bytes_ = properties.bytes_[32 - header_size :]
+    next(storage.iter_attachment_storages()).storages = (inner,)
+    monkeypatch.setattr(Storage, "from_ole", lambda file: storage)
+    assert cited(read(tmp_path / "a.msg", outer)) == [(A, ""), (B, "#attachment=inner.msg")]

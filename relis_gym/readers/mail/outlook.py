@@ -23,16 +23,17 @@ _SENDER_NAME, _SENDER_ADDRESS, _SENDER_SMTP_ADDRESS = 0x0C1A, 0x0C1F, 0x5D01
 _DISPLAY_TO, _BODY, _RTF, _HTML = 0x0E04, 0x1000, 0x1009, 0x1013
 _SHORT_NAME, _CONTENT_ID = 0x3704, 0x3712
 _EMBEDDED = "__substg1.0_3701000D"
-_HEADER_SIZE, _EMBEDDED_HEADER_SIZE = 32, 24  # bytes before a message's properties
 
 
 def read(source: Source) -> list[Document]:
     with damage_named("an Outlook message"), OleFileIO(BytesIO(source.data)) as file:
-        message = _as_mime(Storage.from_ole(file), _HEADER_SIZE)
+        message = _as_mime(Storage.from_ole(file))
     return list(documents_of(message, source))
 
 
-def _as_mime(storage: Storage, header_size: int) -> EmailMessage:
+def _as_mime(storage: Storage) -> EmailMessage:
+    # Properties of 16 bytes follow a header of 32. Most writers give an enclosed message 24.
+    header_size = 24 if len(storage.properties_stream_bytes) % 16 else 32
     properties = Properties(storage, header_size)
 
     def text(number: int) -> str:
@@ -71,11 +72,10 @@ def _attach(storage: Storage, message: EmailMessage) -> None:
     name = tidy(written.rstrip("\0")) or None
     kind = (attachment.mime_type or "").rstrip("\0")
     embedded = next((inner for inner in storage.storages if inner.name == _EMBEDDED), None)
-    is_picture_in_text = kind.startswith("image/") and attachment.properties.str_prop_value(
-        _CONTENT_ID
-    )
+    content_id = attachment.properties.str_prop_value(_CONTENT_ID)
+    is_picture_in_text = kind.startswith("image/") and content_id
     if embedded and any(stream.name.startswith("__properties") for stream in embedded.streams):
-        message.add_attachment(_as_mime(embedded, _EMBEDDED_HEADER_SIZE), filename=name)
+        message.add_attachment(_as_mime(embedded), filename=name)
     elif attachment.file_bytes and kind == "multipart/signed":  # the whole message, in MIME
         message.add_attachment(
             attachment.file_bytes, "application", "octet-stream", filename="signed.eml"
