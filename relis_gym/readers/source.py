@@ -72,15 +72,26 @@ def decode(data: bytes, label: str | None = None) -> str:
         data,
         max_bytes=len(data) + 1,
         include_encodings=(declared, "utf-8", "utf-8-sig", "utf-16") if declared else None,
-        exclude_encodings=["mac-latin2"],  # it would take a Windows "don’t" for "donít"
+        # These rare ones would turn a Windows "don’t" into "donít", and "½" into "œ".
+        exclude_encodings=["mac-latin2", "iso8859-15", "iso8859-16"],
         no_match_encoding=declared or "cp1252",
         prefer_superset=True,
         compat_names=False,
     )["encoding"]
     if encoding is None:
         raise RelisError("it is a binary file of an unsupported kind")
+    if not encoding.startswith("utf"):
+        _refuse_damaged_utf8(data)
     text = normalise_lines(data.decode(encoding, errors="replace"))
     return text.rstrip("\x1a")  # old Windows tools end a file with Ctrl-Z
+
+
+def _refuse_damaged_utf8(data: bytes) -> None:
+    """One stray byte would have every accent of the file misread, and nobody told."""
+    text = data.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if beyond_ascii >= 2 * text.count("\ufffd"):
+        decode_line(data)
 
 
 def codec_of(label: str | None) -> str | None:

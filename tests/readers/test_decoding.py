@@ -1,6 +1,6 @@
 import pytest
 
-from relis_gym import Cluster
+from relis_gym import Cluster, RelisError
 from relis_gym.readers.source import decode
 from tests.helpers import STORY
 from tests.readers.helpers import MILL, sentences
@@ -31,6 +31,7 @@ def test_no_break_spaces_are_spaces(tmp_path):
         ("cp932", "工場は月曜日に閉鎖されました。"),
         ("cp1252", f"{A} {B} It had lost £9,000 a month."),
         ("cp1252", "The farmers don’t like the new plant in Brindle."),
+        ("cp1252", f"{A} {B} They took ½ of them, or 5 µg."),
         ("cp866", "Старая мельница закрылась в понедельник."),
         ("iso2022-jp", f"{A * 20} 工場は月曜日に閉鎖されました。"),
         ("utf-32", A),
@@ -64,3 +65,8 @@ def test_a_terminals_colours_go(tmp_path):
 
 def test_soft_hyphens_go(tmp_path):
     assert sentences(tmp_path / "a.txt", A.replace("ninety", "nine\xadty")) == [A]
+
+
+def test_utf8_with_a_stray_byte_is_refused_and_not_garbled():
+    with pytest.raises(RelisError, match="damaged byte at offset 30"):
+        decode("At the café they don’t pay ".encode() + b"\xa35.")
