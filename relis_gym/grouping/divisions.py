@@ -8,9 +8,10 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import by_column, column_names
-from relis_gym.grouping.titles import file_title, topic_title
+from relis_gym.grouping.labels import UNPLACED, largest_first, members
+from relis_gym.grouping.themes import Theme, find_themes
+from relis_gym.grouping.titles import file_title
 from relis_gym.grouping.topics import find_topics
-from relis_gym.meaning.vectors import UNPLACED, largest_first, members
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 
@@ -19,13 +20,14 @@ logger = logging.getLogger(__name__)
 # Past these numbers of groups, the smallest share one.
 MOST_GROUPS = 200
 MOST_FILES = 1000
-OTHER = "Other"
+OTHER, NON_ANSWERS = "Other", "No answer"
 
 
 class Division(NamedTuple):
     title: str
     documents: Ints
-    is_rest: bool = False  # what no other group took
+    kind: str  # theme, topic, document, column, other or non-answers
+    theme: Theme | None = None
 
 
 def divide(cluster: Cluster, by: str) -> list[Division]:
@@ -33,19 +35,32 @@ def divide(cluster: Cluster, by: str) -> list[Division]:
     if by in ("topic", "document") and by in map(str.lower, column_names(cluster)):
         logger.warning("to group by the column named %s instead, write %s", by, by.capitalize())
     if by == "topic":
-        return _titled(
-            largest_first(find_topics(cluster)),
-            lambda rows: topic_title(cluster, rows),
-            MOST_GROUPS,
-        )
+        return [division for division in _by_topic(cluster) if len(division.documents)]
     if by == "document":
-        return _titled(_files(cluster), lambda rows: file_title(cluster, rows[0]), MOST_FILES)
+        files = _files(cluster)
+        return _titled(files, lambda rows: file_title(cluster, rows[0]), "document", MOST_FILES)
     try:
         labels, titles = by_column(cluster, by)
     except RelisError as error:
         raise RelisError(f"{error}; group by a column, or else by topic or document") from error
-    ranked = largest_first(labels)
-    return _titled(ranked, lambda rows: titles[labels[rows[0]]], MOST_GROUPS, f"{by}: none")
+    ranked, rest = largest_first(labels), f"{by}: none"
+    return _titled(ranked, lambda rows: titles[labels[rows[0]]], "column", MOST_GROUPS, rest)
+
+
+def _by_topic(cluster: Cluster) -> list[Division]:
+    found, topics = find_themes(cluster), find_topics(cluster)
+    _warn_past(MOST_GROUPS, len(topics))
+    divisions = [Division(theme.title, theme.rows, "theme", theme) for theme in found.themes]
+    divisions += [Division(topic.title, topic.documents, "topic") for topic in topics[:MOST_GROUPS]]
+    left = ~found.themed
+    for taken in [found.non_answers, *(division.documents for division in divisions)]:
+        left[taken] = False
+    return [
+        *divisions,
+        Division(OTHER, found.other_rows(), "other"),
+        Division(OTHER, np.flatnonzero(left), "other"),
+        Division(NON_ANSWERS, found.non_answers, "non-answers"),
+    ]
 
 
 def _files(cluster: Cluster) -> Ints:
@@ -56,13 +71,17 @@ def _files(cluster: Cluster) -> Ints:
 
 
 def _titled(
-    labels: Ints, title_of: Callable[[Ints], str], most: int, rest: str = OTHER
+    labels: Ints, title_of: Callable[[Ints], str], kind: str, most: int, rest: str = OTHER
 ) -> list[Division]:
-    n_groups = labels.max() + 1
+    if _warn_past(most, labels.max() + 1):
+        labels, rest = np.where(largest_first(labels) < most, labels, UNPLACED), OTHER
+    divisions = [Division(title_of(rows), rows, kind) for rows in members(labels) if len(rows)]
+    unplaced = np.flatnonzero(labels == UNPLACED)
+    return [*divisions, Division(rest, unplaced, kind)] if len(unplaced) else divisions
+
+
+def _warn_past(most: int, n_groups: int) -> bool:
     if n_groups > most:
         message = 'there are %s groups, so all but the largest %d are summarised together as "%s"'
         logger.warning(message, f"{n_groups:,}", most, OTHER)
-        labels, rest = np.where(largest_first(labels) < most, labels, UNPLACED), OTHER
-    divisions = [Division(title_of(rows), rows) for rows in members(labels) if len(rows)]
-    unplaced = np.flatnonzero(labels == UNPLACED)
-    return [*divisions, Division(rest, unplaced, is_rest=True)] if len(unplaced) else divisions
+    return n_groups > most

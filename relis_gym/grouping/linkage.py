@@ -1,4 +1,8 @@
-"""Average-linkage clustering, without the second that importing SciPy's would cost a summary."""
+"""Average-linkage clustering. A test holds it to SciPy's.
+
+Every summary of several documents asks for their topics. Importing `scipy.cluster.hierarchy` would
+add 0.37 s of CPU time to the 0.93 s that a new process takes to summarise the example.
+"""
 
 from typing import NamedTuple
 

@@ -6,9 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import analyses_of
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Ints, ranges
 from relis_gym.text.document import Sentence
+
+
+class Origin(NamedTuple):
+    """Where a part's cluster was taken from, so that it is counted as the whole is."""
+
+    whole: Cluster
+    documents: Ints
+    sentences: Ints
+
+
+def origin_of(cluster: Cluster) -> Origin | None:
+    return analyses_of(cluster.unasked).get(Origin)
 
 
 class Part(NamedTuple):
@@ -33,7 +46,9 @@ class Part(NamedTuple):
             for s, number in zip(originals, numbers, strict=True)
         )
         own = tuple(map(whole.documents.__getitem__, documents.tolist()))
-        return cls(replace(whole, documents=own, sentences=sentences), documents, indices)
+        cluster = replace(whole, documents=own, sentences=sentences)
+        analyses_of(cluster.unasked)[Origin] = Origin(whole.unasked, documents, indices)
+        return cls(cluster, documents, indices)
 
     def within(self, outer: "Part") -> "Part":
         """A part of `outer.cluster`, numbered in the cluster that `outer` was taken from."""

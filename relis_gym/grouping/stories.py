@@ -1,25 +1,14 @@
-"""The topics of articles, reports and papers: documents that use the same words.
-
-A word's weight does not depend on how many of these documents hold it, because that would erase
-the very words that keep a folder on one topic together.
-"""
+"""The topics of articles, reports and papers: documents that use the same words."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.labels import UNPLACED, averaging, largest_first, sample_of
 from relis_gym.grouping.linkage import average_linkage
-from relis_gym.meaning.rarity import COUNTED_LANGUAGE, rarity
-from relis_gym.meaning.terms import document_stems, subject_stems, token_documents
-from relis_gym.meaning.vectors import (
-    UNPLACED,
-    Vectors,
-    averaging,
-    largest_first,
-    sample_of,
-)
+from relis_gym.meaning.rarity import COUNTED_LANGUAGE
+from relis_gym.meaning.vectors import story_vectors
 from relis_gym.support.arrays import Floats, Ints
 
 
@@ -38,30 +27,10 @@ _UNCOUNTED = Bars(same=0.22, near=0.12, pair=0.27, surely=0.4)
 _DISTINCT = 0.55  # the cosine between two topics is under this share of that within them
 _STRAYS = 3  # documents, at most
 _ESTABLISHED = 3  # documents, at least
-_USUAL_WORDS = (300, 1000)
-_EXTREME_WORDS = (40, 4000)
+SAMPLE = 600  # documents that are compared pair by pair; the rest are compared with groups
 _ROUNDS = 4  # of sampling, in a folder too large to compare pair by pair
 
 
-def story_vectors(cluster: Cluster) -> Vectors:
-    """Rare words count more, and so do a document's first lines."""
-    ngrams, n_stems = cluster.ngrams, len(cluster.ngrams.stems)
-    document = token_documents(cluster)
-    kept = subject_stems(cluster)[ngrams.token_stem]
-    entry = np.unique((document * n_stems + ngrams.token_stem)[kept], return_inverse=True)[1]
-    earliness = 0.5 + 2 / np.sqrt(cluster.positions)
-    uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]]).astype(float)
-    if cluster.language == COUNTED_LANGUAGE:
-        uses **= 0.7  # elsewhere, repeated use is the best sign that a word matters
-    terms = document_stems(cluster)
-    # Any two long documents of one genre share many words, and two short ones on one topic few.
-    words = np.bincount(document, minlength=len(cluster.documents)).clip(*_EXTREME_WORDS)
-    unusual = np.clip(words, *_USUAL_WORDS) / words
-    lengths = unusual ** np.where(unusual > 1, 0.15, 0.5)
-    return Vectors(terms, uses * rarity(cluster)[terms.item], n_stems).scaled_to(lengths)
-
-
-@once_per_cluster
 def find_stories(cluster: Cluster, *, join_strays: bool = True) -> Ints:
     """Each document's topic, largest first. Only in a very large folder are some `UNPLACED`."""
     bars = _COUNTED if cluster.language == COUNTED_LANGUAGE else _UNCOUNTED
@@ -70,7 +39,7 @@ def find_stories(cluster: Cluster, *, join_strays: bool = True) -> Ints:
     labels = np.full(len(cluster.documents), UNPLACED)
     waiting = np.unique(cluster.document_of)
     for _ in range(_ROUNDS):
-        sample = sample_of(waiting)
+        sample = sample_of(waiting, SAMPLE)
         terms = vectors.shared_terms(sample)
         matrix = vectors.dense(sample, terms)
         found = _group(matrix @ matrix.T, bars)

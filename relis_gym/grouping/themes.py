@@ -1,144 +1,133 @@
-"""The themes of reviews and tickets: many short rows, of which some bring up the same thing.
+"""The themes of reviews and tickets: many short rows, of which some make the same point.
 
-A short row is one remark, and a longer one makes a remark per sentence. Themes are found in a
-sample of remarks by average linkage. Every remark then goes to the nearest theme of which it holds
-a key word, so that a theme's size can be checked against the text.
+Themes are found once, in the whole input. Any part of it, such as the rows that a filter keeps,
+has the same themes with its share of their rows, so that no two views disagree about a row.
 """
 
-from typing import NamedTuple
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from relis_gym.data.analyses import once_per_cluster
+from relis_gym.data.analyses import analyses_of
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.counting import is_table
-from relis_gym.grouping.seeds import NAMING_SHARE, SMALLEST_THEME, seed_themes
-from relis_gym.grouping.strays import place_by_columns
-from relis_gym.meaning.terms import sentence_terms
-from relis_gym.meaning.vectors import (
-    UNPLACED,
-    Vectors,
-    averaging,
-    sample_of,
-)
-from relis_gym.support.arrays import Bags, Bools, Floats, Ints, one_thread
+from relis_gym.grouping.counting import is_row, kinds_of
+from relis_gym.grouping.parts import Origin, origin_of
+from relis_gym.support.arrays import Bools, Ints
+
+if TYPE_CHECKING:
+    from relis_gym.grouping.points import Point
 
 # The fewest documents that have themes, and their most words at the median. Others are stories.
 _OF_TABLE = (10, 150)
 _OF_FILES = (20, 60)
-MOST_THEMES = 20
-_LEFT_OVER = 200  # remarks that join the sample for a second look
-_LONGEST_REMARK = 30  # words
-_KEY_SHARE = 0.25  # of a theme's remarks hold each key word,
-_OWNED_SHARE = 0.4  # and they are this many of all that hold it
-_PRAISE_WEIGHT = 1.0  # at least, so that praise holds together however common it is
+
+
+@dataclass(frozen=True, eq=False)
+class Theme:
+    """A subject, a side, and the rows that take that side on it. A row may be in several themes."""
+
+    number: int  # the same in every part of the input
+    point: "Point" = field(repr=False)
+    rows: Ints  # in rising order
+    sentences: Ints = field(repr=False)  # that make the point, the best quotation first
+    among: int  # rows
+
+    @property
+    def title(self) -> str:
+        return self.point.title
+
+    @property
+    def stance(self) -> str | None:
+        return self.point.stance
 
 
 class Themes(NamedTuple):
-    """Themes are numbered by how many rows bring them up. A row may bring up several."""
+    themes: tuple[Theme, ...]  # the largest first
+    themed: Bools  # (documents,) is of a kind, rows or prose, that has themes
+    non_answers: Ints  # documents
+    points: tuple["Point", ...]  # of the whole input, by number
 
-    of_sentence: Ints  # (sentences,) the theme of its remark, or UNPLACED
-    of_row: Ints  # (documents,) the theme that a row is filed under, or UNPLACED
-    inferred: Bools  # (documents,) filed by its other columns, not by its words
-    terms: Ints  # (terms,) the terms that the columns below stand for
-    shares: Floats  # (themes, terms) of a theme's remarks that hold a term
-    centroids: Floats  # (themes, terms) that share times the term's weight
-    keys: Bools  # (themes, terms)
+    def of_sentence(self, sentence: int) -> list[Theme]:
+        return [theme for theme in self.themes if sentence in theme.sentences]
 
-
-@once_per_cluster
-def find_themes(cluster: Cluster) -> Themes | None:
-    """The themes, if these are many short documents of which half or more have one."""
-    words = np.bincount(cluster.document_of, cluster.lengths)
-    n_rows = np.count_nonzero(words)
-    fewest, longest = _OF_TABLE if is_table(cluster) else _OF_FILES
-    if n_rows < fewest or np.median(words[words > 0]) > longest:
-        return None
-    opens_remark = (cluster.positions == 1) | (words[cluster.document_of] > _LONGEST_REMARK)
-
-    def covering_half(commonest: float) -> Themes | None:
-        with one_thread():
-            themes = _themes_of_remarks(cluster, opens_remark, commonest)
-        return themes if themes and np.sum(themes.of_row != UNPLACED) >= n_rows / 2 else None
-
-    themes = covering_half(commonest=1.0)
-    if themes is None or len(themes.keys) > 1:
-        return themes
-    finer = covering_half(commonest=0.5)  # all say one thing, so see what else they say
-    if finer and len(finer.keys) > 1:
-        return finer
-    return themes if is_table(cluster) else None  # files may be reports of one event
+    def other_rows(self) -> Ints:
+        """Those that say something, but in no theme."""
+        taken = np.concatenate([self.non_answers, *(theme.rows for theme in self.themes)])
+        return np.setdiff1d(np.flatnonzero(self.themed), taken)
 
 
-def has_several_themes(cluster: Cluster) -> bool:
-    themes = find_themes(cluster)
-    return themes is not None and len(themes.keys) > 1
+def find_themes(cluster: Cluster) -> Themes:
+    """By the encoder that the cluster's request names. Prose has none, and loads no model."""
+    return _remembered(cluster.unasked, cluster.request.encoder)
 
 
-def _themes_of_remarks(cluster: Cluster, opens_remark: Bools, commonest: float) -> Themes | None:
-    remark_of = np.cumsum(opens_remark) - 1
-    vectors, weights = _remark_vectors(cluster, remark_of, commonest)
-    remarks = np.flatnonzero(np.diff(vectors.terms.start))
-    sample = sample_of(remarks)
-    for _ in range(1 if len(sample) == len(remarks) else 2):
-        terms = vectors.shared_terms(sample)
-        matrix = vectors.dense(sample, terms)
-        seeds = seed_themes(matrix, weights[terms])
-        if (seeds == UNPLACED).all():
-            return None
-        shares = averaging(seeds) @ (matrix > 0)
-        centroids, keys = shares * weights[terms], _key_terms(shares, seeds, matrix > 0)
-        nearest = _nearest_themes(vectors, terms, centroids, keys)
-        # A theme too rare for the sample stands out among the remarks that are left over.
-        left_over = sample_of(remarks[nearest[remarks] == UNPLACED], _LEFT_OVER)
-        sample = np.union1d(sample, left_over)
-    order, of_remark, worded = _file_rows(cluster, cluster.document_of[opens_remark], nearest)
-    of_row = place_by_columns(cluster, worded)
-    described = shares[order], centroids[order], keys[order]
-    return Themes(of_remark[remark_of], of_row, of_row != worded, terms, *described)
+def _remembered(cluster: Cluster, encoder: object) -> Themes:
+    # A user's encoder need not be hashable. It is stored too, so that no other gets its id.
+    key = Themes, encoder if isinstance(encoder, str | PathLike | None) else id(encoder)
+    analyses = analyses_of(cluster)
+    if key not in analyses:
+        if origin := origin_of(cluster):
+            found = _inherited(cluster, origin, _remembered(origin.whole, encoder))
+        else:
+            found = _discovered(cluster, encoder)
+        analyses[key] = found, encoder
+    return analyses[key][0]
 
 
-def _remark_vectors(cluster: Cluster, remark_of: Ints, commonest: float) -> tuple[Vectors, Floats]:
-    """The terms that enough rows hold to make a theme, and at most the share `commonest`."""
-    terms, n_rows = sentence_terms(cluster), len(cluster.documents)
-    sentence, term = terms.held.row, terms.held.item
-    by_row = Bags.of(cluster.document_of[sentence], term, n_rows)
-    holders = np.bincount(by_row.item, minlength=terms.n_terms)
-    weights = np.sqrt(np.log((n_rows + 1) / np.maximum(holders, 1)))
-    weights[terms.praise] = max(weights[terms.praise], _PRAISE_WEIGHT)
-    kept = ((holders >= SMALLEST_THEME) & (holders <= commonest * n_rows))[term]
-    by_remark = Bags.of(remark_of[sentence[kept]], term[kept], remark_of[-1] + 1)
-    return Vectors(by_remark, weights[by_remark.item], terms.n_terms).scaled_to(1.0), weights
+def _discovered(cluster: Cluster, encoder: object) -> Themes:
+    themes: list[Theme] = []
+    themed, non_answers = np.zeros(len(cluster.documents), bool), np.zeros(0, np.int64)
+    for rows in kinds_of(cluster):
+        if not _are_remarks(cluster, rows):
+            continue
+        from relis_gym.grouping.discovery import discover
+
+        found, silent = discover(cluster, rows, encoder)
+        made = [np.unique(cluster.document_of[sentences]) for _, sentences in found]
+        if not is_row(cluster)[rows[0]] and not _are_reviews(made, len(rows) - len(silent)):
+            continue
+        themed[rows], non_answers = bool(found), np.union1d(non_answers, silent)
+        for (point, sentences), own in zip(found, made, strict=True):
+            themes.append(Theme(len(themes), point, own, sentences, len(rows)))
+    return Themes(_by_size(themes), themed, non_answers, tuple(theme.point for theme in themes))
 
 
-def _key_terms(shares: Floats, labels: Ints, holds: Bools) -> Bools:
-    sizes = np.bincount(labels[labels != UNPLACED])[:, None]
-    keys = (shares >= _KEY_SHARE) & (shares * sizes >= _OWNED_SHARE * holds.sum(axis=0))
-    return keys & (keys & (shares >= NAMING_SHARE)).any(axis=1, keepdims=True)
+def _are_remarks(cluster: Cluster, rows: Ints) -> bool:
+    """Whether these are many short texts, and not the messages of one conversation."""
+    is_table = is_row(cluster)[rows[0]]
+    fewest, longest = _OF_TABLE if is_table else _OF_FILES
+    if len(rows) < fewest:
+        return False
+    words = np.bincount(cluster.document_of, cluster.lengths, len(cluster.documents))[rows]
+    if not words.any() or np.median(words[words > 0]) > longest:
+        return False
+    titles = (cluster.documents[row].title or "" for row in rows.tolist())
+    subjects = Counter(title.rpartition(": ")[2] for title in titles if title)
+    return is_table or 2 * max(subjects.values(), default=0) < len(rows)
 
 
-def _nearest_themes(vectors: Vectors, terms: Ints, centroids: Floats, keys: Bools) -> Ints:
-    used = keys.any(axis=0)
-    directions = (centroids / np.linalg.norm(centroids, axis=1, keepdims=True) * keys)[:, used]
-    labels = np.full(vectors.terms.n_rows, UNPLACED)
-    for remarks, dense in vectors.dense_chunks(np.arange(len(labels)), terms[used]):
-        closeness = dense @ directions.T.astype(np.float32)
-        labels[remarks] = np.where(closeness.any(axis=1), closeness.argmax(axis=1), UNPLACED)
-    return labels
+def _are_reviews(rows_of_themes: list[Ints], n_rows: int) -> bool:
+    """Short files may as well be reports of one event, unless several themes hold half of them."""
+    return len(rows_of_themes) > 1 and 2 * len(np.unique(np.concatenate(rows_of_themes))) >= n_rows
 
 
-def _file_rows(cluster: Cluster, row_of: Ints, nearest: Ints) -> tuple[Ints, Ints, Ints]:
-    """The themes that most rows bring up, and each remark's and row's place in that list.
+def _inherited(part: Cluster, origin: Origin, whole: Themes) -> Themes:
+    themes = []
+    for theme in whole.themes:
+        if len(rows := _renumbered(theme.rows, origin.documents)):
+            sentences = _renumbered(theme.sentences, origin.sentences)
+            among = int(np.sum(is_row(part) == is_row(part)[rows[0]]))
+            themes.append(replace(theme, rows=rows, sentences=sentences, among=among))
+    non_answers = _renumbered(whole.non_answers, origin.documents)
+    return Themes(_by_size(themes), whole.themed[origin.documents], non_answers, whole.points)
 
-    A row is filed under the rarest of its themes, which tells most about it.
-    """
-    placed = nearest != UNPLACED
-    mentions = Bags.of(row_of[placed], nearest[placed], len(cluster.documents))
-    rows = np.bincount(mentions.item)
-    order = np.argsort(-rows, kind="stable")[:MOST_THEMES]
-    order = order[rows[order] >= SMALLEST_THEME]
-    place = np.full(len(rows) + 1, UNPLACED)
-    place[order] = np.arange(len(order))
-    of_row = np.full(len(cluster.documents), UNPLACED)
-    np.maximum.at(of_row, row_of, place[nearest])
-    return order, place[nearest], of_row
+
+def _renumbered(numbers: Ints, kept: Ints) -> Ints:
+    return np.searchsorted(kept, numbers[np.isin(numbers, kept)])
+
+
+def _by_size(themes: list[Theme]) -> tuple[Theme, ...]:
+    return tuple(sorted(themes, key=lambda theme: (-len(theme.rows), theme.number)))

@@ -1,4 +1,4 @@
-"""Titles for groups. Every word of one stands so in the group's own documents."""
+"""Titles for topics and files. Every word of one stands so in the group's own documents."""
 
 from collections import Counter
 from pathlib import PurePath
@@ -9,8 +9,7 @@ import regex
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.themes import find_themes
-from relis_gym.meaning.terms import document_stems, listed_stems
+from relis_gym.meaning.terms import document_stems
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.text.words import TOKEN
 
@@ -47,7 +46,7 @@ def topic_title(cluster: Cluster, documents: Ints) -> str:
 
 
 def key_phrases(cluster: Cluster, documents: Ints) -> list[str]:
-    scores = _distinction(cluster, documents) * _may_name(cluster, documents)
+    scores = _distinction(cluster, documents)
     inside = np.zeros(len(cluster.documents), bool)
     inside[documents] = True
     phrases: list[str] = []
@@ -61,16 +60,6 @@ def key_phrases(cluster: Cluster, documents: Ints) -> list[str]:
                 phrases.append(phrase)
             named |= stems
     return phrases
-
-
-def _may_name(cluster: Cluster, documents: Ints) -> Bools:
-    """A theme is named by its key words, since its rows speak of other things too."""
-    themes, n_stems = find_themes(cluster), len(cluster.ngrams.stems)
-    if themes is None:
-        return np.ones(n_stems, bool)
-    is_key = np.zeros(n_stems + 1, bool)
-    is_key[themes.terms] = themes.keys[themes.of_row[documents[0]]]
-    return is_key[:-1] | (is_key[-1] & listed_stems(cluster, "praise"))
 
 
 @once_per_cluster

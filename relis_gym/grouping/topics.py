@@ -1,13 +1,42 @@
-"""What a folder is about: the themes of many short rows, or else the topics of its documents."""
+"""The topics of the documents that have no themes. A table changes nothing for the prose by it."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.counting import kinds_of
+from relis_gym.grouping.labels import members
+from relis_gym.grouping.parts import Part
 from relis_gym.grouping.stories import find_stories
 from relis_gym.grouping.themes import find_themes
+from relis_gym.grouping.titles import topic_title
 from relis_gym.support.arrays import Ints, one_thread
 
 
-def find_topics(cluster: Cluster) -> Ints:
-    """Each document's topic, the commonest first, or `UNPLACED`."""
+class Topic(NamedTuple):
+    documents: Ints
+    kind: Part  # the rows, or the prose, among which it was found
+
+    @property
+    def title(self) -> str:
+        return topic_title(self.kind.cluster, np.searchsorted(self.kind.documents, self.documents))
+
+
+def find_topics(cluster: Cluster) -> list[Topic]:
+    """The largest first. Only in a very large folder are some documents with text in none."""
+    found, topics = find_themes(cluster), []
+    for number, documents in enumerate(kinds_of(cluster)):
+        if not found.themed[documents[0]] and np.isin(documents, cluster.document_of).any():
+            for own, kind in _topics_of_kind(cluster, number):
+                if len(own := np.setdiff1d(own, found.non_answers)):
+                    topics.append(Topic(own, kind))
+    return sorted(topics, key=lambda topic: -len(topic.documents))
+
+
+@once_per_cluster
+def _topics_of_kind(cluster: Cluster, number: int) -> list[Topic]:
+    kind = Part.of(cluster, kinds_of(cluster)[number])
     with one_thread():
-        themes = find_themes(cluster)
-        return themes.of_row if themes else find_stories(cluster)
+        return [Topic(kind.documents[own], kind) for own in members(find_stories(kind.cluster))]

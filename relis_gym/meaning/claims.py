@@ -77,12 +77,12 @@ def figures_differ(these: tuple[Figure, ...], those: tuple[Figure, ...]) -> bool
 @lru_cache(maxsize=1 << 14)
 def claim_of(sentence: str, language: str) -> Claim:
     lists = _lists(language)
-    words = _find_pieces(fold(_DIGIT_TRIMMINGS.sub("", sentence)))
+    words = words_of(sentence)
     stems = stem_words(words, language)
     content = [
         stem if _is_content(word, language) else "" for word, stem in zip(words, stems, strict=True)
     ]
-    denials = tuple(_denials(words, content, lists))
+    denials = tuple(_denials(words, content, language))
     figures = tuple(_figures(words, content, lists))
     roots = {
         stem: stem_words([word.removeprefix(prefix)], language)[0]
@@ -91,6 +91,31 @@ def claim_of(sentence: str, language: str) -> Claim:
         if stem and word.startswith(prefix) and len(word) >= len(prefix) + _SHORTEST_ROOT
     }
     return Claim(tuple(filter(None, content)), denials, figures, roots, language)
+
+
+def words_of(sentence: str) -> list[str]:
+    """Its folded words and numbers, with the marks that part clauses. "didn't" is one word."""
+    return _find_pieces(fold(_DIGIT_TRIMMINGS.sub("", sentence)))
+
+
+def is_negation(word: str, language: str) -> bool:
+    return word in _lists(language).negations or word.endswith(("n't", "n’t"))
+
+
+def contrast_words(language: str) -> frozenset[str]:
+    return _lists(language).contrasts
+
+
+def clauses_of(words: list[str], language: str) -> Iterator[range]:
+    contrasts = contrast_words(language)
+    breaks = [at for at, word in enumerate(words) if word in _BREAKS or word in contrasts]
+    return map(range, [0, *breaks], [*breaks, len(words)])
+
+
+def negates(words: list[str], at: int, language: str) -> bool:
+    """Whether this word denies what follows, as in "not safe" or "failed to", but not "not only"."""
+    lists, pair = _lists(language), "_".join(words[at : at + 2])
+    return pair in lists.refusals or (is_negation(words[at], language) and pair not in lists.idioms)
 
 
 class _Lists(NamedTuple):
@@ -131,7 +156,7 @@ def _lists(language: str) -> _Lists:
     return _Lists(
         negations=frozenset(words("negations")),
         refusals=frozenset(words("refusals")),
-        idioms=frozenset(idiom.replace("_", " ") for idiom in words("idioms")),
+        idioms=frozenset(words("idioms")),
         contrasts=frozenset(words("contrasts")),
         light=frozenset(words("light")),
         prefixes=tuple(words("prefixes")),
@@ -152,25 +177,17 @@ def _is_content(word: str, language: str) -> bool:
     if word in lists.poles:  # "more" and "before" are stop words
         return True
     is_empty = word in stop_words(language) or word in lists.light or word in lists.numbers
-    return word[0].isalpha() and not is_empty and not _is_negation(word, lists)
+    return word[0].isalpha() and not is_empty and not is_negation(word, language)
 
 
-def _is_negation(word: str, lists: _Lists) -> bool:
-    return word in lists.negations or word.endswith(("n't", "n’t"))
-
-
-def _denials(words: list[str], content: list[str], lists: _Lists) -> Iterator[tuple[str, ...]]:
+def _denials(words: list[str], content: list[str], language: str) -> Iterator[tuple[str, ...]]:
     """A negation governs the rest of its clause or, as the clause's last word, what came before."""
-    breaks = [at for at, word in enumerate(words) if word in _BREAKS or word in lists.contrasts]
-    for start, end in zip([0, *breaks], [*breaks, len(words)], strict=True):
-        for at in range(start, end):
-            pair = " ".join(words[at : at + 2])
-            negates = _is_negation(words[at], lists) or pair.replace(" ", "_") in lists.refusals
-            if negates and pair not in lists.idioms:
-                after = tuple(filter(None, content[at + 1 : end]))
-                if governed := after or tuple(filter(None, reversed(content[start:at]))):
-                    yield governed
-                break
+    for clause in clauses_of(words, language):
+        at = next((at for at in clause if negates(words, at, language)), None)
+        if at is not None:
+            after, before = content[at + 1 : clause.stop], content[clause.start : at][::-1]
+            if governed := tuple(filter(None, after if any(after) else before)):
+                yield governed
 
 
 def _denies(claim: Claim, at_issue: set[str]) -> bool:

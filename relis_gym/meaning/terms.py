@@ -3,49 +3,32 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
+from relis_gym.meaning.claims import is_negation
 from relis_gym.support.arrays import Bags, Bools, Ints
 from relis_gym.text.languages import stem_words
 
 
-class SentenceTerms(NamedTuple):
-    """A term is the number of a stem, or `praise` for any word of general approval."""
-
-    held: Bags  # (sentences,)
-    denied: Bags  # (sentences,) those of its terms that follow a negation
-    praise: int  # the last term
-
-    @property
-    def n_terms(self) -> int:
-        return self.praise + 1
-
-
 @cache
-def _word_list(kind: str, language: str) -> frozenset[str]:
-    lists = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-    return frozenset(stem_words(lists[kind].get(language, "").split(), language))
-
-
-def listed_stems(cluster: Cluster, kind: str) -> Bools:
-    """Which stems are in a list of words.toml."""
-    stems = cluster.ngrams.stems
-    return np.fromiter(
-        map(_word_list(kind, cluster.language).__contains__, stems), bool, len(stems)
-    )
+def _filler_stems(language: str) -> frozenset[str]:
+    lists = tomllib.loads(Path(__file__).with_name("fillers.toml").read_text("utf-8"))
+    return frozenset(stem_words(lists.get(language, "").split(), language))
 
 
 @once_per_cluster
 def subject_stems(cluster: Cluster) -> Bools:
     """All but stop words, fillers, negations, numbers and lone Latin letters."""
-    ngrams = cluster.ngrams
-    bare = [stem.isdigit() or (len(stem) == 1 and stem.isascii()) for stem in ngrams.stems]
-    listed = listed_stems(cluster, "filler") | listed_stems(cluster, "negation")
-    return ~(ngrams.stop | listed | np.array(bare, bool))
+    language, fillers = cluster.language, _filler_stems(cluster.language)
+
+    def is_empty(stem: str) -> bool:
+        is_bare = stem.isdigit() or (len(stem) == 1 and stem.isascii())
+        return is_bare or stem in fillers or is_negation(stem, language)
+
+    return ~(cluster.ngrams.stop | np.array(list(map(is_empty, cluster.ngrams.stems)), bool))
 
 
 def token_documents(cluster: Cluster) -> Ints:
@@ -61,19 +44,8 @@ def document_stems(cluster: Cluster) -> Bags:
 
 
 @once_per_cluster
-def sentence_terms(cluster: Cluster) -> SentenceTerms:
-    ngrams, praise = cluster.ngrams, len(cluster.ngrams.stems)
-    is_subject, is_negation = subject_stems(cluster), listed_stems(cluster, "negation")
-    tokens = np.flatnonzero((is_subject | is_negation)[ngrams.token_stem])
-    stem, sentence = ngrams.token_stem[tokens], ngrams.token_sentence[tokens]
-    denied = np.zeros(len(tokens), bool)
-    denied[1:] = is_negation[stem[:-1]] & (sentence[:-1] == sentence[1:])
-    held = is_subject[stem]
-    denied &= held
-    term = np.where(listed_stems(cluster, "praise")[stem] & ~denied, praise, stem)
-    n_sentences = len(cluster.sentences)
-    return SentenceTerms(
-        held=Bags.of(sentence[held], term[held], n_sentences),
-        denied=Bags.of(sentence[denied], term[denied], n_sentences),
-        praise=praise,
-    )
+def sentence_stems(cluster: Cluster) -> Bags:
+    """How often each sentence uses each subject stem."""
+    ngrams = cluster.ngrams
+    kept = subject_stems(cluster)[ngrams.token_stem]
+    return Bags.of(ngrams.token_sentence[kept], ngrams.token_stem[kept], len(cluster.sentences))

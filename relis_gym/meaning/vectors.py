@@ -1,14 +1,21 @@
-"""Documents as weighted terms, and the little linear algebra that grouping them takes."""
+"""Documents as weighted terms, whose cosine says whether two are on the same topic.
+
+A word's weight does not depend on how many of these documents hold it, because that would erase
+the very words that keep a folder on one topic together.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.cluster import Cluster
+from relis_gym.meaning.rarity import COUNTED_LANGUAGE, rarity
+from relis_gym.meaning.terms import document_stems, subject_stems, token_documents
 from relis_gym.support.arrays import Bags, Floats, Ints
 
-UNPLACED = -1  # the label of a document that is in no group
-SAMPLE = 600  # documents that are compared pair by pair; the rest are compared with groups
+_USUAL_WORDS = (300, 1000)
+_EXTREME_WORDS = (40, 4000)
 _MOST_TERMS = 8192
 _CHUNK = 1024  # rows that are dense at once
 
@@ -45,33 +52,22 @@ class Vectors(NamedTuple):
             yield chunk, self.dense(chunk, terms)
 
 
-def sample_of(rows: Ints, most: int | None = None) -> Ints:
-    """At most `SAMPLE` rows, drawn at random because tables are often sorted or periodic."""
-    most = most or SAMPLE
-    if len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+def story_vectors(cluster: Cluster) -> Vectors:
+    """Rare words count more, and so do a document's first lines."""
+    ngrams, n_stems = cluster.ngrams, len(cluster.ngrams.stems)
+    document = token_documents(cluster)
+    kept = subject_stems(cluster)[ngrams.token_stem]
+    entry = np.unique((document * n_stems + ngrams.token_stem)[kept], return_inverse=True)[1]
+    earliness = 0.5 + 2 / np.sqrt(cluster.positions)
+    uses = np.bincount(entry, earliness[ngrams.token_sentence[kept]]).astype(float)
+    if cluster.language == COUNTED_LANGUAGE:
+        uses **= 0.7  # elsewhere, repeated use is the best sign that a word matters
+    terms = document_stems(cluster)
+    # Any two long documents of one genre share many words, and two short ones on one topic few.
+    words = np.bincount(document, minlength=len(cluster.documents)).clip(*_EXTREME_WORDS)
+    unusual = np.clip(words, *_USUAL_WORDS) / words
+    lengths = unusual ** np.where(unusual > 1, 0.15, 0.5)
+    return Vectors(terms, uses * rarity(cluster)[terms.item], n_stems).scaled_to(lengths)
 
 
-def averaging(labels: Ints) -> Floats:
-    """The (groups, members) matrix whose product with members' rows is each group's mean."""
-    member = labels == np.arange(labels.max(initial=UNPLACED) + 1)[:, None]
-    return (member / member.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def largest_first(labels: Ints) -> Ints:
-    """The same groups numbered from 0 by size, and among equals by their first member."""
-    placed = labels != UNPLACED
-    _, first, group, sizes = np.unique(
-        labels[placed], return_index=True, return_inverse=True, return_counts=True
-    )
-    ranked = np.full(len(labels), UNPLACED)
-    ranked[placed] = np.argsort(np.lexsort((first, -sizes)))[group]
-    return ranked
-
-
-def members(labels: Ints) -> list[Ints]:
-    """The rows of group 0, of group 1 and so on."""
-    ends = np.cumsum(np.bincount(labels - UNPLACED))
-    order: Ints = np.argsort(labels, kind="stable")
-    return np.split(order, ends[:-1])[1:]
+@once_per_cluster

@@ -151,6 +151,11 @@ def one_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+def unit_rows(vectors: Floats) -> Floats:
+    """Each row at length 1, unless it is 0."""
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+
+
 def z_scores(values: Floats) -> Floats:
     """Equal values map to 0."""
     return (values - values.mean()) / (values.std() or 1)

@@ -1,0 +1,129 @@
+"""Which remarks make the same point.
+
+1. A remark is its vector, less what all these rows share, beside its rarer words.
+2. Each is drawn towards its nearest neighbours, so that wordings of one point gather.
+3. The affinity of two is their cosine, less a penalty if they take opposite sides.
+4. Average linkage joins a sample of remarks down to a cut that depends on how alike they are.
+5. Every remark goes to the group with which its mean affinity is highest, if that reaches the cut.
+
+The settings were chosen on tickets, arguments and reviews together: see docs/results/themes.md.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.grouping.labels import UNPLACED, averaging, largest_first, sample_of
+from relis_gym.grouping.linkage import average_linkage, labels_after
+from relis_gym.meaning.encoders import embed
+from relis_gym.meaning.word_encoder import WordEncoder
+from relis_gym.support.arrays import Floats, Ints, unit_rows
+
+SMALLEST_THEME = 3  # rows
+SAMPLE = 1500  # remarks that are compared pair by pair
+_CHUNK = 2000
+
+
+class Settings(NamedTuple):
+    words: float = 0.3  # the share of shared words in a cosine
+    centring: tuple[float, float, float] = (0.3, 1.5, 0.85)  # least, per shared cosine, most
+    neighbours: int = 6
+    pull: float = 0.7  # of a neighbour, for each unit of its cosine
+    opposition: float = 1.0  # the penalty for two sure, opposite sides
+    aversion: float = 0.3  # and the same in the choice of neighbours
+    cut: float = 0.2
+    # The cut rises with the mean affinity, the neighbours' closeness, and the number of remarks.
+    slopes: tuple[float, float, float] = (0.5, 0.3, 0.07)
+    least_cosine: float = 0.15  # of a remark's own vector with its group's, on average
+
+
+class Grouping(NamedTuple):
+    labels: Ints  # (remarks,)
+    typicality: Floats  # (remarks,) its mean cosine with its group
+
+
+class _Space:
+    """Steps 1 and 2, fitted to a sample."""
+
+    def __init__(
+        self, texts: list[str], vectors: Floats, sides: Floats, language: str, settings: Settings
+    ) -> None:
+        self._texts, self._vectors, self._sides, self._settings = texts, vectors, sides, settings
+        self._words = WordEncoder(language)
+        self.sample = sample_of(np.arange(len(texts)), SAMPLE)
+        own = vectors[self.sample]
+        # What even the least alike remarks share is the subject of the whole table.
+        shared = np.quantile(own @ own.T, 0.1)
+        least, slope, most = settings.centring
+        self._centre = np.clip(least + slope * shared, 0, most) * own.mean(axis=0)
+        holders = np.count_nonzero(self._worded(self.sample), axis=0)
+        self._rarity = np.log((len(own) + 1) / holders.clip(1)).astype(np.float32)
+        self._anchors = self._features(self.sample)
+
+    def place(self, remarks: Ints) -> tuple[Floats, float]:
+        """Where the remarks come to lie, and their mean cosine with their neighbours."""
+        features = self._anchors if remarks is self.sample else self._features(remarks)
+        near = features @ self._anchors.T
+        near -= self._settings.aversion * _opposed(self._sides[remarks], self._sides[self.sample])
+        near[remarks[:, None] == self.sample] = -1
+        k = min(self._settings.neighbours, len(self.sample))
+        nearest = np.argpartition(-near, k - 1, axis=1)[:, :k]
+        cosines = np.take_along_axis(near, nearest, axis=1).clip(0)
+        pulls = np.einsum("rk,rkd->rd", cosines, self._anchors[nearest])
+        return unit_rows(features + np.float32(self._settings.pull) * pulls), float(cosines.mean())
+
+    def _worded(self, remarks: Ints) -> Floats:
+        return embed(self._words, [self._texts[remark] for remark in remarks.tolist()])
+
+    def _features(self, remarks: Ints) -> Floats:
+        meaning = unit_rows(self._vectors[remarks] - self._centre)
+        words, share = unit_rows(self._worded(remarks) * self._rarity), self._settings.words
+        return np.hstack([(1 - share) ** 0.5 * meaning, share**0.5 * words], dtype=np.float32)
+
+
+def group_remarks(
+    texts: list[str], vectors: Floats, sides: Floats, uses: Ints, language: str, settings: Settings
+) -> Grouping:
+    """`uses` says how many rows make each remark."""
+    space = _Space(texts, vectors, sides, language, settings)
+    sample = space.sample
+    placed, closeness = space.place(sample)
+    cosines = placed @ placed.T
+    mean_cosine = (cosines.sum() - cosines.trace()) / max(cosines.size - len(sample), 1)
+    signs = mean_cosine, closeness - 0.5, np.log(len(sample) / 150)
+    cut = settings.cut + np.dot(settings.slopes, signs)
+    affinity = cosines - settings.opposition * _opposed(sides[sample], sides[sample])
+    seeds = labels_after(average_linkage(affinity, cut), len(sample))
+    seeds = _large_enough(seeds, uses[sample])
+    labels, typicality = np.full(len(texts), UNPLACED), np.zeros(len(texts))
+    if (seeds == UNPLACED).all():
+        return Grouping(labels, typicality)
+
+    mean = averaging(seeds)
+    centres, own_centres = mean @ placed, mean @ vectors[sample]
+    leanings = mean @ sides[sample].clip(0), mean @ sides[sample].clip(None, 0)
+    # A remark of the sample is compared with the others in its group, if there are any.
+    seed_of, shares = labels.copy(), np.zeros(len(texts), np.float32)
+    seed_of[sample], shares[sample] = seeds, mean.max(axis=0) % 1
+    for start in range(0, len(texts), _CHUNK):
+        remarks = np.arange(start, min(start + _CHUNK, len(texts)))
+        features = placed if len(texts) == len(sample) else space.place(remarks)[0]
+        opposed = sum(_opposed(sides[remarks], leaning) for leaning in leanings)
+        own_share = shares[remarks, None] * (seed_of[remarks, None] == np.arange(len(mean)))
+        affinities = (features @ centres.T - own_share) / (1 - own_share)
+        affinities -= settings.opposition * opposed
+        own_cosines = (vectors[remarks] @ own_centres.T - own_share) / (1 - own_share)
+        affinities[own_cosines < settings.least_cosine] = -np.inf
+        best = affinities.argmax(axis=1)
+        labels[remarks] = np.where(affinities.max(axis=1) >= cut, best, UNPLACED)
+        typicality[remarks] = own_cosines[np.arange(len(best)), best]
+    return Grouping(_large_enough(labels, uses), typicality)
+
+
+def _opposed(these: Floats, those: Floats) -> Floats:
+    return np.outer(-these, those).clip(0).astype(np.float32)
+
+
+def _large_enough(labels: Ints, uses: Ints) -> Ints:
+    sizes = np.bincount(labels - UNPLACED, uses)[labels - UNPLACED]
+    return largest_first(np.where(sizes >= SMALLEST_THEME, labels, UNPLACED))

@@ -1,0 +1,111 @@
+"""From rows to themes: cut them into remarks, read each one's side, group them, check the groups."""
+
+from typing import Any
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.clustering import SMALLEST_THEME, Settings, group_remarks
+from relis_gym.grouping.labels import members
+from relis_gym.grouping.lexicon import languages_of
+from relis_gym.grouping.points import Point
+from relis_gym.grouping.ratings import ratings_of
+from relis_gym.grouping.remarks import Remarks, remarks_of
+from relis_gym.grouping.sides import AGAINST, FOR, SideModel
+from relis_gym.meaning.claims import Relation, claim_of, compare
+from relis_gym.meaning.encoders import choose_encoder
+from relis_gym.support.arrays import Floats, Ints, one_thread
+from relis_gym.text.words import count_collapsed
+
+MOST_THEMES = 100
+WITH_MODEL = Settings()
+IN_SEVERAL_LANGUAGES = Settings(words=0.0)  # shared words would part the languages
+WITH_WORDS = Settings(words=1.0, centring=(0, 0, 0), cut=0.15, least_cosine=0.04)
+
+_CLEAR_STANCE = 0.35  # the mean side of a theme that has one
+_DISSENT = 0.25  # a remark this far on the other side is not counted
+_DESCRIBED = 200  # remarks, from which a theme gets its title
+_HANDY_WORDS = (5, 14)
+
+
+def discover(
+    cluster: Cluster, rows: Ints, encoder: Any, settings: Settings | None = None
+) -> tuple[list[tuple[Point, Ints]], Ints]:
+    """Each theme's point and sentences, the largest first; and the rows that say nothing."""
+    languages = languages_of(cluster, rows)
+    remarks = remarks_of(cluster, rows, languages)
+    silent, texts = np.setdiff1d(rows, remarks.row), remarks.texts
+    if len(rows) - len(silent) < SMALLEST_THEME:
+        return [], silent
+    model = SideModel(choose_encoder(encoder, languages), languages)
+    vectors = model.vectors(texts)
+    with one_thread():
+        sides = model.sides(texts, vectors, _ratings(cluster, remarks))
+        uses = np.bincount(remarks.remark)
+        settings = settings or settings_for(model)
+        labels, typicality = group_remarks(texts, vectors, sides, uses, languages[0], settings)
+
+    found = []
+    for group in members(labels):
+        leaning = np.average(sides[group], weights=uses[group])
+        side = np.sign(leaning) if abs(leaning) >= _CLEAR_STANCE else 0
+        group = group[side * sides[group] > -_DISSENT]
+        merit = typicality[group] + 0.15 * side * sides[group] - _unwieldiness(texts, group)
+        group = _without_denials(texts, group[np.argsort(-merit, kind="stable")], languages[0])
+        sentences = _sentences(cluster, remarks, group)
+        size = len(np.unique(cluster.document_of[sentences]))
+        if size >= SMALLEST_THEME:
+            described = [texts[remark] for remark in group[:: len(group) // _DESCRIBED + 1]]
+            stance = {1: FOR, -1: AGAINST, 0: None}[side]
+            point = Point(stance, described, vectors[group].mean(axis=0), model)
+            found.append((size, point, sentences))
+    found.sort(key=lambda theme: -theme[0])
+    return [(point, sentences) for _, point, sentences in found[:MOST_THEMES]], silent
+
+
+def settings_for(model: SideModel) -> Settings:
+    if not model.has_model:
+        return WITH_WORDS
+    return WITH_MODEL if len(model.languages) == 1 else IN_SEVERAL_LANGUAGES
+
+
+def _ratings(cluster: Cluster, remarks: Remarks) -> Floats:
+    """A row's rating is shared out among its remarks, of which any one may go against it."""
+    shares = ratings_of(cluster)[remarks.row] / np.bincount(remarks.row)[remarks.row]
+    return np.bincount(remarks.remark, shares) / np.bincount(remarks.remark)
+
+
+def _unwieldiness(texts: list[str], group: Ints) -> Floats:
+    """As a quotation, a remark is worse if it is very short or long, or has a figure of its own."""
+    own = [texts[remark] for remark in group.tolist()]
+    words = np.array(list(map(count_collapsed, own)))
+    has_figure = np.array([any(map(str.isdigit, text)) for text in own])
+    fewest, most = _HANDY_WORDS
+    return 0.04 * (fewest - words).clip(0) + 0.008 * (words - most).clip(0) + 0.1 * has_figure
+
+
+def _without_denials(texts: list[str], group: Ints, language: str) -> Ints:
+    """Less those that deny the first remark, or say its opposite, in nearly its own words."""
+    first = texts[group[0]]
+    stems = set(claim_of(first, language).stems)
+
+    def contradicts(text: str) -> bool:
+        shared = len(stems.intersection(claim_of(text, language).stems))
+        is_alike = shared >= max(2, len(stems) - 1)
+        return is_alike and compare(first, text, language) in (Relation.DENIES, Relation.OPPOSITE)
+
+    return group[[not contradicts(texts[remark]) for remark in group.tolist()]]
+
+
+def _sentences(cluster: Cluster, remarks: Remarks, group: Ints) -> Ints:
+    """In the order of the group, but first those that say nothing else and open their row."""
+    rank = np.full(len(remarks.texts), -1)
+    rank[group] = np.arange(len(group))
+    uses = np.flatnonzero(rank[remarks.remark] >= 0)
+    sentences, first_use, own = np.unique(
+        remarks.sentence[uses], return_index=True, return_counts=True
+    )
+    says_more = np.bincount(remarks.sentence)[sentences] > own
+    ranks = rank[remarks.remark[uses[first_use]]]
+    ranks = ranks + (cluster.positions[sentences] > 1) * (len(group) // 5 + 1)
+    return sentences[np.lexsort((ranks, says_more))]
