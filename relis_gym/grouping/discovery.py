@@ -1,4 +1,4 @@
-"""From rows to themes: cut them into remarks, read each one's side, group them, check the groups."""
+"""From rows to themes: cut them into remarks, read their sides, group them, check the groups."""
 
 from typing import Any
 

@@ -8,9 +8,8 @@ from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Floats
 
-_names_a_rating = re.compile(
-    r"(?:.*[ _])?(?:stars?|rating|overall|sterne|bewertung|étoiles|estrellas)", re.IGNORECASE
-).fullmatch
+_RATING = "stars?|rating|overall|sterne|bewertung|étoiles|estrellas"
+_names_a_rating = re.compile(f"(?:.*[ _])?(?:{_RATING})", re.IGNORECASE).fullmatch
 _opening_number = re.compile(r"\s*[0-9]{1,3}(?:\.[0-9]+)?").match
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.labels import UNPLACED, averaging, largest_first, sample_of
 from relis_gym.grouping.linkage import average_linkage
@@ -31,6 +32,7 @@ SAMPLE = 600  # documents that are compared pair by pair; the rest are compared 
 _ROUNDS = 4  # of sampling, in a folder too large to compare pair by pair
 
 
+@once_per_cluster
 def find_stories(cluster: Cluster, *, join_strays: bool = True) -> Ints:
     """Each document's topic, largest first. Only in a very large folder are some `UNPLACED`."""
     bars = _COUNTED if cluster.language == COUNTED_LANGUAGE else _UNCOUNTED

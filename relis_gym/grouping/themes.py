@@ -14,7 +14,7 @@ import numpy as np
 from relis_gym.data.analyses import analyses_of
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_row, kinds_of
-from relis_gym.grouping.parts import Origin, origin_of
+from relis_gym.grouping.parts import Origin, Part, origin_of
 from relis_gym.support.arrays import Bools, Ints
 
 if TYPE_CHECKING:
@@ -42,6 +42,14 @@ class Theme:
     @property
     def stance(self) -> str | None:
         return self.point.stance
+
+    def within(self, part: Part) -> "Theme":
+        """A theme of `part.cluster`, numbered in the cluster that the part was taken from."""
+        rows, sentences = part.documents[self.rows], part.sentences[self.sentences]
+        return replace(self, rows=rows, sentences=sentences)
+
+    def to_dict(self) -> dict[str, object]:
+        return {"title": self.title, "stance": self.stance, "count": len(self.rows)}
 
 
 class Themes(NamedTuple):

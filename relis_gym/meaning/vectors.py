@@ -68,6 +68,3 @@ def story_vectors(cluster: Cluster) -> Vectors:
     unusual = np.clip(words, *_USUAL_WORDS) / words
     lengths = unusual ** np.where(unusual > 1, 0.15, 0.5)
     return Vectors(terms, uses * rarity(cluster)[terms.item], n_stems).scaled_to(lengths)
-
-
-@once_per_cluster

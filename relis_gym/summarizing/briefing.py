@@ -1,4 +1,4 @@
-"""Documents in, one titled summary per topic, file or value of a column out."""
+"""Documents in, one titled summary per theme, topic, file or value of a column out."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -13,23 +13,20 @@ from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.grouping.columns import Where, matching
-from relis_gym.grouping.counting import share_of
-from relis_gym.grouping.divisions import divide
+from relis_gym.grouping.counting import size_of
+from relis_gym.grouping.divisions import Division, divide
 from relis_gym.grouping.parts import Part
-from relis_gym.grouping.representatives import off_theme
-from relis_gym.grouping.themes import find_themes, has_several_themes
+from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
 from relis_gym.reward_models.concepts.novelty import nothing_is_new
-from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summarize import as_cluster, summarize
 from relis_gym.summarizing.summary import NOTHING_NEW, Summary
-from relis_gym.support.arrays import Ints
+from relis_gym.summarizing.themed import answering_themes
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 
-UNMATCHED = "Nothing here matches the query, so this summary is a general one."
-_QUOTES = 3  # for a theme that has no themes within it
+SAY_NOTHING = 'These say nothing, as "n/a" or "no comment" does.'
 
 
 def brief(
@@ -45,7 +42,7 @@ def brief(
     arrange: bool = True,
     **asked: Any,
 ) -> list[Group]:
-    """Summarise each topic, each document, or the rows with each value of the column `by`.
+    """Summarise each theme or topic, each document, or the rows with each value of the column `by`.
 
     `where` chooses rows, as `{"stars": [1, 2]}` does. The other options are those of `summarize`:
     each group has the whole budget, and `keep` and `drop` count sentences in the whole cluster.
@@ -57,6 +54,8 @@ def brief(
     chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))
     if left_out := np.setdiff1d(list(request.keep), chosen.sentences).tolist():
         raise RelisError(f"sentence {left_out[0]} is in keep, but the filter leaves its row out")
+    if cause := _why_empty(chosen.cluster, _request_for(chosen, request)):
+        raise RelisError(cause)
 
     reward = reward if reward in REWARDS else make_reward(reward)  # a file is read once
     if hasattr(reward, "for_parts_of"):  # saved preferences would take a group for other documents
@@ -66,71 +65,69 @@ def brief(
     with _each_notice_once():
         notices.warn_if_in_vain(chosen.cluster)
         groups = list(_groups(cluster, chosen, by, request, options))
-    if not any(group.summary or group.note == NOTHING_NEW for group in groups):
-        raise RelisError(_why_empty(chosen.cluster, _request_for(chosen, request)))
-    return sorted(groups, key=lambda group: group.note == UNMATCHED)
+    return sorted(groups, key=lambda group: group.answered is False)
 
 
 def _groups(
     cluster: Cluster, chosen: Part, by: str, request: Request, options: dict[str, Any]
 ) -> Iterator[Group]:
-    has_themes = by == "topic" and find_themes(chosen.cluster) is not None
-    keeps_to_theme = has_themes and request.readable and not cluster.query
-    asides = chosen.sentences[off_theme(chosen.cluster)] if keeps_to_theme else np.zeros(0, int)
+    answering = answering_themes(chosen.cluster) if by == "topic" else None
     for division in divide(chosen.cluster, by):
         part = Part.of(chosen.cluster, division.documents).within(chosen)
-        own = _request_for(part, request)
-        is_theme = keeps_to_theme and not division.is_rest
-        if is_theme:
-            own = _without_asides(own, part, asides)
-        summary, note = _summarize_part(division.title, part, own, options)
-        if summary and is_theme and not has_several_themes(part.cluster):
-            summary = _best_few(summary)
-        size = share_of(len(part.documents), len(chosen.documents), chosen.cluster)
+        theme, own = division.theme, _request_for(part, request)
+        is_themed = find_themes(part.cluster).themed.all()
+        summary, why_empty, answered = None, None, None
+        if division.kind == "non-answers" and not own.keep:
+            why_empty, answered = SAY_NOTHING, False if cluster.query else None
+        elif answering is not None and is_themed and theme not in answering and not own.keep:
+            answered = False
+        else:
+            asked = part.cluster
+            if answering is not None and theme in answering:  # the whole theme is the answer
+                asked, own, answered = asked.asked(known=asked.known), own.but(query=None), True
+            if theme and own.readable and not asked.query:
+                own = _keeping_to(theme, asked, own)
+            summary, why_empty = _summarize_part(division, asked, own, options)
         # What is said of one product is no support for what is said of another.
         searched = chosen if by in ("topic", "document") else part
-        yield Group.made(division.title, size, note, summary, cluster, part, searched)
+        size = size_of(chosen.cluster, division.documents)
+        group = Group.made(
+            division.title, size, why_empty, summary, cluster, part, searched, division.kind, theme
+        )
+        yield group if answered is None else replace(group, answered=answered)
 
 
 def _request_for(part: Part, request: Request) -> Request:
     return request.but(keep=part.own_indices(request.keep), drop=part.own_indices(request.drop))
 
 
-def _without_asides(request: Request, part: Part, asides: Ints) -> Request:
+def _keeping_to(theme: Theme, rows: Cluster, request: Request) -> Request:
     """Drop what a theme's rows say of other things, unless nothing would be left."""
-    drop = {*request.drop, *part.own_indices(asides)} - set(request.keep)
-    narrowed = request.but(drop=sorted(drop))
-    return request if _why_empty(part.cluster, narrowed) else narrowed
-
-
-def _best_few(summary: Summary) -> Summary:
-    """Rows that all make one point are shown by a few, however many would fit."""
-    task = summary.task
-    runs = sorted(task.rules.runs(summary.indices), key=task.reward.score_one, reverse=True)
-    kept = [run for run in runs if np.isin(run, task.rules.kept).any()]
-    shown = [*kept, *(run for run in runs if run not in kept)][: max(_QUOTES, len(kept))]
-    held = {index for run in shown for index in run}
-    return replace(summary, indices=tuple(index for index in summary.indices if index in held))
+    themes = {own.number: own.sentences for own in find_themes(rows).themes}
+    sentences = themes.pop(theme.number)
+    sentences = sentences[~np.isin(sentences, list(request.drop))]
+    shared = np.isin(sentences, np.concatenate([sentences[:0], *themes.values()]))
+    offered = sentences[:1] if shared.all() else sentences[~shared]
+    drop = np.setdiff1d(np.arange(len(rows.sentences)), [*offered, *request.keep])
+    narrowed = request.but(drop=drop.tolist())
+    return request if _why_empty(rows, narrowed) else narrowed
 
 
 def _summarize_part(
-    title: str, part: Part, request: Request, options: dict[str, Any]
+    division: Division, cluster: Cluster, request: Request, options: dict[str, Any]
 ) -> tuple[Summary | None, str | None]:
-    cluster, note = part.cluster, None
+    """The summary, or else why there is none."""
     if cause := _why_empty(cluster, request):
         return None, f"{cause[0].upper()}{cause[1:]}."
     if not request.keep and nothing_is_new(cluster):
         return None, NOTHING_NEW
-    if matches_nothing(cluster):
-        cluster, request = cluster.asked(known=cluster.known), request.but(query=None)
-        note = UNMATCHED
     options = options | {"agent": copy(options["agent"])}  # each summary keeps its own
     try:
-        return summarize(cluster, request=request, **options), note
+        return summarize(cluster, request=request, **options), None
     except RelisError as error:
         if not request.keep:
             raise
-        raise RelisError(f"in the group {title!r}, {error}") from error
+        raise RelisError(f"in the group {division.title!r}, {error}") from error
 
 
 def _why_empty(cluster: Cluster, request: Request) -> str | None:

@@ -10,7 +10,7 @@ from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.notices import warn_if_unread
 from relis_gym.summarizing.ordering.reading_order import with_kept_placed
 from relis_gym.summarizing.summary import Summary
-from relis_gym.summarizing.variety import one_per_theme
+from relis_gym.summarizing.themed import themed_summary
 from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
 
@@ -44,7 +44,7 @@ def summarize_task(task: Task, agent: Agent, *, arrange: bool = True) -> Summary
     """`solve`, with the care for themes and for how it reads that the task's reward asks for."""
     if not (task.reward.for_readers and task.request.readable):
         return solve(task, agent)
-    return solve(one_per_theme(task), agent, as_text=arrange)
+    return themed_summary(task, lambda narrowed: solve(narrowed, agent, as_text=arrange))
 
 
 def solve(task: Task, agent: Agent, *, as_text: bool = False) -> Summary:

@@ -9,9 +9,10 @@ import numpy as np
 
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.support import sources_of, supporting_documents
+from relis_gym.grouping.support import Support, sources_of, support_of
+from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
-from relis_gym.support.arrays import Floats, Ints
+from relis_gym.support.arrays import Floats
 from relis_gym.support.indices import checked_indices
 from relis_gym.task import Task
 from relis_gym.text.document import Sentence
@@ -40,15 +41,16 @@ class ScoredSentence(Sentence):
     scope: str | None = None  # the heading, speaker or date without which it would mislead
     recognised: bool | None = None  # read from a picture, and so perhaps not verbatim
     # Only a chosen sentence has these: how many documents say much the same, its own among them,
-    # out of how many, and their sources.
+    # out of how many, their sources, and the sentence of each that does. None is no count.
     support: int | None = field(default=None, compare=False)
     support_among: int | None = field(default=None, compare=False, repr=False)
     supported_by: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    supporters: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         record = {field.name: getattr(self, field.name) for field in fields(self)}
         record["supported_by"] = self.supported_by and list(self.supported_by)
-        return without_nones(record)
+        return without_nones(record | {"supporters": None})
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,16 @@ class Summary:
     @cached_property
     def sentences(self) -> tuple[ScoredSentence, ...]:
         return tuple(map(self._with_support, self.scored(self.indices)))
+
+    @property
+    def themes(self) -> tuple[Theme, ...]:
+        """Those of many short rows, the largest first, whether they are quoted or not."""
+        return find_themes(self.cluster).themes
+
+    @property
+    def non_answers(self) -> tuple[int, ...]:
+        """The rows that say nothing, such as "n/a"."""
+        return tuple(find_themes(self.cluster).non_answers.tolist())
 
     @cached_property
     def closest(self) -> tuple[ScoredSentence, ...]:
@@ -163,9 +175,17 @@ class Summary:
         )
 
     def _with_support(self, sentence: ScoredSentence) -> ScoredSentence:
-        documents, among = self._support(sentence.index)
+        if (support := self._support(sentence.index)) is None:
+            return sentence
+        documents = self.cluster.document_of[support.sentences]
         sources = sources_of(map(self.cluster.documents.__getitem__, documents.tolist()))
-        return replace(sentence, support=len(sources), support_among=among, supported_by=sources)
+        return replace(
+            sentence,
+            support=len(sources),
+            support_among=support.among,
+            supported_by=sources,
+            supporters=tuple(support.sentences.tolist()),
+        )
 
     # A group has its own form of these three, since its task holds only part of the cluster.
 
@@ -175,9 +195,8 @@ class Summary:
     def _scores(self, indices: Sequence[int]) -> Floats:
         return self.task.reward.utilities(np.array(indices, np.int32).reshape(-1, 1))
 
-    def _support(self, index: int) -> tuple[Ints, int]:
-        """The documents that say much the same as a sentence, and how many were searched."""
-        return supporting_documents(self.cluster, index), len(self.cluster.documents)
+    def _support(self, index: int) -> Support | None:
+        return support_of(self.cluster, index)
 
 
 def without_nones(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,93 @@
+"""CSV for a spreadsheet: the user's own rows with their themes, or else the chosen sentences."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from relis_gym.grouping.counting import is_row
+from relis_gym.grouping.divisions import NON_ANSWERS, OTHER
+from relis_gym.output.sharing import Sharing
+from relis_gym.output.wording import Result, parts_of
+from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.summary import Summary
+from relis_gym.text.display import printable
+from relis_gym.text.document import Document
+
+BETWEEN_THEMES = " | "
+_BYTE_ORDER_MARK = "\ufeff"  # without which Excel does not read UTF-8
+_could_be_formula = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]").match
+_is_number = re.compile(r"[+-]?\d+(?:[.,]\d+)*%?").fullmatch
+
+Line = dict[str, str]
+
+
+def as_csv(result: Result, sharing: Sharing | None = None) -> str:
+    """Rows, or other short texts with themes, get a line each. Prose gets one for each sentence."""
+    parts = parts_of(result)
+    sharing = sharing or Sharing.of(parts[0].cluster)
+    has_rows = is_row(parts[0].cluster).any() or any(part.themes for part in parts)
+    is_minutes = isinstance(parts[0], Group) and parts[0].kind == "minutes"
+    lines = list(_rows(parts, sharing) if has_rows and not is_minutes else _chosen(parts, sharing))
+    file = io.StringIO()
+    names = list(dict.fromkeys(name for line in lines for name in line)) or ["sentence"]
+    writer = csv.writer(file)
+    writer.writerow(map(_as_text, names))
+    writer.writerows([_as_text(line.get(name, "")) for name in names] for line in lines)
+    return _BYTE_ORDER_MARK + file.getvalue()
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet shows a cell that opens with an apostrophe, and does not run it."""
+    safe = "\n".join("\t".join(map(printable, line.split("\t"))) for line in cell.split("\n"))
+    is_formula = (_could_be_formula(cell) or _could_be_formula(safe)) and not _is_number(cell)
+    return f"'{safe}" if is_formula else safe
+
+
+def _rows(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:
+    cluster = parts[0].cluster
+    themes: dict[int, dict[int, tuple[str, str]]] = defaultdict(dict)
+    titles: dict[int, str] = {}  # of the rows that have no theme
+    for part in parts:
+        own = part.documents if isinstance(part, Group) else range(len(cluster.documents))
+        is_topic = isinstance(part, Group) and part.kind == "topic"
+        titles |= dict.fromkeys(own, part.title if is_topic else OTHER)  # type: ignore[attr-defined]
+        titles |= dict.fromkeys(part.non_answers, NON_ANSWERS)
+        for theme in part.themes:
+            for row in theme.rows.tolist():
+                themes[row][theme.number] = theme.title, theme.stance or ""
+    listed = [n for n in sorted(titles) if is_row(cluster)[n] or not is_row(cluster).any()]
+    cells = [_cells(cluster.documents[number]) for number in listed]
+    columns = dict.fromkeys((name for own in cells for name in own), "")
+    added = [_unused(name, columns) for name in ("themes", "stance", "source")]
+    for number, own_cells in zip(listed, cells, strict=True):
+        pairs = [pair for _, pair in sorted(themes[number].items())] or [(titles[number], "")]
+        values = [BETWEEN_THEMES.join(column) for column in zip(*pairs, strict=True)]
+        source = sharing.name(cluster.documents[number].source_at(0))
+        yield columns | own_cells | dict(zip(added, [*values, source], strict=True))
+
+
+def _cells(document: Document) -> Line:
+    place, name = document.text_column
+    return dict([*document.cells[:place], (name, document.text), *document.cells[place:]])
+
+
+def _unused(name: str, columns: Line) -> str:
+    taken = {column.casefold() for column in columns}
+    while name in taken:
+        name = f"relis {name}"
+    return name
+
+
+def _chosen(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:
+    for part in parts:
+        group = {"group": part.title} if isinstance(part, Group) else {}
+        for sentence in part.sentences:
+            yield group | {
+                "sentence": sentence.text,
+                "scope": sentence.scope or "",
+                "source": sharing.name(sentence.source),
+                "support": str(sentence.support or ""),
+                "among": str(sentence.support_among or ""),
+            }
