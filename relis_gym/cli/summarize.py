@@ -16,7 +16,6 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import matching
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.grouping.parts import Part
-from relis_gym.grouping.themes import has_several_themes
 from relis_gym.output.sharing import Sharing
 from relis_gym.output.text import as_text
 from relis_gym.output.wording import Result
@@ -41,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="read only such rows; repeat it for further columns, or further values of one",
     )
     add_reward_and_agent(parser)
-    add_format(parser, "text", "json", "html", "markdown")
+    add_format(parser, "text", "json", "html", "markdown", "csv")
     add("--scores", action="store_true", help="list every sentence's score in the JSON")
 
 
@@ -98,6 +97,10 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
         from relis_gym.output.markdown import as_markdown
 
         return as_markdown(result, sharing)
+    if arguments.format == "csv":
+        from relis_gym.output.csv import as_csv
+
+        return as_csv(result, sharing).removesuffix("\n")
     from relis_gym.pages.report import render_report
 
     return render_report(result, sharing=sharing)
@@ -105,7 +108,7 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
 
 def _warn_if_starved(summary: Summary) -> None:
     """Notes and chat seldom come in whole sentences, and the summary should not pass for all."""
-    if has_several_themes(summary.cluster):  # then few are eligible by design
+    if summary.themes:  # then few are eligible by design
         return
     eligible = summary.task.rules.eligible
     originals = len({sentence.text for sentence in summary.cluster.sentences})

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -12,13 +11,11 @@ from relis_gym.output.sharing import Sharing
 from relis_gym.output.wording import Result, parts_of
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import Summary
-from relis_gym.text.display import printable
+from relis_gym.text.display import printable, spreadsheet_cell
 from relis_gym.text.document import Document
 
 BETWEEN_THEMES = " | "
 _BYTE_ORDER_MARK = "\ufeff"  # without which Excel does not read UTF-8
-_could_be_formula = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]").match
-_is_number = re.compile(r"[+-]?\d+(?:[.,]\d+)*%?").fullmatch
 
 Line = dict[str, str]
 
@@ -39,10 +36,9 @@ def as_csv(result: Result, sharing: Sharing | None = None) -> str:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet shows a cell that opens with an apostrophe, and does not run it."""
-    safe = "\n".join("\t".join(map(printable, line.split("\t"))) for line in cell.split("\n"))
-    is_formula = (_could_be_formula(cell) or _could_be_formula(safe)) and not _is_number(cell)
-    return f"'{safe}" if is_formula else safe
+    """Never a formula, and with its line breaks."""
+    first, *others = cell.strip().splitlines() or [""]
+    return "\n".join([str(spreadsheet_cell(first)), *map(printable, others)])
 
 
 def _rows(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import CLOSEST, Result, citation, parts_of, support_phrase, uncited
+from relis_gym.output.wording import (
+    CLOSEST,
+    Result,
+    citation,
+    heading,
+    parts_of,
+    split_of,
+    support_phrase,
+    uncited,
+)
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable
@@ -37,10 +46,12 @@ def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
     blocks = ["# Summary" if isinstance(result, Summary) else "# Briefing"]
     if cluster.query:
         blocks.append(f"Query: {escaped(cluster.query)}")
+    if split := split_of(result):
+        blocks.append(_table(split.cells()))
     cited: list[ScoredSentence] = []
     for summary in parts_of(result):
         if isinstance(summary, Group):
-            blocks.append(f"## {escaped(summary.title)} ({summary.size})")
+            blocks.append(f"## {escaped(heading(summary))}")
         blocks.append(f"*{summary.note}*" if summary.note else "")
         blocks.append(_bullets(summary.sentences, cluster, first_number=len(cited) + 1))
         cited += summary.sentences
@@ -57,6 +68,12 @@ def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
         for number, sentence in enumerate(cited, 1)
     ]
     return "\n\n".join(filter(None, [*blocks, "\n".join(footnotes)]))
+
+
+def _table(lines: list[list[str]]) -> str:
+    header, *body = (list(map(escaped, cells)) for cells in lines)
+    rule = ["---", "---", *["--:"] * (len(header) - 2)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body])
 
 
 def _bullets(sentences: Sequence[ScoredSentence], cluster: Cluster, first_number: int) -> str:

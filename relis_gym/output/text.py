@@ -6,14 +6,24 @@ from collections.abc import Sequence
 from shutil import get_terminal_size
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.output.wording import CLOSEST, Result, citation, parts_of, support_phrase, uncited
+from relis_gym.output.wording import (
+    CLOSEST,
+    Result,
+    citation,
+    heading,
+    parts_of,
+    split_of,
+    support_phrase,
+    uncited,
+)
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable
 
 
 def as_text(result: Result) -> str:
-    blocks, number = [], 1
+    split = split_of(result)
+    blocks, number = [_table(split.cells())] if split else [], 1
     for summary in parts_of(result):
         blocks.append("\n".join(_lines(summary, number)))
         number += len(summary.sentences) + len(summary.closest)
@@ -30,11 +40,21 @@ def wrapped(text: str, indent: str = "") -> str:
     )
 
 
+def _table(lines: list[list[str]]) -> str:
+    """Two columns of words, and then counts."""
+    columns = []
+    for number, cells in enumerate(zip(*lines, strict=True)):
+        shown = list(map(printable, cells))
+        pad = str.ljust if number < 2 else str.rjust
+        columns.append([pad(cell, max(map(len, shown))) for cell in shown])
+    return "\n".join(map("  ".join, zip(*columns, strict=True)))
+
+
 def _lines(summary: Summary, first_number: int) -> list[str]:
     lines = []
     if isinstance(summary, Group):
-        heading = printable(f"{summary.title} ({summary.size})")
-        lines += [heading, "=" * min(len(heading), 80)]
+        title = printable(heading(summary))
+        lines += [title, "=" * min(len(title), 80)]
     if summary.note:
         lines.append(f"({summary.note})" if summary.sentences else summary.note)
     if summary.sentences:

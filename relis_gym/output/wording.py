@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import share_of
@@ -15,7 +16,50 @@ RECOGNISED = "recognised text, perhaps not verbatim"
 
 _MOST_FILES = 5
 _MOST_ROWS = 20
+_MOST_COLUMNS = 12
 _ROW = re.compile(r"(.*)[#&]row=(\d+)")
+
+
+class Line(NamedTuple):
+    title: str
+    stance: str | None
+    total: int
+    counts: list[int]
+
+
+class Split(NamedTuple):
+    """How each theme divides over the values of a column."""
+
+    columns: list[str]
+    sizes: list[int]
+    lines: list[Line]  # the largest theme first
+
+    def cells(self) -> list[list[str]]:
+        """As a table with a header, of the largest groups only."""
+        header = ["Theme", "Stance", "All", *self.columns[:_MOST_COLUMNS]]
+        lines = [*self.lines, Line("Rows", None, sum(self.sizes), self.sizes)]
+        return [header] + [
+            [title, stance or "", *(f"{count:,}" for count in [total, *counts[:_MOST_COLUMNS]])]
+            for title, stance, total, counts in lines
+        ]
+
+
+def split_of(result: Result) -> Split | None:
+    """Of a briefing by a column, if its rows have themes."""
+    groups = [g for g in parts_of(result) if isinstance(g, Group) and g.kind == "column"]
+    themes = [{theme.number: theme for theme in group.themes} for group in groups]
+    lines = []
+    for number, theme in sorted({n: t for own in themes for n, t in own.items()}.items()):
+        counts = [len(own[number].rows) if number in own else 0 for own in themes]
+        lines.append(Line(theme.title, theme.stance, sum(counts), counts))
+    lines.sort(key=lambda line: -line.total)
+    sizes = [len(group.documents) for group in groups]
+    return Split([group.title for group in groups], sizes, lines) if lines else None
+
+
+def heading(group: Group) -> str:
+    """Such as "Cold showers (15 of 42 rows, against)"."""
+    return f"{group.title} ({', '.join(filter(None, [group.size, group.stance]))})"
 
 
 def parts_of(result: Result) -> Sequence[Summary]:
@@ -26,11 +70,11 @@ def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
     """Such as "13 of 98 rows", unless the sentence's own document is its only support."""
     if not sentence.support or not sentence.support_among or sentence.support < 2:
         return None
-    return share_of(sentence.support, sentence.support_among, cluster)
+    return share_of(sentence.support, sentence.support_among, sentence.row is not None)
 
 
 def support_verb(sentence: ScoredSentence) -> str:
-    return "say much the same" if sentence.row is None else "speak of the same"
+    return "say much the same" if sentence.row is None else "make this point"
 
 
 def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], str] = str) -> str:
