@@ -25,16 +25,19 @@ _CHUNK = 2000
 
 
 class Settings(NamedTuple):
-    words: float = 0.3  # the share of shared words in a cosine
-    centring: tuple[float, float, float] = (0.3, 1.5, 0.85)  # least, per shared cosine, most
+    words: tuple[float, float, float] = (0.05, 1.0, 0.4)
+    centring: tuple[float, float, float] = (0.45, 2.0, 1.0)  # least, per shared cosine, most
     neighbours: int = 6
-    pull: float = 0.7  # of a neighbour, for each unit of its cosine
+    pull: float = 1.1  # of a neighbour, for each unit of its cosine
     opposition: float = 1.0  # the penalty for two sure, opposite sides
     aversion: float = 0.3  # and the same in the choice of neighbours
     cut: float = 0.2
     # The cut rises with the mean affinity, the neighbours' closeness, and the number of remarks.
     slopes: tuple[float, float, float] = (0.5, 0.3, 0.07)
-    least_cosine: float = 0.15  # of a remark's own vector with its group's, on average
+    same: float = 2  # the cosine between the means of two groups that are one
+    # A remark's own vector needs this mean cosine with its group's, and `chance` / their number more.
+    least_cosine: float = 0.12
+    chance: float = 0.5
 
 
 class Grouping(NamedTuple):
@@ -54,8 +57,8 @@ class _Space:
         own = vectors[self.sample]
         # What even the least alike remarks share is the subject of the whole table.
         shared = np.quantile(own @ own.T, 0.1)
-        least, slope, most = settings.centring
-        self._centre = np.clip(least + slope * shared, 0, most) * own.mean(axis=0)
+        self._centre = _rising(*settings.centring, shared) * own.mean(axis=0)
+        self._word_share = _rising(*settings.words, shared)
         holders = np.count_nonzero(self._worded(self.sample), axis=0)
         self._rarity = np.log((len(own) + 1) / holders.clip(1)).astype(np.float32)
         self._anchors = self._features(self.sample)
@@ -77,7 +80,7 @@ class _Space:
 
     def _features(self, remarks: Ints) -> Floats:
         meaning = unit_rows(self._vectors[remarks] - self._centre)
-        words, share = unit_rows(self._worded(remarks) * self._rarity), self._settings.words
+        words, share = unit_rows(self._worded(remarks) * self._rarity), self._word_share
         return np.hstack([(1 - share) ** 0.5 * meaning, share**0.5 * words], dtype=np.float32)
 
 
@@ -94,12 +97,15 @@ def group_remarks(
     cut = settings.cut + np.dot(settings.slopes, signs)
     affinity = cosines - settings.opposition * _opposed(sides[sample], sides[sample])
     seeds = labels_after(average_linkage(affinity, cut), len(sample))
-    seeds = _large_enough(seeds, uses[sample])
+    seeds = _large_enough(
+        _join_alike(seeds, vectors[sample], sides[sample], settings), uses[sample]
+    )
     labels, typicality = np.full(len(texts), UNPLACED), np.zeros(len(texts))
     if (seeds == UNPLACED).all():
         return Grouping(labels, typicality)
 
     mean = averaging(seeds)
+    sizes = np.count_nonzero(mean, axis=1)
     centres, own_centres = mean @ placed, mean @ vectors[sample]
     leanings = mean @ sides[sample].clip(0), mean @ sides[sample].clip(None, 0)
     # A remark of the sample is compared with the others in its group, if there are any.
@@ -113,11 +119,23 @@ def group_remarks(
         affinities = (features @ centres.T - own_share) / (1 - own_share)
         affinities -= settings.opposition * opposed
         own_cosines = (vectors[remarks] @ own_centres.T - own_share) / (1 - own_share)
-        affinities[own_cosines < settings.least_cosine] = -np.inf
+        affinities[own_cosines < settings.least_cosine + settings.chance / sizes] = -np.inf
         best = affinities.argmax(axis=1)
         labels[remarks] = np.where(affinities.max(axis=1) >= cut, best, UNPLACED)
         typicality[remarks] = own_cosines[np.arange(len(best)), best]
     return Grouping(_large_enough(labels, uses), typicality)
+
+
+def _join_alike(labels: Ints, meanings: Floats, sides: Floats, settings: Settings) -> Ints:
+    """Step 2 also gathers each wording of a large theme apart, so their means are compared too."""
+    mean = averaging(labels)
+    centres, leanings = unit_rows(mean @ meanings), mean @ sides
+    affinity = centres @ centres.T - 2 * settings.opposition * _opposed(leanings, leanings)
+    return labels_after(average_linkage(affinity, settings.same), len(mean))[labels]
+
+
+def _rising(least: float, slope: float, most: float, x: float) -> float:
+    return float(min(least + slope * max(x, 0), most))
 
 
 def _opposed(these: Floats, those: Floats) -> Floats:

@@ -10,7 +10,7 @@ from relis_gym.grouping.labels import members
 from relis_gym.grouping.lexicon import languages_of
 from relis_gym.grouping.points import Point
 from relis_gym.grouping.ratings import ratings_of
-from relis_gym.grouping.remarks import Remarks, remarks_of
+from relis_gym.grouping.remarks import Remarks, remarks_of, without_asides
 from relis_gym.grouping.sides import AGAINST, FOR, SideModel
 from relis_gym.meaning.claims import Relation, claim_of, compare
 from relis_gym.meaning.encoders import choose_encoder
@@ -19,8 +19,8 @@ from relis_gym.text.words import count_collapsed
 
 MOST_THEMES = 100
 WITH_MODEL = Settings()
-IN_SEVERAL_LANGUAGES = Settings(words=0.0)  # shared words would part the languages
-WITH_WORDS = Settings(words=1.0, centring=(0, 0, 0), cut=0.15, least_cosine=0.04)
+IN_SEVERAL_LANGUAGES = Settings(words=(0, 0, 0))  # shared words would part the languages
+WITH_WORDS = Settings(words=(1, 0, 1), centring=(0, 0, 0), cut=0.15, least_cosine=0.04)
 
 _CLEAR_STANCE = 0.35  # the mean side of a theme that has one
 _DISSENT = 0.25  # a remark this far on the other side is not counted
@@ -41,7 +41,8 @@ def discover(
     vectors = model.vectors(texts)
     with one_thread():
         sides = model.sides(texts, vectors, _ratings(cluster, remarks))
-        uses = np.bincount(remarks.remark)
+        remarks, vectors, sides = without_asides(remarks, vectors, sides)
+        texts, uses = remarks.texts, np.bincount(remarks.remark)
         settings = settings or settings_for(model)
         labels, typicality = group_remarks(texts, vectors, sides, uses, languages[0], settings)
 
@@ -91,7 +92,7 @@ def _without_denials(texts: list[str], group: Ints, language: str) -> Ints:
 
     def contradicts(text: str) -> bool:
         shared = len(stems.intersection(claim_of(text, language).stems))
-        is_alike = shared >= max(2, len(stems) - 1)
+        is_alike = shared >= max(2, len(stems) - 1) and "?" not in first + text
         return is_alike and compare(first, text, language) in (Relation.DENIES, Relation.OPPOSITE)
 
     return group[[not contradicts(texts[remark]) for remark in group.tolist()]]

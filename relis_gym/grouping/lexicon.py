@@ -19,14 +19,15 @@ Languages = tuple[str, ...]  # the cluster's own first
 _DETECTED = 300  # rows
 _FOREIGN_SHARE = 0.04
 _NEGATED = 4  # words after a negation
+_SCARCELY = frozenset({"barely", "hardly", "rarely", "seldom"})
 _MODALS = frozenset({"can", "can't", "cannot", "could", "couldn't", "never"})
 
 
 class Wording(NamedTuple):
-    """Words of praise less words of complaint."""
+    """Each is 1 for praise, -1 for complaint, or 0."""
 
     plain: int
-    negated: int  # "never leaks" counts 1 here, and "not good" -1
+    negated: int  # "never leaks" and "could not be better" count 1 here, and "not good" -1
 
 
 def languages_of(cluster: Cluster, documents: Ints) -> Languages:
@@ -69,20 +70,24 @@ def is_non_answer(text: str, languages: Languages) -> bool:
 
 def wording(text: str, languages: Languages) -> Wording:
     words = words_of(text.replace("’", "'"))
-    plain = negated = 0
+    plain, negated = set[int](), set[int]()
     for clause in clauses_of(words, languages[0]):
         own = words[clause.start : clause.stop]
         is_stressed = _MODALS.intersection(own) and listed("stressing", languages).intersection(own)
         negation = -np.inf
         for at, word in enumerate(own[:-1] if own[-1:] == ["too"] else own):
-            if any(negates(own, at, language) for language in languages):
-                negation = -np.inf if is_stressed else at
+            if word in _SCARCELY or any(negates(own, at, language) for language in languages):
+                negation = at
+            elif at - negation <= 2 and word in listed("unwelcome", languages):
+                negated.add(1)
             elif side := side_of_word(word, languages):
                 if at - negation <= _NEGATED:
-                    negated, negation = negated - side, -np.inf
+                    negated.add(side if is_stressed else -side)
+                    negation = -np.inf
                 else:
-                    plain += side
-    return Wording(plain, negated)
+                    plain.add(side)
+    # A complaint may hold a good word, as "fades fast" does, more often than the reverse.
+    return Wording(min(plain, default=0), min(negated, default=0))
 
 
 @lru_cache(maxsize=1 << 16)

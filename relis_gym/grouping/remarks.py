@@ -17,11 +17,14 @@ from relis_gym.grouping.lexicon import (
     side_of_word,
 )
 from relis_gym.meaning.claims import contrast_words
-from relis_gym.support.arrays import Ints
+from relis_gym.support.arrays import Floats, Ints, run_starts, unit_rows
 from relis_gym.text.courtesies import is_courtesy
 from relis_gym.text.words import count_collapsed
 
 _TERSE = 3  # words in each part of "bright screen, heavy case"
+_SHORT_ROW = 4  # remarks
+_SURE = 0.8  # a side
+_RELATED, _SAME = 0.1, 0.6  # cosines
 _CAUSES = frozenset({"because", "car", "omdat", "parce", "perché", "porque", "weil"})
 
 
@@ -48,6 +51,36 @@ def remarks_of(cluster: Cluster, rows: Ints, languages: Languages) -> Remarks:
                 uses.append((numbers[key], index))
     remark, sentence = np.array(uses, np.int64).reshape(-1, 2).T
     return Remarks(texts, remark, sentence, cluster.document_of[sentence])
+
+
+def without_asides(
+    remarks: Remarks, vectors: Floats, sides: Floats
+) -> tuple[Remarks, Floats, Floats]:
+    """In a short row, what only adds to the main remark is no remark, but shades that one's vector.
+
+    So "I was billed twice. Can I have the money back?" makes one point. The main remark is the one
+    most like those of all the rows. Two opinions stay two, unless they are nearly the same.
+    """
+    remark, starts = remarks.remark, run_starts(remarks.row)
+    sizes = np.diff(starts, append=len(remark))
+    centrality = (vectors @ vectors.mean(axis=0))[remark]
+    main = np.repeat(remark[np.lexsort((-centrality, remarks.row))[starts]], sizes)
+    minor = np.flatnonzero((remark != main) & np.repeat(sizes <= _SHORT_ROW, sizes))
+    own, main = remark[minor], main[minor]
+    cosines = np.einsum("ij,ij->i", vectors[own], vectors[main])
+    are_opinions = np.minimum(abs(sides[own]), abs(sides[main])) > _SURE
+    is_aside = cosines > np.where(are_opinions, _SAME, _RELATED)
+    is_aside &= sides[own] * sides[main] > -(_SURE**2) / 2
+    own, main = own[is_aside], main[is_aside]
+
+    weights = 1 / np.bincount(remark)[main]
+    np.add.at(vectors, main, weights[:, None] * vectors[own])
+    side_sums = sides + np.bincount(main, weights * sides[own], len(sides))
+    stay = np.setdiff1d(np.arange(len(remark)), minor[is_aside])
+    left, renumbered = np.unique(remark[stay], return_inverse=True)
+    texts = [remarks.texts[number] for number in left.tolist()]
+    fewer = Remarks(texts, renumbered, remarks.sentence[stay], remarks.row[stay])
+    return fewer, unit_rows(vectors[left]), side_sums[left].clip(-1, 1)
 
 
 def _says_nothing(text: str, languages: Languages) -> bool:

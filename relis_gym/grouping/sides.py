@@ -19,7 +19,7 @@ from relis_gym.support.arrays import Floats, unit_rows
 FOR, AGAINST = "for", "against"
 
 _RIDGE = 2.0
-_SHARPNESS = 8.0  # from scores to logits
+_SHARPNESS = 5.0  # from scores to logits
 # What each piece of evidence adds to one side's score, and takes from the other's.
 _PLAIN_WORD, _NEGATED_WORD, _RATING = 0.1, 0.4, 0.2
 _WITHOUT_MODEL = np.array([0.0, 0.0, 0.15]), 0.4  # the scores, and what a plain word then adds
@@ -51,7 +51,7 @@ class SideModel:
 
     def sides(self, texts: list[str], vectors: Floats, ratings: Floats | float = 0.0) -> Floats:
         """The chance of "for" less that of "against". `ratings` run from -1 to 1."""
-        plain, negated = np.sign([wording(text, self.languages) for text in texts]).T
+        plain, negated = np.array([wording(text, self.languages) for text in texts]).T
         scores, per_word = _WITHOUT_MODEL
         if self.has_model:
             scores, per_word = vectors @ self._weights + self._bias, _PLAIN_WORD

@@ -1,7 +1,10 @@
 """Fictional, model-written stories, reviews and tickets."""
 
 import csv
+import tomllib
 from itertools import product
+from pathlib import Path
+from random import Random
 
 from relis_gym import Cluster, Document
 from tests.helpers import ROOT
@@ -86,3 +89,15 @@ def write_stories(folder):
 def review_rows():
     with REVIEWS.open(encoding="utf-8", newline="") as file:
         return dict(enumerate(csv.DictReader(file), 2))
+
+
+def survey(name):
+    """Shuffled rows, and the point that each makes, or None."""
+    points = tomllib.loads(Path(__file__).with_name("surveys.toml").read_text("utf-8"))[name]
+    pairs = [
+        (f"{text}.".replace("?.", "?"), point)
+        for point in points
+        for text in points[point].splitlines()
+    ]
+    Random(0).shuffle(pairs)
+    return [text for text, _ in pairs], [None if point == "none" else point for _, point in pairs]
