@@ -25,17 +25,17 @@ _CHUNK = 2000
 
 
 class Settings(NamedTuple):
-    words: tuple[float, float, float] = (0.05, 1.0, 0.4)
-    centring: tuple[float, float, float] = (0.45, 2.0, 1.0)  # least, per shared cosine, most
-    neighbours: int = 6
+    # These two rise with the cosine that all the rows share: their least, slope and most.
+    centring: tuple[float, float, float] = (0.45, 2.0, 1.0)  # the share of the mean that is removed
+    words: tuple[float, float, float] = (0.05, 1.0, 0.4)  # the share of shared words in a cosine
+    neighbours: tuple[int, int] = (6, 6)  # a tenth of the remarks, within these bounds
     pull: float = 1.1  # of a neighbour, for each unit of its cosine
     opposition: float = 1.0  # the penalty for two sure, opposite sides
     aversion: float = 0.3  # and the same in the choice of neighbours
     cut: float = 0.2
     # The cut rises with the mean affinity, the neighbours' closeness, and the number of remarks.
     slopes: tuple[float, float, float] = (0.5, 0.3, 0.07)
-    same: float = 2  # the cosine between the means of two groups that are one
-    # A remark's own vector needs this mean cosine with its group's, and `chance` / their number more.
+    # A remark's own vector needs this mean cosine with its group's, and `chance` / size more.
     least_cosine: float = 0.12
     chance: float = 0.5
 
@@ -69,7 +69,8 @@ class _Space:
         near = features @ self._anchors.T
         near -= self._settings.aversion * _opposed(self._sides[remarks], self._sides[self.sample])
         near[remarks[:, None] == self.sample] = -1
-        k = min(self._settings.neighbours, len(self.sample))
+        fewest, most = self._settings.neighbours
+        k = min(np.clip(len(self.sample) // 10, fewest, most), len(self.sample))
         nearest = np.argpartition(-near, k - 1, axis=1)[:, :k]
         cosines = np.take_along_axis(near, nearest, axis=1).clip(0)
         pulls = np.einsum("rk,rkd->rd", cosines, self._anchors[nearest])
@@ -97,9 +98,7 @@ def group_remarks(
     cut = settings.cut + np.dot(settings.slopes, signs)
     affinity = cosines - settings.opposition * _opposed(sides[sample], sides[sample])
     seeds = labels_after(average_linkage(affinity, cut), len(sample))
-    seeds = _large_enough(
-        _join_alike(seeds, vectors[sample], sides[sample], settings), uses[sample]
-    )
+    seeds = _large_enough(seeds, uses[sample])
     labels, typicality = np.full(len(texts), UNPLACED), np.zeros(len(texts))
     if (seeds == UNPLACED).all():
         return Grouping(labels, typicality)
@@ -124,14 +123,6 @@ def group_remarks(
         labels[remarks] = np.where(affinities.max(axis=1) >= cut, best, UNPLACED)
         typicality[remarks] = own_cosines[np.arange(len(best)), best]
     return Grouping(_large_enough(labels, uses), typicality)
-
-
-def _join_alike(labels: Ints, meanings: Floats, sides: Floats, settings: Settings) -> Ints:
-    """Step 2 also gathers each wording of a large theme apart, so their means are compared too."""
-    mean = averaging(labels)
-    centres, leanings = unit_rows(mean @ meanings), mean @ sides
-    affinity = centres @ centres.T - 2 * settings.opposition * _opposed(leanings, leanings)
-    return labels_after(average_linkage(affinity, settings.same), len(mean))[labels]
 
 
 def _rising(least: float, slope: float, most: float, x: float) -> float:

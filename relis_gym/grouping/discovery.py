@@ -20,7 +20,9 @@ from relis_gym.text.words import count_collapsed
 MOST_THEMES = 100
 WITH_MODEL = Settings()
 IN_SEVERAL_LANGUAGES = Settings(words=(0, 0, 0))  # shared words would part the languages
-WITH_WORDS = Settings(words=(1, 0, 1), centring=(0, 0, 0), cut=0.15, least_cosine=0.04)
+WITH_WORDS = Settings(
+    words=(1, 0, 1), neighbours=(5, 24), pull=2.5, cut=0.18, least_cosine=0.01, chance=0.2
+)
 
 _CLEAR_STANCE = 0.35  # the mean side of a theme that has one
 _DISSENT = 0.25  # a remark this far on the other side is not counted

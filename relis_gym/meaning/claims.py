@@ -113,7 +113,7 @@ def clauses_of(words: list[str], language: str) -> Iterator[range]:
 
 
 def negates(words: list[str], at: int, language: str) -> bool:
-    """Whether this word denies what follows, as in "not safe" and "failed to", unlike "not only"."""
+    """Whether this word denies what follows: "not safe" or "failed to", but not "not only"."""
     lists, pair = _lists(language), "_".join(words[at : at + 2])
     return pair in lists.refusals or (is_negation(words[at], language) and pair not in lists.idioms)
 
