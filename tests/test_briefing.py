@@ -27,16 +27,17 @@ ROWS = st.lists(st.lists(WORDS, max_size=8).map(" ".join), min_size=1, max_size=
 
 
 @given(ROWS, st.sampled_from([1, 12]), st.sampled_from(["topic", "document", "stars"]))
-def test_any_rows_are_each_in_one_group_within_the_budget(texts, copies, by):
+def test_any_rows_are_each_in_a_group_within_the_budget(texts, copies, by):
     texts = ["Zip broke.", *texts * copies]
     cluster = rows(texts, stars=[number % 3 for number in range(len(texts))])
-    groups = brief(cluster, by=by, words=5, agent="greedy")
-    assert sorted(row for group in groups for row in group.documents) == list(range(len(texts)))
+    groups = brief(cluster, by=by, words=5, agent="greedy", encoder="words")
+    assert {row for group in groups for row in group.documents} == set(range(len(texts)))
     for group in groups:
         assert group.title
         assert group.words <= 5
         for sentence in group.sentences:
-            assert sentence.source in set(sentence.supported_by) & set(group.sources)
+            assert sentence.source in group.sources
+            assert sentence.support is None or sentence.source in sentence.supported_by
 
 
 def test_each_topic_is_summarised_as_it_would_be_alone(mixed):

@@ -18,7 +18,6 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, estimate, mean, select
 from relis_gym.grouping.stories import find_stories
-from relis_gym.grouping.topics import find_topics
 from relis_gym.support.arrays import Ints
 
 SEEDS = 1
@@ -49,7 +48,7 @@ def silhouette_control(cluster: Cluster) -> Ints:
 
 
 METHODS: dict[str, Callable[[Cluster], Ints]] = {
-    "--by topic": find_topics,
+    "--by topic": find_stories,
     "without joining strays": partial(find_stories, join_strays=False),
     "tf-idf and silhouette": silhouette_control,
 }

@@ -4,7 +4,9 @@
 2. Each is drawn towards its nearest neighbours, so that wordings of one point gather.
 3. The affinity of two is their cosine, less a penalty if they take opposite sides.
 4. Average linkage joins a sample of remarks down to a cut that depends on how alike they are.
-5. Every remark goes to the group with which its mean affinity is highest, if that reaches the cut.
+5. Those steps would divide even a single point, so groups whose own vectors are as near as
+   paraphrases are one.
+6. Every remark goes to the group with which its mean affinity is highest, if that reaches the cut.
 
 The settings were chosen on tickets, arguments and reviews together: see docs/results/themes.md.
 """
@@ -14,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relis_gym.grouping.labels import UNPLACED, averaging, largest_first, sample_of
+from relis_gym.grouping.lexicon import content_words
 from relis_gym.grouping.linkage import average_linkage, labels_after
 from relis_gym.meaning.encoders import embed
 from relis_gym.meaning.word_encoder import WordEncoder
@@ -35,14 +38,10 @@ class Settings(NamedTuple):
     cut: float = 0.2
     # The cut rises with the mean affinity, the neighbours' closeness, and the number of remarks.
     slopes: tuple[float, float, float] = (0.5, 0.3, 0.07)
+    paraphrase: tuple[float, float, float] = (0.55, 0.05, 0.97)  # least, per content word, most
     # A remark's own vector needs this mean cosine with its group's, and `chance` / size more.
     least_cosine: float = 0.12
     chance: float = 0.5
-
-
-class Grouping(NamedTuple):
-    labels: Ints  # (remarks,)
-    typicality: Floats  # (remarks,) its mean cosine with its group
 
 
 class _Space:
@@ -87,8 +86,8 @@ class _Space:
 
 def group_remarks(
     texts: list[str], vectors: Floats, sides: Floats, uses: Ints, language: str, settings: Settings
-) -> Grouping:
-    """`uses` says how many rows make each remark."""
+) -> Ints:
+    """Each remark's group, or `UNPLACED`. `uses` says how many rows make each remark."""
     space = _Space(texts, vectors, sides, language, settings)
     sample = space.sample
     placed, closeness = space.place(sample)
@@ -98,13 +97,19 @@ def group_remarks(
     cut = settings.cut + np.dot(settings.slopes, signs)
     affinity = cosines - settings.opposition * _opposed(sides[sample], sides[sample])
     seeds = labels_after(average_linkage(affinity, cut), len(sample))
-    seeds = _large_enough(seeds, uses[sample])
-    labels, typicality = np.full(len(texts), UNPLACED), np.zeros(len(texts))
+
+    lengths = np.array([len(content_words(texts[remark], (language,))) for remark in sample])
+    theme_of_seed = _paraphrases(
+        averaging(seeds), vectors[sample], sides[sample], lengths, settings
+    )
+    themes = _large_enough(theme_of_seed[seeds], uses[sample])
+    seeds = largest_first(np.where(themes == UNPLACED, UNPLACED, seeds))
+    labels = np.full(len(texts), UNPLACED)
     if (seeds == UNPLACED).all():
-        return Grouping(labels, typicality)
+        return labels
 
     mean = averaging(seeds)
-    sizes = np.count_nonzero(mean, axis=1)
+    sizes, theme_of_seed = np.count_nonzero(mean, axis=1), themes[mean.argmax(axis=1)]
     centres, own_centres = mean @ placed, mean @ vectors[sample]
     leanings = mean @ sides[sample].clip(0), mean @ sides[sample].clip(None, 0)
     # A remark of the sample is compared with the others in its group, if there are any.
@@ -112,17 +117,26 @@ def group_remarks(
     seed_of[sample], shares[sample] = seeds, mean.max(axis=0) % 1
     for start in range(0, len(texts), _CHUNK):
         remarks = np.arange(start, min(start + _CHUNK, len(texts)))
-        features = placed if len(texts) == len(sample) else space.place(remarks)[0]
-        opposed = sum(_opposed(sides[remarks], leaning) for leaning in leanings)
+        features = placed[remarks] if len(texts) == len(sample) else space.place(remarks)[0]
         own_share = shares[remarks, None] * (seed_of[remarks, None] == np.arange(len(mean)))
         affinities = (features @ centres.T - own_share) / (1 - own_share)
-        affinities -= settings.opposition * opposed
+        affinities -= settings.opposition * sum(_opposed(sides[remarks], one) for one in leanings)
         own_cosines = (vectors[remarks] @ own_centres.T - own_share) / (1 - own_share)
         affinities[own_cosines < settings.least_cosine + settings.chance / sizes] = -np.inf
-        best = affinities.argmax(axis=1)
-        labels[remarks] = np.where(affinities.max(axis=1) >= cut, best, UNPLACED)
-        typicality[remarks] = own_cosines[np.arange(len(best)), best]
-    return Grouping(_large_enough(labels, uses), typicality)
+        nearest = theme_of_seed[affinities.argmax(axis=1)]
+        labels[remarks] = np.where(affinities.max(axis=1) >= cut, nearest, UNPLACED)
+    return _large_enough(labels, uses)
+
+
+def _paraphrases(
+    mean: Floats, vectors: Floats, sides: Floats, lengths: Ints, settings: Settings
+) -> Ints:
+    """Step 5, for the groups that `mean` averages. Longer remarks share more by chance."""
+    centres, leanings, lengths = unit_rows(mean @ vectors), mean @ sides, mean @ lengths
+    least, slope, most = settings.paraphrase
+    needed = np.minimum(least + slope * np.add.outer(lengths, lengths) / 2, most)
+    margins = centres @ centres.T - needed - _opposed(leanings, leanings)
+    return labels_after(average_linkage(margins, 0), len(mean))
 
 
 def _rising(least: float, slope: float, most: float, x: float) -> float:

@@ -25,7 +25,8 @@ WITH_WORDS = Settings(
 )
 
 _CLEAR_STANCE = 0.35  # the mean side of a theme that has one
-_DISSENT = 0.25  # a remark this far on the other side is not counted
+_TAKES_SIDE = 0.35  # a remark
+_CONTESTED = 0.2  # of a group on each side make it two themes
 _DESCRIBED = 200  # remarks, from which a theme gets its title
 _HANDY_WORDS = (5, 14)
 
@@ -46,21 +47,19 @@ def discover(
         remarks, vectors, sides = without_asides(remarks, vectors, sides)
         texts, uses = remarks.texts, np.bincount(remarks.remark)
         settings = settings or settings_for(model)
-        labels, typicality = group_remarks(texts, vectors, sides, uses, languages[0], settings)
+        labels = group_remarks(texts, vectors, sides, uses, languages[0], settings)
 
     found = []
-    for group in members(labels):
-        leaning = np.average(sides[group], weights=uses[group])
-        side = np.sign(leaning) if abs(leaning) >= _CLEAR_STANCE else 0
-        group = group[side * sides[group] > -_DISSENT]
-        merit = typicality[group] + 0.15 * side * sides[group] - _unwieldiness(texts, group)
+    for side, group in (one for both in members(labels) for one in _by_side(both, sides, uses)):
+        centre = vectors[group].mean(axis=0)
+        merit = vectors[group] @ centre + 0.15 * side * sides[group] - _unwieldiness(texts, group)
         group = _without_denials(texts, group[np.argsort(-merit, kind="stable")], languages[0])
         sentences = _sentences(cluster, remarks, group)
         size = len(np.unique(cluster.document_of[sentences]))
         if size >= SMALLEST_THEME:
             described = [texts[remark] for remark in group[:: len(group) // _DESCRIBED + 1]]
             stance = {1: FOR, -1: AGAINST, 0: None}[side]
-            point = Point(stance, described, vectors[group].mean(axis=0), model)
+            point = Point(stance, described, centre, model)
             found.append((size, point, sentences))
     found.sort(key=lambda theme: -theme[0])
     return [(point, sentences) for _, point, sentences in found[:MOST_THEMES]], silent
@@ -70,6 +69,18 @@ def settings_for(model: SideModel) -> Settings:
     if not model.has_model:
         return WITH_WORDS
     return WITH_MODEL if len(model.languages) == 1 else IN_SEVERAL_LANGUAGES
+
+
+def _by_side(group: Ints, sides: Floats, uses: Ints) -> list[tuple[int, Ints]]:
+    """A group's side, 1, -1 or 0, with its members; and those who dissent, as a group apart."""
+    own, weights = sides[group], uses[group]
+    leaning = np.average(own, weights=weights)
+    shares = [np.average(side * own >= _TAKES_SIDE, weights=weights) for side in (1, -1)]
+    if abs(leaning) < _CLEAR_STANCE and min(shares) < _CONTESTED:
+        return [(0, group)]
+    side = 1 if leaning > 0 else -1
+    dissents = side * own <= -_TAKES_SIDE
+    return [(side, group[~dissents])] + [(-side, group[dissents])] * bool(dissents.any())
 
 
 def _ratings(cluster: Cluster, remarks: Remarks) -> Floats:

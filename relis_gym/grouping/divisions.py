@@ -66,7 +66,7 @@ def _by_topic(cluster: Cluster) -> list[Division]:
 def _files(cluster: Cluster) -> Ints:
     """Each document stands alone, except that a table's rows stay together."""
     files: dict[str | int, int] = {}
-    keys = (n if d.row is None else d.source for n, d in enumerate(cluster.documents))
+    keys = (n if d.row is None else d.file for n, d in enumerate(cluster.documents))
     return np.array([files.setdefault(key, len(files)) for key in keys])
 
 

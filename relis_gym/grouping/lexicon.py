@@ -80,7 +80,7 @@ def wording(text: str, languages: Languages) -> Wording:
                 negation = at
             elif at - negation <= 2 and word in listed("unwelcome", languages):
                 negated.add(1)
-            elif side := side_of_word(word, languages):
+            elif side := _side_at(own, at, languages):
                 if at - negation <= _NEGATED:
                     negated.add(side if is_stressed else -side)
                     negation = -np.inf
@@ -88,6 +88,12 @@ def wording(text: str, languages: Languages) -> Wording:
                     plain.add(side)
     # A complaint may hold a good word, as "fades fast" does, more often than the reverse.
     return Wording(min(plain, default=0), min(negated, default=0))
+
+
+def _side_at(words: list[str], at: int, languages: Languages) -> int:
+    pair = "_".join(words[max(at - 1, 0) : at + 1])
+    as_pair = (pair in listed("praise", languages)) - (pair in listed("complaint", languages))
+    return as_pair or side_of_word(words[at], languages)
 
 
 @lru_cache(maxsize=1 << 16)

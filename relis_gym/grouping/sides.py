@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from relis_gym.grouping.lexicon import Languages, wording
+from relis_gym.grouping.lexicon import Languages, content_words, wording
 from relis_gym.meaning.encoders import Encoder, embed
 from relis_gym.meaning.word_encoder import WordEncoder
 from relis_gym.support.arrays import Floats, unit_rows
@@ -21,8 +21,9 @@ FOR, AGAINST = "for", "against"
 _RIDGE = 2.0
 _SHARPNESS = 5.0  # from scores to logits
 # What each piece of evidence adds to one side's score, and takes from the other's.
-_PLAIN_WORD, _NEGATED_WORD, _RATING = 0.1, 0.4, 0.2
-_WITHOUT_MODEL = np.array([0.0, 0.0, 0.15]), 0.4  # the scores, and what a plain word then adds
+_PLAIN_WORD, _NEGATED_WORD, _RATING = 0.1, 0.4, 0.3
+_DECIDING_WORD = 0.5  # a remark's only word, or any where there is no model
+_WITHOUT_MODEL = np.array([0.0, 0.0, 0.15])  # the scores
 
 
 class SideModel:
@@ -52,10 +53,13 @@ class SideModel:
     def sides(self, texts: list[str], vectors: Floats, ratings: Floats | float = 0.0) -> Floats:
         """The chance of "for" less that of "against". `ratings` run from -1 to 1."""
         plain, negated = np.array([wording(text, self.languages) for text in texts]).T
-        scores, per_word = _WITHOUT_MODEL
+        scores, per_word = _WITHOUT_MODEL, np.array(_DECIDING_WORD)
         if self.has_model:
-            scores, per_word = vectors @ self._weights + self._bias, _PLAIN_WORD
-        evidence = per_word * plain + max(per_word, _NEGATED_WORD) * negated + _RATING * ratings
+            scores = vectors @ self._weights + self._bias
+            # The fewer words a remark has, the less room there is for another sense of one.
+            lengths = np.array([len(content_words(text, self.languages)) for text in texts])
+            per_word = np.maximum(per_word / lengths.clip(1), _PLAIN_WORD)
+        evidence = per_word * plain + _NEGATED_WORD * negated + _RATING * ratings
         odds = np.exp(_SHARPNESS * (scores + np.outer(evidence, [1, -1, 0])))
         is_question = np.array([text.endswith(("?", "？")) for text in texts])
         return np.where(is_question, 0, (odds[:, 0] - odds[:, 1]) / odds.sum(axis=1))

@@ -40,7 +40,7 @@ def support_of(cluster: Cluster, sentence: int) -> Support | None:
 def sources_of(documents: Iterable[Document]) -> tuple[str, ...]:
     """Where each document is as a whole: with its row or message, but with no page or time."""
     return tuple(
-        document.source if _is_cited_in_places(document) else document.source_at(0)
+        document.file if _is_cited_in_places(document) else document.source_at(0)
         for document in documents
     )
 

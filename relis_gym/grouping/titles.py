@@ -32,7 +32,7 @@ def file_title(cluster: Cluster, document: int) -> str:
     """The document's own title, or else the name of its file."""
     is_row = cluster.documents[document].row is not None
     title = None if is_row else document_title(cluster, document)
-    return title or PurePath(cluster.documents[document].source).name
+    return title or PurePath(cluster.documents[document].file).name
 
 
 def topic_title(cluster: Cluster, documents: Ints) -> str:

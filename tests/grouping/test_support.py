@@ -1,10 +1,13 @@
 import pytest
 
-from relis_gym import Cluster, summarize
-from relis_gym.grouping.support import supporting_documents
-from tests.grouping.texts import PRAISE, SMOKE, rows
+from relis_gym import Cluster, Document, summarize
+from relis_gym.grouping.support import support_of
 
 CLAIM = "The storm destroyed 40 boats in the harbour at Skerry."
+
+
+def supporting_documents(cluster, sentence):
+    return cluster.document_of[support_of(cluster, sentence).sentences]
 
 
 @pytest.mark.parametrize(
@@ -15,6 +18,8 @@ CLAIM = "The storm destroyed 40 boats in the harbour at Skerry."
         ("A storm destroyed dozens of boats at Skerry.", True),
         ("The storm destroyed 900 boats in the harbour at Skerry.", False),
         ("The storm did not destroy boats in the harbour at Skerry.", False),
+        ("The storm destroyed no boats in the harbour at Skerry.", False),
+        ("The storm destroyed nine boats in the harbour at Skerry.", False),
         ("The harbour at Skerry holds a regatta every summer.", False),
     ],
 )
@@ -30,10 +35,22 @@ def test_a_document_counts_once_and_a_wordless_sentence_counts_itself():
     assert supporting_documents(cluster, 3).tolist() == [1]
 
 
-def test_a_denial_or_an_opposite_rating_is_no_support_for_a_complaint():
-    texts = [*SMOKE, "Never smokes.", "Smoked salmon blends well.", *PRAISE * 4]
-    cluster = rows(texts, stars=[1] * 9 + [5] * 49)
-    assert supporting_documents(cluster, 0).tolist() == list(range(8))
+def test_an_opposite_is_no_support():
+    verbs = ["approved", "rejected", "approved", "did not approve"]
+    cluster = Cluster.from_texts([f"The council {verb} the new harbour bridge." for verb in verbs])
+    assert supporting_documents(cluster, 0).tolist() == [0, 2]
+    assert supporting_documents(cluster, 1).tolist() == [1, 3]
+
+
+def test_rows_and_prose_do_not_support_each_other():
+    prose = [Document(CLAIM, name) for name in ("a.txt", "b.txt")]
+    cluster = Cluster.from_documents(
+        [*prose, *(Document(CLAIM, "c.csv", row=n) for n in (2, 3, 4))]
+    )
+    assert [(s.sentences.tolist(), s.among) for s in (support_of(cluster, n) for n in (0, 2))] == [
+        ([0, 1], 2),
+        ([2, 3, 4], 3),
+    ]
 
 
 def test_chosen_sentences_carry_their_support():

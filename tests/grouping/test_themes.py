@@ -1,67 +1,200 @@
-import codecs
-
+import numpy as np
 import pytest
 
-from relis_gym import Cluster, brief, summarize
-from relis_gym.grouping.topics import find_topics
-from relis_gym.meaning import vectors
-from tests.grouping.texts import PRAISE, REVIEWS, SMOKE, rows
+from relis_gym import Cluster, Document, brief, summarize
+from relis_gym.grouping import clustering
+from relis_gym.grouping.parts import Part
+from relis_gym.grouping.themes import find_themes
+from relis_gym.meaning.encoders import choose_encoder, embed
+from tests.grouping.texts import PRAISE, REVIEWS, SMOKE, STORIES, UNRELATED, rows, survey
+
+pytestmark = pytest.mark.usefixtures("models")
 
 TEXTS = PRAISE * 5 + SMOKE
+CHEAP = ["It is cheap.", "Cheap for what it is.", "Not expensive at all.", "A very low price."] * 2
+DEAR = ["It is expensive.", "Too expensive for me.", "Rather expensive."]
 
 
-def test_a_plain_summary_praises_once_and_counts_the_complaint():
-    sentences = summarize(rows(TEXTS), words=60).sentences
-    assert sorted(sentence.text in SMOKE for sentence in sentences) == [False, True]
-    (complaint,) = (sentence for sentence in sentences if sentence.text in SMOKE)
-    assert complaint.supported_by == tuple(f"table.csv#row={row}" for row in range(62, 70))
+def counted(result):
+    return [(theme.stance, theme.rows.tolist()) for theme in result.themes]
 
 
-def test_themes_need_no_list_of_words():
-    texts = [text.replace("blender", "blender blender") for text in PRAISE * 5]
-    texts += [text for text in SMOKE if "smoke" in text.lower() and "smoked" not in text]
-    texts = [text.replace("smokes", "smoke") for text in texts]
-    content = [" ".join(word for word in text.split() if len(word) > 4) for text in texts]
-    scrambled = Cluster.from_texts([codecs.encode(t, "rot13") for t in content], language="und")
-    labels = find_topics(scrambled)
-    assert len(set(labels[60:])) == 1
-    assert labels[-1] not in labels[:60]
+def theme_of(cluster, row):
+    (theme,) = (theme for theme in find_themes(cluster).themes if row in theme.rows)
+    return theme
 
 
-def test_a_theme_has_its_count_its_name_and_a_few_sentences_about_it():
-    aside = "Smoke poured out. The jug is simple to clean and looks handsome on the shelf."
-    praise, smoke = brief(rows([*TEXTS, aside]))
-    assert (praise.size, smoke.size, smoke.title) == ("60 of 69 rows", "9 of 69 rows", "Smoke")
-    assert 1 <= len(smoke.sentences) <= 3
-    assert all("smok" in sentence.text.lower() for sentence in smoke.sentences)
+@pytest.mark.parametrize(
+    ("name", "point"),
+    [
+        ("app", "crashes, against"),
+        ("app", "crashes, for"),
+        ("app", "adverts, against"),
+        ("app", "dark mode"),
+        ("gym", "price, for"),
+        ("gym", "trainers, for"),
+        ("clinic", "nurses, for"),
+        ("course", "labs, for"),
+    ],
+)
+def test_many_wordings_of_a_point_are_one_theme(name, point):
+    texts, points = survey(name)
+    own = {row for row, other in enumerate(points) if other == point}
+    theme = max(find_themes(rows(texts)).themes, key=lambda t: len(own.intersection(t.rows)))
+    assert len(own.symmetric_difference(theme.rows)) <= 2
+    assert theme.stance == (point.partition(", ")[2] or None)
+    assert any(theme.title.casefold() in texts[row].casefold() for row in theme.rows)
 
 
-def test_a_theme_too_rare_for_the_sample_is_found_and_counted(monkeypatch):
-    monkeypatch.setattr(vectors, "SAMPLE", 40)
-    terse = [text for text in SMOKE if "blender" not in text and "love" not in text]
-    assert [len(group.documents) for group in brief(rows(PRAISE * 40 + terse))] == [480, 6]
+@pytest.mark.parametrize("encoder", [None, "words"])
+def test_praise_and_complaint_about_one_subject_are_counted_apart(encoder):
+    summary = summarize(rows(CHEAP + DEAR), encoder=encoder)
+    assert ("against", [8, 9, 10]) in counted(summary)
+    assert all(theme.stance == "for" for theme in summary.themes if theme.rows[0] < 8)
+    assert encoder or counted(summary)[0] == ("for", list(range(8)))
 
 
-@pytest.mark.parametrize(("first_stars", "sizes"), [(5, [60, 9]), (1, [60, 8, 1])])
-def test_a_column_places_a_stray_only_if_it_marks_the_theme_alone(first_stars, sizes):
-    cluster = rows([*TEXTS, "Smells of burning."], stars=[first_stars] + [5] * 59 + [1] * 9)
-    assert [len(group.documents) for group in brief(cluster)] == sizes
+def test_one_point_is_not_divided_for_want_of_others():
+    faults = ["The battery is dead", "My battery dies", "The battery runs out", "Battery drains"]
+    times = ["after an hour.", "by lunchtime.", "overnight.", "far too quickly.", "in no time."]
+    texts = [f"{fault} {time}" for fault in faults for time in times]
+    assert counted(summarize(rows(texts))) == [("against", list(range(20)))]
 
 
-def test_when_all_rows_praise_their_other_words_make_the_themes():
-    sentences = summarize(rows(PRAISE * 3)).sentences
-    assert sorted(sentence.text.split()[-1] for sentence in sentences) == [
-        "clean.",
-        "power.",
-        "seconds.",
-        "smooth.",
+@pytest.mark.parametrize("encoder", [None, "words"])
+def test_a_row_with_two_opinions_counts_in_both_but_carries_no_count(encoder):
+    screen = [
+        "The screen is great.",
+        "A lovely bright screen.",
+        "Excellent screen.",
+        "Good screen.",
     ]
+    battery = ["The battery is poor.", "A terrible battery.", "Awful battery.", "Weak battery."]
+    both = ["Great screen, poor battery.", "The screen is superb but the battery is useless."]
+    summary = summarize(rows(screen + battery + both), keep=[8], encoder=encoder)
+    assert sorted(counted(summary)) == [
+        ("against", [4, 5, 6, 7, 8, 9]),
+        ("for", [0, 1, 2, 3, 8, 9]),
+    ]
+    assert [sentence.support for sentence in summary.sentences if sentence.index == 8] == [None]
+
+
+def test_a_denial_is_not_counted_whatever_its_verb():
+    rattles = [
+        "The lid rattles.",
+        "The lid rattles a lot.",
+        "My lid rattles.",
+        "The lid rattles loudly.",
+    ]
+    cluster = rows([*rattles * 2, "The lid does not rattle.", *PRAISE])
+    assert theme_of(cluster, 0).rows.tolist() == list(range(8))
+
+
+def test_a_rating_decides_what_words_leave_open():
+    texts = [f"The battery lasts {n} hours." for n in (30, 31, 32, 33, 34, 35, 2, 3, 4, 5)]
+    rated = summarize(rows(texts, stars=[5] * 6 + [1] * 4))
+    assert counted(rated) == [("for", [0, 1, 2, 3, 4, 5]), ("against", [6, 7, 8, 9])]
+
+
+def test_languages_are_mixed_in_one_theme(multilingual_models):
+    late = [
+        "The parcel arrived two weeks late.",
+        "Delivery took far too long.",
+        "Das Paket kam viel zu spät bei mir an.",
+        "Le colis est arrivé avec beaucoup de retard.",
+        "El paquete llegó con muchísimo retraso.",
+        "包裹晚到了两个星期。",
+    ]
+    tasty = [
+        "The coffee tastes wonderful.",
+        "Delicious coffee with a rich flavour.",
+        "Der Kaffee schmeckt wirklich köstlich.",
+        "Le café a un goût délicieux.",
+        "El café está riquísimo.",
+        "咖啡非常好喝。",
+    ]
+    summary = summarize(rows([*late, *tasty, "Keine Angabe", "n/a"]))
+    assert sorted(counted(summary)) == [("against", list(range(6))), ("for", list(range(6, 12)))]
+    assert summary.non_answers == (12, 13)
+
+
+def test_any_encoder_serves_even_if_all_its_vectors_point_one_way():
+    class Narrow:
+        __hash__ = None
+
+        def encode(self, texts):
+            return embed(choose_encoder(None, ["en"]), texts) + 0.2
+
+    cluster = Cluster.from_paths(REVIEWS)
+    sizes = [len(theme.rows) for theme in summarize(cluster, encoder=Narrow()).themes]
+    assert sizes[1:] == [7, 4]
+
+
+def test_non_answers_are_counted_apart_and_never_quoted():
+    silent = ["n/a", "No comment.", "-", "Nothing that I can think of.", "See above"] * 8
+    cluster = rows([*silent, *SMOKE, "Nothing works."])
+    *_, last = brief(cluster)
+    assert (last.kind, last.documents, last.text) == ("non-answers", tuple(range(40)), "")
+    assert all(sentence.document >= 40 for sentence in summarize(cluster).sentences)
+
+
+def test_unrelated_rows_have_no_theme():
+    asides = [
+        text
+        for name in ("gym", "app", "clinic", "course")
+        for text, point in zip(*survey(name), strict=True)
+        if point is None
+    ]
+    assert summarize(rows(asides)).themes == ()
+
+
+def test_a_theme_has_one_count_in_every_view():
+    cluster = Cluster.from_paths(REVIEWS)
+    themes = {theme.title: theme for theme in summarize(cluster).themes}
+    counts = [len(theme.rows) for theme in themes.values()]
+    assert counts[1:] == [7, 4]
+    assert [sentence.support for sentence in summarize(cluster).sentences] == counts
+    groups = [group for group in brief(cluster) if group.kind == "theme"]
+    assert [(g.title, len(g.documents)) for g in groups] == list(zip(themes, counts, strict=True))
+    assert [sentence.support for group in groups for sentence in group.sentences] == counts
+    for group in brief(cluster, by="stars") + brief(cluster, where={"model": "Vale"}):
+        for theme in group.themes:
+            assert set(theme.rows) == set(themes[theme.title].rows) & set(group.documents)
+    few = Part.of(cluster, np.array([1, 8])).cluster
+    assert counted(summarize(few)) == [("against", [0, 1])]
+
+
+def test_a_table_changes_nothing_for_the_prose_beside_it():
+    prose = Cluster.from_texts([story for stories in STORIES.values() for story in stories])
+    table = rows(TEXTS)
+    both = Cluster.from_documents([*prose.documents, *table.documents])
+
+    def shown(groups):
+        return {(g.title, g.size, g.text, *(s.support for s in g.sentences)) for g in groups}
+
+    assert shown(brief(both)) == shown(brief(prose)) | shown(brief(table))
+    assert {sentence.support_among for sentence in summarize(both).sentences} == {6, 68}
+
+
+def test_the_messages_of_one_thread_are_no_reviews():
+    messages = [Document(text, "a.mbox", title="Re: The blender") for text in TEXTS]
+    assert summarize(Cluster.from_documents(messages)).themes == ()
+    assert len(summarize(TEXTS).themes) > 1
+
+
+def test_rows_outside_the_sample_are_counted(monkeypatch):
+    texts, _ = survey("app")
+    whole = theme_of(rows(texts), texts.index("Too many ads."))
+    monkeypatch.setattr(clustering, "SAMPLE", 24)
+    monkeypatch.setattr(clustering, "_CHUNK", 10)
+    sampled = theme_of(rows(texts), texts.index("Too many ads."))
+    assert len(np.setxor1d(whole.rows, sampled.rows)) <= 1
 
 
 def test_a_complaint_inside_long_reviews_is_counted():
     long = [" ".join(PRAISE[(n + step) % 12] for step in (0, 5, 10, 3)) for n in range(40)]
     texts = [f"{review} {SMOKE[n]}" if n < 8 else review for n, review in enumerate(long)]
-    assert [group.documents for group in brief(rows(texts))][-1] == tuple(range(8))
+    assert counted(summarize(rows(texts)))[-1] == ("against", list(range(8)))
 
 
 def test_a_dropped_sentence_is_replaced_from_its_theme_and_a_kept_one_stands_for_it():
@@ -79,19 +212,37 @@ def test_the_largest_theme_comes_first_in_a_small_budget():
 
 @pytest.mark.parametrize("options", [{"readable": False}, {"reward": "features-v1"}])
 def test_the_rule_is_off_for_all_sentences_and_for_other_rewards(options):
-    assert len(summarize(rows(TEXTS), agent="lead", **options).indices) > 2
+    summary = summarize(rows(TEXTS), agent="lead", **options)
+    assert sum(sentence.text in PRAISE for sentence in summary.sentences) > 1
 
 
 @pytest.mark.parametrize("text", ["The same remark again.", "It is what it is.", "12 34"])
-def test_rows_without_themes_are_summarised_all_the_same(text):
+def test_rows_that_are_all_the_same_are_summarised(text):
     assert brief(rows([text] * 25))[0].text == summarize(rows([text] * 25)).text == text
 
 
-def test_a_small_group_of_one_complaint_still_has_its_count():
-    _, low = brief(rows([*PRAISE * 2, *SMOKE, *SMOKE[:3]], stars=[5] * 24 + [1] * 11), by="stars")
-    assert {sentence.support for sentence in low.sentences} == {11}
+@pytest.mark.parametrize(
+    ("name", "query", "points"),
+    [
+        ("gym", "What do people dislike about the cost?", {"price, against"}),
+        ("gym", "What do members like about the cost?", {"price, for"}),
+        ("gym", "What do people say about prices?", {"price, for", "price, against"}),
+        ("app", "What are the main complaints?", {"crashes, against", "adverts, against"}),
+        ("app", "advertising", {"adverts, against"}),
+        ("gym", "What do people dislike about the trainers?", set()),
+    ],
+)
+def test_a_question_gives_the_themes_that_answer_it(name, query, points):
+    texts, point_of = survey(name)
+    summary = summarize(rows(texts), query=query)
+    assert {point_of[sentence.document] for sentence in summary.sentences} == points
+    assert summary.answered is bool(points)
+    groups = brief(rows(texts), query=query)
+    answering = [len(group.documents) for group in groups if group.answered]
+    assert answering == [sentence.support for sentence in summary.sentences]
+    assert not any(group.text for group in groups[len(answering) :])
 
 
-def test_words_that_two_rows_share_by_chance_do_not_hide_a_small_theme():
-    groups = brief(Cluster.from_paths(REVIEWS))
-    assert [(g.title, len(g.documents)) for g in groups[1:]] == [("Zip", 7), ("Pole", 4)]
+def test_a_question_for_one_fact_is_answered_by_its_row():
+    summary = summarize(rows([*TEXTS, UNRELATED[2]]), query="Who won the chess championship?")
+    assert summary.sentences[0].document == len(TEXTS)

@@ -8,8 +8,8 @@ from relis_gym import Cluster, Document
 from relis_gym.grouping import stories
 from relis_gym.grouping.divisions import divide
 from relis_gym.grouping.linkage import average_linkage, labels_after
-from relis_gym.grouping.topics import find_topics
-from relis_gym.meaning import rarity, vectors
+from relis_gym.grouping.stories import find_stories
+from relis_gym.meaning import rarity
 from tests.grouping.texts import STORIES, UNRELATED
 
 MIXED = [story for stories in STORIES.values() for story in stories]
@@ -34,15 +34,15 @@ def test_topics_are_found_in_any_order_and_without_a_table_of_words(language):
     texts = [MIXED[number] for number in order]
     if language == "und":  # which has no stop words either
         texts = [" ".join(word for word in text.split() if len(word) > 4) for text in texts]
-    assert find_topics(Cluster.from_texts(texts, language=language)).tolist() == [1, 0, 2, 0, 1, 0]
+    assert find_stories(Cluster.from_texts(texts, language=language)).tolist() == [1, 0, 2, 0, 1, 0]
 
 
 def test_reports_of_one_event_are_one_topic(example):
-    assert set(find_topics(example)) == {0}
+    assert set(find_stories(example)) == {0}
 
 
 def test_unrelated_stories_are_a_topic_each():
-    assert find_topics(Cluster.from_texts(UNRELATED)).tolist() == list(range(6))
+    assert find_stories(Cluster.from_texts(UNRELATED)).tolist() == list(range(6))
 
 
 def blocks(sizes, within, between):
@@ -66,9 +66,9 @@ def test_what_makes_a_topic(similarity, sizes):
 
 
 def test_a_folder_larger_than_the_sample_is_placed_whole(monkeypatch):
-    monkeypatch.setattr(vectors, "SAMPLE", 8)
+    monkeypatch.setattr(stories, "SAMPLE", 8)
     truth = np.tile([0, 0, 0, 1, 1, 2], 3)
-    assert adjusted_rand_score(truth, find_topics(Cluster.from_texts(MIXED * 3))) == 1
+    assert adjusted_rand_score(truth, find_stories(Cluster.from_texts(MIXED * 3))) == 1
 
 
 def test_titles_are_phrases_of_the_topics_own_text():

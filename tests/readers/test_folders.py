@@ -10,7 +10,7 @@ from relis_gym.support.progress import watching
 from tests.helpers import FLOOD, RELIS, TIMEOUT
 from tests.readers.helpers import MILL
 
-SUFFIXES = {"text": ".txt", "markdown": ".md", "json": ".json"}
+SUFFIXES = {"text": ".txt", "markdown": ".md", "json": ".json", "csv": ".csv"}
 
 
 @pytest.fixture
