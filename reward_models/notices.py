@@ -8,12 +8,12 @@ from relis_gym.reward_models.concepts.query import matches_nothing
 
 logger = logging.getLogger(__name__)
 
+MATCHES_NOTHING = "the query matches nothing in the documents, so the summary is a general one"
+
 
 def warn_if_in_vain(cluster: Cluster) -> None:
     if matches_nothing(cluster):
-        logger.warning(
-            "the query matches nothing in the documents, so the summary is a general one"
-        )
+        logger.warning(MATCHES_NOTHING)
     if nothing_is_new(cluster):
         logger.warning("nothing is new: the known documents already hold all that these say")
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from relis_gym import Cluster, Document, RelisError, brief, summarize
 from relis_gym.agents import make_agent
 from relis_gym.grouping import divisions
+from relis_gym.summarizing.summary import NOT_FOUND
 from tests.grouping.texts import REVIEWS, STORIES, UNRELATED, review_rows, rows
 
 MIXED = [story for stories in STORIES.values() for story in stories]
@@ -71,20 +72,19 @@ def test_a_group_in_which_nothing_fits_leaves_the_rest():
     assert "Nothing fits in 4 words" in long.note
 
 
-def test_groups_that_match_the_query_come_first_and_the_others_say_so(mixed, caplog):
-    orchard, *others = brief(mixed, query="cider", words=20)
-    assert (orchard.documents, orchard.note) == ((3, 4), None)
-    assert orchard.summary.cluster.query == "cider"
-    assert all("matches the query" in group.note and group.text for group in others)
+@pytest.mark.parametrize("reward", ["default", "concepts-v2"])
+def test_groups_that_answer_come_first_and_the_others_say_not_found(mixed, reward, caplog, models):
+    orchard, *others = brief(mixed, query="cider", words=20, reward=reward)
+    assert (orchard.documents, orchard.summary.cluster.query) == ((3, 4), "cider")
+    assert "Cider" in orchard.text
+    assert [(g.answered, g.text, g.note) for g in others] == [(False, "", NOT_FOUND)] * 2
     assert not caplog.text
 
 
-def test_a_query_in_vain_is_reported_once(mixed, caplog):
-    assert all(group.note for group in brief(mixed, query="volcano"))
+def test_a_reward_that_reads_no_query_is_reported_once(mixed, caplog):
     brief(mixed, query="ferry", known=UNRELATED[3], reward="concepts-v1")
-    first, second = caplog.messages
-    assert "matches nothing" in first
-    assert "concepts-v1 reads neither" in second
+    (message,) = caplog.messages
+    assert "concepts-v1 reads neither" in message
 
 
 def test_a_group_that_is_known_already_is_left_empty(mixed, caplog):

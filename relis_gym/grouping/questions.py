@@ -6,14 +6,13 @@ from relis_gym.grouping.lexicon import Languages, content_words, listed, plain_w
 from relis_gym.grouping.points import Point
 from relis_gym.grouping.sides import AGAINST, FOR
 from relis_gym.meaning.claims import is_negation
-from relis_gym.support.arrays import unit_rows
+from relis_gym.support.arrays import Floats, unit_rows
 from relis_gym.text.languages import detect_language
 
 _ASKING = ("asks_for_praise", "asks_for_complaints", "asks_for_views")
 _KEYWORDS = 3  # words at most, in a query that only names a subject
-_RELEVANT = 0.3  # a theme's closeness to the subject, at least
-_NEARLY_AS_RELEVANT = 0.6  # of the closest theme's
-_EVERYWHERE = 0.6  # of the themes name what all the rows are about
+_RELEVANT = 0.2  # a theme's closeness to the subject, at least
+_NEARLY_AS_RELEVANT = 0.5  # of the closest theme's
 
 
 def answering_points(points: tuple[Point, ...], query: str) -> list[int] | None:
@@ -24,18 +23,19 @@ def answering_points(points: tuple[Point, ...], query: str) -> list[int] | None:
     is_keywords = len(words) <= _KEYWORDS and not query.rstrip().endswith("?")
     if not (is_keywords or asking.intersection(words)):
         return None
-    framing = asking | listed("writers", languages)
+    framing = asking | listed("generic", languages)
     subject = " ".join(word for word in content_words(query, languages) if word not in framing)
-    about = _about(points, subject) if subject else list(range(len(points)))
-    stance = _stance_asked(words, languages) or _stance_of(subject, languages)
-    if not about:
+    closeness = _closeness(points, subject) if subject else np.ones(len(points))
+    is_about = closeness >= _RELEVANT
+    if not is_about.any():
         return None
-    other = {FOR: AGAINST, AGAINST: FOR}.get(stance or "")
-    taking_it = [number for number in about if points[number].stance == stance]
-    if stance and taking_it:
-        return taking_it
-    # Tickets complain without a word of complaint, but nothing praises without one of praise.
-    return [n for n in about if not stance or (stance == AGAINST and points[n].stance != other)]
+    if stance := _stance_asked(words, languages) or _stance_of(subject, languages):
+        stances = np.array([point.stance or "" for point in points])
+        # Tickets complain without a word of complaint, but nothing praises without one of praise.
+        is_implied = stance == AGAINST and not np.any(is_about & (stances == AGAINST))
+        is_about &= stances == ("" if is_implied else stance)
+    nearest = closeness.max(where=is_about, initial=0)
+    return np.flatnonzero(is_about & (closeness >= _NEARLY_AS_RELEVANT * nearest)).tolist()
 
 
 def _stance_asked(words: list[str], languages: Languages) -> str | None:
@@ -51,15 +51,8 @@ def _stance_of(subject: str, languages: Languages) -> str | None:
     return {1: FOR, -1: AGAINST}.get(np.sign(sum(wording(subject, languages))))
 
 
-def _about(points: tuple[Point, ...], subject: str) -> list[int]:
-    stems = points[0].stems_of(subject)
-    shares = np.array([max((p.shares.get(stem, 0) for stem in stems), default=0) for p in points])
-    if len(points) > 2 and len(stems) == 1 and np.mean(shares > 0) >= _EVERYWHERE:
-        is_general = np.sum(shares > 0.5) <= 1  # else it is the subject of those themes alone
-        if is_general:
-            return list(range(len(points)))
-    asked = points[0].model.vectors([subject])[0]
-    closeness = unit_rows(np.array([point.centre for point in points])) @ asked + 0.3 * shares
-    return np.flatnonzero(
-        closeness >= max(_RELEVANT, _NEARLY_AS_RELEVANT * closeness.max())
-    ).tolist()
+def _closeness(points: tuple[Point, ...], subject: str) -> Floats:
+    """By meaning, and a little by the share of each theme's remarks that name it."""
+    stems, asked = points[0].stems_of(subject), points[0].model.vectors([subject])[0]
+    shares = [max((point.shares.get(stem, 0) for stem in stems), default=0) for point in points]
+    return unit_rows(np.array([point.centre for point in points])) @ asked + 0.3 * np.array(shares)

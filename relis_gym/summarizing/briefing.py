@@ -19,6 +19,7 @@ from relis_gym.grouping.parts import Part
 from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
 from relis_gym.reward_models.concepts.novelty import nothing_is_new
+from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summarize import as_cluster, summarize
 from relis_gym.summarizing.summary import NOTHING_NEW, Summary
@@ -123,11 +124,14 @@ def _summarize_part(
         return None, NOTHING_NEW
     options = options | {"agent": copy(options["agent"])}  # each summary keeps its own
     try:
-        return summarize(cluster, request=request, **options), None
+        summary = summarize(cluster, request=request, **options)
     except RelisError as error:
         if not request.keep:
             raise
         raise RelisError(f"in the group {division.title!r}, {error}") from error
+    if summary.answered is None and not request.keep and matches_nothing(cluster):
+        summary = replace(summary, indices=(), answered=False)  # this reward gives no verdict
+    return summary, None
 
 
 def _why_empty(cluster: Cluster, request: Request) -> str | None:
@@ -144,7 +148,7 @@ def _why_empty(cluster: Cluster, request: Request) -> str | None:
 
 @contextmanager
 def _each_notice_once() -> Iterator[None]:
-    said = set()
+    said = {notices.MATCHES_NOTHING}  # each group says so itself
 
     def is_new(record: logging.LogRecord) -> bool:
         message = record.getMessage()

@@ -7,7 +7,7 @@ from tests.helpers import FLOOD
 def test_a_briefing_in_json_is_a_list_of_summaries_with_titles_and_sources(relis, tmp_path):
     plain = relis("summarize", write_stories(tmp_path), "--format", "json").json()
     (groups,) = relis("summarize", tmp_path, "--by", "topic", "--format", "json").json().values()
-    assert all(set(group) == {*plain, "title", "sources"} for group in groups)
+    assert all(set(group) == {*plain, "title", "kind", "sources"} for group in groups)
     assert groups[1]["sources"] == [str(tmp_path / f"orchard-{number}.txt") for number in (1, 2)]
 
 

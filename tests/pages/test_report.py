@@ -47,7 +47,7 @@ def test_a_briefing_has_titles_sizes_and_counts(report, page, tmp_path):
     leaks = page.locator(".group", has_text="leaks")
     assert page.locator(".group").count() == 2
     assert "3 of 5 rows" in leaks.locator("header").inner_text()
-    leaks.get_by_text("3 of 3 rows speak of the same").first.click()
+    leaks.get_by_text("3 of 3 rows make this point").first.click()
 
 
 def test_hebrew_runs_right_to_left_after_a_latin_word(page):
