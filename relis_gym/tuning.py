@@ -17,7 +17,7 @@ from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.reward_models.preferences.saved import Preferences, starting_point
-from relis_gym.reward_models.preferences.written import WrittenAnswer
+from relis_gym.reward_models.preferences.written import WrittenAnswer, holds_for, placed
 from relis_gym.summarizing.summarize import summarize_task
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Floats, Ints, ranges
@@ -120,9 +120,9 @@ class Tuner:
             self._store(self.written)
 
     def replay(self, written: Iterable[WrittenAnswer]) -> None:
-        """Learn afresh from these answers, without any sentences that the cluster lacks."""
+        """Learn afresh from those answers that hold for the query. The others are only kept."""
         self.written = tuple(written)
-        self.answers = [answer.placed(self.task.cluster) for answer in self.written]
+        self.answers = placed(self.written, self.task.cluster, self.task.reward)
         self._posterior = Posterior(self.task.reward, self.answers)
         self._pair: Pair | None = None
         self._summary: Summary | None = None
@@ -141,14 +141,16 @@ class Tuner:
         if self.question() is None or self._pair is None:
             raise RelisError("there is no question to answer")
         answer = Answer(*self._pair, choice)
-        self._store((*self.written, WrittenAnswer.of(answer, self.task.cluster)))
+        self._store((*self.written, WrittenAnswer.of(answer, self.task.cluster, self.task.reward)))
         self.answers = [*self.answers, answer]
         self._posterior.learn(answer)
         self._pair = self._summary = None
 
     def undo(self) -> None:
         """Take back the last answer, if there is one."""
-        self._store(self.written[:-1])
+        query = self.task.cluster.query
+        own = [at for at, answer in enumerate(self.written) if holds_for(answer.query, query)]
+        self._store(tuple(answer for at, answer in enumerate(self.written) if at not in own[-1:]))
         self.replay(self.written)
 
     def reward(self) -> Preferences:

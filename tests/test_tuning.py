@@ -59,6 +59,18 @@ def test_kept_sentences_that_fill_the_budget_leave_nothing_to_ask(example):
     assert tuner.summary().indices == (0,)
 
 
+def test_answers_hold_for_their_own_query(example, tmp_path, caplog):
+    save, options = tmp_path / "mine.json", {"reward": "concepts-v2", "query": "The new wall?"}
+    Tuner(example, save=save, **options).answer("b")
+    other = Tuner(example, save=save, query="the shelter")
+    other.undo()
+    assert (other.answers, len(Tuner(example, save=save, query="the new wall").answers)) == ([], 1)
+    assert (
+        summarize(example, reward=save).utility == summarize(example, reward="concepts-v2").utility
+    )
+    assert "given for the query 'the new wall'" in caplog.text
+
+
 def test_preferences_as_the_reward_are_carried_on(example, tmp_path):
     first = Tuner(example, reward="icsi", save=tmp_path / "first.json")
     first.answer("b")

@@ -6,7 +6,6 @@ if it arrives twice. `RelisError` says why one did nothing.
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,9 +16,10 @@ from relis_gym.pages.comparison import decisive, is_recorded, record
 from relis_gym.pages.news import present_files
 from relis_gym.pages.rendering import key
 from relis_gym.pages.workspace import Workspace
-from relis_gym.pages.workspace_file import ROUNDS, Choices
+from relis_gym.pages.workspace_file import ROUNDS, Choices, Mark
 from relis_gym.reward_models.answers import CHOICES
 from relis_gym.reward_models.preferences.files import digests_of
+from relis_gym.reward_models.preferences.written import holds_for, query_name
 from relis_gym.support.errors import RelisError
 
 Form = MultiDict[str, str]
@@ -49,8 +49,9 @@ def _show(workspace: Workspace, choices: Choices, form: Form) -> Changes:
 
 def _ask(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     changes = tab_changes(form)
-    is_new = changes.get("query", choices.query) != choices.query
-    return changes | {"view": "summary"} if is_new and choices.view != "briefing" else changes
+    if changes.get("query", choices.query) != choices.query and choices.view != "briefing":
+        changes["view"] = "summary"
+    return changes
 
 
 def _mark_read(workspace: Workspace, choices: Choices, form: Form) -> Changes:
@@ -82,28 +83,24 @@ def _decide_sentence(workspace: Workspace, choices: Choices, form: Form) -> Chan
     decision = next((name for name in ("keep", "remove", "release") if name in form), None)
     if decision is None:
         abort(400, "say which sentence to keep, remove or release")
-    present = (sentence.text for sentence in workspace.cluster.sentences)
-    texts = chain(choices.kept, choices.removed) if decision == "release" else present
-    text = next((text for text in texts if key(text) == form[decision]), None)
-    if text is None and decision != "release":
-        raise RelisError("that sentence is no longer in the documents")
-    kept, removed, lapsed = (
-        tuple(other for other in listed if other != text)
-        for listed in (choices.kept, choices.removed, choices.lapsed)
-    )
-    return {
-        "kept": (*kept, text) if decision == "keep" else kept,
-        "removed": (*removed, text) if decision == "remove" else removed,
-        "lapsed": lapsed,
-    }
+    named = [mark for mark in choices.marks if key(mark.text) == form[decision]]
+    ended = [mark for mark in named if mark.lapsed or holds_for(mark.query, choices.query)]
+    marks = tuple(mark for mark in choices.marks if mark not in ended)
+    if decision == "release":
+        return {"marks": marks}
+    for sentence in workspace.cluster.sentences:
+        if key(sentence.text) == form[decision]:
+            mark = Mark(sentence.text, decision == "keep", query_name(choices.query))
+            return {"marks": (*marks, mark)}
+    raise RelisError("that sentence is no longer in the documents")
 
 
 def _answer(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     choice, token = form.get("choice", ""), form.get("token", "")
     if choice == "more":
-        return {"rounds": decisive(choices.answers) + MORE_ROUNDS}
+        return {"rounds": decisive(choices.own_answers) + MORE_ROUNDS}
     if choice == "finish":
-        return {"rounds": decisive(choices.answers)}
+        return {"rounds": decisive(choices.own_answers)}
     if choice not in (*CHOICES, "undo", "forget"):
         abort(400, "choice must be a, b, skip, undo, finish, more or forget")
     if choice == "forget":

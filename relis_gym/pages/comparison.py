@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from relis_gym.pages.rendering import key
+from relis_gym.reward_models.answers import Answer
 from relis_gym.reward_models.preferences.written import WrittenAnswer
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
@@ -13,7 +14,7 @@ from relis_gym.tuning import Tuner
 _STALE = "the pair had changed, in another tab or since a restart, and this is the present one"
 
 
-def decisive(answers: Iterable[WrittenAnswer]) -> int:
+def decisive(answers: Iterable[WrittenAnswer | Answer]) -> int:
     """The number of answers, without the skips."""
     return sum(answer.choice != "skip" for answer in answers)
 
@@ -59,10 +60,10 @@ def record(choice: str, token: str, tuner: Tuner) -> None:
 
 def comparison_context(tuner: Tuner, untuned: Summary, rounds: int) -> dict[str, Any]:
     """The present pair or, at the end, None; and what the answers have changed."""
-    best = tuner.summary() if tuner.written else untuned
+    best = tuner.summary() if tuner.answers else untuned
     before, after = ({s.text for s in summary.sentences} for summary in (untuned, best))
     return {
-        "pair": tuner.question() if decisive(tuner.written) < rounds else None,
+        "pair": tuner.question() if decisive(tuner.answers) < rounds else None,
         "has_more": tuner.question() is not None,
         "token": token_of(tuner),
         "gained": [s for s in best.sentences if s.text not in before],

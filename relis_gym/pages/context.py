@@ -28,7 +28,7 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
         "tab": tab_state(choices),
         "views": _views(cluster, choices.view),
         "kept": set(choices.kept),
-        "answered": decisive(choices.answers),
+        "answered": decisive(choices.own_answers),
         "files": files,
         "read": sources_among(choices.read, cluster),
         "news": [source for source in files if source not in seen],

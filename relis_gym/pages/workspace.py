@@ -109,21 +109,22 @@ class Workspace:
             return self._brief(choices, "minutes" if choices.view == "minutes" else choices.by)
         if choices.view == "compare":
             self.tuner(choices).question()
-        return self.tuner(choices).summary() if choices.answers else self.untuned(choices)
+        return self.tuner(choices).summary() if choices.own_answers else self.untuned(choices)
 
     def warnings(self) -> list[str]:
         """What to know about the result on show, such as that a model could not be had."""
         result = self.result(self.choices)
         if not isinstance(result, Summary):
             return list(dict.fromkeys(self._memos["briefing"].warnings)) if result else []
-        warnings = list(self._memos["tuner" if self.choices.answers else "summary"].warnings)
+        warnings = list(self._memos["tuner" if self.choices.own_answers else "summary"].warnings)
         if result.indices and (omitted := omitted_topics(result.cluster, result.indices)):
             warnings.append(omitted)
         return list(dict.fromkeys(warnings))
 
     def untuned(self, choices: Choices) -> Summary:
         """The summary before any answer in Compare."""
-        return self._computed("summary", summarize, choices, self._start(choices))
+        start = self._start(choices) if choices.own_answers else self._start_afresh
+        return self._computed("summary", summarize, choices, start)
 
     def tuner(self, choices: Choices) -> Tuner:
         tuner = self._computed("tuner", Tuner, choices, self._start(choices))
@@ -159,7 +160,7 @@ class Workspace:
             cluster, request = self._asked(choices)
             return job(cluster, reward=start.reward(), seed=self._seed, request=request, **options)
 
-        asked = choices.query, choices.words, choices.read, choices.kept, choices.removed
+        asked = choices.query, choices.words, choices.read, choices.own_marks
         return self._memo(kind, (asked, start, *options.values()), compute)
 
     def _asked(self, choices: Choices) -> tuple[Cluster, Request]:
@@ -170,7 +171,7 @@ class Workspace:
         kept, named = set(choices.kept), {*choices.kept, *choices.removed}
         decided = [(i, s.text) for i, s in enumerate(cluster.sentences) if s.text in named]
         keep = {text: index for index, text in reversed(decided) if text in kept}
-        if kept - set(keep) - set(choices.lapsed):
+        if kept - set(keep):
             logger.warning("a kept sentence is left out while its file is marked as read")
         drop = old | {index for index, text in decided if text not in kept}
         return cluster, self.request.but(

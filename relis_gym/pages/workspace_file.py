@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.pages.news import present_files
@@ -11,12 +11,33 @@ from relis_gym.reward_models.preferences.files import FileRecord
 from relis_gym.reward_models.preferences.matching import as_read_now, first_index, readings
 from relis_gym.reward_models.preferences.saved import WORKSPACE, Preferences
 from relis_gym.reward_models.preferences.start import Start
-from relis_gym.reward_models.preferences.written import WrittenAnswer, sentences_of, texts_from_json
+from relis_gym.reward_models.preferences.written import (
+    WrittenAnswer,
+    holds_for,
+    sentences_of,
+    texts_from_json,
+)
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.storage import PathLike, write_atomically
 
 VIEWS = ("summary", "briefing", "minutes", "compare")
 ROUNDS = 10  # answers that are worth giving in Compare; later ones change less and less
+
+
+class Mark(NamedTuple):
+    """A sentence that is kept or else removed."""
+
+    text: str
+    keep: bool
+    query: str | None = None  # see `holds_for`
+    lapsed: bool = False  # no file holds the sentence
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        mark = cls(**record)
+        if not isinstance(mark.text, str) or not isinstance(mark.query, str | None):
+            raise ValueError("a kept or removed sentence is malformed")
+        return mark
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +51,7 @@ class Choices:
     questions: tuple[str, ...] = ()  # that were asked, the latest first
     read: tuple[FileRecord, ...] = ()
     seen: tuple[FileRecord, ...] = ()  # any other file is offered as new
-    kept: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-    lapsed: tuple[str, ...] = ()  # those kept and removed sentences that no file holds
+    marks: tuple[Mark, ...] = ()
     answers: tuple[WrittenAnswer, ...] = ()
     rounds: int = ROUNDS
 
@@ -41,11 +60,29 @@ class Choices:
         check_count("the length", self.words)
         check_count("the number of answers", self.rounds, 0)
 
+    @property
+    def own_marks(self) -> tuple[Mark, ...]:
+        """Those that hold for the present query."""
+        return tuple(m for m in self.marks if holds_for(m.query, self.query) and not m.lapsed)
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        return tuple(mark.text for mark in self.own_marks if mark.keep)
+
+    @property
+    def removed(self) -> tuple[str, ...]:
+        return tuple(mark.text for mark in self.own_marks if not mark.keep)
+
+    @property
+    def own_answers(self) -> tuple[WrittenAnswer, ...]:
+        return tuple(answer for answer in self.answers if holds_for(answer.query, self.query))
+
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
             "read": [file.to_json() for file in self.read],
             "seen": [file.to_json() for file in self.seen],
-            "answers": [answer._asdict() for answer in self.answers],
+            "marks": [mark._asdict() for mark in self.marks],
+            "answers": [answer.to_json() for answer in self.answers],
         }
 
     @classmethod
@@ -58,9 +95,7 @@ class Choices:
             questions=texts_from_json(record["questions"]),
             read=tuple(map(FileRecord.from_json, record["read"])),
             seen=tuple(map(FileRecord.from_json, record["seen"])),
-            kept=texts_from_json(record["kept"]),
-            removed=texts_from_json(record["removed"]),
-            lapsed=texts_from_json(record["lapsed"]),
+            marks=tuple(map(Mark.from_json, record["marks"])),
             answers=tuple(map(WrittenAnswer.from_json, record["answers"])),
             rounds=record["rounds"],
         )
@@ -78,16 +113,15 @@ class WorkspaceFile:
     def migrated(self, cluster: Cluster) -> Self:
         """For these files, as this release reads them. An edited sentence's choice lapses."""
         choices, present = self.choices, first_index(cluster)
-        texts = {*choices.kept, *choices.removed, *sentences_of(choices.answers)}
-        found = readings(texts - set(choices.lapsed), cluster, self.files)
-        kept, removed = as_read_now(choices.kept, found), as_read_now(choices.removed, found)
-        choices = replace(
-            choices,
-            kept=kept,
-            removed=removed,
-            lapsed=tuple(text for text in kept + removed if text not in present),
-            answers=tuple(answer.read_as(found) for answer in choices.answers),
+        marked = [mark.text for mark in choices.marks if not mark.lapsed]
+        found = readings([*marked, *sentences_of(choices.answers)], cluster, self.files)
+        marks = (
+            mark._replace(text=text, lapsed=text not in present)
+            for mark in choices.marks
+            for text in as_read_now([mark.text], {} if mark.lapsed else found)
         )
+        answers = tuple(answer.read_as(found) for answer in choices.answers)
+        choices = replace(choices, marks=tuple(dict.fromkeys(marks)), answers=answers)
         return replace(self, choices=choices, files=tuple(present_files(cluster).values()))
 
     def save(self, path: PathLike) -> None:
@@ -107,7 +141,7 @@ class WorkspaceFile:
             record = json.loads(Path(path).read_bytes())
             WORKSPACE.check(record, path)
             if record["version"] == 1:
-                record |= {"questions": [], "seen": record["files"], "lapsed": [], "rounds": ROUNDS}
+                record = _from_version_1(record)
             try:
                 choices = Choices.from_json(record)
             except RelisError as error:  # which `reading` would pass on without the file's name
@@ -120,3 +154,12 @@ class WorkspaceFile:
                 port=int(record["port"]),
                 secret_digests=texts_from_json(record["secret_digests"]),
             )
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    marks = [
+        {"text": text, "keep": name == "kept"}
+        for name in ("kept", "removed")
+        for text in texts_from_json(record[name])
+    ]
+    return record | {"marks": marks, "questions": [], "seen": record["files"], "rounds": ROUNDS}

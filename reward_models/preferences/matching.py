@@ -24,6 +24,7 @@ _PROBE = 12  # letters of a stored sentence by which candidates are looked up
 _CANDIDATES = 200  # for each probe
 _SHORTEST_PIECE = 20  # letters; a shorter run could stand in any sentence
 _LEAST_SHARE = 0.5  # of the longer reading, where the shorter one has gaps
+_LEAST_LIKENESS = 0.7  # Dice's, of letter trigrams, where each reading lacks something
 
 Readings = dict[str, tuple[str, ...]]  # the sentences that each stored one is now read as
 
@@ -54,16 +55,16 @@ def _ascii_letters(text: str) -> str:
     return _letters(text.encode("ascii", "ignore").decode())
 
 
-def _is_subsequence(short: str, long: str) -> bool:
-    remaining = iter(long)
-    return all(letter in remaining for letter in short)
+def _trigrams(letters: str) -> set[str]:
+    return {letters[at : at + 3] for at in range(max(len(letters) - 2, 1))}
 
 
 def _is_same_text(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     if short == long or (len(short) >= _SHORTEST_PIECE and short in long):
         return True
-    return len(short) >= _LEAST_SHARE * len(long) and _is_subsequence(short, long)
+    remaining = iter(long)
+    return len(short) >= _LEAST_SHARE * len(long) and all(letter in remaining for letter in short)
 
 
 class _Search:
@@ -79,14 +80,29 @@ class _Search:
         return tuple(self._cluster.sentences[index].text for index in found)
 
     def _nearest_run(self, text: str) -> Sequence[int]:
-        """The run of sentences that reads as `text`, and is nearest to it in length."""
-        wanted, misfits = _letters(text), {}
-        for start in sorted(self._candidates(wanted)):
-            run = self._run_from(start, wanted)
-            spelt = "".join(self._spelt[index] for index in run)
-            if _is_same_text(spelt, wanted) and self._can_be_home(start, text):
-                misfits[run] = abs(len(spelt) - len(wanted))
-        return min(misfits, key=misfits.__getitem__, default=())
+        """The run of sentences that reads most like `text`, if it can be the same."""
+        wanted = _letters(text)
+        runs = (
+            self._run_from(start, _trigrams(wanted)) for start in sorted(self._candidates(wanted))
+        )
+        for run, likeness in sorted(runs, key=lambda found: -found[1]):
+            spelt = self._joined[self._starts[run.start] : self._starts[run.stop]]
+            # Where the files are known, no edit can be mistaken for another reading.
+            is_same = (self._files and likeness >= _LEAST_LIKENESS) or _is_same_text(spelt, wanted)
+            if is_same and self._can_be_home(run.start, text):
+                return run
+        return ()
+
+    def _run_from(self, start: int, wanted: set[str]) -> tuple[range, float]:
+        """The sentence and those after it that make it more like `wanted`, and how like that is."""
+        end, best = start, -1.0
+        while end < len(self._spelt):
+            held = _trigrams("".join(self._spelt[start : end + 1]))
+            likeness = 2 * len(held & wanted) / (len(held) + len(wanted))
+            if likeness <= best:
+                break
+            end, best = end + 1, likeness
+        return range(start, end), best
 
     def _astride_a_cut(self, text: str) -> Sequence[int]:
         """The sentences that hold `text`, or a good piece of it each, among other words."""
@@ -109,16 +125,6 @@ class _Search:
         if file.words in self._stored_digests:  # read as before, so only the cuts can differ
             return text in self._plain_text(number)
         return file.bytes in self._stored_digests
-
-    def _run_from(self, start: int, wanted: str) -> range:
-        """The sentence, and those after it that are further pieces of `wanted`."""
-        spelt, end = self._spelt[start], start + 1
-        while end < len(self._spelt) and self._spelt[end] in wanted:
-            spelt += self._spelt[end]
-            if not _is_subsequence(spelt, wanted):
-                break
-            end += 1
-        return range(start, end)
 
     def _decoded_anew(self, text: str) -> Sequence[int]:
         index = None if text.isascii() else self._by_ascii_letters.get(_ascii_letters(text))

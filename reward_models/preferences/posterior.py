@@ -73,10 +73,13 @@ class Posterior:
         return self.prior.with_gains(self.mean)
 
     def _difference(self, a: Sequence[int], b: Sequence[int]) -> tuple[Ints, Floats]:
-        """x, as cells and signs, such that U(a) − U(b) = x · gains."""
+        """x, as cells and signs, such that U(a) − U(b) = x · gains − `_extra_cost`."""
         first, second = self.prior.cells(a), self.prior.cells(b)
         cells = np.setxor1d(first, second, assume_unique=True)
         return cells, np.where(np.isin(cells, first, assume_unique=True), 1.0, -1.0)
+
+    def _extra_cost(self, a: Sequence[int], b: Sequence[int]) -> float:
+        return float(self.prior.costs[list(a)].sum() - self.prior.costs[list(b)].sum())
 
     def _moments(self, cells: Ints, signs: Floats) -> tuple[float, float, Floats]:
         explained = self._factors[:, cells] @ signs
@@ -86,6 +89,7 @@ class Posterior:
     def expected_improvement(self, challenger: Sequence[int], best: Sequence[int]) -> float:
         """The expectation of max(U(challenger) − U(best), 0)."""
         lead, variance, _ = self._moments(*self._difference(challenger, best))
+        lead -= self._extra_cost(challenger, best)
         spread = math.sqrt(variance) or 1e-12
         return lead * _normal_cdf(lead / spread) + spread * _normal_pdf(lead / spread)
 
@@ -96,6 +100,7 @@ class Posterior:
         cells, signs = self._difference(answer.a, answer.b)
         signs *= answer.sign
         lead, variance, explained = self._moments(cells, signs)
+        lead -= answer.sign * self._extra_cost(answer.a, answer.b)
         spread = math.sqrt(variance + self._noise**2)
         z = lead / spread
         surprise = (1 - LAPSE) * _normal_pdf(z) / (LAPSE / 2 + (1 - LAPSE) * _normal_cdf(z))

@@ -22,7 +22,7 @@ from relis_gym.reward_models.preferences.files import (
 from relis_gym.reward_models.preferences.matching import readings
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.reward_models.preferences.start import Start
-from relis_gym.reward_models.preferences.written import WrittenAnswer, sentences_of
+from relis_gym.reward_models.preferences.written import WrittenAnswer, placed, sentences_of
 from relis_gym.reward_models.registry import RewardSpec
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Format, PathLike, check_writable, write_atomically
@@ -94,7 +94,7 @@ class Preferences(Reward):
             "fingerprint": self.fingerprint,
             **self.start.to_json(),
             "files": [file.to_json() for file in self.files],
-            "answers": [answer._asdict() for answer in self.written],
+            "answers": [answer.to_json() for answer in self.written],
         }
         return json.dumps(record, indent=1).encode() + b"\n"
 
@@ -138,7 +138,12 @@ class _Replayed(Reward):
 
     def bind(self, cluster: Cluster, words: int) -> Coverage:
         prior = bind_reward(self.start.reward(), cluster, words)
-        return Posterior(prior, [answer.placed(cluster) for answer in self.written]).reward()
+        answers = placed(self.written, cluster, prior)
+        if self.written and not answers:
+            asked = self.written[-1].query
+            given = f"for the query {asked!r}" if asked else "without a query"
+            logger.warning("the saved answers were given %s, and do not apply here", given)
+        return Posterior(prior, answers).reward()
 
 
 def starting_point(

@@ -3,6 +3,12 @@ import re
 ROOT = "/a-secret/"
 MARKUP = "The flood wall said <img src=x onerror=alert(1)> and <b>{{ 7 * 7 }}</b> today."
 
+_TOO_SMALL = """controls => controls
+    .map(control => control.type === "checkbox" ? control.labels[0] : control)
+    .filter(control => control.checkVisibility())
+    .filter(control => Math.min(control.offsetWidth, control.offsetHeight) < 44)
+    .map(control => control.outerHTML)"""
+
 
 def settled(page):
     page.wait_for_selector("#page:not([aria-busy])")
@@ -87,8 +93,17 @@ def check_sources(page, item):
         assert is_on_screen(item)
 
 
-def token_of(response):
-    return re.search(r'name="token" value="(.*?)"', response.text)[1]
+def check_access(page):
+    """On a phone nothing is too wide or too small to touch, and axe-core finds no fault."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    size = page.viewport_size
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.eval_on_selector_all("a, button, summary, select, input", _TOO_SMALL) == []
+    found = Axe().run(page)
+    assert not found.violations_count, found.generate_report()
+    page.set_viewport_size(size)
 
 
 def address_of(process):

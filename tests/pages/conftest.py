@@ -24,28 +24,31 @@ def installed(*names):
 
 
 @pytest.fixture(scope="package")
-def playwright():
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=1000 * TIMEOUT)
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="package")
-def browser(playwright):
-    arguments = ["--disable-quic", "--disable-background-networking"]
+def browser():
     program = installed("chromium", "google-chrome")
-    with playwright.chromium.launch(executable_path=program, args=arguments) as browser:
+    from playwright.sync_api import sync_playwright
+
+    arguments = ["--disable-quic", "--disable-background-networking"]
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=arguments) as browser,
+    ):
         yield browser
 
 
 @pytest.fixture
-def firefox(playwright):
-    """A tab of the system's own Firefox."""
+def firefox(tmp_path):
+    """The system's own Firefox, which Playwright cannot drive."""
     program = installed("firefox-esr", "firefox")
-    with playwright.firefox.launch(executable_path=program, channel="moz-firefox") as browser:
-        yield browser.new_page()
+    from marionette_driver.marionette import Marionette
+
+    with server.listen(0) as free:
+        port = free.getsockname()[1]
+    log = str(tmp_path / "firefox.log")
+    tab = Marionette(bin=program, port=port, headless=True, gecko_log=log, workspace=str(tmp_path))
+    tab.start_session()
+    yield tab
+    tab.cleanup()
 
 
 @pytest.fixture
@@ -83,7 +86,7 @@ class Site:
         self.stop()
         read = (lambda: Cluster.from_paths(paths)) if paths else Cluster.example
         folder = Folder(read, list(map(str, paths)), save)
-        request = Request(readable=True, **asked)
+        request = Request(readable=True).but(**asked)
         self.workspace = Workspace(folder.cluster, request, reward=reward, save=save)
         self.app = create_app(self.workspace, folder)
         listener = self._running.enter_context(server.listen(self._port))

@@ -7,6 +7,7 @@ import pytest
 from relis_gym import Cluster, RelisError, Request, summarize
 from relis_gym.pages.news import present_files, sources_among
 from relis_gym.pages.workspace import Workspace
+from relis_gym.pages.workspace_file import Mark
 from relis_gym.reward_models.registry import fixed_name
 from relis_gym.tuning import Tuner
 from tests.helpers import FLOOD
@@ -36,8 +37,11 @@ def test_a_stored_workspace_opens_whole(example, save):
     assert (record["kept"][0] in text, record["removed"][0] in text) == (True, False)
     workspace.change(view="summary")
     rewritten = json.loads(save.read_text())
-    changed = {name for name in record if rewritten[name] != record[name]}
-    assert changed <= {"version", "view", "files"}
+    changed = {name for name in record if rewritten.get(name) != record[name]}
+    assert changed <= {"version", "view", "files", "kept", "removed"}
+    assert [mark["text"] for mark in rewritten["marks"]] == record["kept"] + record["removed"]
+    workspace.change(query="the shelter")
+    assert (len(workspace.choices.own_marks), len(workspace.choices.own_answers)) == (2, 2)
     assert Workspace(example, REQUEST, save=save).stored.choices == workspace.choices
 
 
@@ -65,7 +69,7 @@ def test_a_stored_workspace_outlives_a_change_of_readers_and_splitter(release, s
     for _ in range(2):  # as it was stored, and as it is saved again
         workspace = Workspace(cluster, REQUEST, save=save)
         choices = workspace.choices
-        assert not choices.lapsed
+        assert not any(mark.lapsed for mark in choices.marks)
         assert [Path(name).suffix for name in sources_among(choices.read, cluster)] == [".vtt"]
         for name in ("kept", "removed"):
             assert all(says(getattr(choices, name), text) for text in record[name])
@@ -80,10 +84,10 @@ def test_a_sentence_that_was_edited_is_not_taken_for_its_like_in_another_file(tm
     folder, save = tmp_path / "notes", tmp_path / "work.json"
     rise, no_rise = "The new wall will be higher.", "The new wall will not be higher."
     write(folder, first_txt=rise, second_txt=no_rise)
-    Workspace(Cluster.from_paths(folder), REQUEST, save=save).change(kept=(rise,))
+    Workspace(Cluster.from_paths(folder), REQUEST, save=save).change(marks=(Mark(rise, keep=True),))
     write(folder, first_txt="The plan was withdrawn.")
     choices = Workspace(Cluster.from_paths(folder), REQUEST, save=save).choices
-    assert choices.kept == choices.lapsed == (rise,)
+    assert choices.marks == (Mark(rise, keep=True, lapsed=True),)
 
 
 def test_a_workspace_is_a_reward_for_its_folder_as_that_grows(relis, save, tmp_path):
@@ -101,7 +105,9 @@ def test_a_workspace_is_a_reward_for_its_folder_as_that_grows(relis, save, tmp_p
 
 def test_a_kept_sentence_waits_while_its_file_is_marked_as_read(example):
     workspace, first = Workspace(example, REQUEST), example.sentences[0]
-    workspace.change(kept=(first.text,), read=(present_files(example)[first.source],))
+    workspace.change(
+        marks=(Mark(first.text, keep=True),), read=(present_files(example)[first.source],)
+    )
     assert first.text not in workspace.result(workspace.choices).text
     assert "kept sentence" in workspace.warnings()[0]
     workspace.change(read=())

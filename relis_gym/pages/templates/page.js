@@ -14,6 +14,7 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const warn = (message) => (one("#notice").textContent = message);
 const announce = (message) => (one("#status").textContent = message);
 const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
+const valuesOf = (kind) => ({ query: one("#query")[kind], words: one("#words")?.[kind] });
 const get = async (path) => (await fetch(root + path)).json();
 
 let root, tab; // the page's address, and the view, question and length that this tab shows
@@ -54,7 +55,7 @@ addEventListener("change", ({ target }) => {
 function send(action, fields, { remember = true } = {}) {
   pending += 1;
   one("#page").setAttribute("aria-busy", "true");
-  const typed = all("#query, #words").map((field) => field.value);
+  const typed = valuesOf("value");
   queue = queue
     .then(() => whileShowingProgress(request(action, new URLSearchParams(fields))))
     .then((reply) => receive(reply, { action, remember, typed }))
@@ -88,7 +89,7 @@ function receive({ ok, html }, { action, remember, typed }) {
   if (tab !== before) history[remember && action ? "pushState" : "replaceState"]({ tab }, "", root);
   if (pending > 1) return;
   const isTaken = !notice && (action === "ask" || !remember);
-  show(next, isTaken ? typed : all("#query, #words").map((field) => field.defaultValue));
+  show(next, isTaken ? typed : valuesOf("defaultValue"));
   if (action === "answer") scrollTo(0, 0);
 }
 
@@ -97,10 +98,9 @@ function show(next, taken) {
   const page = one("#page", next);
   const twin = (element) => (element?.id ? next.getElementById(element.id) : null);
   for (const drawer of all(".drawer[open]")) twin(drawer)?.setAttribute("open", "");
-  all("#query, #words, #filter").forEach((field) => {
-    const value = { query: taken[0], words: taken[1], filter: "" }[field.id];
-    if (field.value !== value && twin(field)) twin(field).value = field.value;
-  });
+  for (const field of all("#query, #words, #filter")) {
+    if (field.value !== (taken[field.id] ?? "") && twin(field)) twin(field).value = field.value;
+  }
   const isSameView = one("#page").dataset.tab === tab;
   if (isSameView && one("form.result")) {
     const before = new Set(all(".quote").map((quote) => quote.textContent));

@@ -1,0 +1,120 @@
+"""Questions, the way back to earlier ones, and long work."""
+
+import time
+from threading import Event
+
+import pytest
+
+from relis_gym.pages import serve_app
+from relis_gym.reward_models import make_reward
+from relis_gym.support.progress import progress
+from tests.helpers import TIMEOUT
+from tests.pages.browsing import ask, press, sentences, settled, shown, visit
+
+COST = "What will the new wall cost?"
+SHELTER = "Where did residents shelter?"
+
+
+class Slow:
+    """A user's reward that takes its time over a query, and says how far it is."""
+
+    def __init__(self):
+        self.may_end = Event()
+
+    def bind(self, cluster, words):
+        with progress("Thinking it over", total=4) as advance:
+            advance(1)
+            while cluster.query and not self.may_end.wait(0.05):
+                advance(0)
+        return make_reward("concepts-v2").bind(cluster, words)
+
+
+@pytest.fixture
+def slow():
+    reward = Slow()
+    yield reward
+    reward.may_end.set()
+
+
+def test_each_question_keeps_its_own_choices_and_is_one_click_away(site, page, save):
+    visit(page, site.start(save=save, reward="concepts-v2"))
+    general = sentences(page)
+    ask(page, query=COST)
+    press(page, "Remove")
+    press(page, "Keep", nth=-1)
+    about_cost = sentences(page)
+    ask(page, query=SHELTER)
+    assert page.locator(".kept, .set-aside").count() == 0
+    press(visit(page, site.start(save=save, reward="concepts-v2")), COST)
+    assert (page.input_value("#query"), sentences(page)) == (COST, about_cost)
+    press(page, "Main points")
+    assert sentences(page) == general
+    assert page.locator(".earlier button").all_inner_texts() == [COST, SHELTER]
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request):
+    """A browser's way to open an address, evaluate an expression, and reload."""
+    if request.param == "chromium":
+        page = request.getfixturevalue("page")
+        return page.goto, page.evaluate, page.reload
+    firefox = request.getfixturevalue("firefox")
+    return firefox.navigate, lambda code: firefox.execute_script(f"return {code}"), firefox.refresh
+
+
+def test_back_and_reload_show_what_the_tab_showed(site, tab):
+    def after(code, query):
+        evaluate(f"void ({code})")
+        while evaluate(
+            f"{one}('[aria-busy]') !== null || {one}('#query').defaultValue !== {query!r}"
+        ):
+            time.sleep(0.1)
+        fields = "[...document.querySelectorAll('input')].map(i => [i.value, i.checked])"
+        return evaluate(f"[{fields}, {one}('#best').textContent]")
+
+    def asking(query, words):
+        typed = f"{one}('#query').value = {query!r}, {one}('#words').value = {words}"
+        return after(f"{typed}, {one}('#update').click()", query)
+
+    (navigate, evaluate, reload), one = tab, "document.querySelector"
+    navigate(site.start(reward="concepts-v2"))
+    after("0", "")
+    after(f"{one}('.files input').click()", "")
+    first, second = asking(COST, 60), asking(SHELTER, 40)
+    assert first != second
+    assert after("history.back()", COST) == first
+    assert after("history.forward()", SHELTER) == second
+    site.workspace.change(query="the question of another tab")
+    evaluate(f"{one}('#query').value = 'never asked'")
+    reload()
+    assert after("0", SHELTER) == second
+    assert after("history.back()", COST) == first
+
+
+def test_long_work_shows_progress_and_can_be_stopped(site, page, slow):
+    visit(page, site.start(reward=slow))
+    general = sentences(page)
+    page.fill("#query", COST)
+    page.keyboard.press("Enter")
+    page.get_by_text("Thinking it over").wait_for()
+    assert page.locator("#progress progress").get_attribute("value") == "0.25"
+    page.locator(".source").first.click()
+    assert page.locator("mark:target").inner_text() == general[0]
+    assert (
+        general[0][:20]
+        in page.request.get(page.locator(".menu a").first.evaluate("a => a.href")).text()
+    )
+    press(page, "Stop")
+    assert (shown(page, "#notice"), sentences(page)) == ("Stopped. Nothing was changed.", general)
+    assert page.input_value("#query") == COST
+
+
+def test_a_page_that_is_opened_during_long_work_is_not_blank(site, page, slow, monkeypatch):
+    monkeypatch.setattr(serve_app, "_PATIENCE", 0.1)
+    page.goto(site.start(reward=slow, query=COST), timeout=1000 * TIMEOUT)
+    page.get_by_text("Thinking it over").wait_for()
+    page.fill("#query", "the next ques")
+    slow.may_end.set()
+    settled(page)
+    assert any("15 million" in text for text in sentences(page))
+    assert page.input_value("#query") == "the next ques"
