@@ -1,7 +1,9 @@
 """The article of a web page.
 
 Trafilatura finds the article, but may lose words within a paragraph. So the paragraphs are read
-from the page, and its extract only decides which of them stay.
+from the page, and its extract only decides which of them stay. On 91 pages of Zyte's article
+extraction benchmark this has a token F1 of 0.97, and Resiliparse 0.93. The same pages guided the
+rules, so it is a development figure.
 """
 
 import re

@@ -1,6 +1,7 @@
 import textwrap
 
 import pytest
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
@@ -317,3 +318,17 @@ def test_a_placeholder_is_no_title(tmp_path, title):
         canvas.save()
         (document,) = read(tmp_path / "a.pdf").documents
         assert (document.title, document.author) == (expected, None)
+
+
+def test_a_coloured_ground_takes_no_visible_character(tmp_path):
+    registerFont(UnicodeCIDFont("STSong-Light"))  # which the file does not hold
+    canvas, text = Canvas(str(tmp_path / "a.pdf")), "Set max_size to 'l|1' - or 5*, I'd say."
+    canvas.setFillColor("navy")
+    canvas.rect(0, 0, 600, 800, stroke=0, fill=1)
+    canvas.setFillColor("white")
+    canvas.drawString(50, 700, text)
+    canvas.setFillColor("yellow")
+    canvas.setFont("STSong-Light", 12)
+    canvas.drawString(50, 600, "水车停了。")
+    canvas.save()
+    assert sentences(tmp_path / "a.pdf") == [text, "水车停了。"]

@@ -1,4 +1,7 @@
-"""OpenDocument text and slides, written out as HTML so that one set of rules says what is seen."""
+"""OpenDocument text and slides, written out as HTML so that one set of rules says what is seen.
+
+lxml reads the file directly. A library's plain text would not say what a style hides or raises.
+"""
 
 import html
 import re

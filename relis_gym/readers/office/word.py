@@ -1,4 +1,7 @@
-"""Word documents, through Mammoth's HTML. What Mammoth would misread is rewritten beforehand."""
+"""Word documents, through Mammoth's HTML. What Mammoth would misread is rewritten beforehand.
+
+That is hidden text, mathematics, page breaks, symbol fonts and tables of contents.
+"""
 
 import re
 from collections.abc import Iterable
@@ -27,11 +30,11 @@ _UNSEEN = (
     "//w:del[not(parent::w:rPr or parent::w:trPr)] | //w:moveFrom | //w:rt | //w:rPrChange"
     " | //w:pPrChange | //w:sdt[w:sdtPr/w:showingPlcHdr] | //w:commentReference"
     " | //w:footnoteReference | //w:endnoteReference | //*[local-name() = 'Fallback'][.//w:pict]"
-    " | //w:sdt[w:sdtPr//w:docPartGallery/@w:val = 'Table of Contents']"
     " | //w:fldSimple[starts-with(normalize-space(@w:instr), 'TOC')]"
 )
 _WRAPPERS = ("customXml", "fldSimple", "moveTo", "ruby", "rubyBase", "dir", "bdo")
 _CONTENTS_FIELD = re.compile(r"\s*(?:TOC|TOA|INDEX)\b")
+_IN_CONTENTS = "//w:sdt[w:sdtPr//w:docPartGallery/@w:val = 'Table of Contents']//w:t"
 _WITH_PAGE_TAB = (
     "//w:p[w:pPr/w:tabs/w:tab[@w:leader != 'none' or @w:val = 'right'] or w:r/w:ptab]"
     "[not(ancestor::w:tc)]"
@@ -92,6 +95,7 @@ def _rewrite(body: Element, styles: Styles) -> int:
 
 def _remove_contents(body: Element) -> None:
     """Tables of contents and indexes, be they fields or typed by hand."""
+    _blank(body.xpath(_IN_CONTENTS, namespaces=NAMESPACES))
     instructions: list[str] = []  # of the fields that are open
     listed: list[Element] = []
     for element in body.iter(f"{W}fldChar", f"{W}instrText", f"{W}t"):
@@ -127,13 +131,14 @@ def _rewrite_run(run: Element, styles: Styles) -> None:
         sign.text = as_shown(chr(int(sign.get(f"{W}char", "20"), 16)), sign.get(f"{W}font"))
     if run.find(f"{W}t") is None:
         return
-    if stand_in := styles.stand_in(run):
+    setting = styles.of_run(run)
+    if stand_in := styles.stand_in(run, setting):
         _make_run(run, stand_in)
         return
-    font = styles.of_run(run, "rFonts", "ascii")
+    font = setting("rFonts", "ascii")
     for text in run.iterchildren(f"{W}t"):
         text.text = as_shown(text.text or "", font)
-    if run.find(f"{W}rPr") is not None and styles.is_raised(run):
+    if run.find(f"{W}rPr") is not None and styles.is_raised(run, setting):
         etree.SubElement(run.find(f"{W}rPr"), f"{W}vertAlign", {f"{W}val": "superscript"})
 
 

@@ -1,5 +1,6 @@
 """How Word shows a run or a paragraph, once its styles are taken into account."""
 
+from collections.abc import Callable
 from functools import cache
 
 from relis_gym.readers import office
@@ -16,6 +17,8 @@ from relis_gym.readers.office import Element
 from relis_gym.readers.prose import GAP
 from relis_gym.readers.symbols import as_shown
 
+Setting = Callable[..., str | None]  # from its name, and its attribute if that is not `val`
+
 NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 W = f"{{{NAMESPACES['w']}}}"
 
@@ -26,10 +29,14 @@ _PAGE_OF_PARAGRAPHS = 30  # how far a picture behind the text may reach
 
 
 def value(element: Element, path: str, attribute: str = "val") -> str | None:
-    """The setting at a path such as `pPr/pStyle`. One that is only present is "on"."""
-    found = element.find(_qualified(path))
+    """The setting at a path such as `pPr/pStyle`."""
+    return _stated(element.find(_qualified(path)), attribute)
+
+
+def _stated(setting: Element | None, attribute: str) -> str | None:
+    """A setting that is only present is "on"."""
     default = "on" if attribute == "val" else None
-    return None if found is None else found.get(f"{W}{attribute}", default)
+    return None if setting is None else setting.get(f"{W}{attribute}", default)
 
 
 @cache
@@ -64,14 +71,21 @@ class Styles:
         own = value(paragraph, f"pPr/{name}", attribute)
         return own or self.of_style(value(paragraph, "pPr/pStyle"), f"pPr/{name}", attribute)
 
-    def of_run(self, run: Element, name: str, attribute: str = "val") -> str | None:
-        """Its own setting, or else that of its style, or else of its paragraph's style."""
-        path = f"rPr/{name}"
-        own = value(run, path, attribute) or self.of_style(
-            value(run, "rPr/rStyle"), path, attribute
-        )
+    def of_run(self, run: Element) -> Setting:
+        """Its own settings, or else those of its style, or else of its paragraph's style."""
+        own = {setting.tag: setting for setting in run.iterfind(_qualified("rPr") + "/*")}
         paragraph = next(run.iterancestors(f"{W}p"), run)
-        return own or self.of_style(value(paragraph, "pPr/pStyle"), path, attribute)
+        run_style, paragraph_style = value(run, "rPr/rStyle"), value(paragraph, "pPr/pStyle")
+
+        def setting(name: str, attribute: str = "val") -> str | None:
+            path = f"rPr/{name}"
+            return (
+                _stated(own.get(f"{W}{name}"), attribute)
+                or self.of_style(run_style, path, attribute)
+                or self.of_style(paragraph_style, path, attribute)
+            )
+
+        return setting
 
     def bullet(self, paragraph: Element) -> str | None:
         if not self._bullets:
@@ -79,31 +93,31 @@ class Styles:
         level = self.of_paragraph(paragraph, "numPr/ilvl") or "0"
         return self._bullets.get((self.of_paragraph(paragraph, "numPr/numId"), level))
 
-    def stand_in(self, run: Element) -> str | None:
+    def stand_in(self, run: Element, setting: Setting) -> str | None:
         """What is read in place of a run that cannot be seen, or None if it can."""
-        half_points = self.of_run(run, "sz") or ""
+        half_points = setting("sz") or ""
         if (
-            any(self.of_run(run, effect) not in _OFF for effect in ("vanish", "strike", "dstrike"))
+            any(setting(effect) not in _OFF for effect in ("vanish", "strike", "dstrike"))
             or (half_points.isdecimal() and int(half_points) <= 2 * SMALLEST_PRINT)
-            or value(run, "rPr/rStyle") == "PlaceholderText"
+            or setting("rStyle") == "PlaceholderText"
         ):
             return GAP
-        ink, highlight = colour(self.of_run(run, "color")), self.of_run(run, "highlight")
+        ink, highlight = colour(setting("color")), setting("highlight")
         if highlight not in _NO_PAINT:
             ink, paper = ink or BLACK, colour(highlight)
         else:  # without a colour of its own, text turns white on dark shading
-            paper = ink and self._paper(run)
+            paper = ink and self._paper(run, setting)
         return blank_on(paper) if blends_in(ink, paper) else None
 
-    def is_raised(self, run: Element) -> bool:
+    def is_raised(self, run: Element, setting: Setting) -> bool:
         """As a superscript, or by hand."""
-        lift = self.of_run(run, "position") or ""
+        lift = setting("position") or ""
         is_lifted = lift.isdecimal() and int(lift) >= _LEAST_LIFT
         is_short = len(run.findtext(f"{W}t") or "") <= _LONGEST_LIFTED
-        return self.of_run(run, "vertAlign") == "superscript" or (is_lifted and is_short)
+        return setting("vertAlign") == "superscript" or (is_lifted and is_short)
 
-    def _paper(self, run: Element) -> Colour | None:
-        if (fill := self.of_run(run, "shd", "fill")) not in _NO_PAINT:
+    def _paper(self, run: Element, setting: Setting) -> Colour | None:
+        if (fill := setting("shd", "fill")) not in _NO_PAINT:
             return colour(fill)
         for outer in run.iterancestors(f"{W}p", f"{W}tc", f"{W}tbl", f"{W}txbxContent"):
             if outer.tag == f"{W}p":

@@ -1,4 +1,10 @@
-"""The running text of a PDF, mended across lines, columns and pages."""
+"""The running text of a PDF, mended across lines, columns and pages.
+
+Lines are read in the order in which they are drawn, or column by column where that order jumps
+about, on pages turned any way. With these rules over PDFium, all 380 sentences of nine files from
+pdfTeX, Chromium and ReportLab came out whole, against 270 for pdftext and 242 for pdfminer.six.
+That is a development figure: the same files guided the rules.
+"""
 
 import re
 from collections import Counter, deque

@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from relis_gym.readers.pdf.runs import Run, Style
-from relis_gym.readers.pdf.unseen import Concealment, is_faint
+from relis_gym.readers.pdf.unseen import Concealment, Ink, ink_of
 from relis_gym.readers.symbols import as_shown
 
 _WORD = re.compile(r"[^ \t\xa0\r\n\x02\ufffe]+|[\x02\ufffe]")
@@ -54,7 +54,7 @@ class Characters:
         count = text_page.count_chars()
         codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
         self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
-        self._styles: dict[bytes, tuple[Style, bool]] = {}
+        self._styles: dict[bytes, tuple[Style, Ink]] = {}
         self._x, self._y, self._box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
 
     def owner(self, index: int) -> bytes:
@@ -72,11 +72,11 @@ class Characters:
     def measure(self, index: int, text: str) -> Run:
         """`text` in the place of a character, or what stands in for it if it cannot be seen."""
         owner, box = self.owner(index), self._box
-        style, faint = self._styles.get(owner) or self._styles.setdefault(owner, self._style(index))
+        style, ink = self._styles.get(owner) or self._styles.setdefault(owner, self._style(index))
         raw.FPDFText_GetLooseCharBox(self._handle, index, box)
         piece = Run(text, *_upright(box, *self.origin(index), style.turns), style)
         corners = box.left, box.bottom, box.right, box.top
-        stand_in = self._concealment.stand_in(piece, corners, faint)
+        stand_in = self._concealment.stand_in(piece, corners, ink)
         is_under_scan = style.recognised and stand_in != ""
         if stand_in is not None and not is_under_scan:
             piece.text = stand_in
@@ -145,8 +145,7 @@ class Characters:
         raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
         return name.value.decode("latin-1").lower()
 
-    def _style(self, index: int) -> tuple[Style, bool]:
-        """And whether its ink is so faint that it may not show."""
+    def _style(self, index: int) -> tuple[Style, Ink]:
         matrix, font = raw.FS_MATRIX(), self._font(index)
         raw.FPDFText_GetMatrix(self._handle, index, matrix)
         drawn = raw.FPDFText_GetTextObject(self._handle, index)
@@ -161,7 +160,7 @@ class Characters:
             recognised=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
             sign_font=signs[1] if (signs := _SIGN_FONT.fullmatch(font)) else None,
         )
-        return style, is_faint(drawn) and not style.recognised
+        return style, Ink(False, False) if style.recognised else ink_of(drawn)
 
 
 def spelt(piece: Run) -> str:

@@ -1,5 +1,6 @@
 """The runs of each page of a PDF: from its text and its form, or else from its picture."""
 
+import logging
 import threading
 from collections import Counter
 from contextlib import closing
@@ -20,6 +21,8 @@ from relis_gym.support.limits import TEXT_SIZE
 
 # PDFium keeps global state, so two threads crash it even on different files.
 _PDFIUM = threading.Lock()
+# It advises another build for any form with an XFA part. We read the ordinary fields beside that.
+logging.getLogger(pdfium.PdfDocument.__module__).addFilter(lambda line: "XFA" not in line.msg)
 _LONGEST_STAMP = 100  # characters, such as a scanner's name or a case number
 _FEWEST_OUTLINES = 200  # shapes on a page whose letters were turned into drawings
 _MOST_BULLETS = 100  # more dots on a page are a chart

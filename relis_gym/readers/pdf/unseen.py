@@ -28,7 +28,16 @@ class Stroke(NamedTuple):
     thickness: float
 
 
-def is_faint(drawn: Any) -> bool:
+class Ink(NamedTuple):
+    is_faint: bool
+    has_font: bool  # in the file
+
+
+def ink_of(text: Any) -> Ink:
+    return Ink(_is_faint(text), raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(text)) == 1)
+
+
+def _is_faint(drawn: Any) -> bool:
     """Whether an object is filled with white, or with nothing."""
     red, green, blue, opacity = (ctypes.c_uint() for _ in range(4))
     if not raw.FPDFPageObj_GetFillColor(drawn, red, green, blue, opacity):
@@ -45,10 +54,11 @@ class Concealment:
         self._strokes: dict[int, list[Stroke]] = defaultdict(list)  # by height
         self._covers: dict[int, list[Box]] = defaultdict(list)  # by band
         self.dots: list[Box] = []  # a browser draws the bullets of a list as shapes
+        self._has_backdrop = False  # perhaps a scan, whose letters stand only near their text
         self._find_shapes()
         self._find_annotations()
 
-    def stand_in(self, piece: Run, box: Box, is_doubtful: bool) -> str | None:
+    def stand_in(self, piece: Run, box: Box, ink: Ink) -> str | None:
         """What is read in place of a character that cannot be seen, or None if it can."""
         west, south, east, north = self._bounds
         left, bottom, right, top = box
@@ -56,8 +66,10 @@ class Concealment:
             return ""
         if self._strokes and self._is_struck(piece):
             return GAP
-        if is_doubtful or (self._covers and self._is_covered(box)):
-            return self._if_blank(box, piece)
+        if ink.is_faint or (self._covers and self._is_covered(box)):
+            # Without its font, a character would be missing from our picture alone.
+            is_drawn = ink.is_faint or ink.has_font or piece.text.isascii()
+            return self._if_blank(box, piece) if is_drawn and piece.text.strip() else None
         return None
 
     def _find_shapes(self) -> None:
@@ -70,7 +82,9 @@ class Concealment:
                 continue
             left, bottom, right, top = box = bounds(drawn)
             if kind != raw.FPDF_PAGEOBJ_PATH:
-                if follows_text:
+                if kind == raw.FPDF_PAGEOBJ_IMAGE and 2 * _area(box) > _area(self._bounds):
+                    self._has_backdrop = True
+                elif follows_text:
                     self._add_cover(box)
                 continue
             if top - bottom < min(right - left, _THICKEST_STROKE) and right - left > _THIN_STROKE:
@@ -80,7 +94,7 @@ class Concealment:
                 self.dots.append(box)
             if min(top - bottom, right - left) > 2 * _THIN_STROKE:
                 raw.FPDFPath_GetDrawMode(drawn, fill, stroke)
-                if fill.value and (follows_text or not is_faint(drawn)):
+                if fill.value and (follows_text or not _is_faint(drawn)):
                     self._add_cover(box)
 
     def _find_annotations(self) -> None:
@@ -121,9 +135,11 @@ class Concealment:
         """A character that can be seen makes a contrast between its baseline and its top."""
         left, bottom, right, top = box
         if piece.style.turns == 0:
-            size, inset = piece.style.size, 0.15 * (right - left)
+            size = piece.style.size
+            inset = -size if self._has_backdrop else 0.15 * (right - left)
             left, right = left + inset, right - inset
-            bottom, top = piece.baseline - 0.1 * size, piece.baseline + 0.65 * size
+            below, above = (0.1, 0.65) if piece.text[0].isalnum() else (0.2, 0.75)
+            bottom, top = piece.baseline - below * size, piece.baseline + above * size
         pixels, scale = self._picture
         west, _, _, north = self._bounds
         rows = slice(max(round((north - top) * scale), 0), round((north - bottom) * scale))
@@ -140,6 +156,10 @@ class Concealment:
         pixels = bitmap.to_numpy()[..., :3].copy()
         bitmap.close()
         return pixels, scale
+
+
+def _area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def bounds(drawn: Any) -> Box:

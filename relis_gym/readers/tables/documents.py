@@ -70,8 +70,7 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
 
 def _say_if_doubtful(column: str, rows: list[Row], names: list[str], source: Source) -> None:
     """The column that was meant may be empty, and a column of names be read in its place."""
-    empty = [name for name in names if not any(row.get(name, "").strip() for _, row in rows)]
-    meant = next(filter(_NAMES_TEXT.match, empty), None)
+    meant = _empty_text_column(rows, names)
     has_prose = any(is_wordy(row.get(column, "")) for _, row in rows)
     is_called_text = _NAMES_TEXT.match(column) is not None
     if (meant and not (is_called_text and has_prose)) or not (is_called_text or has_prose):
@@ -79,6 +78,13 @@ def _say_if_doubtful(column: str, rows: list[Row], names: list[str], source: Sou
         source.warn(
             f"read the column {column!r} of {source.name}; {cause}. --column chooses another"
         )
+
+
+def _empty_text_column(rows: list[Row], names: list[str]) -> str | None:
+    for name in filter(_NAMES_TEXT.match, names):
+        if not any(row.get(name, "").strip() for _, row in rows):
+            return name
+    return None
 
 
 def _text_column(rows: list[Row], names: list[str], source: Source) -> str:
@@ -101,7 +107,9 @@ def _text_column(rows: list[Row], names: list[str], source: Source) -> str:
     if not any(
         map(str.isalpha, "".join(c for _, row in rows[:_SAMPLE_ROWS] for c in row.values()))
     ):
-        raise RelisError(f"it holds only numbers; its columns are {listed}")
+        meant = _empty_text_column(rows, names)
+        cause = f"its column {meant!r} is empty" if meant else "it holds only numbers"
+        raise RelisError(f"{cause}; its columns are {listed}")
     called_text = next((name for name in names if column_key(name) == "text"), None)
     if not (chosen := _dominant(sizes) or called_text or _dominant(prose)):
         raise RelisError(f"choose its text column with --column: {listed}")
