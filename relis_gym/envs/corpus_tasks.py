@@ -39,9 +39,9 @@ class CorpusTasks(Pool):
         self.max_sentences = max_sentences
         for cluster in self.corpus:
             self._check_size(cluster)
-        self._reward, self._settings = make_reward(reward), settings
+        self._named, self._reward, self._settings = reward, make_reward(reward), settings
         self._prepared: dict[int, Candidates] = {}
-        check_query_is_read(reward, [self.described(0).task.cluster, *self.corpus])
+        check_query_is_read(reward, self.corpus)
         super().__init__(len(COLUMNS), features)
 
     def described(self, wanted: Any) -> Candidates:
@@ -50,6 +50,7 @@ class CorpusTasks(Pool):
             self._check_size(wanted)
             # A reward may prepare itself in place, so each cluster gets a copy of its own.
             task = Task.create(wanted, deepcopy(self._reward), **self._settings)
+            check_query_is_read(self._named, [task.cluster])
             # The request has read any iterator among the settings, and now stands for them.
             self._settings = {"penalty": task.penalty, "request": task.request}
             return Candidates(task)

@@ -28,7 +28,6 @@ from relis_gym.support.jit import lean_kernel, unsigned
 
 OBSERVATIONS = ("paper", "full", "ordered")  # each has one more column per sentence
 
-
 _BITS = 64  # in a word
 _WORDS = -(-BIGRAMS // _BITS)
 _ONCE, _TWICE = range(2)
@@ -54,8 +53,8 @@ class Sentences(NamedTuple):
         bags = Bags(features.start, features.bigram, features.uses)
         held = np.zeros((bags.n_rows, 2, _WORDS), np.uint64)
         word, bit = np.divmod(bags.item.astype(np.uint64), _BITS)
-        np.bitwise_or.at(held, (bags.row, _ONCE, word), 1 << bit)
-        np.bitwise_or.at(held, (bags.row, _TWICE, word), (bags.uses > 1) << bit)
+        np.bitwise_or.at(held[:, _ONCE], (bags.row, word), 1 << bit)
+        np.bitwise_or.at(held[:, _TWICE], (bags.row, word), (bags.uses > 1) << bit)
         return cls(held, features.length, features.earliness)
 
 
@@ -102,7 +101,7 @@ def advance(rules: Rules, sentences: Sentences, drafts: Drafts, i: int, action: 
 
 @lean_kernel
 def _add(sentences: Sentences, drafts: Drafts, i: int, sentence: int) -> None:
-    """`state_sentences.extend` on the compact state."""
+    """`state_features.extend` on the compact state."""
     size, chosen, held, extras = drafts
     chosen[i, size[i]] = sentence
     size[i] += 1

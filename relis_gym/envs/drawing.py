@@ -28,7 +28,8 @@ _LARGEST = np.finfo(np.float32).max  # Gymnasium's checker warns of infinite bou
 class Described(Protocol):
     """A task, and what a cross-input policy sees of it."""
 
-    task: Task
+    @property
+    def task(self) -> Task: ...
 
     def observe(self, draft: tuple[int, ...]) -> Floats:
         """A row for each sentence."""

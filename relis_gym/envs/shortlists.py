@@ -9,7 +9,8 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,20 +127,18 @@ class Shortlists(Pool):
         check_count("candidates", candidates)
         check_count("dimensions", dimensions, 0)
         check_penalty(penalty)
-        if not isinstance(word_cost, Real) or not 0 <= word_cost < math.inf:
+        if not isinstance(word_cost, int | float) or not 0 <= word_cost < math.inf:
             raise RelisError(f"word_cost must be a finite number from 0, not {word_cost!r}")
         self.corpus, self.max_sentences = _as_questions(corpus), candidates
         self._request, self._word_cost, self._penalty = Request(words=words), word_cost, penalty
         self._dimensions = dimensions
         self._shortlists: list[Shortlist] = []
-        cluster, vectors = None, np.zeros(0)
-        for question in track(self.corpus, "Shortlisting", len(self.corpus)):
-            if question.cluster is not cluster:
-                cluster = question.cluster
-                model = choose_encoder(encoder, [cluster.language])
-                vectors = embed(model, [sentence.text for sentence in cluster.sentences])
-            (query_vector,) = embed(model, [question.query])
-            self._shortlists.append(self.shortlist(question, query_vector, vectors))
+        for cluster, asked in groupby(track(self.corpus, "Shortlisting"), attrgetter("cluster")):
+            model = choose_encoder(encoder, [cluster.language])
+            vectors = embed(model, [sentence.text for sentence in cluster.sentences])
+            for question in asked:
+                (query_vector,) = embed(model, [question.query])
+                self._shortlists.append(self.shortlist(question, query_vector, vectors))
         columns = zip(*(each.tables for each in self._shortlists), strict=True)
         self.tables = Tables(*map(np.concatenate, columns))
         super().__init__(len(COLUMNS) + 3 * dimensions, features)
@@ -196,7 +195,7 @@ def _unit(vectors: Floats) -> Floats:
 def _as_questions(corpus: Questions) -> tuple[Question, ...]:
     if corpus is None or isinstance(corpus, str | os.PathLike):
         return tuple(read_questions(EXAMPLE_QUESTIONS if corpus is None else corpus))
-    questions = tuple(corpus) if isinstance(corpus, Sequence) else ()
+    questions: tuple[Any, ...] = tuple(corpus) if isinstance(corpus, Sequence) else ()
     if not questions or not all(isinstance(question, Question) for question in questions):
         raise RelisError("corpus must be a path, or a list of at least one Question")
     return questions

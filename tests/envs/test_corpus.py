@@ -39,6 +39,8 @@ def test_each_cluster_has_its_own_query_known_documents_and_budget(example, tiny
         assert [(task.rules.budget, task.reward([])) for task in tasks] == [(50, 1), (50, 2)]
     with pytest.raises(RelisError, match="neither a query"):
         gym.make(CORPUS_ID, corpus=[tiny, *corpus])
+    with pytest.raises(RelisError, match="neither a query"):
+        gym.make(CORPUS_ID, corpus=[tiny]).reset(options={"cluster": corpus[1]})
 
 
 @pytest.mark.parametrize("reward", ["default", lambda y, x: float(np.dot(y, range(len(y))))])
