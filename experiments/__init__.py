@@ -18,6 +18,7 @@ EXPERIMENTS = {
     "ratings": "judgements.ratings",
     "ordering": "judgements.ordering",
     "topics": "quality.topics",
+    "themes": "quality.themes",
     "optimality": "agents.optimality",
     "sb3-tuning": "agents.sb3_tuning",
     "agents": "agents.comparison",

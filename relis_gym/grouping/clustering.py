@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     cut: float = 0.2
     # The cut rises with the mean affinity, the neighbours' closeness, and the number of remarks.
     slopes: tuple[float, float, float] = (0.5, 0.3, 0.07)
+    least_cut: float = 0.05
     paraphrase: tuple[float, float, float] = (0.55, 0.05, 0.97)  # least, per content word, most
     # A remark's own vector needs this mean cosine with its group's, and `chance` / size more.
     least_cosine: float = 0.12
@@ -94,7 +95,7 @@ def group_remarks(
     cosines = placed @ placed.T
     mean_cosine = (cosines.sum() - cosines.trace()) / max(cosines.size - len(sample), 1)
     signs = mean_cosine, closeness - 0.5, np.log(len(sample) / 150)
-    cut = settings.cut + np.dot(settings.slopes, signs)
+    cut = max(settings.cut + np.dot(settings.slopes, signs), settings.least_cut)
     affinity = cosines - settings.opposition * _opposed(sides[sample], sides[sample])
     seeds = labels_after(average_linkage(affinity, cut), len(sample))
 

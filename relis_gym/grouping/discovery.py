@@ -1,5 +1,6 @@
 """From rows to themes: cut them into remarks, read their sides, group them, check the groups."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.clustering import SMALLEST_THEME, Settings, group_remarks
 from relis_gym.grouping.labels import members
-from relis_gym.grouping.lexicon import languages_of
+from relis_gym.grouping.lexicon import languages_of, stems_of
 from relis_gym.grouping.points import Point
 from relis_gym.grouping.ratings import ratings_of
 from relis_gym.grouping.remarks import Remarks, remarks_of, without_asides
@@ -21,12 +22,19 @@ MOST_THEMES = 100
 WITH_MODEL = Settings()
 IN_SEVERAL_LANGUAGES = Settings(words=(0, 0, 0))  # shared words would part the languages
 WITH_WORDS = Settings(
-    words=(1, 0, 1), neighbours=(5, 24), pull=2.5, cut=0.18, least_cosine=0.01, chance=0.2
+    words=(1, 0, 1),
+    neighbours=(5, 24),
+    pull=2.5,
+    cut=0.18,
+    least_cut=0.08,
+    least_cosine=0.01,
+    chance=0.2,
 )
 
 _CLEAR_STANCE = 0.35  # the mean side of a theme that has one
 _TAKES_SIDE = 0.35  # a remark
 _CONTESTED = 0.2  # of a group on each side make it two themes
+_COMMON = 0.2
 _DESCRIBED = 200  # remarks, from which a theme gets its title
 _HANDY_WORDS = (5, 14)
 
@@ -50,7 +58,10 @@ def discover(
         labels = group_remarks(texts, vectors, sides, uses, languages[0], settings)
 
     found = []
-    for side, group in (one for both in members(labels) for one in _by_side(both, sides, uses)):
+    groups = members(labels)
+    if not model.has_model:
+        groups = [named for group in groups if len(named := _named(group, texts, uses, model))]
+    for side, group in (one for both in groups for one in _by_side(both, sides, uses)):
         centre = vectors[group].mean(axis=0)
         merit = vectors[group] @ centre + 0.15 * side * sides[group] - _unwieldiness(texts, group)
         group = _without_denials(texts, group[np.argsort(-merit, kind="stable")], languages[0])
@@ -69,6 +80,16 @@ def settings_for(model: SideModel) -> Settings:
     if not model.has_model:
         return WITH_WORDS
     return WITH_MODEL if len(model.languages) == 1 else IN_SEVERAL_LANGUAGES
+
+
+def _named(group: Ints, texts: list[str], uses: Ints, model: SideModel) -> Ints:
+    """Words join remarks by chance too, so each must hold one that is common in its group."""
+    stems = [stems_of(texts[remark], model.languages) for remark in group.tolist()]
+    holders = Counter[str]()
+    for own, count in zip(stems, uses[group].tolist(), strict=True):
+        holders.update(dict.fromkeys(own, count))
+    needed = max(SMALLEST_THEME, _COMMON * uses[group].sum())
+    return group[[any(holders[stem] >= needed for stem in own) for own in stems]]
 
 
 def _by_side(group: Ints, sides: Floats, uses: Ints) -> list[tuple[int, Ints]]:

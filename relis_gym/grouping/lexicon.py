@@ -60,6 +60,10 @@ def content_words(text: str, languages: Languages) -> list[str]:
     ]
 
 
+def stems_of(text: str, languages: Languages) -> set[str]:
+    return set(stem_words(content_words(text, languages), languages[0]))
+
+
 def is_non_answer(text: str, languages: Languages) -> bool:
     """Such as "n/a", "-", "see above" or "nothing that I can think of"."""
     languages = (*languages, "en")  # "n/a" is written in every language

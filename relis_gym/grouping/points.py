@@ -8,11 +8,10 @@ from functools import cached_property
 import numpy as np
 import regex
 
-from relis_gym.grouping.lexicon import content_words, plain_words, wording
+from relis_gym.grouping.lexicon import content_words, plain_words, stems_of, wording
 from relis_gym.grouping.sides import AGAINST, FOR, SideModel
 from relis_gym.meaning.claims import is_negation
 from relis_gym.support.arrays import Floats, unit_rows
-from relis_gym.text.languages import stem_words
 from relis_gym.text.words import count_collapsed
 
 _READ = 30  # remarks, from which phrases are taken
@@ -47,8 +46,7 @@ class Point:
         return best[:1].upper() + best[1:] if best[1:2].islower() or " " in best[:2] else best
 
     def stems_of(self, text: str) -> set[str]:
-        languages = self.model.languages
-        return set(stem_words(content_words(text, languages), languages[0]))
+        return stems_of(text, self.model.languages)
 
     def _merit(self, phrase: str) -> float:
         """High for a short phrase whose words are all common in the theme."""

@@ -11,6 +11,7 @@ _MODULES = {
     "neural": ("torch", "sentence_transformers"),
     "plots": ("matplotlib",),
     "sb3": ("stable_baselines3", "sb3_contrib"),
+    "topics": ("umap",),
     "wordnet": ("rouge_metric",),
 }
 

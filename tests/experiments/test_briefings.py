@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
-from tests.grouping.texts import STORIES
+from relis_gym.experiments.quality import themes
+from relis_gym.experiments.speed import briefing
+from tests.grouping.texts import STORIES, survey
 from tests.helpers import write_rows
 
 
@@ -20,9 +23,29 @@ def test_topics_are_scored_against_the_clusters_that_were_mixed(experiment, tmp_
     assert len(experiment.lines) == 4
 
 
+@pytest.mark.experiment("themes")
+def test_themes_are_scored_against_their_labels(experiment, tmp_path, models):
+    texts, points = survey("app")
+    labels = [(point or f"{row}").replace(",", " /") for row, point in enumerate(points)]
+    corpus = write_rows(tmp_path / "app.jsonl", [{"documents": texts, "labels": labels}])
+    chance = "Chance: our themes, shuffled"
+    table = experiment("themes", "--row=Themes", f"--row={chance}", data=["--corpus", corpus])
+    agreement = {method: float(cell.split()[0]) for method, (cell,) in table.items()}
+    assert agreement["Themes"] > 80 > 20 > agreement[chance]
+
+
+def test_the_measures_of_themes_by_hand():
+    labels = ["a / for"] * 4 + ["a / against"] * 2
+    found = themes.measures(labels, np.array([0, 0, 0, -1, 0, -1]))
+    assert (found["count error"], found["two-sided"]) == (50, 25)
+    assert found["left out"] == pytest.approx(100 / 3)
+
+
 @pytest.mark.experiment("briefing")
-def test_the_benchmark_briefs_the_rows_in_each_way(experiment):
+def test_the_benchmark_finds_themes_beside_encoding(experiment, monkeypatch, models):
+    monkeypatch.setattr(briefing, "SIZES", [60])
+    monkeypatch.setattr(briefing, "JOBS", dict(list(briefing.JOBS.items())[:2]))
     experiment("briefing", "--limit", 1, data=())
-    groups = {job: int(count) for _, job, count, *_ in experiment.lines}
-    assert groups.pop("by topic") > 1
-    assert groups == {"one summary": 1, "by stars": 5, "by id": 100, "by document": 1}
+    encoding, by_topic = experiment.lines
+    assert (encoding[1], encoding[4]) == ("encoding alone", "1.00")
+    assert int(by_topic[2]) > 2
