@@ -30,7 +30,7 @@ def test_themes_are_scored_against_their_labels(experiment, tmp_path, models):
     corpus = write_rows(tmp_path / "app.jsonl", [{"documents": texts, "labels": labels}])
     chance = "Chance: our themes, shuffled"
     table = experiment("themes", "--row=Themes", f"--row={chance}", data=["--corpus", corpus])
-    agreement = {method: float(cell.split()[0]) for method, (cell,) in table.items()}
+    agreement = {method: float(cell.split()[0].lstrip("'")) for method, (cell,) in table.items()}
     assert agreement["Themes"] > 80 > 20 > agreement[chance]
 
 
