@@ -39,9 +39,7 @@ _DESCRIBED = 200  # remarks, from which a theme gets its title
 _HANDY_WORDS = (5, 14)
 
 
-def discover(
-    cluster: Cluster, rows: Ints, encoder: Any, settings: Settings | None = None
-) -> tuple[list[tuple[Point, Ints]], Ints]:
+def discover(cluster: Cluster, rows: Ints, encoder: Any) -> tuple[list[tuple[Point, Ints]], Ints]:
     """Each theme's point and sentences, the largest first; and the rows that say nothing."""
     languages = languages_of(cluster, rows)
     remarks = remarks_of(cluster, rows, languages)
@@ -54,7 +52,7 @@ def discover(
         sides = model.sides(texts, vectors, _ratings(cluster, remarks))
         remarks, vectors, sides = without_asides(remarks, vectors, sides)
         texts, uses = remarks.texts, np.bincount(remarks.remark)
-        settings = settings or settings_for(model)
+        settings = _settings_for(model)
         labels = group_remarks(texts, vectors, sides, uses, languages[0], settings)
 
     found = []
@@ -76,7 +74,7 @@ def discover(
     return [(point, sentences) for _, point, sentences in found[:MOST_THEMES]], silent
 
 
-def settings_for(model: SideModel) -> Settings:
+def _settings_for(model: SideModel) -> Settings:
     if not model.has_model:
         return WITH_WORDS
     return WITH_MODEL if len(model.languages) == 1 else IN_SEVERAL_LANGUAGES
