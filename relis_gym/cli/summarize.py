@@ -14,6 +14,7 @@ from relis_gym.cli.arguments import (
 )
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import matching
+from relis_gym.grouping.counting import size_of
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.grouping.parts import Part
 from relis_gym.output.sharing import Sharing
@@ -76,6 +77,8 @@ def run(arguments: Namespace) -> None:
         chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))
         result = summarize(chosen.cluster, **options)
         _warn_if_starved(result)
+        if silent := result.non_answers:
+            say(f"no answer in {size_of(result.cluster, np.array(silent))}")
         if notice := omitted_topics(result.cluster, result.indices):
             say(f"{notice}; --by topic summarises each")
     else:

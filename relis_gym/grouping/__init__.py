@@ -1,4 +1,6 @@
-"""Which documents belong together, and which say the same.
+"""Which documents belong together, and how many make each point.
 
-A plain summary uses this package too, so it needs NumPy alone and compiles nothing.
+Prose falls into topics (topics, stories, titles). Many short rows fall into themes (themes, and
+behind it discovery, remarks, sides, clustering, points). A plain summary of prose uses this package
+too, so what themes need is imported only where there are some.
 """

@@ -36,9 +36,9 @@ class Settings(NamedTuple):
     opposition: float = 1.0  # the penalty for two sure, opposite sides
     aversion: float = 0.3  # and the same in the choice of neighbours
     cut: float = 0.2
+    least_cut: float = -1.0
     # The cut rises with the mean affinity, the neighbours' closeness, and the number of remarks.
     slopes: tuple[float, float, float] = (0.5, 0.3, 0.07)
-    least_cut: float = 0.05
     paraphrase: tuple[float, float, float] = (0.55, 0.05, 0.97)  # least, per content word, most
     # A remark's own vector needs this mean cosine with its group's, and `chance` / size more.
     least_cosine: float = 0.12

@@ -1,6 +1,7 @@
 """From rows to themes: cut them into remarks, read their sides, group them, check the groups."""
 
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from relis_gym.grouping.lexicon import languages_of, stems_of
 from relis_gym.grouping.points import Point
 from relis_gym.grouping.ratings import ratings_of
 from relis_gym.grouping.remarks import Remarks, remarks_of, without_asides
-from relis_gym.grouping.sides import AGAINST, FOR, SideModel
+from relis_gym.grouping.sides import STANCES, SideModel
 from relis_gym.meaning.claims import Relation, claim_of, compare
 from relis_gym.meaning.encoders import choose_encoder
 from relis_gym.support.arrays import Floats, Ints, one_thread
@@ -34,7 +35,8 @@ WITH_WORDS = Settings(
 _CLEAR_STANCE = 0.35  # the mean side of a theme that has one
 _TAKES_SIDE = 0.35  # a remark
 _CONTESTED = 0.2  # of a group on each side make it two themes
-_COMMON = 0.2
+_COMMON = 0.2  # of a group hold a word that names it
+_FIRMNESS = 0.15  # what a sure side adds to a quotation's cosine with its theme
 _DESCRIBED = 200  # remarks, from which a theme gets its title
 _HANDY_WORDS = (5, 14)
 
@@ -55,21 +57,21 @@ def discover(cluster: Cluster, rows: Ints, encoder: Any) -> tuple[list[tuple[Poi
         settings = _settings_for(model)
         labels = group_remarks(texts, vectors, sides, uses, languages[0], settings)
 
-    found = []
     groups = members(labels)
     if not model.has_model:
         groups = [named for group in groups if len(named := _named(group, texts, uses, model))]
-    for side, group in (one for both in groups for one in _by_side(both, sides, uses)):
+
+    found = []
+    for side, group in chain.from_iterable(_by_side(both, sides, uses) for both in groups):
         centre = vectors[group].mean(axis=0)
-        merit = vectors[group] @ centre + 0.15 * side * sides[group] - _unwieldiness(texts, group)
-        group = _without_denials(texts, group[np.argsort(-merit, kind="stable")], languages[0])
-        sentences = _sentences(cluster, remarks, group)
+        merit = vectors[group] @ centre + _FIRMNESS * side * sides[group]
+        ranked = group[np.argsort(_unwieldiness(texts, group) - merit, kind="stable")]
+        agreeing = _without_denials(texts, ranked, languages[0])
+        sentences = _sentences(cluster, remarks, agreeing)
         size = len(np.unique(cluster.document_of[sentences]))
         if size >= SMALLEST_THEME:
-            described = [texts[remark] for remark in group[:: len(group) // _DESCRIBED + 1]]
-            stance = {1: FOR, -1: AGAINST, 0: None}[side]
-            point = Point(stance, described, centre, model)
-            found.append((size, point, sentences))
+            described = [texts[remark] for remark in agreeing[:: len(agreeing) // _DESCRIBED + 1]]
+            found.append((size, Point(STANCES[side], described, centre, model), sentences))
     found.sort(key=lambda theme: -theme[0])
     return [(point, sentences) for _, point, sentences in found[:MOST_THEMES]], silent
 

@@ -18,7 +18,7 @@ Languages = tuple[str, ...]  # the cluster's own first
 
 _DETECTED = 300  # rows
 _FOREIGN_SHARE = 0.04
-_NEGATED = 4  # words after a negation
+_NEGATED = 5  # words after a negation
 _SCARCELY = frozenset({"barely", "hardly", "rarely", "seldom"})
 _MODALS = frozenset({"can", "can't", "cannot", "could", "couldn't", "never"})
 

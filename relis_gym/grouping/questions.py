@@ -4,7 +4,7 @@ import numpy as np
 
 from relis_gym.grouping.lexicon import Languages, content_words, listed, plain_words, wording
 from relis_gym.grouping.points import Point
-from relis_gym.grouping.sides import AGAINST, FOR
+from relis_gym.grouping.sides import AGAINST, FOR, STANCES
 from relis_gym.meaning.claims import is_negation
 from relis_gym.support.arrays import Floats, unit_rows
 from relis_gym.text.languages import detect_language
@@ -48,7 +48,7 @@ def _stance_asked(words: list[str], languages: Languages) -> str | None:
 
 def _stance_of(subject: str, languages: Languages) -> str | None:
     """Of a subject such as "late delivery"."""
-    return {1: FOR, -1: AGAINST}.get(np.sign(sum(wording(subject, languages))))
+    return STANCES[np.sign(sum(wording(subject, languages)))]
 
 
 def _closeness(points: tuple[Point, ...], subject: str) -> Floats:

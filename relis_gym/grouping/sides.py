@@ -17,6 +17,7 @@ from relis_gym.meaning.word_encoder import WordEncoder
 from relis_gym.support.arrays import Floats, unit_rows
 
 FOR, AGAINST = "for", "against"
+STANCES = {1: FOR, -1: AGAINST, 0: None}  # by the sign of a side
 
 _RIDGE = 2.0
 _SHARPNESS = 5.0  # from scores to logits

@@ -23,11 +23,9 @@ from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summarize import as_cluster, summarize
 from relis_gym.summarizing.summary import NOTHING_NEW, Summary
-from relis_gym.summarizing.themed import answering_themes
+from relis_gym.summarizing.themed import SAY_NOTHING, answering_themes
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
-
-SAY_NOTHING = 'These say nothing, as "n/a" or "no comment" does.'
 
 
 def brief(
@@ -75,27 +73,35 @@ def _groups(
     answering = answering_themes(chosen.cluster) if by == "topic" else None
     for division in divide(chosen.cluster, by):
         part = Part.of(chosen.cluster, division.documents).within(chosen)
-        theme, own = division.theme, _request_for(part, request)
-        is_themed = find_themes(part.cluster).themed.all()
-        summary, why_empty, answered = None, None, None
-        if division.kind == "non-answers" and not own.keep:
-            why_empty, answered = SAY_NOTHING, False if cluster.query else None
-        elif answering is not None and is_themed and theme not in answering and not own.keep:
-            answered = False
-        else:
-            asked = part.cluster
-            if answering is not None and theme in answering:  # the whole theme is the answer
-                asked, own, answered = asked.asked(known=asked.known), own.but(query=None), True
-            if theme and own.readable and not asked.query:
-                own = _keeping_to(theme, asked, own)
-            summary, why_empty = _summarize_part(division, asked, own, options)
+        own = _request_for(part, request)
+        summary, why_empty, answered = _outcome(division, part.cluster, own, options, answering)
         # What is said of one product is no support for what is said of another.
         searched = chosen if by in ("topic", "document") else part
         size = size_of(chosen.cluster, division.documents)
-        group = Group.made(
-            division.title, size, why_empty, summary, cluster, part, searched, division.kind, theme
-        )
+        title, _, kind, theme = division
+        group = Group.made(title, size, why_empty, summary, cluster, part, searched, kind, theme)
         yield group if answered is None else replace(group, answered=answered)
+
+
+def _outcome(
+    division: Division,
+    cluster: Cluster,
+    request: Request,
+    options: dict[str, Any],
+    answering: list[Theme] | None,
+) -> tuple[Summary | None, str | None, bool | None]:
+    """A group's summary or why it has none, and whether it answers, if that is decided here."""
+    theme, answered = division.theme, None
+    if division.kind == "non-answers" and not request.keep:
+        return None, SAY_NOTHING, False if cluster.query else None
+    if answering is not None and find_themes(cluster).themed.all():
+        answered = theme in answering  # as a whole, so any typical sentence stands for it
+        if not (answered or request.keep):
+            return None, None, False
+        cluster, request = cluster.asked(known=cluster.known), request.but(query=None)
+    if theme and request.readable and not cluster.query:
+        request = _keeping_to(theme, cluster, request)
+    return *_summarize_part(division, cluster, request, options), answered
 
 
 def _request_for(part: Part, request: Request) -> Request:
@@ -106,10 +112,11 @@ def _keeping_to(theme: Theme, rows: Cluster, request: Request) -> Request:
     """Drop what a theme's rows say of other things, unless nothing would be left."""
     themes = {own.number: own.sentences for own in find_themes(rows).themes}
     sentences = themes.pop(theme.number)
-    sentences = sentences[~np.isin(sentences, list(request.drop))]
+    first_copy = rows.first_copy  # to drop a sentence is to drop its copies
+    sentences = sentences[~np.isin(first_copy[sentences], first_copy[list(request.drop)])]
     shared = np.isin(sentences, np.concatenate([sentences[:0], *themes.values()]))
     offered = sentences[:1] if shared.all() else sentences[~shared]
-    drop = np.setdiff1d(np.arange(len(rows.sentences)), [*offered, *request.keep])
+    drop = np.flatnonzero(~np.isin(first_copy, first_copy[[*offered, *request.keep]]))
     narrowed = request.but(drop=drop.tolist())
     return request if _why_empty(rows, narrowed) else narrowed
 

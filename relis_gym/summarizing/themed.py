@@ -16,6 +16,8 @@ from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Bools
 from relis_gym.task import Task
 
+SAY_NOTHING = 'These say nothing, as "n/a" or "no comment" does.'
+
 _QUOTED_SHARE = 0.6  # of the budget, at most, when other text needs room too
 _TRIED = 12  # sentences of a theme, for one that fits
 
@@ -26,6 +28,8 @@ def themed_summary(task: Task, solve: Callable[[Task], Summary]) -> Summary:
     found = find_themes(cluster)
     if not found.themed.any() and not len(found.non_answers):
         return solve(task)
+    if len(found.non_answers) == len(cluster.documents) and not task.request.keep:
+        return Summary((), task, answered=False if cluster.query else None, why_empty=SAY_NOTHING)
     if cluster.query:
         answering = answering_themes(cluster)
         return solve(task) if answering is None else _answer(task, answering)
@@ -81,11 +85,11 @@ def _quotations(task: Task, themes: Sequence[Theme], room: float) -> list[int]:
         if standing := [sentence for sentence in taken if sentence in theme.sentences]:
             quotes += standing[:1]
             continue
-        left = (min(room, rules.budget) if taken else rules.budget) - rules.cost[taken].sum()
-        left = rules.budget if room == np.inf else left
         usable = theme.sentences[~is_dropped[theme.sentences]]
-        usable = usable[: _TRIED if quotes else None]
-        usable = usable[rules.cost[usable] <= left][:_TRIED]
+        if quotes:  # no later theme is worth an untypical sentence
+            usable = usable[:_TRIED]
+        left = room - rules.cost[taken].sum() if taken else rules.budget
+        usable = usable[rules.cost[usable] <= min(left, rules.budget)][:_TRIED]
         usable = usable[~rules.clash_table(usable, np.array(taken, int)).any(axis=1)]
         quotes += usable[:1].tolist()
         taken += usable[:1].tolist()

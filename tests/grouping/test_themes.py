@@ -138,6 +138,18 @@ def test_non_answers_are_counted_apart_and_never_quoted():
     assert all(sentence.document >= 40 for sentence in summarize(cluster).sentences)
 
 
+def test_rows_that_are_copied_are_quoted_once_and_all_counted():
+    groups = brief(rows([*SMOKE, *PRAISE[:4]] * 3 + ["n/a"]), drop=[0])
+    assert [(len(g.documents), len(g.sentences)) for g in groups if g.stance == "against"] == [
+        (24, 1)
+    ]
+
+
+def test_a_group_of_non_answers_quotes_none():
+    _, silent = brief(rows([*SMOKE, *["No comment"] * 4], team="aaaaaaaabbbb"), by="team")
+    assert (silent.text, silent.non_answers) == ("", (8, 9, 10, 11))
+
+
 def test_unrelated_rows_have_no_theme():
     asides = [
         text
