@@ -16,7 +16,7 @@ from relis_gym.mdp.rules import Rules
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.posterior import Posterior
-from relis_gym.reward_models.preferences.saved import Preferences, starting_point
+from relis_gym.reward_models.preferences.saved import Preferences, starting_point, tuned
 from relis_gym.reward_models.preferences.written import WrittenAnswer, holds_for, placed
 from relis_gym.summarizing.summarize import summarize_task
 from relis_gym.summarizing.summary import Summary
@@ -158,7 +158,7 @@ class Tuner:
 
     def summary(self) -> Summary:
         if self._summary is None:
-            task = replace(self.task, reward=self._posterior.reward())
+            task = replace(self.task, reward=tuned(self._posterior, self.task.cluster))
             self._summary = summarize_task(task, make_agent("td", seed=self._seed))
         return self._summary
 

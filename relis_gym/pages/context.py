@@ -5,8 +5,9 @@ import os
 import shlex
 from typing import Any
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.columns import column_names
+from relis_gym.grouping.columns import by_column, column_names
 from relis_gym.grouping.counting import is_table
 from relis_gym.pages.actions import MORE_ROUNDS, tab_state
 from relis_gym.pages.comparison import comparison_context, decisive
@@ -16,6 +17,8 @@ from relis_gym.pages.news import present_files, sources_among
 from relis_gym.pages.rendering import result_context, sources_context
 from relis_gym.pages.workspace import Workspace
 from relis_gym.support.errors import RelisError
+
+_ROWS_AT_FIRST = 30  # of a theme; the page fetches the others when its bar is opened
 
 
 def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
@@ -32,7 +35,7 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
         "files": files,
         "read": sources_among(choices.read, cluster),
         "news": [source for source in files if source not in seen],
-        "groupings": ["topic", "document", *column_names(cluster)],
+        "groupings": dict.fromkeys(["topic", "document", *_useful_columns(cluster), choices.by]),
         "saved": workspace.save and ("answer" if workspace.answers_only else "change"),
         "warnings": [folder.problem] if folder.problem else [],
     }
@@ -60,6 +63,7 @@ def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str
             "warnings": context["warnings"] + workspace.warnings(),
             "shown": shown.add(result, folder.sharing),
             "downloads": DOWNLOADS,
+            "rows_at_first": _ROWS_AT_FIRST,
             "copied": json.dumps(as_copied(result)),
         }
     )
@@ -72,6 +76,14 @@ def _views(cluster: Cluster, present: str) -> dict[str, str]:
     return views | {"compare": "Compare"}
 
 
+@once_per_cluster
+def _useful_columns(cluster: Cluster) -> list[str]:
+    """Not one such as an id, which would make a group of every row."""
+    values = {name: by_column(cluster, name)[1] for name in column_names(cluster)}
+    return [name for name, own in values.items() if len(own) < len(cluster.documents)]
+
+
+@once_per_cluster
 def _has_people(cluster: Cluster) -> bool:
     documents = [document for document in cluster.documents if document.row is None]
     return any(d.author or any(passage.speaker for passage in d.passages) for d in documents)

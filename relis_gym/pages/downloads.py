@@ -5,9 +5,10 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from relis_gym.output.csv import as_csv
 from relis_gym.output.markdown import as_markdown
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import Result, parts_of
+from relis_gym.output.wording import Result, heading, parts_of
 from relis_gym.pages.rendering import InWords, key
 from relis_gym.pages.report import render_report
 from relis_gym.summarizing.group import Group
@@ -24,6 +25,7 @@ class Download(NamedTuple):
 DOWNLOADS = {
     "html": Download("Web page with sources", "text/html", render_report),
     "md": Download("Markdown", "text/markdown", as_markdown),
+    "csv": Download("Spreadsheet (CSV)", "text/csv", as_csv),
 }
 
 
@@ -31,7 +33,7 @@ def as_copied(result: Result) -> str:
     """The sentences alone, with any label or note that they would mislead without."""
     passages = []
     for part in parts_of(result):
-        title = f"{part.title} ({part.size})" if isinstance(part, Group) else None
+        title = heading(part) if isinstance(part, Group) else None
         quotes = (f"[{s.scope}] {s.text}" if s.scope else s.text for s in part.sentences)
         passages.append("\n".join(filter(None, [title, part.note, " ".join(quotes)])))
     return "\n\n".join(passages)

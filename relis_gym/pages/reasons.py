@@ -38,8 +38,10 @@ def _roles(summary: Summary) -> Iterator[str | None]:
     rules, cluster = summary.task.rules, summary.cluster
     needed = {at for index in summary.indices for at in range(index - rules.needs[index], index)}
     for index in summary.indices:
-        if index in rules.kept:
+        if index in summary.task.request.keep:
             yield "Kept by choice"
+        elif theme := next((t for t in summary.themes if index in t.sentences), None):
+            yield f"Typical of the theme “{theme.title}”"
         elif index in needed:
             yield "The next sentence refers to it"
         elif cluster.query:

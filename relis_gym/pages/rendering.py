@@ -14,6 +14,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_table
 from relis_gym.output import wording
 from relis_gym.output.sharing import Sharing
+from relis_gym.pages.chart import chart_of, columns_of
 from relis_gym.pages.sources import neighbours, shown_documents
 from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import RIGHT_TO_LEFT_RUN, direction, displayable
@@ -59,10 +60,15 @@ def label(text: str) -> Markup:
 
 def supporters(sentence: ScoredSentence) -> list[int]:
     """The first few other sentences that say much the same."""
-    others = [
-        index for index in getattr(sentence, "supporters", None) or () if index != sentence.index
-    ]
+    others = [index for index in sentence.supporters or () if index != sentence.index]
     return others[:_SUPPORTERS_SHOWN]
+
+
+def lead_of(summary: Summary) -> int | None:
+    """The sentence that answers, if the question is one for a sentence to answer."""
+    verdict = summary.task.reward.verdict if summary.answered else None
+    answers = verdict.answers if verdict and not summary.themes else ()
+    return next((index for index in answers if index in summary.indices), None)
 
 
 def _clean(value: Any) -> Any:
@@ -80,7 +86,13 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(
     key=key, counted=counted, sentence=sentence, direction=direction, label=label
 )
-_TEMPLATES.globals.update(wording=wording, neighbours=neighbours, supporters=supporters)
+_TEMPLATES.globals.update(
+    wording=wording,
+    columns_of=columns_of,
+    lead_of=lead_of,
+    neighbours=neighbours,
+    supporters=supporters,
+)
 
 
 def render(template: str, **context: Any) -> str:
@@ -112,5 +124,6 @@ def result_context(
     return sources_context(parts[0].cluster, sharing, [*shown, *others]) | {
         "summary": result if isinstance(result, Summary) else None,
         "briefing": None if isinstance(result, Summary) else result,
+        "chart": chart_of(result),
         "words": sum(part.words for part in parts),
     }

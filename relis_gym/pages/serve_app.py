@@ -15,7 +15,7 @@ from relis_gym.pages.actions import ACTIONS, act, tab_changes
 from relis_gym.pages.context import controls_context, page_context
 from relis_gym.pages.downloads import DOWNLOADS, Shown
 from relis_gym.pages.folder import Folder
-from relis_gym.pages.rendering import render, sentence
+from relis_gym.pages.rendering import render, result_context, sentence
 from relis_gym.pages.server import local_app
 from relis_gym.pages.work import Stopped, Work
 from relis_gym.pages.workspace import Workspace
@@ -60,6 +60,7 @@ def create_app(workspace: Workspace, folder: Folder) -> Flask:
     routes.get(f"/<any(summary,briefing,minutes):view>.<any({','.join(DOWNLOADS)}):suffix>")(
         page.download
     )
+    routes.get("/rows/<any(summary,briefing):view>/<int:number>")(page.rows)
     routes.get("/answers.json")(page.answers)
     app.register_blueprint(routes)
     return app
@@ -120,10 +121,17 @@ class _Page:
 
     def download(self, view: str, suffix: str) -> Response:
         result, sharing = self._as_shown(view)
-        text = DOWNLOADS[suffix].write(result, sharing=sharing).rstrip() + "\n"
+        text = DOWNLOADS[suffix].write(result, sharing=sharing)
         return _attachment(
             f"{view}.{suffix}", text.encode(errors="replace"), DOWNLOADS[suffix].media_type
         )
+
+    def rows(self, view: str, number: int) -> str:
+        context = result_context(*self._as_shown(view))
+        bars = context["chart"].bars + context["chart"].rest if context["chart"] else []
+        if number >= len(bars):
+            abort(404)
+        return render("rows.html", bar=bars[number], number=number, root=g.root, **context)
 
     def answers(self) -> Response:
         return _attachment("answers.json", self._workspace.preferences().to_bytes(), "text/json")

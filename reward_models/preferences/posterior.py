@@ -1,4 +1,9 @@
-"""A belief about one reader's coverage table, revised after each answer."""
+"""A belief about one reader's coverage table, revised after each answer.
+
+A gain whose gram is wanted with chance p has the prior variance p^0.7 (1 − p), tripled for a
+bigram. Each answer makes a rank-one probit update, which allows for one slip in twenty. The mean,
+projected back onto a coverage table, is a reward for every agent.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -68,6 +73,10 @@ class Posterior:
         self._noise = NOISE * word
         for answer in answers:
             self.learn(answer)
+
+    @property
+    def has_learnt(self) -> bool:
+        return bool(len(self._factors))
 
     def reward(self) -> Coverage:
         return self.prior.with_gains(self.mean)

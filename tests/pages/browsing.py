@@ -1,5 +1,8 @@
 import re
 
+from tests.helpers import FLOOD
+
+REVIEWS = FLOOD.with_name("fictional-reviews.csv")
 ROOT = "/a-secret/"
 MARKUP = "The flood wall said <img src=x onerror=alert(1)> and <b>{{ 7 * 7 }}</b> today."
 

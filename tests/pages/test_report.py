@@ -4,7 +4,8 @@ import pytest
 from relis_gym import Cluster, summarize
 from relis_gym.pages.reasons import reasons
 from relis_gym.pages.report import render_report
-from tests.pages.browsing import check_sources, sentences
+from tests.helpers import FLOOD
+from tests.pages.browsing import REVIEWS, check_access, check_sources, sentences, write
 
 
 @pytest.fixture
@@ -28,26 +29,41 @@ def test_a_summary_to_forward(report, page, documents, tmp_path):
     items = page.locator(".sentences > li")
     check_sources(page, items.last)
     for item in items.all():
-        assert item.locator(".concept").first.inner_text() in item.locator("p").inner_text()
+        assert item.locator(".concept").first.inner_text() in item.locator(".quote").inner_text()
     page.locator(".sentences").select_text()
     assert page.evaluate("String(getSelection())").split() == " ".join(sentences(page, "")).split()
 
     printed = pypdfium2.PdfDocument(page.pdf(landscape=True))
     text = "".join(sheet.get_textpage().get_text_range() for sheet in printed)
-    paragraphs = page.locator(".sentences p, .document p").all_inner_texts()
+    paragraphs = page.locator(".sentences p, .document p:visible").all_inner_texts()
     assert len(printed) > 1
     assert all(paragraph.split()[-1] in text for paragraph in paragraphs)
 
 
-def test_a_briefing_has_titles_sizes_and_counts(report, page, tmp_path):
-    rows = [f"1,The kettle lid leaks hot water {when}." for when in ("daily", "often", "now")]
-    rows += ["5,The kettle boils a whole litre very quickly.", "5,Its cable is long and sturdy."]
-    (tmp_path / "reviews.csv").write_text("\n".join(["stars,review", *rows]))
-    report(tmp_path / "reviews.csv", "--by", "stars")
-    leaks = page.locator(".group", has_text="leaks")
-    assert page.locator(".group").count() == 2
-    assert "3 of 5 rows" in leaks.locator("header").inner_text()
-    leaks.get_by_text("3 of 3 rows make this point").first.click()
+def test_support_leads_to_the_supporting_text(report, page, tmp_path):
+    vote = "The council approved the new harbour bridge"
+    folder = write(tmp_path / "news", a_txt=f"{vote} on Monday.", b_txt=f"{vote} after a debate.")
+    report(folder, "--words", 10)
+    support = page.locator(".support").first
+    support.locator("summary").click()
+    support.get_by_role("link").first.click()
+    assert page.locator("mark:target").inner_text() == support.locator("li div").first.inner_text()
+    assert page.locator("mark:target").is_visible()
+    check_access(page)
+
+
+def test_reasons_are_given_for_a_query_on_rows_and_for_what_is_new(report, page):
+    for arguments, notices in (
+        ((REVIEWS, "--query", "the zip"), 0),
+        ((FLOOD, "--known", FLOOD / "fictional-1-flood.txt"), 1),
+    ):
+        report(*arguments)
+        reasons = page.locator("#best .reason").all_inner_texts()
+        assert len(reasons) == len(sentences(page)) > 0
+        assert all(
+            reason.startswith(("Chosen for", "Typical of", "The next")) for reason in reasons
+        )
+        assert page.get_by_text("known already from fictional-1-flood.txt").count() == notices
 
 
 def test_hebrew_runs_right_to_left_after_a_latin_word(page):

@@ -43,6 +43,15 @@ addEventListener("keydown", ({ key, target }) => {
 
 addEventListener("focusin", ({ target }) => closeMenus(target));
 
+// A bar holds its first rows, and fetches them all when it is opened.
+addEventListener("toggle", async ({ target }) => {
+  const link = target.matches(".theme[open]") && one(".all-rows", target);
+  const response = link && (await fetch(link.href).catch(() => null));
+  if (!response?.ok) return;
+  const whole = new DOMParser().parseFromString(await response.text(), "text/html");
+  link.closest(".rows").replaceChildren(one("table", whole));
+}, true);
+
 async function copy(button) {
   try {
     await navigator.clipboard.writeText(JSON.parse(button.dataset.text));
