@@ -39,7 +39,7 @@ def tab_changes(form: Form) -> Changes:
     if "query" in changes:
         changes["query"] = " ".join(form["query"].split()) or None
     if "words" in changes:
-        changes["words"] = form.get("words", form["words"], type=int)
+        changes["words"] = form.get("words", type=int) or form["words"]
     return changes
 
 
@@ -57,7 +57,9 @@ def _ask(workspace: Workspace, choices: Choices, form: Form) -> Changes:
 def _mark_read(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     """Identical files are ticked together. One that is away stays marked until it is back."""
     ticked, before = set(form.getlist("file")), set(form.getlist("was"))
-    files = {key(source): file for source, file in present_files(workspace.cluster).items()}
+    # A tick is for the words that its tab had, and not for any that have been written since.
+    listed = present_files(workspace.cluster).items()
+    files = {key(f"{source}{file.words}"): file for source, file in listed}
     changed = {name: file for name, file in files.items() if (name in ticked) != (name in before)}
     digests, names = digests_of(changed.values()), {file.name for file in changed.values()}
     present = digests_of(files.values())

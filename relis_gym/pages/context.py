@@ -16,7 +16,6 @@ from relis_gym.pages.folder import Folder
 from relis_gym.pages.news import present_files, sources_among
 from relis_gym.pages.rendering import result_context, sources_context
 from relis_gym.pages.workspace import Workspace
-from relis_gym.support.errors import RelisError
 
 _ROWS_AT_FIRST = 30  # of a theme; the page fetches the others when its bar is opened
 
@@ -43,10 +42,7 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
 
 def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str, Any]:
     context, choices = controls_context(workspace, folder), workspace.choices
-    try:
-        result = workspace.result(choices)
-    except RelisError as error:
-        return context | {"state": "problem", "problem": str(error)}
+    result = workspace.result(choices)
     if result is None:
         return context | {"state": "all read"}
     compared = []

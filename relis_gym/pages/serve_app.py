@@ -22,6 +22,7 @@ from relis_gym.pages.workspace import Workspace
 from relis_gym.support.errors import RelisError
 
 _PATIENCE = 2  # seconds for which a tab may stay blank, before it is shown the progress instead
+_RESULTS = "<any(summary,briefing,minutes):view>"
 _PRIVATE = (
     "Its address ends in a secret, which is missing here or out of date. "
     "Open the whole address that the terminal shows."
@@ -57,10 +58,8 @@ def create_app(workspace: Workspace, folder: Folder) -> Flask:
     routes.get("/progress")(page.progress)
     routes.post("/stop")(page.stop)
     routes.get("/changed")(page.changed)
-    routes.get(f"/<any(summary,briefing,minutes):view>.<any({','.join(DOWNLOADS)}):suffix>")(
-        page.download
-    )
-    routes.get("/rows/<any(summary,briefing):view>/<int:number>")(page.rows)
+    routes.get(f"/{_RESULTS}.<any({','.join(DOWNLOADS)}):suffix>")(page.download)
+    routes.get(f"/rows/{_RESULTS}/<int:number>")(page.rows)
     routes.get("/answers.json")(page.answers)
     app.register_blueprint(routes)
     return app
@@ -80,9 +79,9 @@ class _Page:
                 try:
                     self._take_in_files()
                     context.update(page_context(workspace, folder, self._shown))
-                except Stopped:
-                    stopped = {"state": "problem", "problem": "you stopped this"}
-                    context.update(controls_context(workspace, folder) | stopped)
+                except (RelisError, Stopped) as error:
+                    problem = {"state": "problem", "problem": str(error)}
+                    context.update(controls_context(workspace, folder) | problem)
 
         worker = Thread(target=prepare, daemon=True)
         worker.start()
@@ -101,11 +100,9 @@ class _Page:
             try:
                 self._take_in_files()
                 act(action, self._workspace, request.args, request.form)
-            except (RelisError, OSError) as error:
+            except (RelisError, OSError, Stopped) as error:
                 outcome = "That was not recorded" if action == "answer" else "Nothing was changed"
                 self._notice = f"{outcome}. {sentence(str(error))}"
-            except Stopped:
-                self._notice = "Stopped. Nothing was changed."
         return redirect(g.root, 303)
 
     def progress(self) -> ResponseReturnValue:
@@ -121,10 +118,9 @@ class _Page:
 
     def download(self, view: str, suffix: str) -> Response:
         result, sharing = self._as_shown(view)
-        text = DOWNLOADS[suffix].write(result, sharing=sharing)
-        return _attachment(
-            f"{view}.{suffix}", text.encode(errors="replace"), DOWNLOADS[suffix].media_type
-        )
+        _, media_type, write = DOWNLOADS[suffix]
+        data = write(result, sharing=sharing).encode(errors="replace")
+        return _attachment(f"{view}.{suffix}", data, media_type)
 
     def rows(self, view: str, number: int) -> str:
         context = result_context(*self._as_shown(view))
@@ -134,7 +130,8 @@ class _Page:
         return render("rows.html", bar=bars[number], number=number, root=g.root, **context)
 
     def answers(self) -> Response:
-        return _attachment("answers.json", self._workspace.preferences().to_bytes(), "text/json")
+        data = self._workspace.preferences().to_bytes()
+        return _attachment("answers.json", data, "application/json")
 
     def _as_shown(self, view: str) -> tuple[Result, Sharing]:
         """The result that the asking tab shows. After a restart it is worked out again."""

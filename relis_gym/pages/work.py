@@ -23,7 +23,7 @@ class Work:
         def watch(progress: Progress | None) -> None:
             self.progress = progress
             if progress and self._stops != stops_before:
-                raise Stopped
+                raise Stopped("you stopped it")
 
         with self._lock, watching(watch):
             try:

@@ -13,7 +13,7 @@ from relis_gym.data.request import Request
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.output.wording import Result
 from relis_gym.pages.news import Unread, present_files, unread_part
-from relis_gym.pages.workspace_file import Choices, WorkspaceFile
+from relis_gym.pages.workspace_file import ROUNDS, Choices, WorkspaceFile
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.preferences.files import is_any_here
 from relis_gym.reward_models.preferences.saved import Preferences, starting_point
@@ -71,8 +71,8 @@ class Workspace:
         if save is not None and not answers_only and Path(save).exists():
             self._resume(save, asked=None if reward == "default" else start)
         self.stored.start.reward()  # one that cannot be had is refused now
-        given = {"words": request.words or self.choices.words}
-        choices = replace(self.choices, **given, query=request.query or self.choices.query)
+        words, query = request.words or self.choices.words, request.query or self.choices.query
+        choices = replace(self.choices, words=words, query=query)
         self.stored = replace(self.stored, choices=choices)
 
     @property
@@ -82,7 +82,10 @@ class Workspace:
     def take_in(self, cluster: Cluster) -> None:
         """The files as they are now. What was chosen carries over, as it does at a restart."""
         if cluster is not self.cluster:
-            self.cluster, self.stored, self._memos = cluster, self.stored.migrated(cluster), {}
+            # The readers are the same, so other words mean an edit, whatever the bytes say.
+            files = tuple(file._replace(bytes=None) for file in self.stored.files)
+            self.stored = replace(self.stored, files=files).migrated(cluster)
+            self.cluster, self._memos = cluster, {}
 
     def change(self, **changes: Any) -> None:
         """Refuse a change that would spoil the result on show, and say why."""
@@ -92,9 +95,9 @@ class Workspace:
         except RelisError:
             if after.view == before.view and self._works(before):
                 raise
-        questions = dict.fromkeys(filter(None, (after.query, before.query, *after.questions)))
         if after.query != before.query:
-            after = replace(after, questions=tuple(questions)[:_QUESTIONS_KEPT])
+            questions = dict.fromkeys(filter(None, (after.query, before.query, *after.questions)))
+            after = replace(after, questions=tuple(questions)[:_QUESTIONS_KEPT], rounds=ROUNDS)
         self._store(choices=after, start=self._start(after))
 
     def remember_address(self, port: int, secret_digest: str) -> None:
@@ -118,7 +121,7 @@ class Workspace:
             return list(dict.fromkeys(self._memos["briefing"].warnings)) if result else []
         warnings = list(self._memos["tuner" if self.choices.own_answers else "summary"].warnings)
         if result.indices and (omitted := omitted_topics(result.cluster, result.indices)):
-            warnings.append(omitted)
+            warnings.append(f"{omitted}. The briefing summarises each")
         return list(dict.fromkeys(warnings))
 
     def untuned(self, choices: Choices) -> Summary:

@@ -121,8 +121,16 @@ class WorkspaceFile:
             for text in as_read_now([mark.text], {} if mark.lapsed else found)
         )
         answers = tuple(answer.read_as(found) for answer in choices.answers)
-        choices = replace(choices, marks=tuple(dict.fromkeys(marks)), answers=answers)
-        return replace(self, choices=choices, files=tuple(present_files(cluster).values()))
+        files = tuple(present_files(cluster).values())
+        by_digest = {digest: file for file in files for digest in file.digests}
+        read, seen = (
+            tuple(by_digest.get(file.bytes or file.words or "", file) for file in listed)
+            for listed in (choices.read, choices.seen)
+        )
+        choices = replace(
+            choices, marks=tuple(dict.fromkeys(marks)), answers=answers, read=read, seen=seen
+        )
+        return replace(self, choices=choices, files=files)
 
     def save(self, path: PathLike) -> None:
         record = {

@@ -159,7 +159,8 @@ def starting_point(
     reward: RewardSpec, cluster: Cluster, save: PathLike | None = None
 ) -> tuple[Start, tuple[WrittenAnswer, ...]]:
     """The reward for answers to revise, and the answers to carry on from `save` or `reward`."""
-    start, earlier = Start.of(reward), None
+    start = Start.of(reward)
+    earlier: Preferences | None = None
     if isinstance(start.given, Preferences):
         start, earlier = start.given.start, start.given
     if save is not None:

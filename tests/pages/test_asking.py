@@ -105,7 +105,10 @@ def test_long_work_shows_progress_and_can_be_stopped(site, page, slow):
         in page.request.get(page.locator(".menu a").first.evaluate("a => a.href")).text()
     )
     press(page, "Stop")
-    assert (shown(page, "#notice"), sentences(page)) == ("Stopped. Nothing was changed.", general)
+    assert (shown(page, "#notice"), sentences(page)) == (
+        "Nothing was changed. You stopped it.",
+        general,
+    )
     assert page.input_value("#query") == COST
 
 

@@ -38,7 +38,7 @@ def test_a_stored_workspace_opens_whole(example, save):
     workspace.change(view="summary")
     rewritten = json.loads(save.read_text())
     changed = {name for name in record if rewritten.get(name) != record[name]}
-    assert changed <= {"version", "view", "files", "kept", "removed"}
+    assert changed <= {"version", "view", "files", "read", "kept", "removed"}
     assert [mark["text"] for mark in rewritten["marks"]] == record["kept"] + record["removed"]
     workspace.change(query="the shelter")
     assert (len(workspace.choices.own_marks), len(workspace.choices.own_answers)) == (2, 2)
