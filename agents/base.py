@@ -186,12 +186,11 @@ class Agent(ABC):
         with POLICY.reading(path):
             if header["agent"] != cls.name:
                 raise RelisError(f"{path} holds a {header['agent']} agent, not {cls.name}")
+            if header["version"] < 3:
+                header = upgraded(header, arrays)
             agent = cls(**header["settings"])
             agent.policy = dict(arrays)
             agent.learning_curve = agent.policy.pop("learning_curve")
-            if header["version"] < 3:
-                best_return = float(agent.learning_curve.max(initial=-np.inf))
-                header = upgraded(header, best_return, has_policy=bool(agent.policy))
             checked_indices(header["best_episode"] or (), 2**31, "the policy's best episode")
             vars(agent).update({name: header[name] for name in _SAVED})
             if header["record"]:

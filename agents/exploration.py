@@ -4,12 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import bind_reward
+from relis_gym.reward_models import make_reward
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Floats
 from relis_gym.support.jit import lean_kernel
 from relis_gym.task import Task
 
 _NEGLIGIBLE = -8.0  # log of the relative chance below which an action is not worth an exp()
+_NEWS_MODEL = "concepts-v2"  # by its fixed name, so that a seed keeps its result
 PROBES = 64  # random summaries, which show the size of a reward
 
 
@@ -52,6 +56,16 @@ def standardiser(task: Task, probes: int, rng: np.random.Generator) -> Callable[
     utilities = task.reward.utilities(random_summaries(task.rules, probes, rng))
     mean, spread = utilities.mean(), utility_scale(utilities)
     return lambda utility: float((utility - mean) / spread)
+
+
+def starting_table(task: Task) -> Coverage:
+    """A first guess at a reward: its own guide, or else what the news model would pay."""
+    if task.reward.coverage:
+        return task.reward.coverage
+    cluster = task.cluster
+    bound = bind_reward(make_reward(_NEWS_MODEL), cluster, task.request.words_for(cluster))
+    assert bound.coverage
+    return bound.coverage
 
 
 def options_within(task: Task, draft: list[int], evaluations: int) -> int:

@@ -1,12 +1,15 @@
 """Search that learns nothing: the controls that show what a learner gains by learning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from relis_gym.agents.base import Agent
-from relis_gym.agents.exploration import options_within, probes_for, utility_scale
+from relis_gym.agents.exploration import options_within, probes_for, starting_table, utility_scale
+from relis_gym.agents.td.agent import TDAgent
+from relis_gym.agents.td.candidates import shortlist
+from relis_gym.agents.td.frugal import WIDER
 from relis_gym.mdp.rules import Rules
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Ints, pad, unpad
@@ -83,15 +86,22 @@ class AnnealAgent(_Search):
 
     first_temperature: float = 0.3  # in standard deviations of random summaries' utilities
     last_temperature: float = 0.02
+    warm_start: bool = False  # from the table and the shortlist that `td` starts from
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         probes = random_summaries(task.rules, probes_for(self.evaluations), rng)
         summaries, utilities = list(map(unpad, probes)), task.reward.utilities(probes).tolist()
-        spread = utility_scale(np.array(utilities))
+        spread, usable = utility_scale(np.array(utilities)), task.rules.usable
+        if self.warm_start and self._unspent and len(task.rules.after_kept().usable):
+            table = starting_table(task)
+            guessed = replace(task, reward=table)
+            summaries.append(tuple(sorted(TDAgent(seed=self.seed).fit(guessed).predict(guessed))))
+            utilities.append(task.reward.score_one(summaries[-1]))
+            free = task.rules.after_kept(), table.after(task.rules.kept)
+            usable = shortlist(*free, WIDER * TDAgent.breadth)[0]
         present = int(np.argmax(utilities))
         first, last = np.clip([self.first_temperature, self.last_temperature], 1e-9, None)
-        usable = task.rules.usable
-        for temperature in spread * np.geomspace(first, last, self.evaluations - len(probes)):
+        for temperature in spread * np.geomspace(first, last, self._unspent):
             summaries.append(_neighbour(task.rules, usable, summaries[present], rng))
             utilities.append(task.reward.score_one(summaries[-1]))
             if utilities[present] - utilities[-1] <= temperature * rng.exponential():

@@ -7,7 +7,7 @@ import torch
 
 from relis_gym.agents.papers.sentence_ranking import (
     SentenceRanker,
-    sentence_rewards,
+    rewards_per_word,
     standardised,
     surface_features,
 )
@@ -30,7 +30,7 @@ def _forward(network: TextCNN, cluster: Cluster, text: Text) -> torch.Tensor:
 
 @dataclass(kw_only=True, eq=False)
 class PriorSumAgent(SentenceRanker):
-    """Regress each sentence's own reward, then take the best."""
+    """Regress each sentence's own reward per word, then take the best."""
 
     name = "priorsum"
 
@@ -38,7 +38,7 @@ class PriorSumAgent(SentenceRanker):
         network = TextCNN("priorsum", self.vectors, _SURFACE_FEATURES)
         optimiser = torch.optim.Adam(network.parameters(), 3e-3)
         texts = [Text.of(task.cluster, self.vectors) for task in tasks]
-        targets = [tensor(z_scores(sentence_rewards(task))) for task in tasks]
+        targets = [tensor(z_scores(rewards_per_word(task))) for task in tasks]
         for _ in track(range(self.epochs), self.name):
             for index in rng.permutation(len(tasks)):
                 error = _forward(network, tasks[index].cluster, texts[index]) - targets[index]

@@ -50,14 +50,9 @@ def best_new_sentences(task: Task, scores: Floats) -> list[int]:
     return draft
 
 
-def sentence_rewards(task: Task) -> Floats:
-    """The reward of each sentence as a summary on its own."""
-    return task.reward.batch(np.arange(task.n_sentences)[:, None])
-
-
 def rewards_per_word(task: Task) -> Floats:
-    """Under a budget, a sentence that earns more only by being longer is no better."""
-    return sentence_rewards(task) / task.cluster.lengths
+    """Of each sentence alone. Under a budget, one that earns more by being longer is no better."""
+    return task.reward.batch(np.arange(task.n_sentences)[:, None]) / task.cluster.lengths
 
 
 def surface_features(cluster: Cluster) -> Floats:

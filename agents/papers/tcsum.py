@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from relis_gym.agents.papers.bigram_encoder import HIDDEN, Sentences
+from relis_gym.agents.papers.bigram_encoder import BigramEncoder, Sentences
 from relis_gym.agents.papers.categories import guess_categories, read_categories
 from relis_gym.agents.papers.sentence_ranking import rewards_per_word
 from relis_gym.agents.papers.tcsum_minus import SummaryNetwork, TCSumMinusAgent, ranking_loss
@@ -32,9 +32,9 @@ _BATCH = 32  # texts
 
 
 class CategoryNetwork(SummaryNetwork):
-    def __init__(self, vectors: str, categories: int) -> None:
-        super().__init__(vectors, categories)
-        self.classifier = torch.nn.Linear(HIDDEN, categories)
+    def __init__(self, encoder: BigramEncoder, categories: int) -> None:
+        super().__init__(encoder, categories)
+        self.classifier = torch.nn.Linear(self.width, categories)
 
     def transform(self, document: torch.Tensor) -> torch.Tensor:
         return torch.tensordot(self.classifier(document).softmax(dim=0), self.transforms, dims=1)
@@ -49,11 +49,10 @@ class Texts(NamedTuple):
     averaging: torch.Tensor  # (texts, sentences), which takes the mean of each text's sentences
 
     @classmethod
-    def of(cls, texts: list[str], language: str, vectors: str) -> "Texts":
-        cluster = Cluster.from_texts(texts, language=language)
-        holds = np.arange(len(texts))[:, None] == cluster.document_of
+    def of(cls, cluster: Cluster, sentences: Sentences) -> "Texts":
+        holds = np.arange(len(cluster.documents))[:, None] == cluster.document_of
         averaging = holds / holds.sum(axis=1, keepdims=True).clip(1)
-        return cls(Sentences.of(cluster.ngrams, vectors), tensor(averaging))
+        return cls(sentences, tensor(averaging))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -69,7 +68,7 @@ class TCSumAgent(TCSumMinusAgent):
             self.categories = os.fspath(self.categories)  # settings are saved as JSON
 
     def _network(self) -> CategoryNetwork:
-        return CategoryNetwork(self.vectors, len(self._weights("classifier.bias")))
+        return CategoryNetwork(self._encoder(), len(self._weights("classifier.bias")))
 
     def _labelled_texts(self, tasks: list[Task]) -> tuple[list[str], Ints]:
         if self.categories is not None:
@@ -82,22 +81,20 @@ class TCSumAgent(TCSumMinusAgent):
 
     def _fit_classifier(self, tasks: list[Task], rng: np.random.Generator) -> CategoryNetwork:
         texts, labels = self._labelled_texts(tasks)
-        network = CategoryNetwork(self.vectors, labels.max() + 1)
+        network = CategoryNetwork(self._encoder(), labels.max() + 1)
         optimiser = torch.optim.Adagrad(network.parameters(), self.rate)
         language = tasks[0].cluster.language
         for _ in range(self.classifier_epochs):
             batches = np.array_split(rng.permutation(len(texts)), -(-len(texts) // _BATCH))
             for rows in track(batches, "categories"):
-                batch = Texts.of([texts[row] for row in rows], language, self.vectors)
-                logits = network.classify(batch)
+                batch = Cluster.from_texts([texts[row] for row in rows], language=language)
+                logits = network.classify(Texts.of(batch, self._sentences(batch)))
                 descend(optimiser, cross_entropy(logits, torch.tensor(labels[rows])))
         return network
 
     def _fit_all(self, tasks: list[Task], rng: np.random.Generator) -> None:
         network = self._fit_classifier(tasks, rng).requires_grad_(False)
-        encodings = [
-            network.encoder(Sentences.of(task.cluster.ngrams, self.vectors)) for task in tasks
-        ]
+        encodings = [network.encoder(self._sentences(task.cluster)) for task in tasks]
         rewards = [rewards_per_word(task) for task in tasks]
         optimiser = torch.optim.Adagrad([network.transforms.requires_grad_()], self.rate)
         for _ in track(range(self.epochs), self.name):

@@ -25,6 +25,7 @@ from relis_gym.meaning.conflicts import Conflicts
 from relis_gym.meaning.repeats import content_stems
 from relis_gym.reward_models import REWARDS
 from relis_gym.support.errors import RelisError
+from relis_gym.support.storage import Arrays
 from relis_gym.task import Task
 
 if TYPE_CHECKING:
@@ -145,12 +146,16 @@ def _checksum(rules: Rules) -> str:
     return f"{zlib.crc32(admitted.tobytes()):08x}"
 
 
-def upgraded(header: dict[str, Any], best_return: float, has_policy: bool) -> dict[str, Any]:
+def upgraded(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     """A header of format 1 or 2 as one of format 3."""
     tied = header["fingerprint"] is not None
+    if header["agent"] in {"tcsum", "tcsum-minus"}:
+        header = header | {"settings": header["settings"] | {"plain_encoder": True}}
     if header["version"] == 1:
+        has_policy = len(arrays) > 1
         header = header | {"cross_input": has_policy and not tied, "reward": None}
         if tied and header["best_episode"]:
+            best_return = float(arrays["learning_curve"].max())
             best = {"summaries": [header["best_episode"]], "utilities": [best_return]}
             header["reward"] = {"name": UNRECORDED, **best}
     version = 1 if header.get("earlier_rules") else header["version"]

@@ -1,11 +1,13 @@
 """The default agent: TD(λ) with a linear value function, trained afresh for each cluster."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from relis_gym.agents.base import Agent
+from relis_gym.agents.exploration import PROBES
 from relis_gym.agents.td import from_table
 from relis_gym.agents.td.candidates import Candidates, shortlist
 from relis_gym.agents.td.kernels import Steps, Weights
@@ -18,11 +20,13 @@ _TABLE_EPISODES, _SCORED_EPISODES = 500, 3000
 _MOST_VALUES, _FEWEST_EPISODES = 10_000_000, 20
 # The first and the last temperature's unit without a table, in deviations of random summaries.
 _SCORED_TEMPERATURES = 7.0, 2.0
+_FEWEST_SCORED_EPISODES = 1000
+_HEAT_EXPONENT, _MOST_HEAT = 1.3, 12.0
 
 
 @dataclass(kw_only=True, eq=False)
 class TDAgent(Agent):
-    """It learns `from_table` if the reward is exactly a coverage table, and else `from_scores`."""
+    """It learns `from_table` if the reward is one, else `from_scores`, or if few, as `frugal`."""
 
     name = "td"
     metered = False  # an episode that adds up its gains from the table counts as one evaluation
@@ -39,10 +43,19 @@ class TDAgent(Agent):
         super()._forget()
         self.episodes_played: tuple[Ints, Floats] = pad([]), np.zeros(0)  # summaries and returns
 
+    def _episodes(self, usual: int) -> int:
+        """As many as were asked for, or as the budget leaves, or else the usual number."""
+        return self._affordable(self.episodes or self.evaluations or usual)
+
+    def _is_short_of_evaluations(self, task: Task) -> bool:
+        """`from_scores` first has every sentence scored, and then needs many episodes."""
+        preparation = PROBES + len(task.rules.usable) + 1
+        return (self.evaluations or math.inf) < preparation + _FEWEST_SCORED_EPISODES
+
     def _temperatures(self, episodes: int, units: tuple[float, float] = (1, 1)) -> Floats:
         first = max(self.first_temperature * units[0], 1e-9)
         last = max(self.last_temperature * units[1], 1e-9)
-        return first * (last / first) ** np.linspace(0, 1, self.episodes or episodes)
+        return first * (last / first) ** np.linspace(0, 1, episodes)
 
     def _steps(self, pace: float = 1.0) -> Steps:
         return Steps(float(self.trace_decay), pace * self.step_up, pace * self.step_down)
@@ -53,6 +66,8 @@ class TDAgent(Agent):
             return
         if task.reward.coverage_is_exact and task.reward.coverage:
             greedy = self._fit_from_table(task, task.reward.coverage, rng)
+        elif self._is_short_of_evaluations(task):
+            greedy = self._fit_frugally(self._meter(task), rng)
         else:
             greedy = self._fit_from_scores(self._meter(task), rng)
         self.policy["greedy"] = np.array(unpad(greedy), np.int64)
@@ -65,9 +80,9 @@ class TDAgent(Agent):
         earned, pace = from_table.running_utility(reward, guess), from_table.pace_for(len(guess))
         weights = Weights(from_table.initial_values(rules, guess, earned), np.zeros(len(sentences)))
         affordable = _MOST_VALUES // (len(guess) * len(sentences))
-        episodes = min(max(affordable, _FEWEST_EPISODES), _TABLE_EPISODES)
+        episodes = self._episodes(min(max(affordable, _FEWEST_EPISODES), _TABLE_EPISODES))
         # A longer run has the time to cool from a greater heat, and so to leave a local optimum.
-        heat = max((self.episodes or episodes) / _TABLE_EPISODES, 1) ** 0.5
+        heat = min(max(episodes / _TABLE_EPISODES, 1) ** _HEAT_EXPONENT, _MOST_HEAT)
         temperatures = pace * earned[-1] / len(guess) * self._temperatures(episodes, (heat, 1))
         steps, uniforms = self._steps(pace), rng.random((len(temperatures), candidates.most + 1))
         summaries, gains = from_table.play(candidates, weights, steps, temperatures, uniforms)
@@ -80,12 +95,22 @@ class TDAgent(Agent):
         from relis_gym.agents.td.from_scores import Learner  # off the default path
 
         learner = Learner(task, self.breadth, rng)
-        temperatures = self._temperatures(_SCORED_EPISODES, _SCORED_TEMPERATURES)
+        temperatures = self._temperatures(self._episodes(_SCORED_EPISODES), _SCORED_TEMPERATURES)
         self.episodes_played = learner.train(temperatures, self._steps())
         player = learner.player
         self.policy = {"sentences": player.candidates.sentences, **player.model._asdict()}
         self.policy |= {"alone": player.facts.alone, "scale": np.array([learner.scale])}
         return player.decode()
+
+    def _fit_frugally(self, task: Task, rng: np.random.Generator) -> Ints:
+        """The model is too rough to be trusted over a score, so the best episode stands."""
+        from relis_gym.agents.td.frugal import FrugalLearner
+
+        learner = FrugalLearner(task, self.breadth, rng)
+        self.episodes_played = learner.train(self._episodes(_SCORED_EPISODES), self._steps())
+        self.policy = {"sentences": learner.candidates.sentences, "model": learner.mean}
+        summaries, utilities = self.episodes_played
+        return summaries[utilities.argmax()]
 
     def _predict(self, task: Task) -> Sequence[int]:
         return self._weights("greedy", dtype=int).tolist()

@@ -71,7 +71,7 @@ _FEATURES, _CONCEPTS = Learnt("features"), Learnt("concepts")
 METHODS = {
     "Lead": Method("js", "lead", one_seed=True),
     "ICSI": Method("icsi", "exact", one_seed=True),
-    "PriorSum": _neural("priorsum", taught_by=RougeReward(weights=(0.0, 1.0))),
+    "PriorSum": _neural("priorsum"),
     "TCSum": _neural("tcsum"),
     "TCSum⁻": _neural("tcsum-minus"),
     "SRSum": _neural("srsum"),
