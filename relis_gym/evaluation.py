@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.data.lines import numbered_lines
 from relis_gym.data.request import DEFAULT_WORDS
-from relis_gym.metrics.rouge import RougeMetric, signature_of
+from relis_gym.metrics.rouge import MEASURES, RougeMetric, signature_of
 from relis_gym.metrics.significance import RESAMPLES, bootstrap_intervals, paired_test
 from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
@@ -22,7 +22,7 @@ from relis_gym.reward_models.provenance import (
     training_warning,
 )
 from relis_gym.support.arrays import Floats
-from relis_gym.support.errors import RelisError
+from relis_gym.support.errors import RelisError, check_choice
 from relis_gym.support.progress import track
 from relis_gym.support.storage import Format, PathLike
 from relis_gym.text.languages import detect_language
@@ -75,23 +75,28 @@ def read_summaries(path: PathLike) -> dict[str, str]:
 class Evaluation:
     systems: list[str]
     metrics: dict[str, RougeMetric]  # of each cluster, by id
-    scores: Floats  # recall in percent: (systems, clusters, METRICS)
+    scores: Floats  # in percent: (systems, clusters, METRICS)
+    measure: str = "recall"
+    sources: Sequence[Hashable] | None = None  # equal for clusters with the same documents
 
     def report(self, system: int = 0, seed: int = 0) -> dict[str, Any]:
         scores = self.scores[system]
-        intervals = bootstrap_intervals(scores, np.random.default_rng(seed))
+        intervals = bootstrap_intervals(scores, np.random.default_rng(seed), self.sources)
+        signature = signature_of(self.metrics.values(), self.measure)
         return {
             **_by_metric(scores.mean(axis=0)),
             "intervals": _by_metric(intervals),
             "clusters": len(scores),
-            "signature": f"{signature_of(self.metrics.values())}|bootstrap:{RESAMPLES}|seed:{seed}",
+            "sources": len(set(self.sources or self.metrics)),
+            "signature": f"{signature}|bootstrap:{RESAMPLES}|seed:{seed}",
         }
 
     def comparison(self, system: int, baseline: int = 0) -> dict[str, Any]:
-        """Paired t-tests over the clusters. With one cluster, `p` and `interval` are None."""
+        """Paired t-tests over the clusters. With one source, `p` and `interval` are None."""
         tests = {}
         for column, metric in enumerate(METRICS):
-            test = paired_test(self.scores[system, :, column], self.scores[baseline, :, column])
+            own, others = self.scores[[system, baseline], :, column]
+            test = paired_test(own, others, self.sources)
             tested = not math.isnan(test.p)
             tests[metric] = {
                 "difference": round(test.difference, 3),
@@ -103,8 +108,9 @@ class Evaluation:
     def rows(self) -> Iterator[dict[str, Any]]:
         for system, scores in zip(self.systems, self.scores, strict=True):
             for (name, metric), own in zip(self.metrics.items(), scores, strict=True):
-                recalls = dict(zip(METRICS, own.tolist(), strict=True))
-                yield {"file": system, "id": name, "budget": metric.words, **recalls}
+                row = {"file": system, "id": name, "budget": metric.words}
+                row |= dict(zip(METRICS, own.tolist(), strict=True))
+                yield row if self.measure == "recall" else row | {"measure": self.measure}
 
 
 def _by_metric(values: Floats) -> dict[str, Any]:
@@ -117,15 +123,19 @@ def score_systems(
     *,
     words: int | None = None,
     wordnet: bool = False,
+    measure: str = "recall",
     language: str | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> Evaluation:
     """Score the clusters that have references, at their own budgets unless `words` is given."""
+    check_choice("measure", measure, MEASURES)
     references, budgets, all_ids, trained_on, problems = {}, {}, set(), set(), []
+    sources = {}
     for entry in scan_corpus(corpus, columns=columns):
         all_ids.add(entry.id)
         if texts := entry.references():
             references[entry.id], budgets[entry.id] = texts, words or entry.budget or DEFAULT_WORDS
+            sources[entry.id] = hash(frozenset(entry.texts or entry.files or [entry.id]))
             trained_on |= training_corpora(entry)
         elif entry.problem:
             problems.append(f"cluster {entry.id}: {entry.problem}")
@@ -146,11 +156,12 @@ def score_systems(
         spoken = language or detect_language(texts)
         metrics[name] = metric = RougeMetric(words=budgets[name], language=spoken, wordnet=wordnet)
         try:
-            scores.append([_recalls(metric, system.summaries[name], texts) for system in systems])
+            scores.append([_scores(metric, measure, s.summaries[name], texts) for s in systems])
         except RelisError as error:
             raise RelisError(f"cluster {name}: {error}") from error
     percent = 100 * np.array(scores).swapaxes(0, 1)
-    return Evaluation([system.name for system in systems], metrics, percent)
+    names = [system.name for system in systems]
+    return Evaluation(names, metrics, percent, measure, list(sources.values()))
 
 
 def evaluate(
@@ -160,9 +171,12 @@ def evaluate(
     return score_systems([System("the input", summaries)], corpus, **options).report(seed=seed)
 
 
-def _recalls(metric: RougeMetric, summary: str, references: Sequence[str]) -> list[float]:
-    grams = [metric.recall(summary, references, n) for n in (1, 2)]
-    return [*grams, metric.recall_lcs(summary, references)]
+def _scores(
+    metric: RougeMetric, measure: str, summary: str, references: Sequence[str]
+) -> list[float]:
+    overlaps = [metric.overlap(summary, references, n) for n in (1, 2)]
+    overlaps.append(metric.overlap_lcs(summary, references))
+    return [getattr(overlap, measure) for overlap in overlaps]
 
 
 def _refuse_any(ids: set[str], problem: str) -> None:

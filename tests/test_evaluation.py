@@ -82,3 +82,27 @@ def test_a_broken_row_of_the_corpus_is_never_passed_over_in_silence(relis, corpu
     result = relis("evaluate", files[0], broken)
     assert "over 5 clusters" in result.out
     assert '"budget" on line 1' in result.err
+
+
+def test_questions_on_one_text_are_one_source(relis, corpus, files, tmp_path):
+    def fivefold(path):
+        rows = [row | {"id": f"{row['id']}-{n}"} for row in read_rows(path) for n in range(5)]
+        return write_rows(tmp_path / f"five-{path.name}", rows)
+
+    once = relis("evaluate", *files, corpus, "--format", "json").json()
+    often = relis("evaluate", *map(fivefold, [*files, corpus]), "--format", "json").json()
+    assert often["systems"][0]["sources"] == once["systems"][0]["clusters"]
+    p = [report["comparisons"][0]["rouge1"]["p"] for report in (once, often)]
+    assert p[0] == pytest.approx(p[1], rel=1e-6, abs=0)
+
+
+def test_precision_forgives_a_summary_that_is_only_short(relis, corpus, tmp_path):
+    rows = [row | {"references": row["references"][:1]} for row in read_rows(corpus)]
+    short = [{"id": r["id"], "summary": " ".join(r["references"][0].split()[:4])} for r in rows]
+    paths = write_rows(tmp_path / "short.jsonl", short), write_rows(tmp_path / "one.jsonl", rows)
+    recall, precision, f1 = (
+        relis("evaluate", *paths, "--measure", measure, "--format", "json").json()
+        for measure in ("recall", "precision", "f1")
+    )
+    assert recall["rouge1"] < f1["rouge1"] < precision["rouge1"] == 100
+    assert f1["signature"].startswith("f1|")

@@ -1,15 +1,17 @@
 """Input-specific agents and their controls on every environment, at equal reward evaluations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from relis_gym.experiments.agents.contest import (
+    ENVIRONMENTS,
     EXTRACTIVE,
     NO_LEARNING,
     ORDERED,
     PLANTED,
     SB3_AGENTS,
+    WARM_ANNEAL,
     arena,
     compete,
     contestant,
@@ -19,6 +21,7 @@ from relis_gym.experiments.harness.plots import curves, panels
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
     INTERVALS,
+    SEED_SPREAD,
     Row,
     Table,
     count_clusters,
@@ -26,15 +29,18 @@ from relis_gym.experiments.harness.tables import (
     estimate,
     mean,
     paired_p,
+    seed_spread,
     select,
 )
 from relis_gym.metrics.significance import format_p
+from relis_gym.support.errors import check_choice
 
-ADDS = ("agent", "reward")
-SHIPPED = ("concepts-v1", "concepts-v2")
+ADDS = ("agent", "reward", "environment", "evaluations")
+SHIPPED = ("concepts-v2",)
 CLUSTERS, INSTANCES, FOR_SLOW_AGENTS = 20, 50, 5
 EVALUATIONS = (30, 300, 3000)  # the last for the tables, and all for the first environment's plot
-CONTROLS = (NO_LEARNING, "restarts", "anneal")
+_WARM_UP = 16  # evaluations
+CONTROLS = (NO_LEARNING, "restarts", "anneal", WARM_ANNEAL)
 LEARNERS = ("replay-td", "linear-td", "lstd", "tabular-td")
 BASELINES = ("greedy", "lead", "random")
 
@@ -43,13 +49,17 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
     slow = ("neural-td",) * setup.neural + SB3_AGENTS * bool(find_spec("sb3_contrib"))
     methods = dict.fromkeys(("td", *CONTROLS, *LEARNERS, *slow, *BASELINES, *setup.agents))
     listed = []
-    for environment in (EXTRACTIVE, ORDERED, PLANTED, *setup.rewards):
+    for environment in setup.environments:
+        check_choice("environment", environment, ENVIRONMENTS)
+    for environment in (*(setup.environments or (EXTRACTIVE, ORDERED, PLANTED)), *setup.rewards):
         split, n = setup.reported, min(CLUSTERS, len(setup.splits[setup.reported]))
         if environment == PLANTED:
             split, n = "planted", min(INSTANCES, setup.limit or INSTANCES)
         for method in methods:
             own = [name for name in (method, environment) if name in setup.agents + setup.rewards]
             place = {"method": method, "environment": environment, "split": split, ADDED: own}
+            if setup.evaluations:
+                place["budgets"] = sorted(setup.evaluations)
             listed += [
                 {**place, "index": index, "seed": seed}
                 for index in range(min(n, FOR_SLOW_AGENTS) if method in slow else n)
@@ -59,13 +69,20 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(
-    setup: Setup, method: str, environment: str, split: str, index: int, seed: int
+    setup: Setup,
+    method: str,
+    environment: str,
+    split: str,
+    index: int,
+    seed: int,
+    budgets: Sequence[int] = (),
 ) -> Iterator[Row]:
     task, random, best, proven = arena(setup, environment, split, index)
-    compete(contestant(method, task, 1, seed), task)  # loads kernels before the clock starts
-    plotted = environment == EXTRACTIVE and method not in BASELINES
-    for budget in EVALUATIONS if plotted else EVALUATIONS[-1:]:
-        summary, row = compete(contestant(method, task, budget, seed), task)
+    if index == 0:  # loads kernels before the clock starts
+        compete(contestant(method, _WARM_UP, seed), task)
+    plotted = environment == EXTRACTIVE and method not in BASELINES and not budgets
+    for budget in budgets or (EVALUATIONS if plotted else EVALUATIONS[-1:]):
+        summary, row = compete(contestant(method, budget, seed), task)
         row |= {"cluster": task.cluster.id, "budget": budget, "plotted": plotted}
         row |= {"random": random, "reference": best, "proven": proven}
         if task.cluster.references:
@@ -100,20 +117,28 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             for axis, (x, label) in zip(axes, labels.items(), strict=True):
                 curves(axis, plotted, "budget", "share", x=x, bands=False)
                 axis.set(xscale="log", xlabel=label, ylabel="utility, % of the optimum")
-    return [_table(name, select(part, budget=EVALUATIONS[-1])) for name, part in parts.items()]
+    budgets = rows[0].get("budgets", EVALUATIONS[-1:])
+    return [
+        _table(name, budget, select(part, budget=budget))
+        for name, part in parts.items()
+        for budget in budgets
+    ]
 
 
-def _table(environment: str, rows: list[Row]) -> Table:
+def _table(environment: str, budget: int, rows: list[Row]) -> Table:
     best = "optimum" if all(row["proven"] for row in rows) else "best known"
     header = ["Agent", f"Policy, % of {best}", "Best seen", "From random to best, %", "p"]
-    header += ["ROUGE-1 / 2", "Evaluations", "CPU seconds", "Penalised", "n"]
+    header += ["ROUGE-1 / 2", "Evaluations", "CPU seconds", "Penalised", "n", SEED_SPREAD]
     body = [_line(method, rows) for method in distinct(rows, "method")]
     note = (
+        f"Each agent may have {budget:,} summaries scored. "
         "The policy plays one greedy episode after training, and a penalised one earns 0. "
         f"p is from paired t-tests against td, of the policy and of the best seen. {INTERVALS}"
     )
-    if environment not in {EXTRACTIVE, ORDERED, PLANTED}:
+    if environment not in ENVIRONMENTS:
         environment = f"{EXTRACTIVE} with the reward {environment}"
+    if "budgets" in rows[0]:
+        environment = f"{environment} at {budget:,} evaluations"
     return Table(f"Agents on {environment}", header, body, note, count_clusters(rows))
 
 
@@ -130,4 +155,5 @@ def _line(method: str, rows: list[Row]) -> list[str]:
         f"{mean(runs, 'seconds'):.3f}",
         f"{mean(runs, 'penalised'):.0%}",
         str(count_clusters(runs)),
+        seed_spread(runs, "share", 1),
     ]

@@ -1,6 +1,6 @@
 """The terms on which agents are compared: the same tasks, and as many reward evaluations."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cache
 from time import process_time
 from typing import Any, NamedTuple
@@ -9,18 +9,22 @@ import numpy as np
 
 from relis_gym.agents import Agent, make_agent
 from relis_gym.agents.baselines import ExactAgent
-from relis_gym.agents.exploration import PROBES
 from relis_gym.envs import ExtractiveSummEnv, OrderedSummEnv, PlantedSummEnv
+from relis_gym.experiments.agents.embedding_rewards import MEASURES, EmbeddingReward
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row
-from relis_gym.reward_models import BoundReward, Coverage
 from relis_gym.sampling import random_summaries
-from relis_gym.support.arrays import Floats, Ints
 from relis_gym.task import Task
 
 # The corpus environment poses the same tasks as the first, one after another.
 EXTRACTIVE, ORDERED, PLANTED = "ExtractiveSumm", "OrderedSumm", "PlantedSumm"
-NO_LEARNING = "td without learning"
+ENVIRONMENTS = (EXTRACTIVE, ORDERED, PLANTED, *MEASURES)
+SHIPPED = ("concepts-v2",)
+NO_LEARNING, WARM_ANNEAL = "td without learning", "anneal, warm start"
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    NO_LEARNING: ("td", {"step_up": 0, "step_down": 0}),
+    WARM_ANNEAL: ("anneal", {"warm_start": True}),
+}
 SB3_AGENTS = ("maskable-ppo", "ppo", "a2c", "dqn")
 LONG_SEARCHES = {"td": {"episodes": 20_000}, "anneal": {"evaluations": 10_000}}
 _STEPS_PER_EPISODE = 6  # about; SB3 lays out its schedules in steps
@@ -36,14 +40,17 @@ class Arena(NamedTuple):
 
 @cache
 def arena(setup: Setup, environment: str, split: str, index: int) -> Arena:
-    """`environment` is one of the three above, or a reward to give the first."""
+    """`environment` is one of `ENVIRONMENTS`, or a reward to give the first."""
     if environment == PLANTED:
         task = PlantedSummEnv(instance=index).task
     elif environment == ORDERED:
         task = OrderedSummEnv(setup.splits[split][index]).task
+    elif environment in MEASURES:
+        cluster = setup.splits[split][index]
+        task = Task.create(cluster, EmbeddingReward(environment, cluster))
     else:
-        reward: dict[str, Any] = {} if environment == EXTRACTIVE else {"reward": environment}
-        task = ExtractiveSummEnv(setup.splits[split][index], **reward).task
+        reward = SHIPPED[0] if environment == EXTRACTIVE else environment
+        task = ExtractiveSummEnv(setup.splits[split][index], reward=reward).task
     drawn = random_summaries(task.rules, 1000, np.random.default_rng(_SEARCH_SEED))
     random = float(task.reward.utilities(drawn).mean())
     if task.reward.coverage_is_exact:
@@ -53,20 +60,15 @@ def arena(setup: Setup, environment: str, split: str, index: int) -> Arena:
     return Arena(task, random, best, proven=False)
 
 
-def contestant(method: str, task: Task, evaluations: int, seed: int) -> Agent:
-    """An agent that will score about this many summaries, if it has a setting for that."""
-    name = "td" if method == NO_LEARNING else method
-    settings: dict[str, float] = {"step_up": 0, "step_down": 0} if method == NO_LEARNING else {}
-    before_episodes = PROBES if name == "linear-td" else 0
-    if name == "td" and not task.reward.coverage_is_exact:
-        before_episodes = PROBES + len(task.rules.usable)
-    wanted = {"evaluations": evaluations, "episodes": max(evaluations - before_episodes, 1)}
+def contestant(method: str, evaluations: int, seed: int) -> Agent:
+    """An agent that may have this many summaries scored, and is set to use them all."""
+    name, settings = VARIANTS.get(method, (method, {}))
+    wanted = {"evaluations": evaluations, "episodes": evaluations, "pool": evaluations}
     if name in SB3_AGENTS:
         wanted["steps"] = _STEPS_PER_EPISODE * evaluations
-    wanted["pool"] = evaluations
     known = {field.name for field in fields(make_agent(name))}
-    settings |= {setting: value for setting, value in wanted.items() if setting in known}
-    return make_agent(name, seed=seed, **settings)
+    budgets = {setting: value for setting, value in wanted.items() if setting in known}
+    return make_agent(name, seed=seed, **settings, **budgets)
 
 
 def greedy_episode(agent: Agent, task: Task) -> tuple[list[int], str]:
@@ -79,31 +81,14 @@ def greedy_episode(agent: Agent, task: Task) -> tuple[list[int], str]:
 
 def compete(agent: Agent, task: Task) -> tuple[list[int], Row]:
     """The greedy summary after training, and what it earned and cost."""
-    counted = _Counted(task.reward)
-    watched, start = replace(task, reward=counted), process_time()
-    summary, ending = greedy_episode(agent.fit(watched), watched)
+    start = process_time()
+    summary, ending = greedy_episode(agent.fit(task), task)
     seconds = process_time() - start
     policy = task.reward(summary) if ending == "terminated" else 0.0
     return summary, {
         "policy": policy,
         "best seen": float(agent.learning_curve.max(initial=policy)),
-        # An episode that adds up its gains from the table is an evaluation too.
-        "evaluations": max(counted.evaluations, len(agent.learning_curve)),
+        "evaluations": agent.evaluations_used,
         "seconds": seconds,
         "penalised": ending != "terminated",
     }
-
-
-class _Counted(BoundReward):
-    def __init__(self, reward: BoundReward) -> None:
-        self._reward, self.evaluations = reward, 0
-        self.n_sentences, self.ordered = reward.n_sentences, reward.ordered
-        self.coverage_is_exact = reward.coverage_is_exact
-
-    def score(self, summaries: Ints) -> Floats:
-        self.evaluations += len(summaries)
-        return self._reward.score(summaries)
-
-    @property
-    def coverage(self) -> Coverage | None:
-        return self._reward.coverage

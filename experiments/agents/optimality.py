@@ -19,6 +19,7 @@ from relis_gym.experiments.harness.tables import (
 )
 from relis_gym.task import Task
 
+SHIPPED = ("concepts-v2",)
 EPISODES = (3, 10, 30, 100, 500, 3000)
 
 
@@ -30,7 +31,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(setup: Setup, split: str, index: int, seeds: int) -> Iterator[Row]:
-    task = Task.create(setup.splits[split][index], readable=True)
+    task = Task.create(setup.splits[split][index], *SHIPPED, readable=True)
     make_agent("td", episodes=1).fit(task)  # loads the kernels
     start = process_time()
     bound = ExactAgent().fit(task).bound

@@ -32,7 +32,7 @@ class Experiment:
     seeds: int = 3
     alone: bool = False  # it takes times, so no two cells run at once
     needs_data: bool = True
-    adds: Sequence[str] = ()  # "agent" or "reward": it makes rows of `setup.agents` or `.rewards`
+    adds: Sequence[str] = ()  # which of --agent, --reward, --environment and --evaluations it takes
     shipped: Sequence[str] = ()  # the shipped rewards that it scores
     row: str = "method"  # the setting of a cell that `--row` names
 
@@ -45,7 +45,9 @@ class Experiment:
         return cls(name, module.cells, module.run, module.report, **facts)
 
     def check_added(self, setup: Setup) -> None:
-        for kind, given in (("agent", setup.agents), ("reward", setup.rewards)):
+        options: dict[str, tuple[object, ...]] = {"agent": setup.agents, "reward": setup.rewards}
+        options |= {"environment": setup.environments, "evaluations": setup.evaluations}
+        for kind, given in options.items():
             if given and kind not in self.adds:
                 others = ", ".join(other.name for other in _available() if kind in other.adds)
                 raise RelisError(f"{self.name} has no place for --{kind}; these do: {others}")

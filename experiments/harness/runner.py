@@ -15,7 +15,7 @@ from relis_gym.agents import make_agent
 from relis_gym.experiments.harness.experiment import ADDED, Experiment
 from relis_gym.experiments.harness.saved import RESULTS, SavedCells, open_saved
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row, Table, count_clusters, distinct
+from relis_gym.experiments.harness.tables import SAME_AS, Row, Table, count_clusters, distinct
 from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.provenance import warn_if_trained_on
 from relis_gym.support import extras
@@ -64,6 +64,7 @@ def run_experiment(
         stale = [cell for cell in cells if reuse_stale and saved.is_stale(cell)]
         shown = [cell for cell in cells if cell in stale or saved.is_current(cell)]
         measured = [row for cell in shown for row in saved.rows(cell)]
+    grouped = experiment.needs_data and _mark_shared_documents(measured, setup)
     try:
         tables = experiment.report(measured, out)
     except KeyError as error:
@@ -71,8 +72,25 @@ def run_experiment(
             raise
         raise RelisError(f"the stale rows lack {error}: run without --reuse-stale") from error
     note = _stale_note(distinct(stale, experiment.row)) if stale else ""
+    if grouped:
+        note = f"Clusters with the same documents count as one source in ± and p. {note}"
     n = count_clusters(measured)
     return _write(name, [table.stating(n, setup.limit, note) for table in tables], out)
+
+
+def _mark_shared_documents(rows: list[Row], setup: Setup) -> bool:
+    """Whether any of the rows' clusters has the documents of another."""
+    same_as = {}
+    for split, clusters in setup.splits.items():
+        first: dict[frozenset[str], str] = {}
+        for cluster in clusters:
+            texts = frozenset(document.text for document in cluster.documents)
+            if first.setdefault(texts, cluster.id) != cluster.id:
+                same_as[split, cluster.id] = first[texts]
+    for row in rows:
+        if source := same_as.get((row.get("split", ""), row.get("cluster", ""))):
+            row[SAME_AS] = source
+    return any(SAME_AS in row for row in rows)
 
 
 def _check(experiment: Experiment, setup: Setup) -> None:

@@ -31,6 +31,8 @@ class Setup:
     judgements: str | None = None  # of the corpora's summaries
     agents: tuple[str, ...] = ()  # to be added as rows
     rewards: tuple[str, ...] = ()
+    environments: tuple[str, ...] = ()  # in place of an experiment's own
+    evaluations: tuple[int, ...] = ()  # likewise: budgets of them
     models: Path | None = None  # where trained rewards are kept for the next experiment
     run_id: UUID = field(default_factory=uuid4, repr=False)  # a process reads the data once a run
 

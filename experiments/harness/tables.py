@@ -17,6 +17,8 @@ from relis_gym.text.display import printable, spreadsheet_cell
 Row = dict[str, Any]
 
 INTERVALS = "± is the 95% t-interval over clusters, each averaged over the seeds."
+SEED_SPREAD = "SD over seeds"
+SAME_AS = "same documents as"  # in a row: the first cluster of its split that has its documents
 # An underscore within a word, `<0.001` and a lone `&` mean nothing in Markdown.
 _MARKUP = re.compile(r"[\\|*`~\[\]]|<(?!\d)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
@@ -76,14 +78,21 @@ def by_cluster(rows: Iterable[Row], metric: str) -> dict[Any, float]:
     return {cluster: float(np.mean(runs)) for cluster, runs in values.items()}
 
 
+def _sources(rows: list[Row], clusters: Iterable[Any]) -> list[Any]:
+    """For each key of `by_cluster`, what it shares with the others on the same documents."""
+    shared = {(row.get("split"), row["cluster"]): row.get(SAME_AS) for row in rows}
+    return [(split, shared[split, name] or name) for split, name in clusters]
+
+
 def count_clusters(rows: Iterable[Row]) -> int:
     return len({(row.get("split"), row["cluster"]) for row in rows if "cluster" in row})
 
 
 def interval(rows: Iterable[Row], metric: str) -> tuple[float, float]:
     """The mean over clusters and the half-width of its 95% interval."""
-    values = list(by_cluster(rows, metric).values())
-    above_zero = paired_test(values, np.zeros(len(values)))
+    rows = list(rows)
+    values = by_cluster(rows, metric)
+    above_zero = paired_test([*values.values()], np.zeros(len(values)), _sources(rows, values))
     return above_zero.difference, above_zero.interval[1] - above_zero.difference
 
 
@@ -94,9 +103,18 @@ def estimate(rows: Iterable[Row], metric: str, digits: int = 2) -> str:
 
 def paired_p(first: Iterable[Row], second: Iterable[Row], metric: str) -> float:
     """Two-tailed paired t-test over clusters."""
+    first = list(first)
     a, b = by_cluster(first, metric), by_cluster(second, metric)
     shared = [cluster for cluster in a if cluster in b]
-    return paired_test([a[c] for c in shared], [b[c] for c in shared]).p if shared else np.nan
+    if not shared:
+        return np.nan
+    return paired_test([a[c] for c in shared], [b[c] for c in shared], _sources(first, shared)).p
+
+
+def seed_spread(rows: list[Row], metric: str, digits: int = 2) -> str:
+    """The standard deviation between the seeds' means, which the interval over clusters omits."""
+    means = [mean(select(rows, seed=seed), metric) for seed in distinct(rows, "seed")]
+    return f"{np.std(means, ddof=1):.{digits}f}" if len(means) > 1 else ""
 
 
 def comparison(
@@ -117,7 +135,14 @@ def comparison(
         part = select(rows, split=split)
         methods = distinct(part, "method")
         baseline = against if against in methods else methods[0]
-        header = ["Method", *(label for label, _ in metrics.values()), "p", "n", "Seeds"]
+        header = [
+            "Method",
+            *(label for label, _ in metrics.values()),
+            "p",
+            "n",
+            "Seeds",
+            SEED_SPREAD,
+        ]
         body = [[method, *_compared(part, method, baseline, metrics)] for method in methods]
         quoted = {name: years[split] for name, years in (published or {}).items() if split in years}
         if quoted:
@@ -139,7 +164,8 @@ def _compared(
     estimates = [estimate(runs, metric, digits) for metric, (_, digits) in metrics.items()]
     tests = [format_p(paired_p(runs, others, metric)) for metric in metrics if method != baseline]
     counts = count_clusters(runs), len(distinct(runs, "seed")) or 1
-    return [*estimates, " / ".join(tests), *map(str, counts)]
+    spreads = [seed_spread(runs, metric, digits) for metric, (_, digits) in metrics.items()]
+    return [*estimates, " / ".join(tests), *map(str, counts), " / ".join(filter(None, spreads))]
 
 
 def split_name(split: str) -> str:

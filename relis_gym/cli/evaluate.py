@@ -9,6 +9,7 @@ from typing import Any
 
 from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common, add_format
 from relis_gym.evaluation import METRICS, SCORES, Evaluation, System, score_systems
+from relis_gym.metrics.rouge import MEASURES
 from relis_gym.metrics.significance import format_p
 from relis_gym.support.storage import check_writable, write_atomically
 from relis_gym.text.display import json_line, printable, spreadsheet_cell
@@ -25,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("corpus", metavar="CORPUS", help=CORPUS_HELP)
     add("--wordnet", action="store_true", help="match irregular forms, as published figures do")
+    add("--measure", choices=MEASURES, default="recall", help="of ROUGE (recall)")
     add("--per-cluster", metavar="FILE", help="write each cluster's scores, as JSON Lines or .csv")
     add_format(parser, "text", "json")
     add_columns(parser)
@@ -36,9 +38,8 @@ def run(arguments: Namespace) -> None:
         check_language(arguments.language)
     if arguments.per_cluster is not None:
         check_writable(arguments.per_cluster)
-    options = {
-        name: getattr(arguments, name) for name in ("words", "wordnet", "language", "columns")
-    }
+    names = ("words", "wordnet", "measure", "language", "columns")
+    options = {name: getattr(arguments, name) for name in names}
     systems = [System.read(path) for path in arguments.summaries]
     evaluation = score_systems(systems, arguments.corpus, **options)
     if arguments.per_cluster is not None:
@@ -47,7 +48,7 @@ def run(arguments: Namespace) -> None:
     reports = [evaluation.report(number, arguments.seed) for number in range(len(systems))]
     comparisons = [evaluation.comparison(number) for number in range(1, len(systems))]
     if arguments.format == "text":
-        print(_as_text(evaluation.systems, reports, comparisons))
+        print(_as_text(evaluation, reports, comparisons))
     elif comparisons:
         files = [{"file": s.name, **report} for s, report in zip(systems, reports, strict=True)]
         print(json_line({"systems": files, "comparisons": comparisons}))
@@ -56,10 +57,11 @@ def run(arguments: Namespace) -> None:
 
 
 def _as_text(
-    names: list[str], reports: list[dict[str, Any]], comparisons: list[dict[str, Any]]
+    evaluation: Evaluation, reports: list[dict[str, Any]], comparisons: list[dict[str, Any]]
 ) -> str:
-    clusters = reports[0]["clusters"]
-    lines = [f"Mean recall in percent over {clusters} clusters, with 95% bootstrap intervals"]
+    names, clusters, sources = evaluation.systems, reports[0]["clusters"], reports[0]["sources"]
+    scored = f"{clusters} clusters" + f" from {sources} sources" * (sources < clusters)
+    lines = [f"Mean {evaluation.measure} in percent over {scored}, with 95% bootstrap intervals"]
     for name, report, comparison in zip(names, reports, [None, *comparisons], strict=True):
         lines += ["", printable(name)] if comparisons else []
         for metric in METRICS:

@@ -20,8 +20,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--duc", metavar="FOLDER", help="holds one folder per year, such as duc2001")
     add_list("--corpus", "CORPUS", "another corpus with references")
     add_columns(parser)
-    add_list("--agent", "NAME|MODULE:NAME", "add a row for this agent")
+    add_list("--agent", "NAME|FILE|MODULE:NAME", "add a row for this agent or saved policy")
     add_list("--reward", "NAME|FILE|MODULE:NAME", "add a row for this reward")
+    add_list("--environment", "NAME", "for agents: only this environment")
+    budget = "for agents: a table at this many reward evaluations; may be repeated"
+    add("--evaluations", action="append", default=[], type=at_least(1), metavar="N", help=budget)
     add_list("--row", "LABEL", "measure only this row of the table")
     add("--test-year", metavar="YEAR", help="test on this split only")
     add("--seeds", type=at_least(1), metavar="N", help="runs to average (3 for most)")
@@ -43,6 +46,8 @@ def run(arguments: Namespace) -> None:
         columns=tuple((arguments.columns or {}).items()),
         agents=tuple(dict.fromkeys(arguments.agent)),
         rewards=tuple(dict.fromkeys(arguments.reward)),
+        environments=tuple(dict.fromkeys(arguments.environment)),
+        evaluations=tuple(dict.fromkeys(arguments.evaluations)),
         judgements=arguments.judgements,
         **{name: getattr(arguments, name) for name in as_given},
     )

@@ -1,4 +1,4 @@
-"""ROUGE recall of a text against several references, as ROUGE-1.5.5 computes it."""
+"""ROUGE of a text against several references, as ROUGE-1.5.5 computes it."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from relis_gym.metrics.lcs import union_lcs_hits
 from relis_gym.support import extras
@@ -18,6 +18,7 @@ from relis_gym.text.words import find_tokens, first_words, fold, grams
 from relis_gym.version import __version__
 
 Gram = tuple[str, ...]
+MEASURES = ("recall", "precision", "f1")
 
 
 @cache
@@ -33,6 +34,15 @@ def _irregular_forms() -> dict[str, str]:
 
 def count_grams(tokens: Sequence[str], n: int) -> Counter[Gram]:
     return Counter(grams(tokens, n))
+
+
+class Overlap(NamedTuple):
+    recall: float
+    precision: float
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.recall * self.precision / (self.recall + self.precision or 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,14 +74,15 @@ class RougeMetric:
             raise RelisError(f"a reference is empty: it has no words in language {self.language!r}")
         return tokens
 
-    def recall(self, summary: str, references: Sequence[str], n: int) -> float:
-        """ROUGE-N: hits in all references over the n-grams of all references."""
+    def overlap(self, summary: str, references: Sequence[str], n: int) -> Overlap:
+        """ROUGE-N, from the hits in all references."""
         held = count_grams(self.tokenize(first_words(summary, self.words)), n)
         wanted = [count_grams(tokens, n) for tokens in self.reference_tokens(references)]
         hits = sum((counts & held).total() for counts in wanted)
-        return hits / max(sum(counts.total() for counts in wanted), 1)
+        recall = hits / max(sum(counts.total() for counts in wanted), 1)
+        return Overlap(recall, hits / max(held.total() * len(wanted), 1))
 
-    def recall_lcs(self, summary: str, references: Sequence[str]) -> float:
+    def overlap_lcs(self, summary: str, references: Sequence[str]) -> Overlap:
         """Summary-level ROUGE-L, pooled over references as ROUGE-N is."""
 
         def sentences(text: str) -> list[list[str]]:
@@ -79,12 +90,20 @@ class RougeMetric:
             return [self.tokenize(sentence) for sentence, _, _ in found]
 
         held, wanted = sentences(summary), list(map(sentences, references))
-        recalls = [union_lcs_hits(own, held) / max(sum(map(len, own)), 1) for own in wanted]
+        hits = [union_lcs_hits(own, held) for own in wanted]
+        recalls = [n / max(sum(map(len, own)), 1) for n, own in zip(hits, wanted, strict=True)]
         sizes = [len(tokens) for tokens in self.reference_tokens(references)]
-        return sum(r * size for r, size in zip(recalls, sizes, strict=True)) / sum(sizes)
+        recall = sum(r * size for r, size in zip(recalls, sizes, strict=True)) / sum(sizes)
+        return Overlap(recall, sum(hits) / max(sum(map(len, held)) * len(wanted), 1))
+
+    def recall(self, summary: str, references: Sequence[str], n: int) -> float:
+        return self.overlap(summary, references, n).recall
+
+    def recall_lcs(self, summary: str, references: Sequence[str]) -> float:
+        return self.overlap_lcs(summary, references).recall
 
 
-def signature_of(metrics: Iterable[RougeMetric]) -> str:
+def signature_of(metrics: Iterable[RougeMetric], measure: str = "recall") -> str:
     """The settings behind a figure. Where its clusters differ in one, + joins the values."""
     values: dict[str, set[Any]] = defaultdict(set)
     for metric in metrics:
@@ -95,4 +114,6 @@ def signature_of(metrics: Iterable[RougeMetric]) -> str:
         values["stem"].add("porter-1.5.5" if english else "snowball")
         values["wordnet"].add("yes" if metric.wordnet and english else "no")
     varied = "|".join(f"{name}:{'+'.join(map(str, sorted(own)))}" for name, own in values.items())
-    return f"recall|{varied}|stopwords:kept|refs:pooled|rougeL:summary-level|version:{__version__}"
+    return (
+        f"{measure}|{varied}|stopwords:kept|refs:pooled|rougeL:summary-level|version:{__version__}"
+    )

@@ -1,13 +1,14 @@
 """Whether one system scores higher than another on the same clusters, and how sure a mean is."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from relis_gym.support.arrays import Floats
+from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError
 
 RESAMPLES = 1000
@@ -24,17 +25,25 @@ class PairedTest:
     n: int
 
 
-def paired_test(scores: ArrayLike, baseline: ArrayLike) -> PairedTest:
-    """Student's t-test of `scores - baseline`, which hold one score per cluster in one order."""
+def paired_test(
+    scores: ArrayLike, baseline: ArrayLike, sources: Sequence[Hashable] | None = None
+) -> PairedTest:
+    """Student's t-test of `scores - baseline`, which hold one score per cluster in one order.
+
+    Clusters of one source, such as questions on one story, are no independent samples. The error
+    is then cluster-robust (CR1), and n counts the sources. With one row each, that is Student's.
+    """
     scores, baseline = np.asarray(scores, float), np.asarray(baseline, float)
     if scores.ndim != 1 or scores.shape != baseline.shape or not len(scores):
         raise RelisError("a paired test needs two lists of scores of the same length")
     equal = np.isclose(scores, baseline, rtol=_ROUNDING, atol=0)
     differences = np.where(equal, 0.0, scores - baseline)
-    n, mean = len(differences), float(differences.mean())
+    mean = float(differences.mean())
+    residuals = np.bincount(_numbered(sources, len(scores)), differences - mean)
+    n = len(residuals)
     if n < 2:
         return PairedTest(mean, (math.nan, math.nan), math.nan, n)
-    standard_error = float(differences.std(ddof=1)) / math.sqrt(n)
+    standard_error = math.sqrt(n / (n - 1) * (residuals @ residuals)) / len(scores)
     if standard_error == 0:
         return PairedTest(mean, (mean, mean), 1.0 if mean == 0 else 0.0, n)
     p = 2 * float(stdtr(n - 1, -abs(mean) / standard_error))
@@ -48,7 +57,22 @@ def format_p(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def bootstrap_intervals(scores: Floats, rng: np.random.Generator) -> Floats:
-    """The 95% percentile interval of each column's mean, from resampling the rows: (columns, 2)."""
-    means = [rng.choice(scores, len(scores)).mean(axis=0) for _ in range(RESAMPLES)]
+def bootstrap_intervals(
+    scores: Floats, rng: np.random.Generator, sources: Sequence[Hashable] | None = None
+) -> Floats:
+    """The 95% percentile interval of each column's mean, from resampling sources: (columns, 2)."""
+    source = _numbered(sources, len(scores))
+    sizes = np.bincount(source)
+    totals = np.column_stack([np.bincount(source, column) for column in scores.T])
+    draws = (rng.choice(len(sizes), len(sizes)) for _ in range(RESAMPLES))
+    means = [totals[drawn].sum(axis=0) / sizes[drawn].sum() for drawn in draws]
     return np.percentile(means, [2.5, 97.5], axis=0).T
+
+
+def _numbered(sources: Sequence[Hashable] | None, rows: int) -> Ints:
+    if sources is None:
+        return np.arange(rows)
+    if len(sources) != rows:
+        raise RelisError("a test needs one source for each score")
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(source, len(numbers)) for source in sources])

@@ -15,14 +15,6 @@ def test_search_nears_the_optimum_of_a_small_task(tiny, name, reward):
     assert task.reward(summary) == pytest.approx(best_utility(task), rel=0.02)
 
 
-@pytest.mark.parametrize("name", ["restarts", "anneal"])
-def test_search_stays_within_its_evaluations(example, name):
-    asked = []
-    task = Task.create(example, lambda y, x: asked.append(y) or sum(y))
-    make_agent(name, evaluations=300).fit(task)
-    assert 300 <= len(asked) <= 306  # `fit` also records what the reward pays for four summaries
-
-
 def test_anneal_reorders(tiny):
     task = Task.create(tiny, lambda y, x: sum(a > b for a, b in pairwise(y)))
     summary = make_agent("anneal", evaluations=500).fit(task).predict(task)

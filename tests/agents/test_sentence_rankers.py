@@ -106,7 +106,9 @@ def test_tcsum_learns_the_categories_and_then_freezes_its_encoder(cluster, vecto
     assert changed == {"transforms"}
     network, (texts, labels) = long._network(), read_categories(categories)
     restore(network, long.policy)
-    assert network.classify(Texts.of(texts, "en", vectors)).argmax(dim=1).tolist() == list(labels)
+    together = Cluster.from_texts(texts, language="en")
+    logits = network.classify(Texts.of(together, long._sentences(together)))
+    assert logits.argmax(dim=1).tolist() == list(labels)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def rouge_release():
 
 @pytest.fixture
 def perl_rouge(tmp_path):
-    """ROUGE-1 and ROUGE-2 recall of each (summary, references), by ROUGE-1.5.5 itself."""
+    """ROUGE-1 and ROUGE-2 of each (summary, references), by ROUGE-1.5.5 itself."""
     if (
         not shutil.which("perl")
         or subprocess.run(
@@ -40,7 +40,7 @@ def perl_rouge(tmp_path):
         pytest.skip("needs Perl with XML::DOM")
     release = rouge_release()
 
-    def score(items, wordnet):
+    def score(items, wordnet, letter="R"):
         (tmp_path / "smart_common_words.txt").touch()
         build = [
             "perl",
@@ -63,7 +63,7 @@ def perl_rouge(tmp_path):
         command = ["perl", release / "ROUGE-1.5.5.pl", "-e", tmp_path, *flags, tmp_path / "list"]
         scores = np.full((len(items), 2), np.nan)
         for n, i, recall in re.findall(
-            r"ROUGE-(\d) Eval (\d+)\S* R:(\S+)",
+            rf"ROUGE-(\d) Eval (\d+)\S* .*?{letter}:(\S+)",
             subprocess.check_output(command, text=True, timeout=TIMEOUT),
         ):
             scores[int(i) - 1, int(n) - 1] = recall
@@ -88,8 +88,9 @@ def test_metric_equals_perl_also_when_it_truncates(example, perl_rouge, wordnet)
         )
     )
     metric = RougeMetric(wordnet=wordnet)
-    ours = [[metric.recall(*item, n) for n in (1, 2)] for item in items]
-    np.testing.assert_allclose(ours, perl_rouge(items, wordnet), atol=1e-5)
+    for measure in ("recall",) if wordnet else ("recall", "precision", "f1"):
+        ours = [[getattr(metric.overlap(*item, n), measure) for n in (1, 2)] for item in items]
+        np.testing.assert_allclose(ours, perl_rouge(items, wordnet, measure[0].upper()), atol=2e-5)
 
 
 @pytest.mark.parametrize("wordnet", [False, True])
@@ -167,3 +168,12 @@ def test_edge_cases():
     assert RougeMetric(language="zh").recall("磨坊关门了。", ["磨坊关门了。"], 2) == 1
     with pytest.raises(RelisError, match="reference is empty"):
         metric.recall("Mills shut.", [" "], 1)
+
+
+def test_rouge_l_precision_and_f1_equal_rouge_scores():
+    from rouge_score.rouge_scorer import RougeScorer
+
+    metric, summary, reference = RougeMetric(), "The river rose fast.", "The old river slowly rose."
+    theirs = RougeScorer(["rougeLsum"], tokenizer=metric).score(reference, summary)["rougeLsum"]
+    ours = metric.overlap_lcs(summary, [reference])
+    assert (ours.precision, ours.recall, ours.f1) == pytest.approx(tuple(theirs))

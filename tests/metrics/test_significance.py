@@ -30,3 +30,16 @@ def test_bootstrap_intervals_approach_the_normal_ones():
     low, high = bootstrap_intervals(scores, np.random.default_rng(1)).T
     assert (high - low) / 2 == pytest.approx(1.96 * stats.sem(scores), rel=0.1)
     assert (high + low) / 2 == pytest.approx(scores.mean(axis=0), rel=0.005)
+
+
+def test_rows_of_one_source_count_as_one():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0.3, 1, (12, 1)) + rng.normal(0, 0.2, (12, 5))
+    sources = np.arange(12).repeat(5).tolist()
+    test = paired_test(scores.ravel(), np.zeros(60), sources)
+    assert (test.p, test.n) == pytest.approx((stats.ttest_1samp(scores.mean(axis=1), 0).pvalue, 12))
+    intervals = [
+        bootstrap_intervals(rows, np.random.default_rng(0), *given)
+        for rows, *given in ([scores.reshape(-1, 1), sources], [scores.mean(axis=1)[:, None]])
+    ]
+    np.testing.assert_allclose(*intervals)

@@ -37,7 +37,7 @@ def test_learning_shows_at_equal_evaluations(experiment, monkeypatch):
         share, evaluations = column(table), column(table, 5)
         assert max(share["random"], share["td without learning"]) <= share["td"] <= 100
         assert share[own] == share["lead"]
-        assert all(600 <= evaluations[method] <= 620 for method in ("td", *comparison.CONTROLS))
+        assert all(evaluations[method] == 600 for method in ("td", *comparison.CONTROLS))
     for harder in ("OrderedSumm", "PlantedSumm"):
         share = column(found[harder])
         assert share["td without learning"] < share["td"]
