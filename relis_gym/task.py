@@ -56,9 +56,9 @@ class Task:
             raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)
         cluster, words = cluster.under(request), request.words_for(cluster)
-        rules = make_rules(cluster, words, request)
         warn_if_in_vain(cluster)
         bound = bind_reward(make_reward(reward), cluster, words)
+        rules = make_rules(cluster, words, request, advice=bound.advice)
         return cls(cluster, bound, rules, float(penalty), request, reward_name(reward))
 
     @property

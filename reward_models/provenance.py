@@ -34,6 +34,7 @@ _LATER_NEWS = ("news-tac2009", "query-duc2006", "update-duc2007")
 TRAINED_ON = {
     "concepts-v1": (*_DUC, "duc2001-training"),
     "concepts-v2": (*_DUC, "duc2001-training", *_LATER_NEWS, *_OTHER_GENRES),
+    "reader-v1": (*_DUC, "duc2001-training", *_LATER_NEWS, *_OTHER_GENRES),
     "features-v1": _DUC,
     "quality-v1": ("query-duc2006",),  # whose topics the rated summaries are of
 }

@@ -15,7 +15,7 @@ from relis_gym.support.storage import PathLike
 RewardSpec = RewardFunction | PathLike
 
 _SHIPPED = Path(__file__).parent / "shipped"
-_ALIASES = {"default": "concepts-v2", "relis": "features-v1", "quality": "quality-v1"}
+_ALIASES = {"default": "reader-v1", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
@@ -26,11 +26,12 @@ _BUILT_IN = {
 _MODEL_CLASSES = {
     "concepts": "concepts.v1.model:FirstConceptsModel",
     "concepts-2": "concepts.model:ConceptsModel",
+    "reader": "reader.model:ReaderModel",
     "features": "relis.linear:FeaturesModel",
     "judged": "relis.judged:JudgedModel",
     "cnn": "cnn:CnnModel",
 }
-REWARDS = (*_ALIASES, *_ALIASES.values(), "concepts-v1", *_BUILT_IN)
+REWARDS = (*_ALIASES, *_ALIASES.values(), "concepts-v2", "concepts-v1", *_BUILT_IN)
 
 
 def fixed_name(name: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import BoundReward, Reward, bind_reward
 from relis_gym.mdp.verdict import Verdict
@@ -61,6 +62,10 @@ def _any_for_readers(terms: Sequence[tuple[float, BoundReward]]) -> bool:
     return any(weight > 0 and term.for_readers for weight, term in terms)
 
 
+def _first_advice(terms: Sequence[tuple[float, BoundReward]]) -> Advice | None:
+    return next((term.advice for weight, term in terms if weight > 0 and term.advice), None)
+
+
 def _first_verdict(terms: Sequence[tuple[float, BoundReward]]) -> Verdict | None:
     return next((term.verdict for weight, term in terms if weight > 0 and term.verdict), None)
 
@@ -71,6 +76,7 @@ class SummedCoverage(Coverage):
     def __init__(self, terms: Sequence[tuple[float, Coverage]]) -> None:
         self.terms = tuple(terms)
         self.for_readers, self.verdict = _any_for_readers(terms), _first_verdict(terms)
+        self.advice = _first_advice(terms)
         tables = [table for _, table in terms]
         first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
         items = [table.bags.item + first for table, first in zip(tables, first_gram, strict=True)]
@@ -91,7 +97,7 @@ class _BoundSum(BoundReward):
         self.n_sentences = terms[0][1].n_sentences
         self.ordered = any(term.ordered for _, term in terms)
         self.for_readers = _any_for_readers(terms) and not self.ordered
-        self.verdict = _first_verdict(terms)
+        self.verdict, self.advice = _first_verdict(terms), _first_advice(terms)
         self.coverage_is_exact = all(
             weight >= 0 and term.coverage_is_exact and term.coverage for weight, term in terms
         )

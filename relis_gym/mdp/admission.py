@@ -7,7 +7,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.chains import bring_needed, count_needs, unbroken, with_needed
-from relis_gym.mdp.eligibility import eligibility
+from relis_gym.mdp.eligibility import Eligibility, eligibility
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
@@ -23,13 +23,22 @@ class Admission(NamedTuple):
     kept: Ints
 
 
-def admit(cluster: Cluster, request: Request, cost: Ints, budget: int) -> Admission:
+def admit(
+    cluster: Cluster,
+    request: Request,
+    cost: Ints,
+    budget: int,
+    *,
+    understood: Eligibility | None = None,
+) -> Admission:
     keep: Ints = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
     drop = checked_indices(request.drop, len(cost), "drop")
     eligible, leans = np.ones(len(cost), bool), np.zeros(len(cost), bool)
     eligible[drop] = False
     if request.readable:
-        eligible, leans = _readable(cluster, request, cost, budget)
+        eligible, leans = _readable(
+            cluster, request, cost, budget, understood or eligibility(cluster)
+        )
     if len(keep):
         _check_kept_fit(
             int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
@@ -54,13 +63,14 @@ def _check_kept_fit(length: int, budget: int, unit: str) -> None:
         )
 
 
-def _readable(cluster: Cluster, request: Request, cost: Ints, budget: int) -> tuple[Bools, Bools]:
+def _readable(
+    cluster: Cluster, request: Request, cost: Ints, budget: int, understood: Eligibility
+) -> tuple[Bools, Bools]:
     """What is eligible and what leans. If nothing readable fits, any sentence will do."""
     first_copy = cluster.first_copy
     original = first_copy == np.arange(len(cost))
     # To keep or drop a sentence is to decide about its text, wherever else that stands.
     original[first_copy[[*request.keep, *request.drop]]] = False
-    understood = eligibility(cluster)
     eligible = original & understood.eligible
     if request.sentences:
         eligible &= cluster.lengths <= _LONGEST_UNCOUNTED

@@ -171,6 +171,7 @@ class Coverage(BoundReward):
         """The same reward in all else."""
         revised = Coverage(self.bags, self.depth, gains, self.costs)
         revised.for_readers, revised.verdict = self.for_readers, self.verdict
+        revised.advice = self.advice
         return revised
 
     def scaled(self, factor: float) -> "Coverage":

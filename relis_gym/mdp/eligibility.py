@@ -27,9 +27,7 @@ class Eligibility(NamedTuple):
 
 @once_per_cluster
 def eligibility(cluster: Cluster) -> Eligibility:
-    places, document = layout(cluster), cluster.document_of
-    in_note = np.bincount(document, cluster.lengths)[document] <= _LONGEST_NOTE
-    standings = _standings(cluster)
+    places, in_note, standings = layout(cluster), _in_note(cluster), _standings(cluster).copy()
     standings[~places.prose] = Standing.UNUSABLE
     may_open_note = (standings == Standing.SLIGHT) | (standings == Standing.IMPLICIT)
     standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
@@ -45,6 +43,20 @@ def eligibility(cluster: Cluster) -> Eligibility:
     anchor = np.maximum.accumulate(np.where(leans, 0, own))
     eligible = broken < anchor
     return Eligibility(eligible, leans & eligible)
+
+
+def trusting(cluster: Cluster, stands_alone: Bools) -> Eligibility:
+    """With a better judge's word on well-formed sentences that only seem to need their context."""
+    standings, by_rule = _standings(cluster), eligibility(cluster)
+    is_suspect = (standings == Standing.SLIGHT) | (standings == Standing.QUESTION)
+    is_suspect |= (standings == Standing.IMPLICIT) & _in_note(cluster)
+    freed = is_suspect & stands_alone & layout(cluster).prose
+    return Eligibility(by_rule.eligible | freed, by_rule.leans & ~freed)
+
+
+def _in_note(cluster: Cluster) -> Bools:
+    document = cluster.document_of
+    return np.bincount(document, cluster.lengths)[document] <= _LONGEST_NOTE
 
 
 def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
@@ -65,6 +77,7 @@ def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
     return list(filter(is_whole, np.flatnonzero(starts_afresh & is_slight).tolist()))
 
 
+@once_per_cluster
 def _standings(cluster: Cluster) -> Ints:
     places, language = layout(cluster), cluster.language
     # People end a table's cell, like a list item, without a full stop.

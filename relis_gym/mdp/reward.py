@@ -12,6 +12,7 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
+from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.verdict import Verdict
 from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError
@@ -51,6 +52,7 @@ class BoundReward(ABC):
     # Its readable summaries spread over themes, and may give up a little of it to read as a text.
     # Any other reward is maximised as it is.
     for_readers: bool = False
+    advice: Advice | None = None  # what its readable summaries leave out, or tell first
     verdict: Verdict | None = None  # whether, and where, the documents answer the request
 
     def __init_subclass__(cls) -> None:

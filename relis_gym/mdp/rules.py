@@ -13,6 +13,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.admission import admit
+from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.chains import count_needs, unbroken, with_needed
 from relis_gym.meaning.conflicts import Conflicts, find_conflicts, has_edges, in_conflict
 from relis_gym.support.arrays import PADDING, Bools, Ints
@@ -178,19 +179,43 @@ class Rules(NamedTuple):
         )
 
 
-def make_rules(cluster: Cluster, words: int, request: Request | None = None, **asked: Any) -> Rules:
+def make_rules(
+    cluster: Cluster,
+    words: int,
+    request: Request | None = None,
+    *,
+    advice: Advice | None = None,
+    **asked: Any,
+) -> Rules:
     """The rules of a request, whose budget is `words` unless it counts sentences."""
     request = (request or Request()).but(**asked)
     cost = np.ones_like(cluster.lengths) if request.sentences else cluster.lengths.copy()
     budget = int(request.sentences or words)
-    eligible, needs, kept = admit(cluster, request, cost, budget)
+    eligible, needs, kept = admit(
+        cluster, request, cost, budget, understood=advice and advice.understood
+    )
     conflicts = find_conflicts(cluster) if request.readable else Conflicts.none(len(cost))
     rules = Rules(budget, cost, eligible, conflicts, needs, kept)
-    if not len(kept):
+    return _without_rivals_of_kept(
+        _advised(rules, advice) if advice and request.readable else rules
+    )
+
+
+def _advised(rules: Rules, advice: Advice) -> Rules:
+    """With a reward's rivals, and without what it bars, unless that is kept or is all there is."""
+    rules = rules._replace(conflicts=rules.conflicts.with_rivals(advice.rivals))
+    eligible = rules.eligible & ~advice.barred
+    eligible[rules.kept] = True
+    narrowed = rules._replace(eligible=unbroken(eligible, rules.needs))
+    return narrowed if len(narrowed.usable) else rules
+
+
+def _without_rivals_of_kept(rules: Rules) -> Rules:
+    if not len(rules.kept):
         return rules
-    clash = rules.clash_table(kept, np.arange(len(cost)))
-    clash[:, kept] = False
-    return rules._replace(eligible=unbroken(eligible & ~clash.any(axis=0), needs))
+    clash = rules.clash_table(rules.kept, np.arange(len(rules.cost)))
+    clash[:, rules.kept] = False
+    return rules._replace(eligible=unbroken(rules.eligible & ~clash.any(axis=0), rules.needs))
 
 
 @lean_kernel

@@ -21,6 +21,7 @@ from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
 from relis_gym.reward_models.concepts.novelty import nothing_is_new
 from relis_gym.reward_models.concepts.query import matches_nothing
 from relis_gym.summarizing.group import Group
+from relis_gym.summarizing.minutes import asks_for_minutes, minutes
 from relis_gym.summarizing.summarize import as_cluster, summarize
 from relis_gym.summarizing.summary import NOTHING_NEW, Summary
 from relis_gym.summarizing.themed import SAY_NOTHING, answering_themes
@@ -59,6 +60,9 @@ def brief(
     reward = reward if reward in REWARDS else make_reward(reward)  # a file is read once
     if hasattr(reward, "for_parts_of"):  # saved preferences would take a group for other documents
         reward = reward.for_parts_of(cluster)
+
+    if asks_for_minutes(cluster, by):
+        return minutes(cluster, chosen, _request_for(chosen, request), reward)
 
     options = {"reward": reward, "agent": agent, "seed": seed, "arrange": arrange}
     with _each_notice_once():

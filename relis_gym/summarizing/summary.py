@@ -12,6 +12,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import Support, sources_of, support_of
 from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
+from relis_gym.summarizing.scope import scope
 from relis_gym.support.arrays import Floats
 from relis_gym.support.indices import checked_indices
 from relis_gym.task import Task
@@ -171,8 +172,12 @@ class Summary:
             speaker=passage.speaker,
             time=passage.time,
             date=document.date,
+            scope=self._scope(index),
             recognised=passage.recognised or None,
         )
+
+    def _scope(self, index: int) -> str | None:
+        return scope(self.cluster, index)
 
     def _with_support(self, sentence: ScoredSentence) -> ScoredSentence:
         if (support := self._support(sentence.index)) is None:

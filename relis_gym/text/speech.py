@@ -19,10 +19,14 @@ _FEWEST_CONTENT_WORDS = 4
 _WORDS_PER_STUMBLE = 8
 
 
+def without_label(text: str) -> str:
+    label = SPEAKER.match(text)
+    return text[label.end() :] if label else text
+
+
 def spoken_words(text: str) -> str:
     """Without the speaker's label, and the "so" or "okay" that speakers start with."""
-    label = SPEAKER.match(text)
-    said = text[label.end() :] if label else text
+    said = without_label(text)
     particles = _PARTICLES.match(said)
     rest = said[particles.end() :] if particles else said
     # A turn that starts without a capital is the rest of an interrupted sentence.

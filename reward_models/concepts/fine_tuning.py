@@ -37,7 +37,8 @@ class RankedPool:
     def of(
         cls, model: ConceptsModel, lesson: Lesson, features: Features, play: Play
     ) -> "RankedPool":
-        prediction, networks = model.native(features, model.taste), model.native.careful
+        prediction = model.native(features, model.taste.log_factors(features))
+        networks = model.native.careful
         reward = model.table(prediction, lesson.words)
         pool, truth = play(lesson, reward)
         cells = [reward.cells(unpad(row)) for row in pool]

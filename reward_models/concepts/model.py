@@ -42,7 +42,8 @@ class ConceptsModel(StoredReward):
 
     def bind(self, cluster: Cluster, words: int) -> ConceptCoverage:
         features = self.features(cluster, words)
-        table = self.table(self.scorer(cluster)(features, self.taste), words)
+        prediction = self.scorer(cluster)(features, self.taste.log_factors(features))
+        table = self.table(prediction, words)
         table.for_readers = True
         return table
 

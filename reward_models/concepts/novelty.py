@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.meaning.claims import Relation, compare
 from relis_gym.reward_models.concepts.matching import shared_grams
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
 from relis_gym.reward_models.concepts.profile import profile
@@ -28,10 +29,15 @@ def _as_cluster(known: tuple[Document, ...], language: str) -> Cluster | None:
     return Cluster.from_documents(known, language=language)
 
 
+def known_cluster(cluster: Cluster) -> Cluster | None:
+    """The known documents, if they hold any words."""
+    return _as_cluster(cluster.known, cluster.language) if cluster.known else None
+
+
 def novelty(cluster: Cluster) -> Novelty:
     """Without known documents every column is 0."""
     ngrams, n = cluster.ngrams, len(cluster.sentences)
-    known = _as_cluster(cluster.known, cluster.language) if cluster.known else None
+    known = known_cluster(cluster)
     if known is None:
         sentence: Columns = dict.fromkeys(
             ("unseen words", "unseen bigrams"), np.zeros(n, np.float32)
@@ -64,8 +70,16 @@ def novelty(cluster: Cluster) -> Novelty:
 
 
 def nothing_is_new(cluster: Cluster) -> bool:
-    """Whether the known documents hold every content word of these."""
-    if not cluster.known:
+    """Whether the known documents hold every content word of these, and claim nothing else."""
+    known = known_cluster(cluster)
+    if known is None or (found := novelty(cluster)).sentence["unseen words"].any():
         return False
-    found = novelty(cluster)
-    return bool(found.whole["known"]) and not found.sentence["unseen words"].any()
+    there, theirs = shared_grams(cluster.ngrams, known.ngrams), profile(known).postings
+    for index in np.flatnonzero(~found.read).tolist():
+        grams = there[cluster.ngrams.bags.take(np.array([index])).item]
+        grams = grams[grams >= 0]
+        holders = theirs.take(grams[known.ngrams.has_content[grams]]).item
+        nearest = known.sentences[np.bincount(holders, minlength=1).argmax()].text
+        if compare(cluster.sentences[index].text, nearest, cluster.language) is not Relation.AGREES:
+            return False
+    return True

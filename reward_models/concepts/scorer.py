@@ -51,10 +51,11 @@ class Scorer(NamedTuple):
     careful: Networks
     lengths: tuple[int, int]  # the budgets that it predicts for; `stretch` reaches the others
 
-    def __call__(self, features: Features, taste: Taste) -> Prediction:
+    def __call__(self, features: Features, log_factors: Floats) -> Prediction:
+        """`log_factors` raise or lower each sentence's scores."""
         with one_thread():
             scores = self.sentences.outputs(features.sentence, features.whole)
-            grams = GramFeatures(features, scores + taste.log_factors(features)[:, None])
+            grams = GramFeatures(features, scores + log_factors[:, None])
             rough = rough_log_shares(self.rough, grams)
             likely = likely_grams(rough)
             careful = self.careful.outputs(grams.full(likely), features.whole)

@@ -1,5 +1,6 @@
 """Learn a reward from people's judgements, and measure it on clusters held out."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.correlation import spearman
+from relis_gym.reward_models.reader.labels import are_labels, read_labels
+from relis_gym.reward_models.reader.learning import fit_reader
+from relis_gym.reward_models.reader.model import ReaderModel
 from relis_gym.reward_models.relis.comparisons import Comparisons, compare
 from relis_gym.reward_models.relis.feature_sets import FeatureFunction, FeatureSet, make_features
 from relis_gym.reward_models.relis.judged import JudgedModel
-from relis_gym.reward_models.relis.judgements import Judgements, read_judgements
+from relis_gym.reward_models.relis.judgements import Judgements, judgement_rows, read_judgements
 from relis_gym.reward_models.relis.losses import loss_code
 from relis_gym.reward_models.relis.ridge import fit_weights, folds, spread
 from relis_gym.support.arrays import Floats
@@ -26,13 +30,17 @@ def fit_reward(
     aspects: Sequence[str] | None = None,
     words: int | None = None,
     seed: int = 0,
-) -> JudgedModel:
+    from_scratch: bool = False,
+) -> JudgedModel | ReaderModel:
     """A reward that ranks summaries as the judges did. docs/judgements.md has the details.
 
     `judgements` are dicts or a JSON Lines file of `{"id", "summary", "score"}` or
     `{"id", "a", "b", "choice"}`, where `id` is that of a cluster and a summary is a text or
     sentence indices. `features(summary, cluster)` gives a list or a dict of numbers; without it,
     ours are used. `loss` is "ce", "mse", "mr" or "im".
+
+    Labels on sentences and pairs (docs/concepts.md) instead revise the heads of `reader-v1`, or
+    replace them if `from_scratch`.
     """
     loss_code(loss)
     check_count("seed", seed, 0)
@@ -40,6 +48,11 @@ def fit_reward(
     listed: list[Any] = [clusters] if single else list(clusters)  # type: ignore[arg-type]
     if not listed or not all(isinstance(cluster, Cluster) for cluster in listed):
         raise RelisError("clusters must be a list of Cluster, such as read_corpus gives")
+    rows = list(judgement_rows(judgements))
+    if are_labels(rows, for_summaries=features is not None or aspects is not None):
+        return fit_reader(read_labels(listed, rows), from_scratch=from_scratch)[0]
+    if not isinstance(judgements, str | os.PathLike):
+        judgements = [row for _, row in rows]  # an iterator is spent
     chosen, rng = make_features(features), np.random.default_rng(seed)
     judged = compare(listed, read_judgements(judgements, aspects), chosen, rng, words)
     return fit_model(judged, chosen, loss)

@@ -198,7 +198,7 @@ def test_models_survive_saving(example, tmp_path, name):
 )
 def test_damaged_and_newer_models(relis, tmp_path, damage, cause):
     path = tmp_path / "model.npz"
-    make_reward("default").save(path)
+    make_reward("concepts-v2").save(path)
     np.savez(path, **damage(dict(np.load(path))))
     assert relis("summarize", "--example", "--reward", path).failed_with(cause)
 

@@ -18,6 +18,7 @@ _ALTERNATIVES = 16
 _LONG, _LONG_ALTERNATIVES = 8, 3  # each takes time that is quadratic in the number of sentences
 _MOST_SENTENCES = 16  # a longer summary keeps its opening, and goes on document by document
 _EXCUSED = 0.7  # of a reference that no sentence explains: more context may yet make it plain
+_SKIPPING = 1.0  # the cost of passing over an earlier document, where their order is known
 _SAME_DOCUMENT = 0.2  # the bonus for going on with the document at hand
 
 
@@ -102,6 +103,9 @@ def _in_order(
     def cost_of_taking(document: int) -> float:
         index = waiting[document][0]
         cost = difficulty.unexplained(index, text) + difficulty.transition(index, text)
+        earliest = sources.lateness[next(iter(waiting))]
+        if text and sources.have_an_order and sources.lateness[document] > earliest:
+            cost += _SKIPPING
         if document == current:
             return cost - inevitable[index] - _SAME_DOCUMENT
         return cost - _EXCUSED * inevitable[index] if text else cost

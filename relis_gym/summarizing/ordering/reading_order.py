@@ -1,5 +1,6 @@
 """The order in which chosen sentences are shown, under any reward."""
 
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -31,11 +32,19 @@ def reading_order(
     """
     readable = _by_source(task, chosen)
     if as_text:
-        return list(as_a_text(task, readable, episodes))
+        return _outcomes_first(task, as_a_text(task, readable, episodes))
     if not task.reward.ordered:
         return readable
     as_chosen, as_read = task.reward.utilities(pad([chosen, readable]))
     return chosen if as_read < as_chosen - _ROUNDING * abs(as_chosen) else readable
+
+
+def _outcomes_first(task: Task, summary: Sequence[int]) -> list[int]:
+    """What a meeting or a thread decided comes before how it got there."""
+    if (advice := task.reward.advice) is None or not advice.outcomes[list(summary)].any():
+        return list(summary)
+    runs = task.rules.runs(summary)
+    return list(chain(*sorted(runs, key=lambda run: not advice.outcomes[run].any())))
 
 
 def _by_source(task: Task, chosen: list[int]) -> list[int]:

@@ -7,12 +7,12 @@ import numpy as np
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
+from relis_gym.data.timeline import timeline
 from relis_gym.support.arrays import Bools
 
 # The median words of articles. Shorter texts are notes or reviews, and longer ones papers or books,
 # where "the staff" or "the model" needs no introduction.
 _ARTICLE_WORDS = (120, 2500)
-_MAIL = (".eml", ".mbox")
 
 
 class Sources(NamedTuple):
@@ -25,21 +25,20 @@ class Sources(NamedTuple):
 @once_per_cluster
 def describe_sources(cluster: Cluster) -> Sources:
     documents = cluster.documents
-    dates = [document.date or "" for document in documents]
-    distinct = sorted(set(dates)) if all(dates) else []
-    rank = {date: place / max(len(distinct) - 1, 1) for place, date in enumerate(distinct)}
-    as_given = np.linspace(0, 1, len(documents)).tolist()  # people number files as they come
+    times = timeline(cluster)
+    is_dated = not np.isnan(times.moment).any() and times.moment.max() > 0
+    # People give files in the order in which they came.
+    lateness = times.moment / times.moment.max() if is_dated else np.linspace(0, 1, len(documents))
     words = np.sort(np.bincount(cluster.document_of, cluster.lengths))
-    messages = np.mean([document.source.lower().endswith(_MAIL) for document in documents])
-    is_exchange = max(messages, np.mean(layout(cluster).speaker > 0)) > 0.5
+    is_exchange = times.is_conversation
     shortest, longest = _ARTICLE_WORDS
     has_their_length = shortest <= words[len(words) // 2] <= longest
     are_articles = len(words) > 1 and has_their_length and not is_exchange
     are_remarks = not are_articles and documents[0].row is not None  # which tell no story
     return Sources(
         are_articles=are_articles,
-        have_an_order=(len(distinct) > 1 or bool(is_exchange)) and not are_remarks,
-        lateness=[rank[date] for date in dates] if distinct else as_given,
+        have_an_order=(bool(is_dated) or is_exchange) and not are_remarks,
+        lateness=lateness.tolist(),
         is_lead=_leads(cluster),
     )
 

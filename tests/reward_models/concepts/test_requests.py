@@ -52,7 +52,7 @@ def test_a_query_picks_its_topic_and_not_only_its_words(example):
     texts = [document.text for document in example.documents] + BRIDGE + FIRE
     summary = summarize(texts, words=45, query="paint factory")
     assert {s.document for s in summary.sentences} <= {7, 8, 9}
-    assert "factory" not in summarize(texts, words=45).text
+    assert "factory" not in summarize(texts, words=45, reward="concepts-v2").text
 
 
 @pytest.mark.parametrize(("text", "query", "found"), OTHER_LANGUAGES.values(), ids=OTHER_LANGUAGES)
@@ -151,12 +151,12 @@ def test_the_highlights_of_a_report_are_its_summary():
 
 @pytest.mark.parametrize("words", [10, 60, 250, 2000])
 def test_every_budget_gives_shares_that_are_chances(example, words):
-    reward = make_reward("default").bind(example, words)
+    reward = make_reward("concepts-v2").bind(example, words)
     shares = reward.gains / reward.unit
     assert 0 <= shares.min() < shares.max() <= 1 + 1e-9
 
 
 def test_a_longer_summary_is_expected_to_hold_more(example):
-    rewards = (make_reward("default").bind(example, words) for words in (20, 100, 250, 1000))
+    rewards = (make_reward("concepts-v2").bind(example, words) for words in (20, 100, 250, 1000))
     expected_grams = [(reward.gains / reward.unit).sum() for reward in rewards]
     assert expected_grams == sorted(expected_grams)

@@ -1,0 +1,1 @@
+"""The default for a plain summary: concepts, weighed by judgements that are learnt from labels."""

@@ -1,0 +1,226 @@
+"""The heads that judge a sentence: its role, and whether it stands alone.
+
+Both are linear in its words and pairs of words, its first word, its distilled vector, its place,
+and the classes of cue that it, its neighbours and its heading hold. A stored model names the
+columns that it reads, and depends on their meaning: add new ones, and change none.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from relis_gym.data.analyses import once_per_cluster
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
+from relis_gym.data.timeline import timeline
+from relis_gym.mdp.eligibility import eligibility
+from relis_gym.meaning.word_vectors import LANGUAGE, add_rows, meanings, word_vectors
+from relis_gym.reward_models.concepts.matching import find_grams, number_stems
+from relis_gym.reward_models.concepts.profile import profile
+from relis_gym.reward_models.reader.labels import ROLES
+from relis_gym.support.arrays import Bools, Floats, Ints, offsets
+from relis_gym.text.languages import stem_words
+from relis_gym.text.words import find_tokens, fold
+
+N_OUTPUTS = len(ROLES) + 1  # a logit for each role, and one for standing alone
+_OF_PROFILE = (
+    *("reports a change", "earliness", "content", "numbers", "names", "quotation"),
+    *("question", "bracket", "in summary", "in conclusion", "in aside", "list item"),
+)
+_OWN_COLUMNS = 15
+_MEMORY = 30  # sentences, within which a suggestion may be taken up
+_USUAL_TOKENS = 16
+
+
+def as_gram(phrase: str) -> str:
+    """The stems of a text's words, with spaces between them."""
+    return " ".join(stem_words([fold(token) for token in find_tokens(phrase)], LANGUAGE))
+
+
+class Description(NamedTuple):
+    """A cluster's sentences, as a sparse and a dense matrix."""
+
+    sentence: Ints  # of each entry
+    term: Ints  # the number of a gram, or the count of grams + that of a first word
+    value: Floats
+    dense: Floats  # (sentences, columns)
+    cues: dict[str, Bools]  # (sentences,) each
+
+
+class Judged(NamedTuple):
+    role: Floats  # (sentences, roles) probabilities
+    alone: Floats  # (sentences,) the probability that it can be followed on its own
+    cues: dict[str, Bools]
+
+    @classmethod
+    def of(cls, logits: Floats, cues: dict[str, Bools]) -> "Judged":
+        odds = np.exp(logits.clip(-30, 30))
+        role, alone = odds[:, :-1], odds[:, -1]
+        return cls(role / role.sum(axis=1, keepdims=True), alone / (1 + alone), cues)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    grams: Sequence[str]  # stems, then pairs of them in the order of their keys
+    cues: Mapping[str, Sequence[str]]  # the grams of each class
+
+    @classmethod
+    def of(cls, grams: set[str], cues: Mapping[str, Sequence[str]]) -> "Vocabulary":
+        parts = [gram.split() for gram in grams.union(*cues.values())]
+        stems = sorted({stem for part in parts for stem in part})
+        pairs = sorted(part for part in parts if len(part) == 2)
+        return cls([*stems, *map(" ".join, pairs)], cues)
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.grams) + len(self._stems)
+
+    @property
+    def n_columns(self) -> int:
+        return _OWN_COLUMNS + len(_OF_PROFILE) + 4 * len(self.cues) + word_vectors().table.shape[1]
+
+    @cached_property
+    def _stems(self) -> dict[str, int]:
+        return number_stems([gram for gram in self.grams if " " not in gram])
+
+    @cached_property
+    def _pairs(self) -> Ints:
+        pairs = (gram.split() for gram in self.grams[len(self._stems) :])
+        return np.array([self._stems[a] * len(self._stems) + self._stems[b] for a, b in pairs], int)
+
+    @cached_property
+    def _cue_table(self) -> Ints:
+        numbers, table = number_stems(self.grams), np.zeros((len(self.grams), len(self.cues)), "i1")
+        for column, grams in enumerate(self.cues.values()):
+            table[[numbers[gram] for gram in grams], column] = 1
+        return table
+
+    def places_of(self, smaller: "Vocabulary", n_weights: int) -> list[int]:
+        """Where each weight of heads with a smaller vocabulary belongs."""
+        numbers = number_stems(self.grams)
+        grams = [numbers[gram] for gram in smaller.grams]
+        first_words = [len(self.grams) + gram for gram in grams[: len(smaller._stems)]]
+        return [
+            *grams,
+            *first_words,
+            *range(self.n_terms, self.n_terms + n_weights - smaller.n_terms),
+        ]
+
+    def describe(self, cluster: Cluster) -> Description:
+        ngrams, n = cluster.ngrams, len(cluster.sentences)
+        rows = find_grams(ngrams, self._stems, self._pairs)
+        bounds = offsets(np.bincount(ngrams.token_sentence, minlength=n))
+        first_token = np.minimum(bounds[:-1] + _label_lengths(cluster), bounds[1:])
+        sentence, term = ngrams.token_sentence[ngrams.use_token], rows[ngrams.use_gram]
+        is_read = (term >= 0) & (ngrams.use_token >= first_token[sentence])
+        sentence, term = sentence[is_read].astype(np.int32), term[is_read]
+        tokens = bounds[1:] - first_token
+        value = np.sqrt(_USUAL_TOKENS / (tokens + 4), dtype=np.float32)[sentence]
+
+        cues = np.zeros((n, len(self.cues)), np.float32)
+        add_rows(sentence, term, value, self._cue_table, cues)
+        held = cues > 0
+
+        worded = np.flatnonzero(tokens)
+        first_word = rows[ngrams.token_stem[first_token[worded]]]
+        opened = worded[first_word >= 0]
+        return Description(
+            sentence=np.concatenate([sentence, opened], dtype=np.int32),
+            term=np.append(term, len(self.grams) + first_word[first_word >= 0]),
+            value=np.append(value, np.ones(len(opened), np.float32)),
+            dense=self._dense(cluster, held, tokens),
+            cues=dict(zip(self.cues, held.T, strict=True)),
+        )
+
+    def _dense(self, cluster: Cluster, cues: Bools, tokens: Ints) -> Floats:
+        by_rule, base = eligibility(cluster), profile(cluster)
+        in_conversation = timeline(cluster).in_conversation
+        is_question = base.sentence["question"]
+        opens_with_capital = np.array([s.text[0].isupper() for s in cluster.sentences])
+        of_class = dict(zip(self.cues, cues.T, strict=True))
+        columns = (
+            np.ones(len(tokens)),
+            np.log((tokens + 1) / _USUAL_TOKENS),
+            tokens <= 6,
+            by_rule.eligible,
+            by_rule.leans,
+            in_conversation,
+            in_conversation & is_question,
+            in_conversation * np.log((tokens + 1) / _USUAL_TOKENS),
+            in_conversation * _stumbles(cluster),
+            ~opens_with_capital,
+            np.roll(is_question, 1),
+            layout(cluster).opens_paragraph,
+            2 * (in_conversation & np.roll(is_question & of_class["small_talk"], 1)),
+            *_after_suggestions(cluster, of_class["suggesting"]),
+            *(base.sentence[name] for name in _OF_PROFILE),
+        )
+        # In a conversation, the replies around a sentence show whether it was settled or left open.
+        around = cues & in_conversation[:, None]
+        blocks = (
+            np.array(columns, np.float32).T,
+            cues,
+            np.float32(0.5) * (np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)),
+            np.float32(0.5) * np.roll(around, -1, axis=0),
+            self._of_headings(cluster),
+            meanings(cluster).sentences,
+        )
+        return np.concatenate(blocks, axis=1, dtype=np.float32)
+
+    def _of_headings(self, cluster: Cluster) -> Bools:
+        places = layout(cluster)
+        held = np.zeros((len(places.headings), len(self.cues)), bool)
+        for number, heading in enumerate(places.headings[1:], 1):
+            stems = [self._stems[stem] for stem in as_gram(heading).split() if stem in self._stems]
+            held[number] = self._cue_table[stems].any(axis=0)
+        return held[places.section]
+
+
+def _stumbles(cluster: Cluster) -> Floats:
+    """The root of how often a sentence says a word again at once, or after one other."""
+    stem, sentence = cluster.ngrams.token_stem, cluster.ngrams.token_sentence
+    is_again = (stem[2:] == stem[1:-1]) | (stem[2:] == stem[:-2])
+    return np.sqrt(np.bincount(sentence[2:][is_again], minlength=len(cluster.sentences)))
+
+
+def _after_suggestions(cluster: Cluster, suggests: Bools) -> Floats:
+    """For each sentence of a conversation: is there a recent suggestion, and how like is it?"""
+    vectors, n = meanings(cluster).sentences, len(suggests)
+    found = np.zeros((2, n), np.float32)
+    for index in np.flatnonzero(suggests & timeline(cluster).in_conversation).tolist():
+        later = slice(index + 2, index + _MEMORY)  # the very next only gives the reason for it
+        found[0, later] = 1
+        found[1, later] = np.maximum(found[1, later], 3 * (vectors[later] @ vectors[index]))
+    return found
+
+
+def _label_lengths(cluster: Cluster) -> Ints:
+    """How many of each sentence's tokens are its speaker's name."""
+    places, lengths = layout(cluster), np.zeros(len(cluster.sentences), int)
+    labels = [f"{speaker}:" for speaker in places.speakers]
+    sizes = [len(find_tokens(label)) for label in labels]
+    spoken = np.flatnonzero(places.speaker)
+    for index, speaker in zip(spoken.tolist(), places.speaker[spoken].tolist(), strict=True):
+        if cluster.sentences[index].text.startswith(labels[speaker]):
+            lengths[index] = sizes[speaker]
+    return lengths
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceHeads:
+    vocabulary: Vocabulary
+    weights: Floats  # (terms + dense columns, outputs)
+
+    def __call__(self, cluster: Cluster) -> Judged:
+        described = self.vocabulary.describe(cluster)
+        logits = described.dense @ self.weights[self.vocabulary.n_terms :]
+        add_rows(described.sentence, described.term, described.value, self.weights, logits)
+        return Judged.of(logits, described.cues)
+
+
+@once_per_cluster
+def judge(cluster: Cluster, heads: SentenceHeads) -> Judged:
+    return heads(cluster)

@@ -1,0 +1,70 @@
+"""Each large story of a folder is told by one sentence, before more is said on any of them."""
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.timeline import timeline
+from relis_gym.grouping.stories import find_stories
+from relis_gym.meaning.word_vectors import meanings
+from relis_gym.reward_models.concepts.profile import profile
+from relis_gym.support.arrays import Floats, Ints
+
+_LARGE = 0.12  # of the documents
+_ROOM = 1.4  # times an equal share of the budget, for a story's sentence
+# The cosine of two stories' mean vectors is below this. Remarks on one thing, such as reviews or
+# replies, share few words, so they must be further apart than reports.
+_REPORTS_APART, _REMARKS_APART = 0.75, 0.15
+_PERSONAL = 0.1  # of the sentences say "I", in remarks
+_RARE = 0.85  # a word's weight
+_NAMES_OF_A_STORY, _FEWEST_TO_SHOW_IT = 3, 5  # rare words in nearly all of so many documents
+
+
+def story_leads(cluster: Cluster, worth: Floats, words: int) -> list[int]:
+    """The sentence that best tells each large story: worth much, early, and short enough."""
+    stories = _large_stories(cluster)
+    is_usable = worth > 0
+    is_usable[list(cluster.request.drop)] = False
+    room = _ROOM * words / max(len(stories), 2)
+    lengths, positions = cluster.lengths, profile(cluster).position
+    merit = worth / np.sqrt(lengths * positions) * np.minimum(room / lengths, 1) ** 4
+    leads = []
+    for documents in stories:
+        own = np.flatnonzero(is_usable & np.isin(cluster.document_of, documents))
+        leads += [int(own[merit[own].argmax()])] if len(own) else []
+    return leads
+
+
+def _large_stories(cluster: Cluster) -> list[Ints]:
+    """Each one's documents. Their words must differ, and so must their sense."""
+    everything = [np.arange(len(cluster.documents))]
+    if len(cluster.documents) < 2 or cluster.query or _has_one_subject(cluster):
+        return everything
+    story = find_stories(cluster)
+    apart = _REPORTS_APART if are_reports(cluster) else _REMARKS_APART
+    stories, centres = [], []
+    for number in range(story.max() + 1):
+        documents = np.flatnonzero(story == number)
+        if len(documents) < _LARGE * len(story):
+            break
+        centre = meanings(cluster).sentences[story[cluster.document_of] == number].sum(axis=0)
+        centre /= max(np.linalg.norm(centre), 1e-9)
+        if all(centre @ other < apart for other in centres):
+            stories.append(documents)
+            centres.append(centre)
+    return stories if len(stories) > 1 else everything
+
+
+def _has_one_subject(cluster: Cluster) -> bool:
+    """Most folders show it sooner than grouping them would."""
+    weights, n = meanings(cluster).weights, len(cluster.documents)
+    holders = np.diff(profile(cluster).first_postings.start[: len(weights) + 1])
+    everywhere = np.count_nonzero((weights > _RARE) & (holders > (1 - _LARGE) * n))
+    return n >= _FEWEST_TO_SHOW_IT and everywhere >= _NAMES_OF_A_STORY
+
+
+def are_reports(cluster: Cluster) -> bool:
+    """Several documents that tell of events, as opposed to reviews or replies."""
+    first_person = cluster.ngrams.stem_numbers.get("i")
+    uses = 0 if first_person is None else profile(cluster).uses[first_person]
+    are_remarks = timeline(cluster).is_conversation or uses > _PERSONAL * len(cluster.sentences)
+    return len(cluster.documents) > 1 and not are_remarks
