@@ -102,14 +102,15 @@ def measures(labels: Sequence[str], groups: Ints) -> Row:
 def labelled_tables(path: str) -> Iterator[tuple[Cluster, list[str]]]:
     for number, line in numbered_lines(Path(path)):
         row = json_row(decode_line(line), number)
-        texts, labels = row.get("documents"), row.get("labels")
-        is_paired = (
-            isinstance(texts, list) and isinstance(labels, list) and len(texts) == len(labels)
-        )
-        if not (is_paired and all(isinstance(one, str) for one in [*texts, *labels])):
+        texts, labels = row.get("documents", ""), row.get("labels", "")
+        if not (_are_strings(texts) and _are_strings(labels) and len(texts) == len(labels)):
             raise RelisError(f"line {number} of {path} needs documents, and a label for each")
         documents = (Document(text, path, row=place) for place, text in enumerate(texts, 2))
         yield Cluster.from_documents(documents), labels
+
+
+def _are_strings(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(one, str) for one in value)
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

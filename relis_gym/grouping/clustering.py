@@ -133,9 +133,9 @@ def _paraphrases(
     mean: Floats, vectors: Floats, sides: Floats, lengths: Ints, settings: Settings
 ) -> Ints:
     """Step 5, for the groups that `mean` averages. Longer remarks share more by chance."""
-    centres, leanings, lengths = unit_rows(mean @ vectors), mean @ sides, mean @ lengths
+    centres, leanings, usual = unit_rows(mean @ vectors), mean @ sides, mean @ lengths
     least, slope, most = settings.paraphrase
-    needed = np.minimum(least + slope * np.add.outer(lengths, lengths) / 2, most)
+    needed = np.minimum(least + slope * np.add.outer(usual, usual) / 2, most)
     margins = centres @ centres.T - needed - _opposed(leanings, leanings)
     return labels_after(average_linkage(margins, 0), len(mean))
 

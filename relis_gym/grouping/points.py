@@ -45,6 +45,10 @@ class Point:
         best = finalists[int(scores.argmax())]
         return best[:1].upper() + best[1:] if best[1:2].islower() or " " in best[:2] else best
 
+    def __getstate__(self) -> dict[str, object]:
+        """A group can be pickled, with its title. A model cannot."""
+        return {"title": self.title, "stance": self.stance}
+
     def stems_of(self, text: str) -> set[str]:
         return stems_of(text, self.model.languages)
 

@@ -40,7 +40,8 @@ class Remarks(NamedTuple):
 def remarks_of(cluster: Cluster, rows: Ints, languages: Languages) -> Remarks:
     """The clauses of these rows, except for those that say nothing."""
     numbers: dict[str, int] = {}
-    texts, uses = [], []
+    texts: list[str] = []
+    uses = []
     for index in np.flatnonzero(np.isin(cluster.document_of, rows)).tolist():
         for text in clauses(cluster.sentences[index].text, languages):
             if not _says_nothing(text, languages):

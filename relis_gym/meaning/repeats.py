@@ -15,7 +15,7 @@ import numpy as np
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.meaning.claims import Relation, compare
+from relis_gym.meaning.claims import Relation, compare, swaps_a_word
 from relis_gym.meaning.terms import sentence_stems
 from relis_gym.support.arrays import Bags, Bools, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
@@ -78,13 +78,12 @@ def restatements(cluster: Cluster, sentence: int) -> Ints:
     needed = np.minimum(_RESTATED_COSINE * np.sqrt(len(own) * sizes), _RESTATED_SHARE * len(own))
     alike = others[shared >= np.maximum(needed, min(_FEWEST_RESTATED, len(own)))]
     text = cluster.sentences[sentence].text
-    agreeing = [
-        other
-        for other in alike.tolist()
-        if other != sentence
-        and compare(text, cluster.sentences[other].text, cluster.language) is Relation.AGREES
-    ]
-    return np.array(sorted([sentence, *agreeing]))
+
+    def agrees(other: int) -> bool:
+        pair = text, cluster.sentences[other].text, cluster.language
+        return other != sentence and compare(*pair) is Relation.AGREES and not swaps_a_word(*pair)
+
+    return np.array(sorted([sentence, *filter(agrees, alike.tolist())]))
 
 
 @once_per_cluster

@@ -36,9 +36,9 @@ def test_a_document_counts_once_and_a_wordless_sentence_counts_itself():
 
 
 def test_an_opposite_is_no_support():
-    verbs = ["approved", "rejected", "approved", "did not approve"]
+    verbs = ["approved", "rejected", "approved", "did not approve", "shelved", "endorsed"]
     cluster = Cluster.from_texts([f"The council {verb} the new harbour bridge." for verb in verbs])
-    assert supporting_documents(cluster, 0).tolist() == [0, 2]
+    assert supporting_documents(cluster, 0).tolist() == [0, 2, 5]
     assert supporting_documents(cluster, 1).tolist() == [1, 3]
 
 

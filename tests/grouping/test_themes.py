@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -148,6 +150,12 @@ def test_rows_that_are_copied_are_quoted_once_and_all_counted():
 def test_a_group_of_non_answers_quotes_none():
     _, silent = brief(rows([*SMOKE, *["No comment"] * 4], team="aaaaaaaabbbb"), by="team")
     assert (silent.text, silent.non_answers) == ("", (8, 9, 10, 11))
+
+
+def test_a_theme_can_be_sent_to_another_process():
+    group = brief(rows(TEXTS))[-1]
+    (theme,) = pickle.loads(pickle.dumps(group)).themes
+    assert (theme.title, tuple(theme.rows)) == (group.title, group.documents)
 
 
 def test_unrelated_rows_have_no_theme():
