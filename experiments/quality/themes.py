@@ -4,6 +4,7 @@ A row counts in the largest theme that holds it, and a row in no theme as a grou
 a label ends in a side, as "service / negative" does, the mixing of sides is measured too.
 """
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -60,7 +61,8 @@ def bertopic_recipe(table: Cluster, smallest: int) -> Ints:
 
     vectors = embed(choose_encoder(None, [table.language]), [d.text for d in table.documents])
     umap = UMAP(15, n_components=5, min_dist=0.0, metric="cosine", random_state=0, n_jobs=1)
-    return HDBSCAN(smallest, copy=True).fit_predict(umap.fit_transform(vectors))
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return HDBSCAN(smallest, copy=True).fit_predict(umap.fit_transform(vectors))
 
 
 def shuffled(table: Cluster) -> Ints:

@@ -11,6 +11,7 @@
 The settings were chosen on tickets, arguments and reviews together: see docs/results/themes.md.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class _Space:
     def __init__(
         self, texts: list[str], vectors: Floats, sides: Floats, language: str, settings: Settings
     ) -> None:
-        self._texts, self._vectors, self._sides, self._settings = texts, vectors, sides, settings
+        self._texts, self.vectors, self.sides, self.settings = texts, vectors, sides, settings
         self._words = WordEncoder(language)
         self.sample = sample_of(np.arange(len(texts)), SAMPLE)
         own = vectors[self.sample]
@@ -67,20 +68,20 @@ class _Space:
         """Where the remarks come to lie, and their mean cosine with their neighbours."""
         features = self._anchors if remarks is self.sample else self._features(remarks)
         near = features @ self._anchors.T
-        near -= self._settings.aversion * _opposed(self._sides[remarks], self._sides[self.sample])
+        near -= self.settings.aversion * _opposed(self.sides[remarks], self.sides[self.sample])
         near[remarks[:, None] == self.sample] = -1
-        fewest, most = self._settings.neighbours
+        fewest, most = self.settings.neighbours
         k = min(np.clip(len(self.sample) // 10, fewest, most), len(self.sample))
         nearest = np.argpartition(-near, k - 1, axis=1)[:, :k]
         cosines = np.take_along_axis(near, nearest, axis=1).clip(0)
         pulls = np.einsum("rk,rkd->rd", cosines, self._anchors[nearest])
-        return unit_rows(features + np.float32(self._settings.pull) * pulls), float(cosines.mean())
+        return unit_rows(features + np.float32(self.settings.pull) * pulls), float(cosines.mean())
 
     def _worded(self, remarks: Ints) -> Floats:
         return embed(self._words, [self._texts[remark] for remark in remarks.tolist()])
 
     def _features(self, remarks: Ints) -> Floats:
-        meaning = unit_rows(self._vectors[remarks] - self._centre)
+        meaning = unit_rows(self.vectors[remarks] - self._centre)
         words, share = unit_rows(self._worded(remarks) * self._rarity), self._word_share
         return np.hstack([(1 - share) ** 0.5 * meaning, share**0.5 * words], dtype=np.float32)
 
@@ -105,28 +106,33 @@ def group_remarks(
     )
     themes = _large_enough(theme_of_seed[seeds], uses[sample])
     seeds = largest_first(np.where(themes == UNPLACED, UNPLACED, seeds))
-    labels = np.full(len(texts), UNPLACED)
     if (seeds == UNPLACED).all():
-        return labels
+        return np.full(len(texts), UNPLACED)
+    theme_of_seed = np.append(themes[averaging(seeds).argmax(axis=1)], UNPLACED)
+    nearest = np.concatenate(list(_nearest_seeds(space, placed, seeds, cut)))
+    return _large_enough(theme_of_seed[nearest], uses)
 
+
+def _nearest_seeds(space: _Space, placed: Floats, seeds: Ints, cut: float) -> Iterator[Ints]:
+    """Step 6, for one chunk of all the remarks after another."""
+    vectors, sides, sample, settings = space.vectors, space.sides, space.sample, space.settings
     mean = averaging(seeds)
-    sizes, theme_of_seed = np.count_nonzero(mean, axis=1), themes[mean.argmax(axis=1)]
     centres, own_centres = mean @ placed, mean @ vectors[sample]
     leanings = mean @ sides[sample].clip(0), mean @ sides[sample].clip(None, 0)
+    least_cosines = settings.least_cosine + settings.chance / np.count_nonzero(mean, axis=1)
     # A remark of the sample is compared with the others in its group, if there are any.
-    seed_of, shares = labels.copy(), np.zeros(len(texts), np.float32)
-    seed_of[sample], shares[sample] = seeds, mean.max(axis=0) % 1
-    for start in range(0, len(texts), _CHUNK):
-        remarks = np.arange(start, min(start + _CHUNK, len(texts)))
-        features = placed[remarks] if len(texts) == len(sample) else space.place(remarks)[0]
-        own_share = shares[remarks, None] * (seed_of[remarks, None] == np.arange(len(mean)))
+    seed_of, share_of_seed = np.full(len(vectors), UNPLACED), np.zeros(len(vectors), np.float32)
+    seed_of[sample] = seeds
+    share_of_seed[sample] = np.where(mean < 1, mean, 0).max(axis=0)
+    for start in range(0, len(vectors), _CHUNK):
+        remarks = np.arange(start, min(start + _CHUNK, len(vectors)))
+        features = placed[remarks] if len(vectors) == len(sample) else space.place(remarks)[0]
+        own_share = share_of_seed[remarks, None] * (seed_of[remarks, None] == np.arange(len(mean)))
         affinities = (features @ centres.T - own_share) / (1 - own_share)
         affinities -= settings.opposition * sum(_opposed(sides[remarks], one) for one in leanings)
         own_cosines = (vectors[remarks] @ own_centres.T - own_share) / (1 - own_share)
-        affinities[own_cosines < settings.least_cosine + settings.chance / sizes] = -np.inf
-        nearest = theme_of_seed[affinities.argmax(axis=1)]
-        labels[remarks] = np.where(affinities.max(axis=1) >= cut, nearest, UNPLACED)
-    return _large_enough(labels, uses)
+        affinities[own_cosines < least_cosines] = -np.inf
+        yield np.where(affinities.max(axis=1) >= cut, affinities.argmax(axis=1), UNPLACED)
 
 
 def _paraphrases(

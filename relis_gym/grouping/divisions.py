@@ -35,7 +35,7 @@ def divide(cluster: Cluster, by: str) -> list[Division]:
     if by in ("topic", "document") and by in map(str.lower, column_names(cluster)):
         logger.warning("to group by the column named %s instead, write %s", by, by.capitalize())
     if by == "topic":
-        return [division for division in _by_topic(cluster) if len(division.documents)]
+        return [division for division in _by_topic(cluster.asked()) if len(division.documents)]
     if by == "document":
         files = _files(cluster)
         return _titled(files, lambda rows: file_title(cluster, rows[0]), "document", MOST_FILES)

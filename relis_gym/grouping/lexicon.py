@@ -16,6 +16,9 @@ from relis_gym.text.languages import UNDETERMINED, detect_language, stem_words, 
 
 Languages = tuple[str, ...]  # the cluster's own first
 
+ASKING = ("asks_for_praise", "asks_for_complaints", "asks_for_views")
+
+_KEYWORDS = 3  # words at most, in a query that only names a subject
 _DETECTED = 300  # rows
 _FOREIGN_SHARE = 0.04
 _NEGATED = 5  # words after a negation
@@ -70,6 +73,13 @@ def is_non_answer(text: str, languages: Languages) -> bool:
     words = set(plain_words(text))
     declining = words & listed("declining", languages)
     return not words or (bool(declining) and words - declining <= listed("empty", languages))
+
+
+def asks_for_themes(query: str, language: str) -> bool:
+    """Whether a query is a few keywords, or asks what people say, and not for one fact."""
+    words, languages = plain_words(query), (language, detect_language([query]), "en")
+    is_keywords = len(words) <= _KEYWORDS and not query.rstrip().endswith(("?", "？"))
+    return is_keywords or any(listed(kind, languages).intersection(words) for kind in ASKING)
 
 
 def wording(text: str, languages: Languages) -> Wording:

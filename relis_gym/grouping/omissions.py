@@ -13,7 +13,7 @@ _NAMED = 3
 
 def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
     """Names those that no sentence comes from. A query asks for some to be left out."""
-    if cluster.query or len(cluster.documents) < 2:
+    if cluster.query or not summary or len(cluster.documents) < 2:
         return None
     themes, topics = find_themes(cluster).themes, find_topics(cluster)
     cited = cluster.document_of[list(summary)]

@@ -2,28 +2,29 @@
 
 import numpy as np
 
-from relis_gym.grouping.lexicon import Languages, content_words, listed, plain_words, wording
+from relis_gym.grouping.lexicon import (
+    ASKING,
+    Languages,
+    content_words,
+    listed,
+    plain_words,
+    wording,
+)
 from relis_gym.grouping.points import Point
 from relis_gym.grouping.sides import AGAINST, FOR, STANCES
 from relis_gym.meaning.claims import is_negation
 from relis_gym.support.arrays import Floats, unit_rows
 from relis_gym.text.languages import detect_language
 
-_ASKING = ("asks_for_praise", "asks_for_complaints", "asks_for_views")
-_KEYWORDS = 3  # words at most, in a query that only names a subject
 _RELEVANT = 0.2  # a theme's closeness to the subject, at least
 _NEARLY_AS_RELEVANT = 0.5  # of the closest theme's
 
 
 def answering_points(points: tuple[Point, ...], query: str) -> list[int] | None:
-    """Their numbers; or None if the question asks for one fact, or no theme has its subject."""
+    """Their numbers; or None if no theme has the question's subject."""
     languages = tuple(dict.fromkeys([*points[0].model.languages, detect_language([query]), "en"]))
     words = plain_words(query)
-    asking = frozenset().union(*(listed(kind, languages) for kind in _ASKING))
-    is_keywords = len(words) <= _KEYWORDS and not query.rstrip().endswith("?")
-    if not (is_keywords or asking.intersection(words)):
-        return None
-    framing = asking | listed("generic", languages)
+    framing = frozenset().union(*(listed(kind, languages) for kind in (*ASKING, "generic")))
     subject = " ".join(word for word in content_words(query, languages) if word not in framing)
     closeness = _closeness(points, subject) if subject else np.ones(len(points))
     is_about = closeness >= _RELEVANT
@@ -39,7 +40,7 @@ def answering_points(points: tuple[Point, ...], query: str) -> list[int] | None:
 
 
 def _stance_asked(words: list[str], languages: Languages) -> str | None:
-    praise, complaints = (bool(listed(kind, languages).intersection(words)) for kind in _ASKING[:2])
+    praise, complaints = (bool(listed(kind, languages).intersection(words)) for kind in ASKING[:2])
     if praise == complaints:
         return None
     denied = any(is_negation(word, language) for word in words for language in languages)

@@ -14,8 +14,10 @@ import numpy as np
 from relis_gym.data.analyses import analyses_of
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_row, kinds_of
+from relis_gym.grouping.lexicon import asks_for_themes
 from relis_gym.grouping.parts import Origin, Part, origin_of
 from relis_gym.support.arrays import Bools, Ints
+from relis_gym.text.document import Document
 
 if TYPE_CHECKING:
     from relis_gym.grouping.points import Point
@@ -68,7 +70,15 @@ class Themes(NamedTuple):
 
 
 def find_themes(cluster: Cluster) -> Themes:
-    """By the encoder that the cluster's request names. Prose has none, and loads no model."""
+    """By the encoder that the cluster's request names. Prose has none, and loads no model.
+
+    A question for one fact is not worth encoding every row, so then no row has a theme or a count.
+    """
+    if cluster.query and not asks_for_themes(cluster.query, cluster.language):
+        themed = np.zeros(len(cluster.documents), bool)
+        for rows in kinds_of(cluster):
+            themed[rows] = _are_remarks(cluster, rows)
+        return Themes((), themed, np.zeros(0, np.int64), ())
     return _remembered(cluster.unasked, cluster.request.encoder)
 
 
@@ -112,9 +122,13 @@ def _are_remarks(cluster: Cluster, rows: Ints) -> bool:
     words = np.bincount(cluster.document_of, cluster.lengths, len(cluster.documents))[rows]
     if not words.any() or np.median(words[words > 0]) > longest:
         return False
-    titles = (cluster.documents[row].title or "" for row in rows.tolist())
-    subjects = Counter(title.rpartition(": ")[2] for title in titles if title)
+    subjects = Counter(filter(None, (subject_of(cluster.documents[row]) for row in rows.tolist())))
     return is_table or 2 * max(subjects.values(), default=0) < len(rows)
+
+
+def subject_of(document: Document) -> str:
+    """A message's title, without "Re: " and the like."""
+    return (document.title or "").rpartition(": ")[2]
 
 
 def _are_reviews(rows_of_themes: list[Ints], n_rows: int) -> bool:

@@ -1,5 +1,6 @@
 """The topics of the documents that have no themes. A table changes nothing for the prose by it."""
 
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import kinds_of
-from relis_gym.grouping.labels import members
+from relis_gym.grouping.labels import largest_first, members
 from relis_gym.grouping.parts import Part
 from relis_gym.grouping.stories import find_stories
-from relis_gym.grouping.themes import find_themes
+from relis_gym.grouping.themes import find_themes, subject_of
 from relis_gym.grouping.titles import topic_title
 from relis_gym.support.arrays import Ints, one_thread
 
@@ -39,4 +40,17 @@ def find_topics(cluster: Cluster) -> list[Topic]:
 def _topics_of_kind(cluster: Cluster, number: int) -> list[Topic]:
     kind = Part.of(cluster, kinds_of(cluster)[number])
     with one_thread():
-        return [Topic(kind.documents[own], kind) for own in members(find_stories(kind.cluster))]
+        labels = _with_threads_whole(kind.cluster, find_stories(kind.cluster))
+    return [Topic(kind.documents[own], kind) for own in members(labels)]
+
+
+def _with_threads_whole(cluster: Cluster, labels: Ints) -> Ints:
+    """The messages under one subject go to the topic that most of them have."""
+    threads = defaultdict(list)
+    for number, document in enumerate(cluster.documents):
+        if document.label and (subject := subject_of(document)):
+            threads[subject].append(number)
+    joined = labels.copy()
+    for messages in threads.values():
+        joined[messages] = Counter(labels[messages].tolist()).most_common(1)[0][0]
+    return largest_first(joined)

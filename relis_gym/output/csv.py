@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from relis_gym.grouping.counting import is_row
 from relis_gym.grouping.divisions import NON_ANSWERS, OTHER
+from relis_gym.grouping.themes import find_themes
 from relis_gym.output.sharing import Sharing
 from relis_gym.output.wording import Result, parts_of
 from relis_gym.summarizing.group import Group
@@ -43,22 +44,25 @@ def _as_text(cell: str) -> str:
 
 def _rows(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:
     cluster = parts[0].cluster
-    themes: dict[int, dict[int, tuple[str, str]]] = defaultdict(dict)
-    titles: dict[int, str] = {}  # of the rows that have no theme
+    found = find_themes(cluster.asked())
+    themes = defaultdict(list)
+    for theme in found.themes:
+        for row in theme.rows.tolist():
+            themes[row].append((theme.title, theme.stance or ""))
+    for row in found.non_answers.tolist():
+        themes[row].append((NON_ANSWERS, ""))
+    titles: dict[int, str] = {}  # for the rows that have no theme
     for part in parts:
-        own = part.documents if isinstance(part, Group) else range(len(cluster.documents))
-        is_topic = isinstance(part, Group) and part.kind == "topic"
-        titles |= dict.fromkeys(own, part.title if is_topic else OTHER)  # type: ignore[attr-defined]
-        titles |= dict.fromkeys(part.non_answers, NON_ANSWERS)
-        for theme in part.themes:
-            for row in theme.rows.tolist():
-                themes[row][theme.number] = theme.title, theme.stance or ""
+        if isinstance(part, Group):
+            titles |= dict.fromkeys(part.documents, part.title if part.kind == "topic" else OTHER)
+        else:
+            titles |= dict.fromkeys(range(len(cluster.documents)), OTHER)
     listed = [n for n in sorted(titles) if is_row(cluster)[n] or not is_row(cluster).any()]
     cells = [_cells(cluster.documents[number]) for number in listed]
     columns = dict.fromkeys((name for own in cells for name in own), "")
     added = [_unused(name, columns) for name in ("themes", "stance", "source")]
     for number, own_cells in zip(listed, cells, strict=True):
-        pairs = [pair for _, pair in sorted(themes[number].items())] or [(titles[number], "")]
+        pairs = themes[number] or [(titles[number], "")]
         values = [BETWEEN_THEMES.join(column) for column in zip(*pairs, strict=True)]
         source = sharing.name(cluster.documents[number].source_at(0))
         yield columns | own_cells | dict(zip(added, [*values, source], strict=True))

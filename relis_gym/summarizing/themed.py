@@ -52,7 +52,7 @@ def themed_summary(task: Task, solve: Callable[[Task], Summary]) -> Summary:
 def answering_themes(cluster: Cluster) -> list[Theme] | None:
     """None if the query is to be answered by a sentence, as in prose."""
     found = find_themes(cluster)
-    if not (cluster.query and found.themed.any()):
+    if not (cluster.query and found.points and found.themed.any()):
         return None
     from relis_gym.grouping.questions import answering_points
 

@@ -265,4 +265,6 @@ def test_a_question_gives_the_themes_that_answer_it(name, query, points):
 
 def test_a_question_for_one_fact_is_answered_by_its_row():
     summary = summarize(rows([*TEXTS, UNRELATED[2]]), query="Who won the chess championship?")
-    assert summary.sentences[0].document == len(TEXTS)
+    assert (summary.sentences[0].document, summary.sentences[0].support) == (len(TEXTS), None)
+    assert summary.themes == ()
+    assert brief(summary.cluster)[0].documents[-1] == len(TEXTS)

@@ -85,6 +85,16 @@ def test_a_lone_document_gives_its_topic_its_title():
     assert titles == [f"Story {number}" for number in range(6)]
 
 
+def test_a_thread_is_one_topic_however_it_wanders():
+    subjects = ["Outing", "Re: Outing", "AW: Re: Outing", "Mosaic"]
+    messages = [
+        Document(text, "a.mbox", title=subject, label="Ann")
+        for text, subject in zip(UNRELATED, subjects, strict=False)
+    ]
+    divisions = divide(Cluster.from_documents(messages), "topic")
+    assert [division.documents.tolist() for division in divisions] == [[0, 1, 2], [3]]
+
+
 def test_the_table_of_common_stems_counts_documents():
     table = rarity.count_common_stems([Cluster.from_texts(["Ferry, ferry.", "Apple.", "Apples."])])
     assert table == {"0.500": "appl", "0.250": "ferri"}
