@@ -1,4 +1,9 @@
-"""The default agent: TD(λ) with a linear value function, trained afresh for each cluster."""
+"""The default agent: TD(λ) with a linear value function, trained afresh for each cluster.
+
+A run of more than 500 episodes starts hotter, since it has the time to leave a local optimum. The
+exponent was chosen on planted instances from 100 and on DUC 2002. A summary of thousands of words
+gets fewer episodes, down to 20, since more gain it nothing.
+"""
 
 import math
 from collections.abc import Sequence
@@ -81,7 +86,6 @@ class TDAgent(Agent):
         weights = Weights(from_table.initial_values(rules, guess, earned), np.zeros(len(sentences)))
         affordable = _MOST_VALUES // (len(guess) * len(sentences))
         episodes = self._episodes(min(max(affordable, _FEWEST_EPISODES), _TABLE_EPISODES))
-        # A longer run has the time to cool from a greater heat, and so to leave a local optimum.
         heat = min(max(episodes / _TABLE_EPISODES, 1) ** _HEAT_EXPONENT, _MOST_HEAT)
         temperatures = pace * earned[-1] / len(guess) * self._temperatures(episodes, (heat, 1))
         steps, uniforms = self._steps(pace), rng.random((len(temperatures), candidates.most + 1))
