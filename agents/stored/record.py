@@ -58,7 +58,9 @@ class FittedReward:
     def differs_from(self, reward: BoundReward) -> bool:
         """A noisy reward differs even from itself, so nothing can be told of it."""
         rows = pad(self.summaries)
-        return not self.is_paid_by(reward) and np.array_equal(*map(reward.batch, (rows, rows)))
+        return not self.is_paid_by(reward) and np.array_equal(
+            reward.batch(rows), reward.batch(rows)
+        )
 
 
 @dataclass(frozen=True)
@@ -94,14 +96,14 @@ class Record:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        places = {
+        parts: dict[str, Any] = {
             name: [Place(*checked_indices(place, 2**32, "the policy")) for place in fields[name]]
             for name in ("samples", "keep", "drop", "summary")
         }
-        if not places["samples"]:
+        if not parts["samples"]:
             raise ValueError("it has no sample of its text")
-        reward = fields["reward"] and FittedReward(**fields["reward"])
-        return cls(**fields | places | {"reward": reward})
+        parts["reward"] = fields["reward"] and FittedReward(**fields["reward"])
+        return cls(**fields | parts)
 
     def summary_for(self, task: Task) -> list[int]:
         """The recorded summary in the task's own sentences. No difference passes in silence."""

@@ -78,7 +78,7 @@ class FrugalLearner:
         # A word that is left is first valued as in the last of the best candidates that fit.
         best_first = np.argsort(-gains / knapsack.cost)
         fitting = knapsack.cost[best_first].cumsum().searchsorted(knapsack.budget)
-        last = best_first[min(fitting, len(gains) - 1)]
+        last = best_first[min(int(fitting), len(gains) - 1)]
         per_word = max(gains[last] / knapsack.cost[last], 0.0)
         weights = Weights(per_word * np.arange(knapsack.budget + 1.0), np.zeros(len(gains)))
         temperatures = heat * self._pace * np.geomspace(*_TEMPERATURES, _PLANNED)
@@ -103,7 +103,8 @@ class FrugalLearner:
         """Every scored summary, in reading order, and its utility."""
         prior = np.zeros(len(self.mean))
         prior[1] = 1.0  # before any score, the table is believed
-        precision, asked = np.eye(len(prior)), set()
+        precision = np.eye(len(prior))
+        asked: set[frozenset[int]] = set()
         rows, utilities = np.zeros((evaluations, len(prior))), np.zeros(evaluations)
         summaries: list[list[int]] = []
         self.mean = model = prior

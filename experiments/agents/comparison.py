@@ -57,7 +57,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
             split, n = "planted", min(INSTANCES, setup.limit or INSTANCES)
         for method in methods:
             own = [name for name in (method, environment) if name in setup.agents + setup.rewards]
-            place = {"method": method, "environment": environment, "split": split, ADDED: own}
+            place: Row = {"method": method, "environment": environment, "split": split, ADDED: own}
             if setup.evaluations:
                 place["budgets"] = sorted(setup.evaluations)
             listed += [
