@@ -44,7 +44,8 @@ def tab_changes(form: Form) -> Changes:
 
 
 def _show(workspace: Workspace, choices: Choices, form: Form) -> Changes:
-    return tab_changes(form)
+    no_question = {"query": None} if form.get("view") == "minutes" else {}
+    return tab_changes(form) | no_question
 
 
 def _ask(workspace: Workspace, choices: Choices, form: Form) -> Changes:

@@ -67,7 +67,7 @@ def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str
 
 def _views(cluster: Cluster, present: str) -> dict[str, str]:
     views = {"summary": "Summary", "briefing": "Themes" if is_table(cluster) else "Briefing"}
-    if present == "minutes" or _has_people(cluster):
+    if present == "minutes" or (cluster.language == "en" and _has_people(cluster)):
         views["minutes"] = "Minutes"
     return views | {"compare": "Compare"}
 

@@ -28,7 +28,7 @@ class Reason(NamedTuple):
 
 def reasons(summary: Summary) -> dict[int, Reason]:
     own = summary.summary if isinstance(summary, Group) else summary
-    if own is None:
+    if own is None or getattr(summary, "kind", "") == "minutes":  # whose headings are the reasons
         return {}
     found = map(Reason, _roles(own), _added_words(own.cluster, own.indices))
     return dict(zip(summary.indices, found, strict=True))

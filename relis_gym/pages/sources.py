@@ -12,18 +12,26 @@ from relis_gym.text.document import Document
 # Characters shown on each side of a sentence: fewer for each, the more sentences there are.
 _CONTEXT_IN_ALL, _LEAST_CONTEXT, _MOST_CONTEXT = 150_000, 600, 20_000
 _LONGEST_NEIGHBOUR = 400  # characters
+_NOWHERE = -100  # the offset of words that are ours, before every passage
 _BLANK_LINE = re.compile(r"\n\s*\n|\f")
+_WRAPPED_LINE = re.compile(r"^(.{50,}[^\s.!?:])\n(?=[^\s*•-])", re.MULTILINE)
 
 
 class Piece(NamedTuple):
     text: str
+    start: int
     sentence: int | None = None  # its index, if the piece is a marked sentence
+
+
+class Paragraph(NamedTuple):
+    pieces: list[Piece]
+    speaker: str | None  # unless its text has the name
 
 
 class ShownDocument(NamedTuple):
     source: str
     title: str | None
-    paragraphs: list[list[Piece]]
+    paragraphs: list[Paragraph]
     is_quoted: bool  # rather than only named as support
 
 
@@ -54,34 +62,46 @@ def shown_documents(
         document = cluster.documents[number]
         pieces = _pieces(cluster, document, group, context if number in order else _LEAST_CONTEXT)
         (source,) = sources_of([document])
-        shown[number] = ShownDocument(source, document.title, _paragraphs(pieces), number in order)
+        paragraphs = list(_paragraphs(document, pieces))
+        shown[number] = ShownDocument(source, document.title, paragraphs, number in order)
     return [shown[number] for number in order | shown]
 
 
 def _pieces(
     cluster: Cluster, document: Document, marked: Iterable[int], context: int
 ) -> Iterator[Piece]:
-    done = 0
+    has_turns = any(passage.speaker for passage in document.passages)
+    text, done = document.text if has_turns else _WRAPPED_LINE.sub(r"\1 ", document.text), 0
     for index in marked:
         sentence = cluster.sentences[index]
-        yield Piece(_abridged(document.text[done : sentence.start], context))
-        yield Piece(document.text[sentence.start : sentence.end], index)
+        yield from _abridged(text[done : sentence.start], done, context)
+        yield Piece(text[sentence.start : sentence.end], sentence.start, index)
         done = sentence.end
-    yield Piece(_abridged(document.text[done:].rstrip(), context))
+    yield from _abridged(text[done:].rstrip(), done, context)
 
 
-def _abridged(text: str, context: int) -> str:
+def _abridged(text: str, start: int, context: int) -> list[Piece]:
     if len(text) <= 3 * context:
-        return text
+        return [Piece(text, start)]
     before, after = text[:context].rsplit(" ", 1)[0], text[-context:].split(" ", 1)[-1]
-    left_out = len(text) - len(before) - len(after)
-    return f"{before}\n\n[… {left_out:,} characters left out …]\n\n{after}"
+    gap = f"\n\n[… {len(text) - len(before) - len(after):,} characters left out …]\n\n"
+    return [
+        Piece(before, start),
+        Piece(gap, _NOWHERE),
+        Piece(after, start + len(text) - len(after)),
+    ]
 
 
-def _paragraphs(pieces: Iterable[Piece]) -> list[list[Piece]]:
+def _paragraphs(document: Document, pieces: Iterable[Piece]) -> Iterator[Paragraph]:
     paragraphs: list[list[Piece]] = [[]]
     for piece in pieces:
-        first, *others = _BLANK_LINE.split(piece.text) if piece.sentence is None else [piece.text]
-        paragraphs[-1].append(Piece(first, piece.sentence))
-        paragraphs += [[Piece(text)] for text in others]
-    return [pieces for pieces in paragraphs if any(piece.text.strip() for piece in pieces)]
+        done = 0
+        for blank in _BLANK_LINE.finditer(piece.text) if piece.sentence is None else ():
+            paragraphs[-1].append(Piece(piece.text[done : blank.start()], piece.start + done))
+            paragraphs.append([])
+            done = blank.end()
+        paragraphs[-1].append(Piece(piece.text[done:], piece.start + done, piece.sentence))
+    for paragraph in paragraphs:
+        if first := next((piece for piece in paragraph if piece.text.strip()), None):
+            speaker = document.passage_at(first.start).speaker
+            yield Paragraph(paragraph, None if speaker and speaker in first.text else speaker)

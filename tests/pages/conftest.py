@@ -82,9 +82,9 @@ class Site:
     def __init__(self):
         self._running, self._port = ExitStack(), 0
 
-    def start(self, *paths, reward="default", save=None, **asked):
+    def start(self, *paths, read=Cluster.example, reward="default", save=None, **asked):
         self.stop()
-        read = (lambda: Cluster.from_paths(paths)) if paths else Cluster.example
+        read = (lambda: Cluster.from_paths(paths)) if paths else read
         folder = Folder(read, list(map(str, paths)), save)
         request = Request(readable=True).but(**asked)
         self.workspace = Workspace(folder.cluster, request, reward=reward, save=save)

@@ -2,7 +2,9 @@
 
 from reportlab.pdfgen.canvas import Canvas
 
-from tests.pages.browsing import press, sentences, shown, visit, write
+from relis_gym import Cluster
+from relis_gym.text.document import Document, Passage
+from tests.pages.browsing import check_access, download, press, sentences, shown, visit, write
 
 HEBREW = "NASA שיגרה היום לוויין חדש למסלול סביב כדור הארץ."
 HEBREW += " הלוויין יצלם את הים במשך שנה שלמה ויעביר את התמונות לחוקרים."
@@ -60,3 +62,38 @@ def test_a_placeholder_title_gives_way_to_the_file_name(site, page, tmp_path):
     page.locator(".group h2", has_text="report-1").wait_for()
     assert "report-0.pdf, page 1" in shown(page)
     assert not any(title in shown(page, "#page") for title in texts)
+
+
+def downloads(page):
+    return [download(page, name).read_text("utf-8") for name in ("Web page", "Markdown", "CSV")]
+
+
+def test_minutes_name_their_speakers_everywhere(site, page, tmp_path):
+    turns = [
+        ("Mira Oake", "The slipway crane failed its yearly inspection last week."),
+        ("Tom Brack", "I suggest that we hire a mobile crane for the spring."),
+        ("Mira Oake", "We have decided to hire a mobile crane until the repair is finished."),
+        ("Tom Brack", "I will send the order for the new cable by Friday."),
+    ]
+    cues = [
+        f"00:0{n}:00.000 --> 00:0{n}:09.000\n<v {who}>{said}" for n, (who, said) in enumerate(turns)
+    ]
+    visit(page, site.start(write(tmp_path / "board", call_vtt="\n\n".join(["WEBVTT", *cues]))))
+    press(page, "Minutes")
+    assert page.locator(".group h2").all_inner_texts() == ["Decisions", "Actions", "Open questions"]
+    assert "None found" in page.locator(".group").last.inner_text()
+    scope = page.locator(".group li", has_text="by Friday").locator(".scope").inner_text()
+    assert scope.startswith("Tom Brack")
+    assert page.locator(".speaker").all_inner_texts() == [who for who, _ in turns]
+    press(page, "Copy")
+    for text in (page.evaluate("navigator.clipboard.readText()"), *downloads(page)):
+        assert all(part in text for part in ("Decisions", "Tom Brack", "00:03:00", turns[3][1]))
+    check_access(page)
+
+
+def test_recognised_text_says_so_everywhere(site, page):
+    text = "The ferry company will run four extra crossings on market days."
+    scan = Document(text, "scan.pdf", passages=(Passage(0, recognised=True),))
+    visit(page, site.start(read=lambda: Cluster.from_documents([scan])))
+    for text in (shown(page, "#best"), *downloads(page)[:2]):
+        assert "recognised" in text.lower()

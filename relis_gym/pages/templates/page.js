@@ -115,6 +115,7 @@ function show(next, taken) {
   document.title = next.title;
   filterFiles();
   for (const [list, top] of scrolled) one(list)?.scrollTo(0, top);
+  if (!isSameView) showFirstSource();
   (successor.disabled ? one("h1") : successor).focus({ preventScroll: true });
   if (successor.id === "query") successor.setSelectionRange(selectionStart, selectionEnd);
   announce(all("h1, [data-status]").map((line) => line.textContent).join("\n"));

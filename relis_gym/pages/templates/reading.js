@@ -20,6 +20,14 @@ addEventListener("click", (event) => {
   closeMenus(event.target.closest("a") ? null : event.target);
 });
 
+function showFirstSource() {
+  const link = one(".passage + .about .source") ?? one(".source");
+  const [pane, mark] = [one("#sources"), link && one(link.hash)];
+  const depth = mark && mark.getBoundingClientRect().top - pane.getBoundingClientRect().top;
+  if (depth > innerHeight / 2) pane.scrollTo(0, depth - innerHeight / 4);
+}
+addEventListener("DOMContentLoaded", showFirstSource);
+
 // Beside its sources, the summary need not move when a link scrolls them.
 function holdSummaryStill(mark) {
   const top = scrollY;
