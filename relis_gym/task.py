@@ -1,10 +1,8 @@
 """One summarisation problem: a cluster, a reward and the rules. Environments wrap it."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,21 +54,15 @@ class Task:
             raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)
         cluster, words = cluster.under(request), request.words_for(cluster)
-        warn_if_in_vain(cluster)
         bound = bind_reward(make_reward(reward), cluster, words)
-        rules = make_rules(cluster, words, request, advice=bound.advice)
+        rules = make_rules(cluster, words, request, advice=bound.advice, verdict=bound.verdict)
+        if bound.verdict is None:
+            warn_if_in_vain(cluster)
         return cls(cluster, bound, rules, float(penalty), request, reward_name(reward))
 
     @property
     def n_sentences(self) -> int:
         return len(self.cluster.sentences)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Names the cluster and the rules, which a saved policy depends on."""
-        rules = self.rules
-        admitted = np.concatenate([rules.usable, rules.needs, rules.kept], dtype="<i8")
-        return f"{self.cluster.fingerprint}/{rules.budget}/{zlib.crc32(admitted.tobytes()):08x}"
 
     def coverage(self, user: str) -> Coverage:
         if self.reward.coverage is None:

@@ -15,8 +15,9 @@ from relis_gym.support.storage import PathLike
 RewardSpec = RewardFunction | PathLike
 
 _SHIPPED = Path(__file__).parent / "shipped"
-_ALIASES = {"default": "reader-v1", "relis": "features-v1", "quality": "quality-v1"}
+_ALIASES = {"default": "answers-v1", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
+    "answers-v1": "questions.model:AnswersModel",
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
     "asrl": "heuristics:AsrlReward",
@@ -31,7 +32,8 @@ _MODEL_CLASSES = {
     "judged": "relis.judged:JudgedModel",
     "cnn": "cnn:CnnModel",
 }
-REWARDS = (*_ALIASES, *_ALIASES.values(), "concepts-v2", "concepts-v1", *_BUILT_IN)
+_GENERAL = ("reader-v1", "concepts-v2", "concepts-v1")
+REWARDS = tuple(dict.fromkeys([*_ALIASES, *_ALIASES.values(), *_GENERAL, *_BUILT_IN]))
 
 
 def fixed_name(name: str) -> str:

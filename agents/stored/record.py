@@ -155,7 +155,9 @@ class Record:
 
 def encoder_of(task: Task) -> str | None:
     """The identity of the encoder that was asked for, or that judges the answers to a query."""
-    if task.request.encoder is None and getattr(task.reward, "verdict", None) is None:
+    if task.reward.verdict:
+        return task.reward.verdict.encoder
+    if task.request.encoder is None:
         return None
     from relis_gym.meaning.encoders import choose_encoder, encoder_identity
 

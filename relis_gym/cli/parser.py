@@ -10,6 +10,7 @@ from relis_gym.version import __version__
 COMMANDS = {
     "summarize": "summarise documents",
     "serve": "ask, edit and compare summaries on a local page",
+    "models": "show or fetch the models that match by meaning",
     "batch": "summarise every cluster of a corpus",
     "train": "learn a reward from references or from judgements",
     "evaluate": "score summaries against references",

@@ -1,5 +1,6 @@
 """Which sentences a request admits to a summary, and which it insists on."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.chains import bring_needed, count_needs, unbroken, with_needed
 from relis_gym.mdp.eligibility import Eligibility, eligibility
+from relis_gym.mdp.verdict import Verdict
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
@@ -30,6 +32,7 @@ def admit(
     budget: int,
     *,
     understood: Eligibility | None = None,
+    verdict: Verdict | None = None,
 ) -> Admission:
     keep: Ints = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
     drop = checked_indices(request.drop, len(cost), "drop")
@@ -39,6 +42,8 @@ def admit(
         eligible, leans = _readable(
             cluster, request, cost, budget, understood or eligibility(cluster)
         )
+        if verdict:
+            _admit_answers(verdict.answers, _undecided(cluster, request), cost, budget, eligible, leans)
     if len(keep):
         _check_kept_fit(
             int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
@@ -63,14 +68,36 @@ def _check_kept_fit(length: int, budget: int, unit: str) -> None:
         )
 
 
+def _undecided(cluster: Cluster, request: Request) -> Bools:
+    """The first copy of each text. To keep or drop a sentence is to decide about all its copies."""
+    first_copy = cluster.first_copy
+    original = first_copy == np.arange(len(first_copy))
+    original[first_copy[[*request.keep, *request.drop]]] = False
+    return original
+
+
+def _admit_answers(
+    answers: Mapping[int, bool],
+    undecided: Bools,
+    cost: Ints,
+    budget: int,
+    eligible: Bools,
+    leans: Bools,
+) -> None:
+    """Each comes with the sentence that it needs if both fit, and else alone."""
+    for sentence in filter(undecided.__getitem__, sorted(answers)):
+        before = sentence - 1
+        fits = answers[sentence] and undecided[before] and cost[before] + cost[sentence] <= budget
+        eligible[sentence], leans[sentence] = True, fits
+        if fits:
+            eligible[before], leans[before] = True, False
+
+
 def _readable(
     cluster: Cluster, request: Request, cost: Ints, budget: int, understood: Eligibility
 ) -> tuple[Bools, Bools]:
     """What is eligible and what leans. If nothing readable fits, any sentence will do."""
-    first_copy = cluster.first_copy
-    original = first_copy == np.arange(len(cost))
-    # To keep or drop a sentence is to decide about its text, wherever else that stands.
-    original[first_copy[[*request.keep, *request.drop]]] = False
+    original = _undecided(cluster, request)
     eligible = original & understood.eligible
     if request.sentences:
         eligible &= cluster.lengths <= _LONGEST_UNCOUNTED

@@ -15,6 +15,7 @@ from relis_gym.data.request import Request
 from relis_gym.mdp.admission import admit
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.chains import count_needs, unbroken, with_needed
+from relis_gym.mdp.verdict import Verdict
 from relis_gym.meaning.conflicts import Conflicts, find_conflicts, has_edges, in_conflict
 from relis_gym.support.arrays import PADDING, Bools, Ints
 from relis_gym.support.errors import RelisError
@@ -185,6 +186,7 @@ def make_rules(
     request: Request | None = None,
     *,
     advice: Advice | None = None,
+    verdict: Verdict | None = None,
     **asked: Any,
 ) -> Rules:
     """The rules of a request, whose budget is `words` unless it counts sentences."""
@@ -192,7 +194,7 @@ def make_rules(
     cost = np.ones_like(cluster.lengths) if request.sentences else cluster.lengths.copy()
     budget = int(request.sentences or words)
     eligible, needs, kept = admit(
-        cluster, request, cost, budget, understood=advice and advice.understood
+        cluster, request, cost, budget, understood=advice and advice.understood, verdict=verdict
     )
     conflicts = find_conflicts(cluster) if request.readable else Conflicts.none(len(cost))
     rules = Rules(budget, cost, eligible, conflicts, needs, kept)

@@ -20,7 +20,7 @@ class Verdict:
     # Log-odds of an answer in a summary = intercept + slope × log(the share that it holds).
     intercept: float = -np.inf
     slope: float = 0.0
-    models: str = ""  # the identities of the encoder and the reranker
+    encoder: str | None = None  # the identity of the one that was used
 
     def confidence(self, summary: Iterable[int]) -> float:
         held = sum(self.shares.get(sentence, 0.0) for sentence in summary)

@@ -1,18 +1,24 @@
 """Documents in, summary out."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from relis_gym.agents import Agent, as_agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
+from relis_gym.mdp.verdict import Verdict
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.notices import warn_if_unread
 from relis_gym.summarizing.ordering.reading_order import with_kept_placed
-from relis_gym.summarizing.summary import Summary
+from relis_gym.summarizing.summary import NOTHING_NEW, Summary
 from relis_gym.summarizing.themed import themed_summary
 from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
+
+logger = logging.getLogger(__name__)
 
 
 def summarize(
@@ -48,9 +54,53 @@ def summarize_task(task: Task, agent: Agent, *, arrange: bool = True) -> Summary
 
 
 def solve(task: Task, agent: Agent, *, as_text: bool = False) -> Summary:
-    """The better of the agent's greedy summary and its best training episode."""
+    """The agent's summary. If the reward has a verdict on the request, the summary states it."""
     if not agent.suits_any_task:
         agent.fit(task)
+    verdict = task.reward.verdict
+    if verdict is None:
+        return _best_summary(task, agent, as_text)
+    if not verdict.answered and not len(task.rules.kept):
+        closest = tuple(index for index in verdict.closest if index not in task.request.drop)
+        why = NOTHING_NEW if verdict.is_known else None
+        chance = verdict.confidence(()) if task.cluster.query else None
+        return Summary(
+            (),
+            task,
+            agent,
+            answered=False,
+            confidence=chance,
+            closest_indices=closest,
+            why_empty=why,
+        )
+    summary = _best_summary(task, agent, as_text)
+    if not task.cluster.query:
+        return summary
+    _warn_if_too_long(task, verdict)
+    indices = _answer_first(task, verdict, summary.indices)
+    return replace(summary, indices=indices, answered=True, confidence=verdict.confidence(indices))
+
+
+def _answer_first(task: Task, verdict: Verdict, summary: tuple[int, ...]) -> tuple[int, ...]:
+    """The likeliest answer leads, after the sentence that it needs. The rest keep their order."""
+
+    def share(run: list[int]) -> float:
+        return max(verdict.shares[index] if index in verdict.answers else 0 for index in run)
+
+    if task.reward.ordered:  # then the order is the reward's to choose
+        return summary
+    return tuple(chain(*sorted(task.rules.runs(summary), key=share, reverse=True)))
+
+
+def _warn_if_too_long(task: Task, verdict: Verdict) -> None:
+    best = next(iter(verdict.answers), None)
+    if best is not None and task.rules.cost[best] > task.rules.budget:
+        words = task.rules.cost[best]
+        logger.warning("the likeliest answer has %d words, and so does not fit the budget", words)
+
+
+def _best_summary(task: Task, agent: Agent, as_text: bool) -> Summary:
+    """The better of the agent's greedy summary and its best training episode."""
     rules, name = task.rules, f"the {agent.name} agent's summary"
     found = [agent.predict(task)]
     if agent.best_episode and not agent.suits_any_task:

@@ -40,8 +40,12 @@ def _stop_lists() -> dict[str, frozenset[str]]:
     return {**sets, UNDETERMINED: frozenset()}
 
 
+def known_languages() -> list[str]:
+    return sorted(_stop_lists())
+
+
 def check_language(language: str) -> None:
-    check_choice("language", language, sorted(_stop_lists()))
+    check_choice("language", language, known_languages())
 
 
 def stop_words(language: str) -> frozenset[str]:

@@ -47,9 +47,9 @@ def test_learning_beats_the_same_search_without_it(instances):
 
 
 def test_instances_follow_their_number_and_share_their_spaces(instances):
-    prints = [env.unwrapped.task.fingerprint for env in instances]
+    prints = [env.unwrapped.task.cluster.fingerprint for env in instances]
     assert len(set(prints)) == len(prints)
-    assert gym.make(PLANTED_ID, instance=3).unwrapped.task.fingerprint == prints[3]
+    assert gym.make(PLANTED_ID, instance=3).unwrapped.task.cluster.fingerprint == prints[3]
     assert {(env.action_space.n, env.observation_space.shape) for env in instances} == {
         (61, (265,))
     }

@@ -1,0 +1,131 @@
+"""From all sentences to the few that may answer: by words, then by meaning, then by the reranker.
+
+The encoder reads a shortlist. Only if that holds no clear answer does it read more.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.meaning.encoders import (
+    Encoder,
+    choose_encoder,
+    choose_reranker,
+    embed,
+    encoder_identity,
+)
+from relis_gym.meaning.transformers import Reranker
+from relis_gym.meaning.word_encoder import WordEncoder
+from relis_gym.reward_models.questions.matching import Matches, match
+from relis_gym.reward_models.questions.passages import in_context, leans, passages
+from relis_gym.reward_models.questions.query import Query, read_query
+from relis_gym.support.arrays import Floats, Ints
+from relis_gym.text.back_references import opens_with_a_person
+
+CANDIDATES = 12
+_SHORTLIST, _LONGLIST = 40, 1500  # sentences to encode
+_CLEAR_ANSWER = 3.0  # the reranker's logit
+_WORDS_WEIGHT = 0.6  # of a full match of words, beside a cosine of 1
+_UNRELATED = ["The ferry leaves at noon.", "Proteins fold quickly.", "She declined to pay rent."]
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The arrays from `candidates` on have one entry for each of those."""
+
+    cluster: Cluster
+    query: Query
+    matches: Matches
+    encoder: str  # its identity
+    candidates: Ints
+    vectors: Floats | None = None  # without an encoder there are none, and no cosines
+    cosines: Floats | None = None  # with the query; 0 is that of unrelated texts
+    logits: Floats | None = None  # without a reranker there are none
+
+    @property
+    def level(self) -> str:
+        """The best kind of model that was at hand."""
+        if self.cosines is None:
+            return "words"
+        return "encoder" if self.logits is None else "reranker"
+
+    @property
+    def is_near(self) -> bool:
+        """Whether the candidates are any nearer to the query than other sentences are."""
+        return self.cosines is not None or self.matches.found > 0
+
+    def needs_context(self, sentence: int) -> bool:
+        """Whether it cannot be understood as an answer without the sentence before it.
+
+        The query supplies much of a context, so "However, the wall will cost 4m" needs none.
+        """
+        cluster, own = self.cluster, self.matches.own
+        if not leans(cluster, sentence):
+            return False
+        names_less = own[sentence] < own[sentence - 1] or not own[sentence]
+        return names_less or opens_with_a_person(cluster.sentences[sentence].text)
+
+
+def search(cluster: Cluster) -> Search:
+    query = read_query(cluster.query or "", cluster.language)
+    matches, places = match(cluster, query), passages(cluster)
+    by_words = word_scores(cluster, matches)
+    ranked = _possible_answers(cluster)
+    ranked = ranked[np.argsort(-by_words[ranked], kind="stable")]
+    languages = [cluster.language, query.language, *places.languages]
+    encoder = choose_encoder(cluster.request.encoder, languages)
+    if isinstance(encoder, WordEncoder):
+        return Search(cluster, query, matches, encoder.identity, ranked[:_SHORTLIST])
+    reranker = choose_reranker(cluster.request.encoder, languages)
+
+    is_foreign = places.language[ranked] != query.language  # only meaning can find these
+
+    def among(most: int) -> Search:
+        read = ranked[(np.arange(len(ranked)) < most) | is_foreign]
+        vectors = embed(encoder, [cluster.sentences[index].text for index in read])
+        cosines = _cosines(encoder, vectors, query.text)
+        best = np.argsort(-cosines - _WORDS_WEIGHT * by_words[read], kind="stable")[:CANDIDATES]
+        logits = _logits(reranker, cluster, query, matches, read[best]) if reranker else None
+        found = read[best], vectors[best], cosines[best], logits
+        return Search(cluster, query, matches, encoder_identity(encoder), *found)
+
+    first = among(_SHORTLIST)
+    return first if len(ranked) <= _SHORTLIST or _is_enough(first) else among(_LONGLIST)
+
+
+def word_scores(cluster: Cluster, matches: Matches) -> Floats:
+    """A reply is found by the words of its question."""
+    places = passages(cluster)
+    asked = np.where(places.asks[places.before], matches.bm25[places.before], 0)
+    return np.maximum(matches.bm25, asked) / 2 + (matches.with_context + matches.around) / 4
+
+
+def _possible_answers(cluster: Cluster) -> Ints:
+    is_original = cluster.first_copy == np.arange(len(cluster.sentences))
+    stating = is_original & ~passages(cluster).asks
+    return np.flatnonzero(stating if stating.any() else is_original)
+
+
+def _cosines(encoder: Encoder, vectors: Floats, query: str) -> Floats:
+    """Some encoders put all texts close together, so the scale starts at unrelated ones."""
+    unrelated = embed(encoder, _UNRELATED)
+    floor = min(float((unrelated * np.roll(unrelated, 1, axis=0)).sum(axis=1).mean()), 0.9)
+    return (vectors @ embed(encoder, [query])[0] - floor) / (1 - floor)
+
+
+def _logits(
+    reranker: Reranker, cluster: Cluster, query: Query, matches: Matches, candidates: Ints
+) -> Floats:
+    """A heading that has the query's words lifts all under it, so those are read both ways."""
+    logits = reranker.score(query.text, [in_context(cluster, index) for index in candidates])
+    lifted = matches.in_label[candidates] > 0
+    texts = [in_context(cluster, index, labelled=False) for index in candidates[lifted]]
+    logits[lifted] = (logits[lifted] + reranker.score(query.text, texts)) / 2
+    return logits
+
+
+def _is_enough(found: Search) -> bool:
+    if found.query.is_broad:
+        return found.matches.found >= 0.5
+    return found.logits is not None and found.logits.max() >= _CLEAR_ANSWER

@@ -1,0 +1,17 @@
+"""What a word costs the reader, and the reward under which saying nothing is best."""
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.verdict import Verdict
+from relis_gym.support.arrays import Bags
+
+WORD_COST = 0.003  # so a sentence of 25 words must have a chance of 7.5% to be the answer
+
+
+def silence(cluster: Cluster, verdict: Verdict) -> Coverage:
+    no_grams = Bags.empty(len(cluster.sentences)), np.zeros(0, np.int32), np.zeros(0)
+    reward = Coverage(*no_grams, WORD_COST * cluster.lengths)
+    reward.verdict = verdict
+    return reward

@@ -1,0 +1,113 @@
+"""From the candidates' shares to a reward in coverage form.
+
+Each candidate is a gram, worth its share. A question that can be answered in a few words has
+
+    U(y) = sum of the shares that y holds - WORD_COST * words(y)
+
+so an episode does best to end once no sentence is likely enough to be worth reading. A broad
+query has no cost, and the general reward fills the budget around its best sentences:
+
+    U(y) = general(y) + weight * sum of the shares that y holds
+
+A refused query has the cost alone, so its best episode ends at once.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import RewardFunction, bind_reward
+from relis_gym.mdp.verdict import Verdict
+from relis_gym.meaning.claims import Relation, compare
+from relis_gym.reward_models.questions.features import of_search
+from relis_gym.reward_models.questions.known import are_known
+from relis_gym.reward_models.questions.search import Search, search
+from relis_gym.reward_models.questions.stopping import WORD_COST, silence
+from relis_gym.reward_models.questions.weights import HELD, Weights, shipped_weights, weighted
+from relis_gym.reward_models.weighted_sum import SummedCoverage
+from relis_gym.support.arrays import Bags, Floats
+from relis_gym.support.errors import RelisError
+
+_BROAD_WEIGHT, _OPEN_WEIGHT = 0.15, 1.0
+_SURE = 0.25  # the confidence in three sentences at which an open question counts as answered
+_ADMITTED, _ADMITTED_IF_BROAD = 0.02, 0.4  # shares
+_PARAPHRASE = 0.75  # cosine
+_LEAST_NEW = 0.1  # of the shares
+_CLOSEST = 3
+
+
+def for_query(
+    cluster: Cluster, words: int, account: RewardFunction, levels: Mapping[str, Weights] | None
+) -> Coverage:
+    found = search(cluster)
+    weights = (levels or shipped_weights())[found.level]
+    shares = weights.shares(found)
+    nearest = tuple(found.candidates[np.argsort(-shares, kind="stable")][:_CLOSEST].tolist())
+    refusal = Verdict(answered=False, closest=nearest, encoder=found.encoder)
+    if weights.refuses(found, shares):
+        return silence(cluster, refusal if found.is_near else replace(refusal, closest=()))
+    features = of_search(found, shares)
+    if cluster.known:
+        shares = shares * ~np.fromiter(are_known(cluster, found.candidates), bool)
+        if shares.sum() < _LEAST_NEW and not found.query.is_broad:
+            return silence(cluster, replace(refusal, is_known=True))
+        shares /= max(shares.sum(), _LEAST_NEW)
+
+    verdict = _verdict(found, shares, weights, features)
+    is_sure = verdict.confidence(list(verdict.shares)[:3]) >= _SURE
+    if not found.query.is_broad and (is_sure or found.query.wants):
+        reward = _answers(found, shares, WORD_COST)
+    else:
+        weight = _BROAD_WEIGHT if found.query.is_broad else _OPEN_WEIGHT
+        general = _general(found, verdict, account, words)
+        reward = SummedCoverage([(1.0, general), (weight, _answers(found, shares, 0.0))])
+    reward.verdict = verdict
+    return reward
+
+
+def _verdict(
+    found: Search, shares: Floats, weights: Weights, features: dict[str, float]
+) -> Verdict:
+    is_broad, order = found.query.is_broad, np.argsort(-shares, kind="stable")
+    by_sentence = dict(zip(found.candidates[order].tolist(), shares[order].tolist(), strict=True))
+    least = _ADMITTED_IF_BROAD if is_broad else _ADMITTED
+    answers = [sentence for sentence, share in by_sentence.items() if share >= least]
+    # Any summary of documents that are on its topic answers a broad query.
+    intercept = weighted(weights.on_topic if is_broad else weights.confidence, features)
+    return Verdict(
+        answered=True,
+        shares=by_sentence,
+        answers={each: found.needs_context(each) for each in answers},
+        intercept=intercept if any(found.query.subject) or not is_broad else np.inf,
+        slope=0.0 if is_broad else weights.confidence[HELD],
+        encoder=found.encoder,
+    )
+
+
+def _answers(found: Search, shares: Floats, word_cost: float) -> Coverage:
+    """A candidate holds its own gram, and that of each less likely one that says the same."""
+    cluster, candidates = found.cluster, found.candidates
+    holds = np.eye(len(candidates), dtype=bool)
+    if found.vectors is not None:
+        alike = (found.vectors @ found.vectors.T > _PARAPHRASE) & (shares[:, None] > shares)
+        for likelier, other in zip(*alike.nonzero(), strict=True):
+            texts = (cluster.sentences[candidates[each]].text for each in (likelier, other))
+            holds[likelier, other] = compare(*texts, cluster.language) is Relation.AGREES
+    holders, grams = holds.nonzero()
+    bags = Bags.of(candidates[holders], grams, len(cluster.sentences))
+    return Coverage(bags, np.ones(len(candidates), np.int32), shares, word_cost * cluster.lengths)
+
+
+def _general(found: Search, verdict: Verdict, account: RewardFunction, words: int) -> Coverage:
+    """It matches words. If the documents lack the query's, the best sentences lend it theirs."""
+    cluster = found.cluster
+    if any(found.query.subject) and found.matches.found < 0.5 and found.cosines is not None:
+        lent = cluster.text(list(verdict.shares)[:2])
+        cluster = cluster.asked(query=f"{cluster.query} {lent}", known=cluster.known)
+    general = bind_reward(account, cluster, words)
+    if general.coverage is None or not general.coverage_is_exact:
+        raise RelisError("the reward for a broad query must be in coverage form")
+    return general.coverage

@@ -1,0 +1,59 @@
+"""The fitted part of answers-v1: four linear models for each set of neural models at hand."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from relis_gym.reward_models.questions.features import of_candidates, of_search
+from relis_gym.reward_models.questions.search import Search
+from relis_gym.support.arrays import Floats
+from relis_gym.support.storage import Format
+
+SHIPPED = Path(__file__).parents[1] / "shipped" / "answers-v1.json"
+FORMAT = Format("answer-weights", 1)
+HELD = "log of the share held"
+
+Linear = dict[str, float]
+
+
+class Weights(NamedTuple):
+    ranking: Linear  # a softmax over the candidates: which is the answer, given that one is
+    on_topic: Linear  # log-odds that the documents deal with the query's subject
+    answerable: Linear  # and that they answer it
+    confidence: Linear  # and that a summary holds the answer; it reads `HELD` too
+    least_on_topic: float  # log-odds below which any query is refused
+    least_answerable: float  # and any that is not broad
+
+    def shares(self, found: Search) -> Floats:
+        return softmax(weighted(self.ranking, of_candidates(found)))
+
+    def refuses(self, found: Search, shares: Floats) -> bool:
+        if not any(found.query.subject) and found.query.is_broad:  # "What happens in the story?"
+            return False
+        if found.cosines is None and not found.matches.found:
+            return True
+        features = of_search(found, shares)
+        if weighted(self.on_topic, features) < self.least_on_topic:
+            return True
+        is_absent = weighted(self.answerable, features) < self.least_answerable
+        return is_absent and not found.query.is_broad
+
+
+def weighted(weights: Linear, features: Mapping[str, Any]) -> Any:
+    return sum(weights[name] * value for name, value in features.items())
+
+
+def softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max())
+    return raised / raised.sum()
+
+
+@cache
+def shipped_weights() -> dict[str, Weights]:
+    """By `Search.level`."""
+    record = json.loads(SHIPPED.read_bytes())
+    return {level: Weights(**weights) for level, weights in record["levels"].items()}

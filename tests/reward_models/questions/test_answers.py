@@ -1,0 +1,203 @@
+"""The default reward, asked as readers ask. Every text is fictional."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from relis_gym import Cluster, RelisError, Tuner, summarize
+from relis_gym.agents import make_agent
+from relis_gym.reward_models import WeightedSum
+from relis_gym.task import Task
+from tests.helpers import ENV_ID, FLOOD
+
+pytestmark = pytest.mark.usefixtures("models")
+
+COST = "What will the new wall cost?"
+OFF_TOPIC = "Which grapes grow best in a cold climate?"
+MARINA = """Rules of Tarn Marina
+
+Berths
+
+Berths are let by the year, and the fee is due on the first of April. Boats longer than twelve \
+metres must use the outer pontoon. Fresh water for the pontoons comes from one tank on the hill. \
+It is drained every year from 1 December to 15 February.
+
+Safety
+
+Open flames of any sort are forbidden on the pontoons. Children must wear life jackets near the \
+water. The shower block by the gate is open all day.
+
+Can I sleep on my boat?
+
+Yes, for up to five nights a month.
+"""
+
+
+def test_a_narrow_question_stops_at_its_answer(example):
+    summary = summarize(example, query=COST)
+    assert "15 million crowns" in summary.sentences[0].text
+    assert len(summary.sentences) <= 2
+    assert (summary.answered, summary.note, summary.closest) == (True, None, ())
+
+
+@pytest.mark.parametrize("query", ["Describe the flood and the response", "Summarise the story"])
+def test_a_broad_request_fills_its_budget(example, query):
+    summary = summarize(example, query=query)
+    assert summary.words > 90
+    assert (summary.answered, summary.note) == (True, None)
+
+
+def test_an_answer_is_found_in_other_words():
+    query = "Am I allowed to light a barbecue?"
+    assert "Open flames" in summarize(MARINA, query=query).sentences[0].text
+    assert "Open flames" not in summarize(MARINA, query=query, encoder="words").text
+
+
+@pytest.mark.parametrize(
+    ("query", "texts"),
+    [
+        ("When is the water tank emptied?", ["one tank", "1 December"]),
+        ("Is sleeping on the boat allowed?", ["Can I sleep", "five nights"]),
+    ],
+)
+def test_an_answer_comes_with_what_it_leans_on(query, texts):
+    opening = summarize(MARINA, query=query).sentences[:2]
+    assert all(text in sentence.text for text, sentence in zip(texts, opening, strict=True))
+
+
+def test_an_answer_that_reads_badly_is_not_lost():
+    notes = ["The choir meets in the church hall every week of the year.", "wifi password: heron42"]
+    assert "heron42" not in summarize(notes).text
+    assert "heron42" in summarize(notes, query="What is the wifi password?").sentences[0].text
+
+
+def test_a_row_of_a_table_answers(tmp_path):
+    rows = ["Hut | Beds | Height", "---|---|---", "Crag | 24 | 910", "Lochan | 12 | 640"]
+    page = tmp_path / "huts.md"
+    page.write_text("\n".join(["The club looks after huts in the northern hills.\n", *rows]))
+    summary = summarize(Cluster.from_paths(page), query="How many beds has the Lochan hut?")
+    assert "Beds: 12" in summary.sentences[0].text
+
+
+@pytest.mark.parametrize("query", [OFF_TOPIC, "Describe the grape harvest in Chile", "zeppelins"])
+@pytest.mark.parametrize("encoder", [None, "words"])
+def test_what_is_off_topic_is_refused(example, query, encoder):
+    summary = summarize(example, query=query, encoder=encoder)
+    assert (summary.answered, summary.sentences, summary.utility) == (False, (), 0)
+    assert summary.confidence < 0.5
+
+
+def test_what_is_on_topic_but_absent_is_refused(relis, tmp_path):
+    (tmp_path / "rules.txt").write_text(MARINA)
+    asked = "summarize", tmp_path, "--query", "How much does a shower cost?"
+    record = relis(*asked, "--format", "json").json()
+    assert (record["answered"], record["sentences"]) == (False, [])
+    assert "shower block" in " ".join(sentence["text"] for sentence in record["closest"])
+    assert "not found in these documents" in relis(*asked).out.lower()
+
+
+def test_confidence_falls_without_the_answer(example, caplog):
+    whole = summarize(example, query=COST)
+    without = summarize(example, query=COST, drop=whole.indices[:1])
+    assert whole.confidence > 0.5 > without.confidence
+    assert "Uncertain" in without.note
+    assert "Uncertain" in summarize(example, query=COST, words=10).note
+    assert "does not fit" in caplog.text
+
+
+def test_a_kept_sentence_stays_when_nothing_answers(example):
+    summary = summarize(example, query=OFF_TOPIC, keep=[0])
+    assert summary.indices == (0,)
+    assert "Uncertain" in summary.note
+
+
+def test_a_known_answer_is_not_given_again(example):
+    summary = summarize(example, query=COST, known=[example.documents[-1].text])
+    assert (summary.answered, summary.sentences) == (False, ())
+    assert "Nothing is new" in summary.note
+    assert "15 million" in summarize(example, query=COST, known=[example.documents[0].text]).text
+
+
+def test_a_denial_in_familiar_words_is_new():
+    known = ["The plan for the quay was approved by the board. The fees were not raised this year."]
+    retold = summarize("The board approved the plan for the quay.", known=known)
+    denied = summarize("The plan for the quay was not approved by the board.", known=known)
+    assert (retold.answered, retold.text) == (False, "")
+    assert denied.text
+
+
+GERMAN = (
+    "Das Hallenbad wird im November wegen Bauarbeiten geschlossen. Der Umbau kostet die Gemeinde "
+    "drei Millionen Euro. Der Wochenmarkt zieht im Winter auf den Bahnhofsplatz um."
+)
+CHINESE = "游泳馆将在十一月因施工而关闭。这次改建将花费三百万欧元。集市在冬天会搬到车站广场。"
+
+
+@pytest.mark.parametrize(
+    ("documents", "query", "wanted"),
+    [
+        (GERMAN, "Where will the market be held in winter?", "Bahnhofsplatz"),
+        (CHINESE, "How much will the renovation cost?", "三百万"),
+        ([MARINA, GERMAN * 2], "When does the swimming pool close?", "November"),
+        (MARINA, "¿Qué deben llevar los niños cerca del agua?", "life jackets"),
+    ],
+    ids=["German", "Chinese", "a mixed folder", "a Spanish question"],
+)
+def test_an_answer_is_found_across_languages(multilingual_models, documents, query, wanted):
+    assert wanted in summarize(documents, query=query).sentences[0].text
+
+
+def test_every_agent_and_sum_has_the_same_optimum(example):
+    best = summarize(example, query=COST, agent="exact")
+    assert best.agent.bound == pytest.approx(best.utility)
+    for agent in ("td", "greedy"):
+        assert summarize(example, query=COST, agent=agent).indices == best.indices
+    doubled = summarize(example, query=COST, reward=WeightedSum([(2, "default")]))
+    assert (doubled.indices, doubled.confidence) == (best.indices, best.confidence)
+    assert doubled.utility == pytest.approx(2 * best.utility)
+
+
+@pytest.mark.parametrize("agent", ["td", "exact", "greedy"])
+def test_the_policy_itself_ends_at_once_without_an_answer(example, agent):
+    task = Task.create(example, query=OFF_TOPIC)
+    assert list(make_agent(agent).fit(task).predict(task)) == []
+
+
+def test_an_environment_pays_for_the_answer_and_charges_for_words(example):
+    env = gym.make(ENV_ID, cluster=example, reward="default", query=COST)
+    (answer, *_), returns = summarize(example, query=COST).indices, []
+    for sentences in ([answer], [answer, 0], []):
+        env.reset(seed=0)
+        returns.append(
+            sum(env.step(action)[1] for action in [*np.add(sentences, 1).astype(int), 0])
+        )
+    assert returns[0] > returns[1] > returns[2]
+
+
+def test_tuning_keeps_the_verdict(example):
+    tuner = Tuner(example, query=COST)
+    assert tuner.question()
+    tuner.answer("a")
+    assert tuner.summary().answered
+    assert Tuner(example, query=OFF_TOPIC).summary().answered is False
+
+
+def test_a_policy_is_tied_to_its_encoder(example):
+    by_words, by_meaning = (Task.create(example, query=COST, encoder=e) for e in ("words", None))
+    with pytest.raises(RelisError, match="fitted to another"):
+        make_agent("td").fit(by_words).predict(by_meaning)
+
+
+def test_only_a_shortlist_is_encoded_if_it_holds_the_answer(example):
+    class Counting:
+        def __init__(self):
+            self.texts = []
+
+        def encode(self, texts):
+            self.texts += texts
+            return [[1 + text.count(word) for word in ("wall", "cost", "e")] for text in texts]
+
+    filler = [f"Parcel number {number} reached the depot in good order." for number in range(500)]
+    texts, encoder = [*(path.read_text("utf-8") for path in FLOOD.iterdir()), *filler], Counting()
+    assert "15 million" in summarize(texts, query=COST, encoder=encoder).text
+    assert len(encoder.texts) < 60
