@@ -15,6 +15,7 @@ EXPERIMENTS = {
     "ablation": "quality.ablation",
     "readability": "quality.readability",
     "languages": "quality.languages",
+    "questions": "quality.questions",
     "ratings": "judgements.ratings",
     "ordering": "judgements.ordering",
     "topics": "quality.topics",

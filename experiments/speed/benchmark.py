@@ -9,7 +9,14 @@ from tempfile import TemporaryDirectory
 
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, select
-from relis_gym.experiments.speed import environments, learners, processes, scaling, summaries
+from relis_gym.experiments.speed import (
+    environments,
+    learners,
+    processes,
+    questions,
+    scaling,
+    summaries,
+)
 from relis_gym.experiments.speed.timing import Bench
 from relis_gym.support import extras
 
@@ -27,6 +34,8 @@ BENCHMARKS = {
     "replay": learners.replay_td,
     "question": learners.next_question,
     "long-tune": learners.long_round,
+    "answer": questions.against_sentence_transformers,
+    "second-answer": questions.second_question,
     "largest": scaling.largest_cluster,
 }
 
