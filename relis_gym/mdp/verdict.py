@@ -16,6 +16,7 @@ class Verdict:
     # Those that come first, and are admitted however they read. True: it needs the one before it.
     answers: Mapping[int, bool] = field(default_factory=dict)
     closest: tuple[int, ...] = ()
+    stops: bool = False  # the summary is an answer and no more, and so needs no arranging
     is_known: bool = False  # what the documents say of it, the reader has read already
     # Log-odds of an answer in a summary = intercept + slope × log(the share that it holds).
     intercept: float = -np.inf

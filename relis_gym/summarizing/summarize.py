@@ -73,7 +73,7 @@ def solve(task: Task, agent: Agent, *, as_text: bool = False) -> Summary:
             closest_indices=closest,
             why_empty=why,
         )
-    summary = _best_summary(task, agent, as_text)
+    summary = _best_summary(task, agent, as_text and not verdict.stops)
     if not task.cluster.query:
         return summary
     _warn_if_too_long(task, verdict)

@@ -40,7 +40,7 @@ def of_candidates(found: Search) -> Columns:
         "words before": np.where(before == at, 0, matches.own[before]),
         "phrases": matches.phrases[at],
         "length": np.log(cluster.lengths[at].clip(max=40)),
-        "prose": places.prose[at],
+        "prose": (places.prose | places.table_row)[at],
         "opens a section": places.opens_section[at],
         "opens a paragraph": places.opens_paragraph[at],
         "leans": [leans(cluster, index) for index in at.tolist()],
@@ -49,9 +49,13 @@ def of_candidates(found: Search) -> Columns:
         "defines": fits * (found.query.wants == "definition"),
     }
     if found.cosines is not None:
-        columns["cosine"] = found.cosines
+        columns["cosine"] = 4 * found.cosines
     if found.logits is not None:
+        # Where the reranker finds nothing, its order says little, and the cosine counts for more.
+        doubt = 1 / (1 + np.exp(found.logits.max() / 2))
         columns["logit"] = found.logits / 4
+        for name in ("logit", "cosine", "words"):
+            columns[f"{name}, in doubt"] = doubt * columns[name]
     return {name: np.asarray(values, float) for name, values in columns.items()}
 
 

@@ -12,7 +12,10 @@ from relis_gym.support.storage import PathLike
 ANSWERED, UNANSWERED, OFF_TOPIC = "answered", "unanswered", "off topic"
 ON_TOPIC = "on topic"  # the documents deal with it, though no sentence is marked as its answer
 
-ASKED = ("search", "papers", "policies", "languages")
+_PUBLIC = ("search", "papers", "policies", "languages")
+# Public questions mostly repeat their answers' words, and people's do not. These are model-written.
+_EVERYDAY = Path(__file__).with_name("everyday.jsonl")
+ASKED = (*_PUBLIC, _EVERYDAY.stem)
 # Corpora of summaries with a query, with the number and the length of the runs that are read.
 SUMMARISED = {"meetings-train": (12, 6), "stories-train": (10, 5), "news-tac2009": (20, 1)}
 _EVERY = 3  # one question in this many gives one without an answer
@@ -21,7 +24,8 @@ _ANSWERED_ONCE = ("papers", "languages")
 
 
 def read_asked(folder: PathLike) -> dict[str, list[Question]]:
-    asked = {name: read_questions(Path(folder, f"ask-{name}-dev.jsonl.xz")) for name in ASKED}
+    asked = {name: read_questions(Path(folder, f"ask-{name}-dev.jsonl.xz")) for name in _PUBLIC}
+    asked[_EVERYDAY.stem] = read_questions(_EVERYDAY)
     return {name: questions + _made_from(name, asked) for name, questions in asked.items()}
 
 

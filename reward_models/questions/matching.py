@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from relis_gym.reward_models.questions.passages import passages
 from relis_gym.reward_models.questions.query import Query
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.text.languages import stem_words
-from relis_gym.text.words import find_tokens, fold
+from relis_gym.text.words import TOKEN, find_tokens, fold
 
 # In Thai, Hindi or Japanese a mark makes another letter, and stays.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{Mn}+")
@@ -120,6 +121,17 @@ def match(cluster: Cluster, query: Query) -> Matches:
     for values in (bm25, own, with_context, in_label, around):
         values /= total
     return Matches(bm25, own, with_context, in_label, around, phrases, found / total)
+
+
+def as_spelt(query: Query, texts: Iterable[str]) -> str:
+    """The query with the accents and capitals that its words have in `texts`."""
+    spellings = {bare(fold(word)): word for text in texts for word in find_tokens(text)}
+    plain = [word for word in query.subject if word.isascii() and word in spellings]
+    return regex.sub(
+        TOKEN,
+        lambda word: spellings[fold(word[0])] if fold(word[0]) in plain else word[0],
+        query.text,
+    )
 
 
 def _nearby(values: Floats, cluster: Cluster) -> Floats:

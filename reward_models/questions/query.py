@@ -74,9 +74,9 @@ def _language(text: str, words: list[str], documents_language: str) -> str:
 
     likely = max(documents_language, "en", key=function_words)
     best = max(known_languages(), key=function_words)
-    if (
-        function_words(best) >= function_words(likely) + 2
-    ):  # one alone may be a name, as in "El Paso"
+    # One word alone may be part of a name, as in "El Paso", unless it opens a question.
+    asks = words[0] in _listed("asking", best) and text.rstrip().endswith(QUESTION_MARKS)
+    if function_words(best) > max(function_words(likely), 0 if asks else 1):
         return best
     if function_words(likely) or text.isascii():
         return likely

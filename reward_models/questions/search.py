@@ -17,7 +17,7 @@ from relis_gym.meaning.encoders import (
 )
 from relis_gym.meaning.transformers import Reranker
 from relis_gym.meaning.word_encoder import WordEncoder
-from relis_gym.reward_models.questions.matching import Matches, match
+from relis_gym.reward_models.questions.matching import Matches, as_spelt, match
 from relis_gym.reward_models.questions.passages import in_context, leans, passages
 from relis_gym.reward_models.questions.query import Query, read_query
 from relis_gym.support.arrays import Floats, Ints
@@ -79,6 +79,9 @@ def search(cluster: Cluster) -> Search:
         return Search(cluster, query, matches, encoder.identity, ranked[:_SHORTLIST])
     reranker = choose_reranker(cluster.request.encoder, languages)
 
+    if query.language != "en":  # the English models ignore accents and case
+        best_matches = (cluster.sentences[index].text for index in ranked[:CANDIDATES][::-1])
+        query = query._replace(text=as_spelt(query, best_matches))
     is_foreign = places.language[ranked] != query.language  # only meaning can find these
 
     def among(most: int) -> Search:

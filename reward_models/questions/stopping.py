@@ -13,5 +13,5 @@ WORD_COST = 0.003  # so a sentence of 25 words must have a chance of 7.5% to be 
 def silence(cluster: Cluster, verdict: Verdict) -> Coverage:
     no_grams = Bags.empty(len(cluster.sentences)), np.zeros(0, np.int32), np.zeros(0)
     reward = Coverage(*no_grams, WORD_COST * cluster.lengths)
-    reward.verdict = verdict
+    reward.verdict, reward.for_readers = verdict, True
     return reward

@@ -59,12 +59,13 @@ def for_query(
     verdict = _verdict(found, shares, weights, features)
     is_sure = verdict.confidence(list(verdict.shares)[:3]) >= _SURE
     if not found.query.is_broad and (is_sure or found.query.wants):
-        reward = _answers(found, shares, WORD_COST)
+        reward, verdict = _answers(found, shares, WORD_COST), replace(verdict, stops=True)
     else:
         weight = _BROAD_WEIGHT if found.query.is_broad else _OPEN_WEIGHT
         general = _general(found, verdict, account, words)
-        reward = SummedCoverage([(1.0, general), (weight, _answers(found, shares, 0.0))])
-    reward.verdict = verdict
+        likely = _answers(found, np.where(shares >= _ADMITTED, shares, 0), 0.0)
+        reward = SummedCoverage([(1.0, general), (weight, likely)])
+    reward.verdict, reward.for_readers = verdict, True
     return reward
 
 

@@ -161,7 +161,7 @@ def test_a_pool_is_distinct_and_full(example):
 def test_a_longer_budget_values_repeats_more_but_still_less_than_firsts(example):
     gram, ratios = example.ngrams.stems.index("wall"), []
     for words in (10, 99, 100, 2000):
-        reward = make_reward("default").bind(example, words)
+        reward = make_reward("concepts-v2").bind(example, words)
         first, second = reward.gains[reward.first_cell[gram] :][:2]
         ratios.append(second / first)
     assert ratios == sorted(ratios)

@@ -14,7 +14,7 @@ pytest.importorskip("lede")
 @pytest.mark.experiment("speed")
 def test_each_ratio_follows_from_its_two_times(experiment):
     # Compiling from scratch and starting workers would take most of a minute.
-    rows = [f"--row={name}" for name in BENCHMARKS if name not in {"process", "jobs"}]
+    rows = [f"--row={name}" for name in BENCHMARKS if name not in {"process", "jobs", "answer"}]
     experiment("speed", "--limit=2", *rows)
     units = {"s": 1, "ms": 1e-3, "µs": 1e-6}
     for _, ours, _, theirs, faster, longer in experiment.lines:

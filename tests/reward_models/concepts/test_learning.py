@@ -48,7 +48,7 @@ def test_variations_pose_other_requests_about_the_same_source(lessons):
 
 
 def test_fine_tuning_computes_the_values_of_the_model_that_it_gives(example):
-    model, rng = make_reward("default"), np.random.default_rng(0)
+    model, rng = make_reward("concepts-v2"), np.random.default_rng(0)
     pool = random_summaries(make_rules(example, 100), 20, rng)
     lesson, features = Lesson(example, example.references, 100, 0), model.features(example, 100)
     ranked = RankedPool.of(model, lesson, features, lambda *_: (pool, np.zeros(len(pool))))

@@ -1,5 +1,7 @@
 """The shipped default, asked as readers ask. Every text is fictional."""
 
+from functools import partial
+
 import gymnasium as gym
 import pytest
 
@@ -63,10 +65,11 @@ def test_queries_work_in_other_languages(text, query, found):
 
 @pytest.mark.parametrize("query", ["zeppelins", "Describe the zeppelins", "the of"])
 def test_a_query_that_matches_nothing_says_so_and_changes_nothing(relis, query):
-    result = relis("summarize", FLOOD, "--query", query)
+    summarise = partial(relis, "summarize", FLOOD, "--reward", "concepts-v2")
+    result = summarise("--query", query)
     assert "matches nothing" in result.err
-    assert result.out == relis("summarize", FLOOD).out
-    assert "matches nothing" not in relis("summarize", FLOOD, "--query", "sandbags").err
+    assert result.out == summarise().out
+    assert "matches nothing" not in summarise("--query", "sandbags").err
 
 
 @pytest.mark.parametrize("documents", [FIRE, FIRE[2:]], ids=["among them", "apart"])
@@ -84,7 +87,8 @@ def test_a_retold_fact_gives_way_to_a_new_one():
 
 
 def test_when_nothing_is_new_it_says_so(relis):
-    result = relis("summarize", FLOOD, "--known", FLOOD)
+    assert relis("summarize", FLOOD, "--known", FLOOD).out.startswith("Nothing is new")
+    result = relis("summarize", FLOOD, "--known", FLOOD, "--reward", "concepts-v2")
     assert "nothing is new" in result.err
     assert "Marrow Bridge" in result.out
     first = min(FLOOD.iterdir())

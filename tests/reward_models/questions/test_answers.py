@@ -1,13 +1,16 @@
 """The default reward, asked as readers ask. Every text is fictional."""
 
+from dataclasses import replace
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
-from relis_gym import Cluster, RelisError, Tuner, summarize
+from relis_gym import Cluster, summarize
 from relis_gym.agents import make_agent
 from relis_gym.reward_models import WeightedSum
 from relis_gym.task import Task
+from relis_gym.tuning import Tuner
 from tests.helpers import ENV_ID, FLOOD
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -182,9 +185,10 @@ def test_tuning_keeps_the_verdict(example):
     assert Tuner(example, query=OFF_TOPIC).summary().answered is False
 
 
-def test_a_policy_is_tied_to_its_encoder(example):
+def test_a_policy_knows_its_encoder(example):
     by_words, by_meaning = (Task.create(example, query=COST, encoder=e) for e in ("words", None))
-    with pytest.raises(RelisError, match="fitted to another"):
+    by_meaning = replace(by_meaning, rules=by_words.rules)
+    with pytest.warns(UserWarning, match="fitted with the encoder words"):
         make_agent("td").fit(by_words).predict(by_meaning)
 
 
@@ -198,6 +202,9 @@ def test_only_a_shortlist_is_encoded_if_it_holds_the_answer(example):
             return [[1 + text.count(word) for word in ("wall", "cost", "e")] for text in texts]
 
     filler = [f"Parcel number {number} reached the depot in good order." for number in range(500)]
-    texts, encoder = [*(path.read_text("utf-8") for path in FLOOD.iterdir()), *filler], Counting()
+    texts, encoder = (
+        [*(path.read_text("utf-8") for path in FLOOD.iterdir()), " ".join(filler)],
+        Counting(),
+    )
     assert "15 million" in summarize(texts, query=COST, encoder=encoder).text
     assert len(encoder.texts) < 60
