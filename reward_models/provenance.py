@@ -38,7 +38,7 @@ TRAINED_ON = {
     "features-v1": _DUC,
     "quality-v1": ("query-duc2006",),  # whose topics the rated summaries are of
 }
-TRAINED_ON["answers-v1"] = TRAINED_ON["concepts-v2"]  # which it is built on
+TRAINED_ON["answers-v1"] = TRAINED_ON["reader-v1"]  # which it is built on
 AGENTS_WITHOUT_REWARD = ("lead", "random", "centroid")  # whose summaries owe nothing to training
 
 _SHIPPED = Path(__file__).parent / "shipped"

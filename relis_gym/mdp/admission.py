@@ -43,7 +43,9 @@ def admit(
             cluster, request, cost, budget, understood or eligibility(cluster)
         )
         if verdict:
-            _admit_answers(verdict.answers, _undecided(cluster, request), cost, budget, eligible, leans)
+            _admit_answers(
+                verdict.answers, _undecided(cluster, request), cost, budget, eligible, leans
+            )
     if len(keep):
         _check_kept_fit(
             int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
