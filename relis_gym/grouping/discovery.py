@@ -33,7 +33,7 @@ WITH_WORDS = Settings(
 )
 
 _CLEAR_STANCE = 0.35  # the mean side of a theme that has one
-_TAKES_SIDE = 0.35  # a remark
+_TAKES_SIDE = 0.4  # a remark
 _CONTESTED = 0.2  # of a group on each side make it two themes
 _COMMON = 0.2  # of a group hold a word that names it
 _FIRMNESS = 0.15  # what a sure side adds to a quotation's cosine with its theme

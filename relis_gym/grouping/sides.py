@@ -20,7 +20,7 @@ FOR, AGAINST = "for", "against"
 STANCES = {1: FOR, -1: AGAINST, 0: None}  # by the sign of a side
 
 _RIDGE = 2.0
-_SHARPNESS = 5.0  # from scores to logits
+_SHARPNESS = 4.3  # from scores to logits
 # What each piece of evidence adds to one side's score, and takes from the other's.
 _PLAIN_WORD, _NEGATED_WORD, _RATING = 0.1, 0.4, 0.3
 _DECIDING_WORD = 0.5  # a remark's only word, or any where there is no model
