@@ -9,14 +9,15 @@ from relis_gym.grouping.counting import is_row
 from relis_gym.grouping.divisions import NON_ANSWERS, OTHER
 from relis_gym.grouping.themes import find_themes
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import Result, parts_of
+from relis_gym.output.wording import CLOSEST, RECOGNISED, Result, parts_of
 from relis_gym.summarizing.group import Group
-from relis_gym.summarizing.summary import Summary
+from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable, spreadsheet_cell
 from relis_gym.text.document import Document
 
 BETWEEN_THEMES = " | "
 _BYTE_ORDER_MARK = "\ufeff"  # without which Excel does not read UTF-8
+_OF_SENTENCE = ("sentence", "scope", "source", "support", "among", "note")
 
 Line = dict[str, str]
 
@@ -29,7 +30,7 @@ def as_csv(result: Result, sharing: Sharing | None = None) -> str:
     is_minutes = isinstance(parts[0], Group) and parts[0].kind == "minutes"
     lines = list(_rows(parts, sharing) if has_rows and not is_minutes else _chosen(parts, sharing))
     file = io.StringIO()
-    names = list(dict.fromkeys(name for line in lines for name in line)) or ["sentence"]
+    names = list(dict.fromkeys(name for line in lines for name in line))
     writer = csv.writer(file)
     writer.writerow(map(_as_text, names))
     writer.writerows([_as_text(line.get(name, "")) for name in names] for line in lines)
@@ -83,11 +84,16 @@ def _unused(name: str, columns: Line) -> str:
 def _chosen(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:
     for part in parts:
         group = {"group": part.title} if isinstance(part, Group) else {}
+        if not part.sentences:
+            yield group | dict.fromkeys(_OF_SENTENCE, "") | {"note": part.note or ""}
         for sentence in part.sentences:
-            yield group | {
-                "sentence": sentence.text,
-                "scope": sentence.scope or "",
-                "source": sharing.name(sentence.source),
-                "support": str(sentence.support or ""),
-                "among": str(sentence.support_among or ""),
-            }
+            yield group | _line(sentence, part.note, sharing)
+        for sentence in part.closest:
+            yield group | _line(sentence, CLOSEST, sharing)
+
+
+def _line(sentence: ScoredSentence, note: str | None, sharing: Sharing) -> Line:
+    notes = " ".join(filter(None, [note, RECOGNISED if sentence.recognised else None]))
+    source, counts = sharing.name(sentence.source), (sentence.support, sentence.support_among)
+    values = sentence.text, sentence.scope, source, *counts, notes
+    return {name: str(value or "") for name, value in zip(_OF_SENTENCE, values, strict=True)}

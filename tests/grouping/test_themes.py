@@ -193,7 +193,7 @@ def test_a_table_changes_nothing_for_the_prose_beside_it():
         return {(g.title, g.size, g.text, *(s.support for s in g.sentences)) for g in groups}
 
     assert shown(brief(both)) == shown(brief(prose)) | shown(brief(table))
-    assert {sentence.support_among for sentence in summarize(both).sentences} == {6, 68}
+    assert {sentence.support_among for sentence in summarize(both).sentences} - {None} == {6, 68}
 
 
 def test_the_messages_of_one_thread_are_no_reviews():

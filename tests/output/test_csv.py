@@ -1,12 +1,14 @@
 import csv
 import io
+from dataclasses import replace
 
 import pytest
 
 from relis_gym import Cluster, brief, summarize
 from relis_gym.output.csv import as_csv
 from relis_gym.output.markdown import as_markdown
-from relis_gym.output.wording import split_of
+from relis_gym.output.wording import CLOSEST, split_of
+from relis_gym.summarizing.summary import NOT_FOUND
 from tests.grouping.texts import REVIEWS, review_rows
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -48,6 +50,12 @@ def test_prose_gives_its_chosen_sentences(example):
     summary = summarize(example)
     lines = [(line["sentence"], int(line["support"])) for line in read(as_csv(summary))]
     assert lines == [(sentence.text, sentence.support) for sentence in summary.sentences]
+
+
+def test_a_summary_without_an_answer_says_so(example):
+    summary = replace(summarize(example), indices=(), answered=False, closest_indices=(3,))
+    lines = [(line["sentence"], line["note"]) for line in read(as_csv(summary))]
+    assert lines == [("", NOT_FOUND), (example.sentences[3].text, CLOSEST)]
 
 
 def test_each_theme_is_divided_over_a_column():
