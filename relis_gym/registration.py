@@ -2,7 +2,7 @@
 
 import gymnasium as gym
 
-_V1 = {"reward": "concepts-v2"}  # which reads a query and known documents
+_V1 = {"reward": "answers-v1"}  # which reads a query and known documents
 
 # Each id, what its classes in `relis_gym.envs` are called before "Env", and its own defaults.
 ENVIRONMENTS: dict[str, tuple[str, dict[str, str]]] = {
