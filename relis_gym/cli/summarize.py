@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_paths(parser)
     add_request(parser)
     add = parser.add_argument
-    add("--by", metavar="topic|document|COLUMN", help="a briefing: one summary for each of these")
+    add("--by", metavar="topic|document|minutes|COLUMN", help="one summary for each group of these")
     add(
         "--where",
         action="append",

@@ -13,6 +13,7 @@ from relis_gym.output.wording import (
     parts_of,
     split_of,
     support_phrase,
+    title_of,
     uncited,
 )
 from relis_gym.summarizing.group import Group
@@ -43,7 +44,7 @@ def escaped(text: str) -> str:
 def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
     cluster = parts_of(result)[0].cluster
     sharing = sharing or Sharing.of(cluster)
-    blocks = ["# Summary" if isinstance(result, Summary) else "# Briefing"]
+    blocks = [f"# {title_of(result)}"]
     if cluster.query:
         blocks.append(f"Query: {escaped(cluster.query)}")
     if split := split_of(result):

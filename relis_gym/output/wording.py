@@ -62,6 +62,12 @@ def heading(group: Group) -> str:
     return f"{group.title} ({', '.join(filter(None, [group.size, group.stance]))})"
 
 
+def title_of(result: Result) -> str:
+    if isinstance(result, Summary):
+        return "Summary"
+    return "Minutes" if result[0].kind == "minutes" else "Briefing"
+
+
 def parts_of(result: Result) -> Sequence[Summary]:
     return [result] if isinstance(result, Summary) else result
 
@@ -109,6 +115,8 @@ def listed(sources: Sequence[str], name: Callable[[str], str] = str) -> str:
 
 def uncited(group: Group, name: Callable[[str], str] = str) -> str | None:
     """Names the group's files from which no sentence was taken, so that none goes unseen."""
+    if group.kind == "minutes":  # each heading draws on the whole thread
+        return None
     cited = {sentence.document for sentence in group.sentences}
     sources = [
         source
