@@ -71,6 +71,18 @@ def test_answers_hold_for_their_own_query(example, tmp_path, caplog):
     assert "given for the query 'the new wall'" in caplog.text
 
 
+def test_answers_record_their_encoder(example, tmp_path, caplog, models):
+    save, query = tmp_path / "mine.json", "Describe the flood and the response"
+    tuner = Tuner(example, save=save, query=query, encoder="words")
+    tuner.answer("b")
+    assert (
+        summarize(example, reward=save, query=query, encoder="words").text == tuner.summary().text
+    )
+    assert not caplog.records
+    assert summarize(example, reward=save, query=query).answered
+    assert "given with the encoder words" in caplog.text
+
+
 def test_preferences_as_the_reward_are_carried_on(example, tmp_path):
     first = Tuner(example, reward="icsi", save=tmp_path / "first.json")
     first.answer("b")

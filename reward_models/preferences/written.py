@@ -59,7 +59,7 @@ class WrittenAnswer(NamedTuple):
 
 
 def _encoder_of(reward: BoundReward) -> str | None:
-    return getattr(reward.verdict, "encoder", None)
+    return reward.verdict.encoder if reward.verdict else None
 
 
 def placed(written: Iterable[WrittenAnswer], cluster: Cluster, reward: BoundReward) -> list[Answer]:

@@ -50,6 +50,10 @@ def download(page, label):
     return started.value.path()
 
 
+def downloads(page):
+    return [download(page, name).read_text("utf-8") for name in ("Web page", "Markdown", "CSV")]
+
+
 def sentences(page, within="#best"):
     return page.locator(f"{within} .quote").all_text_contents()
 

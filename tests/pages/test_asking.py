@@ -5,11 +5,23 @@ from threading import Event
 
 import pytest
 
+from relis_gym.output.wording import CLOSEST
 from relis_gym.pages import serve_app
 from relis_gym.reward_models import make_reward
+from relis_gym.summarizing.summary import NOT_FOUND, UNCERTAIN
 from relis_gym.support.progress import progress
 from tests.helpers import TIMEOUT
-from tests.pages.browsing import ask, press, sentences, settled, shown, visit
+from tests.pages.browsing import (
+    ask,
+    check_access,
+    downloads,
+    is_on_screen,
+    press,
+    sentences,
+    settled,
+    shown,
+    visit,
+)
 
 COST = "What will the new wall cost?"
 SHELTER = "Where did residents shelter?"
@@ -34,6 +46,33 @@ def slow():
     reward = Slow()
     yield reward
     reward.may_end.set()
+
+
+def test_the_answer_comes_first_in_its_passage(site, page, models):
+    ask(visit(page, site.start()), query="How many people were treated for injuries?")
+    answer = "Nobody was killed, but eleven people were treated for cold and minor injuries."
+    assert sentences(page)[0] == shown(page, ".passage .quote") == answer
+    assert shown(page, ".passage .around").endswith("1,400 residents from their homes.")
+    assert is_on_screen(page.locator(".passage"))
+    press(page, "Copy")
+    assert "1,400" not in page.evaluate("navigator.clipboard.readText()")
+    check_access(page)
+
+
+def test_not_found_and_uncertain_are_said_everywhere(site, page, models, monkeypatch):
+    ask(visit(page, site.start()), query="How many goals did the mayor score in the cup final?")
+    closest = sentences(page, "#closest")
+    assert (shown(page, "h1"), sentences(page), len(closest)) == ("Not found", [], 3)
+    for text in (shown(page), *downloads(page)):
+        assert all(part in text for part in (NOT_FOUND, CLOSEST, closest[0][:25]))
+    check_access(page)
+    press(page, "Compare")
+    assert (shown(page, "h1"), shown(page, "[data-status]")) == ("Nothing to compare", NOT_FOUND)
+
+    monkeypatch.setattr("relis_gym.summarizing.summary.UNCERTAIN_BELOW", 1.0)
+    ask(page, query=COST)
+    assert shown(page, "h1") == "Possible answer"
+    assert all(UNCERTAIN in text for text in (shown(page), *downloads(page)))
 
 
 def test_each_question_keeps_its_own_choices_and_is_one_click_away(site, page, save):

@@ -123,7 +123,7 @@ def test_new_and_changed_files_are_offered_without_a_restart(site, page, tmp_pat
 def test_choices_about_one_table_outlive_a_new_row(site, page, save, tmp_path):
     table = write(tmp_path / "survey", rows_csv=f"id,comment\n1,{SAFE}\n") / "rows.csv"
     visit(page, site.start(table, save=save))
-    assert "11 words, quoted from 1 row." in shown(page)
+    assert "11 words, chosen from 1 row." in shown(page)
     assert shown(page, "#files-summary").endswith("0 of 1 file")
     press(page, "Keep")
     site.stop()

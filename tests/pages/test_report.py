@@ -52,7 +52,7 @@ def test_support_leads_to_the_supporting_text(report, page, tmp_path):
     check_access(page)
 
 
-def test_reasons_are_given_for_a_query_on_rows_and_for_what_is_new(report, page):
+def test_reasons_are_given_for_a_query_on_rows_and_for_what_is_new(report, page, models):
     for arguments, notices in (
         ((REVIEWS, "--query", "the zip"), 0),
         ((FLOOD, "--known", FLOOD / "fictional-1-flood.txt"), 1),

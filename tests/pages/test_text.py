@@ -4,7 +4,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from relis_gym import Cluster
 from relis_gym.text.document import Document, Passage
-from tests.pages.browsing import check_access, download, press, sentences, shown, visit, write
+from tests.pages.browsing import check_access, downloads, press, sentences, shown, visit, write
 
 HEBREW = "NASA שיגרה היום לוויין חדש למסלול סביב כדור הארץ."
 HEBREW += " הלוויין יצלם את הים במשך שנה שלמה ויעביר את התמונות לחוקרים."
@@ -64,10 +64,6 @@ def test_a_placeholder_title_gives_way_to_the_file_name(site, page, tmp_path):
     assert not any(title in shown(page, "#page") for title in texts)
 
 
-def downloads(page):
-    return [download(page, name).read_text("utf-8") for name in ("Web page", "Markdown", "CSV")]
-
-
 def test_minutes_name_their_speakers_everywhere(site, page, tmp_path):
     turns = [
         ("Mira Oake", "The slipway crane failed its yearly inspection last week."),
@@ -95,5 +91,5 @@ def test_recognised_text_says_so_everywhere(site, page):
     text = "The ferry company will run four extra crossings on market days."
     scan = Document(text, "scan.pdf", passages=(Passage(0, recognised=True),))
     visit(page, site.start(read=lambda: Cluster.from_documents([scan])))
-    for text in (shown(page, "#best"), *downloads(page)[:2]):
+    for text in (shown(page, "#best"), *downloads(page)):
         assert "recognised" in text.lower()
