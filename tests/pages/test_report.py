@@ -42,7 +42,7 @@ def test_a_summary_to_forward(report, page, documents, tmp_path):
 
 def test_support_leads_to_the_supporting_text(report, page, tmp_path):
     vote = "The council approved the new harbour bridge"
-    folder = write(tmp_path / "news", a_txt=f"{vote} on Monday.", b_txt=f"{vote} after a debate.")
+    folder = write(tmp_path / "news", a_txt=f"{vote} on Monday.", b_txt=f"{vote} on Monday night.")
     report(folder, "--words", 10)
     support = page.locator(".support").first
     support.locator("summary").click()
