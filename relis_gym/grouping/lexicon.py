@@ -113,7 +113,9 @@ def _side_at(words: list[str], at: int, languages: Languages) -> int:
 @lru_cache(maxsize=1 << 16)
 def side_of_word(word: str, languages: Languages) -> int:
     """1 for a word of praise, -1 for one of complaint, and else 0."""
-    sides = (_sides(language).get(stem_words([word], language)[0]) for language in languages)
+    # In a mix of languages, "die" is more likely a German article than an English complaint.
+    likely = [language for language in languages if word in stop_words(language)] or languages
+    sides = (_sides(language).get(stem_words([word], language)[0]) for language in likely)
     return next(filter(None, sides), 0)
 
 

@@ -81,6 +81,15 @@ def test_a_row_with_two_opinions_counts_in_both_but_carries_no_count(encoder):
     assert [sentence.support for sentence in summary.sentences if sentence.index == 8] == [None]
 
 
+def test_without_a_model_any_language_has_themes_by_its_words():
+    loud = ["Die Pumpe ist laut.", "Eine sehr laute Pumpe.", "Die Pumpe ist leider zu laut."]
+    quick = ["Schnelle Lieferung.", "Die Lieferung war schnell.", "Die Lieferung kam sehr schnell."]
+    texts = [*loud * 2, *quick * 2, "Ich habe sie im Sommer gekauft."]
+    table = Cluster.from_documents(rows(texts).documents, language="de")
+    found = counted(summarize(table, encoder="words"))
+    assert sorted(found) == [("against", list(range(6))), ("for", list(range(6, 12)))]
+
+
 def test_a_denial_is_not_counted_whatever_its_verb():
     rattles = [
         "The lid rattles.",
