@@ -105,7 +105,7 @@ def wording(text: str, languages: Languages) -> Wording:
 
 
 def _side_at(words: list[str], at: int, languages: Languages) -> int:
-    pair = "_".join(words[max(at - 1, 0) : at + 1])
+    pair = f"{words[at - 1] if at else ''}_{words[at]}"
     as_pair = (pair in listed("praise", languages)) - (pair in listed("complaint", languages))
     return as_pair or side_of_word(words[at], languages)
 

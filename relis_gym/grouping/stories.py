@@ -1,7 +1,7 @@
 """The topics of articles, reports and papers: documents that use the same words.
 
-Average linkage joins groups down to a fixed cosine, so one topic and all-different are both possible
-answers. Long documents of one genre share many words, so papers mostly get a topic each.
+Average linkage joins groups down to a fixed cosine, so one topic and all-different are both
+possible answers. The cosine of long documents is discounted, so papers mostly get a topic each.
 """
 
 from typing import NamedTuple
