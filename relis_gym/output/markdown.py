@@ -17,7 +17,7 @@ from relis_gym.output.wording import (
     uncited,
 )
 from relis_gym.summarizing.group import Group
-from relis_gym.summarizing.summary import ScoredSentence, Summary
+from relis_gym.summarizing.summary import ScoredSentence
 from relis_gym.text.display import printable
 
 # What CommonMark, GitHub or Pandoc would act on. Full stops and commas stay, for those who read
