@@ -1,4 +1,6 @@
-"""TCSum (Cao et al., 2017), reconstructed: the kind of news decides what a summary looks like.
+"""TCSum (Cao et al., 2017): the kind of news decides what a summary looks like.
+
+This reconstruction has failed: it scores far below the published row, and below `tcsum_minus`.
 
     p = softmax(W d)          T = Σ p_k T_k
 

@@ -72,7 +72,6 @@ METHODS = {
     "Lead": Method("js", "lead", one_seed=True),
     "ICSI": Method("icsi", "exact", one_seed=True),
     "PriorSum": _neural("priorsum"),
-    "TCSum": _neural("tcsum"),
     "TCSum⁻": _neural("tcsum-minus"),
     "SRSum": _neural("srsum"),
     "DeepTD": _neural("deep-td", episodes_per_cluster=225),
@@ -90,12 +89,9 @@ METHODS = {
 
 def methods_named(setup: Setup, labels: Iterable[str]) -> dict[str, Method]:
     """Those of `METHODS` that this run has, then the rows of `--agent` and `--reward`."""
-    chosen = {}
-    for label in labels:
-        method = METHODS[label]
-        unlabelled = method.agent == "tcsum" and setup.categories_file is None
-        if setup.neural or not method.neural:
-            chosen[f"{label}, categories by k-means" if unlabelled else label] = method
+    chosen = {
+        label: METHODS[label] for label in labels if setup.neural or not METHODS[label].neural
+    }
     return with_added(setup, chosen)
 
 

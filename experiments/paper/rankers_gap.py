@@ -1,4 +1,4 @@
-"""Why TCSum and SRSum fall short of their published rows: change one thing at a time.
+"""Why TCSum falls short of its published row: change one thing at a time.
 
 Each development split is tested after training on the other.
 """
@@ -6,13 +6,13 @@ Each development split is tested after training on the other.
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.methods import ROUGE_METRICS, Method
-from relis_gym.experiments.harness.setup import Setup, words_of
+from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats, z_scores
@@ -55,36 +55,29 @@ def _surface(setup: Setup, training: tuple[Cluster, ...], seed: int) -> Scorer:
     return lambda cluster: standardised(surface_features(cluster)) @ weights
 
 
-def _ranker(name: str) -> Trainer:
+def _ranker(name: str, **settings: Any) -> Trainer:
     @lru_cache(maxsize=4)  # several variants use each
     def train(setup: Setup, training: tuple[Cluster, ...], seed: int) -> Scorer:
-        agent = Method(agent=name).agent_for(setup, training, seed)
+        agent = Method(agent=name, settings=settings).agent_for(setup, training, seed)
         assert isinstance(agent, SentenceRanker)
         return agent.sentence_scores
 
     return train
 
 
-class Variant(NamedTuple):
-    scorers: tuple[Trainer, ...]  # whose z-scores are added
-    half_the_training: bool = False
-    overruns: bool = False  # the last sentence may pass the limit, and ROUGE cuts it there
-
-
 _tcsum, _tcsum_minus, _srsum = map(_ranker, ("tcsum", "tcsum-minus", "srsum"))
-VARIANTS = {
-    "Random scores": Variant((_random,)),
-    "TCSum": Variant((_tcsum,)),
-    "TCSum + surface features": Variant((_tcsum, _surface)),
-    "TCSum⁻": Variant((_tcsum_minus,)),
-    "TCSum⁻, half the training clusters": Variant((_tcsum_minus,), half_the_training=True),
-    "TCSum⁻, last sentence cut": Variant((_tcsum_minus,), overruns=True),
-    "TCSum⁻ + surface features": Variant((_tcsum_minus, _surface)),
-    "Surface features alone": Variant((_surface,)),
-    "SRSum": Variant((_srsum,)),
-    "SRSum, half the training clusters": Variant((_srsum,), half_the_training=True),
-    "SRSum, last sentence cut": Variant((_srsum,), overruns=True),
-    "True scores (reads the references)": Variant((_oracle,)),
+_plain = _ranker("tcsum-minus", plain_encoder=True, rate=0.1, epochs=4)
+# The scorers of a row, whose z-scores are added.
+VARIANTS: dict[str, tuple[Trainer, ...]] = {
+    "Random scores": (_random,),
+    "TCSum": (_tcsum,),
+    "TCSum + surface features": (_tcsum, _surface),
+    "TCSum⁻": (_tcsum_minus,),
+    "TCSum⁻, plain encoder": (_plain,),
+    "TCSum⁻ + surface features": (_tcsum_minus, _surface),
+    "Surface features alone": (_surface,),
+    "SRSum": (_srsum,),
+    "True scores (reads the references)": (_oracle,),
 }
 
 
@@ -101,14 +94,11 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
-    variant, training = VARIANTS[method], tuple(setup.training(split, among=setup.development))
-    if variant.half_the_training:
-        training = training[::2]
-    scorers = [train(setup, training, seed) for train in variant.scorers]
+    training = tuple(setup.training(split, among=setup.development))
+    scorers = [train(setup, training, seed) for train in VARIANTS[method]]
     for cluster in setup.splits[split]:
         scores = np.sum([z_scores(score(cluster)) for score in scorers], axis=0)
-        room = words_of(cluster) * (2 if variant.overruns else 1)
-        summary = best_new_sentences(Task.create(cluster, "js", words=room), scores)
+        summary = best_new_sentences(Task.create(cluster, "js"), scores)
         yield {"cluster": cluster.id, **setup.rouge(cluster.text(summary), cluster)}
 
 

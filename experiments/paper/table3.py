@@ -16,7 +16,7 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 
 ADDS = ("agent", "reward")
-_NOTE = f"REAPER, PriorSum, TCSum, TCSum⁻ and SRSum are reconstructions. {CONCEPTS_NOTE}"
+_NOTE = f"REAPER, PriorSum, TCSum⁻ and SRSum are reconstructions. {CONCEPTS_NOTE}"
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

@@ -23,7 +23,7 @@ from relis_gym.summarizing.summarize import summarize
 ALONE = True
 SEEDS = 1
 ADDS = ("agent", "reward")
-_TIMED = ("TCSum", "TCSum⁻", "SRSum", "DeepTD", "REAPER", "RELIS", CONCEPTS)
+_TIMED = ("TCSum⁻", "SRSum", "DeepTD", "REAPER", "RELIS", CONCEPTS)
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

@@ -104,12 +104,12 @@ def neural(experiment, vectors, categories):
 
 
 def test_the_reconstructions_have_rows_and_times(neural, audit):
-    rows = ("PriorSum", "TCSum", "tcsum-minus", "SRSum")
+    rows = ("PriorSum", "tcsum-minus", "SRSum")
     rouge1 = column(neural("table3", *rows))
-    assert list(rouge1) == ["PriorSum", "TCSum", "TCSum⁻", "SRSum"]
-    assert len(set(rouge1.values())) == 4
+    assert list(rouge1) == ["PriorSum", "TCSum⁻", "SRSum"]
+    assert len(set(rouge1.values())) == 3
     assert min(rouge1.values()) > 25
-    assert len(audit.trained_on) == 4 * 4
+    assert len(audit.trained_on) == 3 * 4
     assert min(column(neural("table4", "SRSum")).values()) > 0
 
 
