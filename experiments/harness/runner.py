@@ -109,8 +109,8 @@ def _check(experiment: Experiment, setup: Setup) -> None:
 
 def _warn_of_training_data(experiment: Experiment, setup: Setup, cells: list[Row]) -> None:
     if experiment.needs_data:
-        splits = [name for name in distinct(cells, "split") if name in setup.splits]
-        tested = [cluster for name in splits or setup.tested for cluster in setup.splits[name]]
+        splits = distinct(cells, "split") or setup.tested
+        tested = [cluster for name in splits for cluster in setup.splits.get(name, ())]
         for reward in dict.fromkeys([*experiment.shipped, *setup.rewards]):
             warn_if_trained_on(reward, tested)
 
