@@ -9,6 +9,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.data.timeline import timeline
 from relis_gym.support.arrays import Ints
+from relis_gym.text.dates import date_in_opening
 from relis_gym.text.languages import stem_words, stop_words
 from relis_gym.text.speech import without_label
 from relis_gym.text.words import find_tokens, fold
@@ -75,6 +76,8 @@ def _heading(cluster: Cluster, index: int) -> str | None:
     )
     if len(heading.split()) > (_LONGEST_TITLE if is_title else _LONGEST_HEADING):
         return None
+    if day := date_in_opening(f"{heading}\n"):  # a dateline, or a diary's entry
+        return None if day == cluster.documents[cluster.document_of[index]].date else heading
     heading = _NUMBERING.sub("", heading)
     subject = set(_content_stems(heading, cluster.language))
     if 2 * len(subject.intersection(_content_stems(text, cluster.language))) > len(subject):

@@ -101,7 +101,7 @@ class ReaderModel(StoredReward):
         # Against the others, and against what is known.
         value = (worth - costs + bonus) * understood.eligible
         stands = self.standing(cluster, _best_per_word(cluster, value, words, _CONTENDERS))
-        barred = outdated(stands) | (judged.role[:, FILLER] > _SURE_FILLER)
+        barred = outdated(stands) | (judged.role[:, FILLER] > _filler_bar(cluster))
         costs += (worth - costs) * prices.retold * stands.retold
         updates = _updates(stands, (worth / cluster.lengths) * _SENTENCE, good)
         bonus = np.maximum(bonus * (1 - stands.retold), prices.update * updates) * ~barred
@@ -171,6 +171,12 @@ def outdated(stands: Standing) -> Bools:
     is_outdated = stands.retold > LIKELY
     is_outdated[stands.replacements[:, 0]] = is_outdated[stands.restating] = True
     return is_outdated
+
+
+def _filler_bar(cluster: Cluster) -> Floats:
+    """Talk is full of filler, and a short text has little else to fill a budget with."""
+    is_short = len(cluster.documents) == 1 and cluster.lengths.sum() < _SHORT_TEXT
+    return np.where(timeline(cluster).in_conversation | is_short, LIKELY, _SURE_FILLER)
 
 
 def _firm(chance: Floats) -> Floats:

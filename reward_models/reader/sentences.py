@@ -30,7 +30,7 @@ _OF_PROFILE = (
     *("reports a change", "earliness", "content", "numbers", "names", "quotation"),
     *("question", "bracket", "in summary", "in conclusion", "in aside", "list item"),
 )
-_OWN_COLUMNS = 15
+_OWN_COLUMNS = 17
 _MEMORY = 30  # sentences, within which a suggestion may be taken up
 _USUAL_TOKENS = 16
 
@@ -80,7 +80,7 @@ class Vocabulary:
 
     @property
     def n_columns(self) -> int:
-        return _OWN_COLUMNS + len(_OF_PROFILE) + 4 * len(self.cues) + word_vectors().table.shape[1]
+        return _OWN_COLUMNS + len(_OF_PROFILE) + 5 * len(self.cues) + word_vectors().table.shape[1]
 
     @cached_property
     def _stems(self) -> dict[str, int]:
@@ -155,6 +155,8 @@ class Vocabulary:
             np.roll(is_question, 1),
             layout(cluster).opens_paragraph,
             2 * (in_conversation & np.roll(is_question & of_class["small_talk"], 1)),
+            2 * (of_class["money"] & of_class["requesting"]),
+            2 * (of_class["money"] & of_class["settling"]),
             *_after_suggestions(cluster, of_class["suggesting"]),
             *(base.sentence[name] for name in _OF_PROFILE),
         )
@@ -163,6 +165,7 @@ class Vocabulary:
         blocks = (
             np.array(columns, np.float32).T,
             cues,
+            around,
             np.float32(0.5) * (np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)),
             np.float32(0.5) * np.roll(around, -1, axis=0),
             self._of_headings(cluster),
