@@ -99,6 +99,7 @@ class Pairs:
             "update of a headline": 2 * is_update * headlines,
             "reversal": 2 * is_reversal * alike.max(axis=0),
             "second is a decision": is_later * role[second, DECISION],
+            "decided in talk, alike": 6 * in_talk * role[second, DECISION] * alike.max(axis=0),
             "settles": 2 * settles,
             "settles, alike": 6 * settles * cosine,
             "settles, nearby": 3 * settles * nearness,
@@ -134,7 +135,7 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class PairHeads:
-    SHAPES = (17,), (36,)
+    SHAPES = (17,), (37,)
 
     same: Floats  # a weight for each column of `Pairs.rows`
     replaces: Floats  # and here for each of `CLAIMS` too

@@ -167,7 +167,7 @@ class Vocabulary:
             cues,
             around,
             np.float32(0.5) * (np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)),
-            np.float32(0.5) * np.roll(around, -1, axis=0),
+            np.float32(0.5) * (np.roll(around, -1, axis=0) | np.roll(around, -2, axis=0)),
             self._of_headings(cluster),
             meanings(cluster).sentences,
         )

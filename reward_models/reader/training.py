@@ -32,7 +32,7 @@ FOLDS = 5
 _FEWEST_HOLDERS = 3  # labelled sentences, for a gram to get a weight
 # The precision of the Gaussian prior on a weight.
 _OF_TERM, _OF_COLUMN, _OF_PAIR = 4.0, 2.0, 0.7
-_BALANCE = 0.3  # 1 would make all roles equally likely beforehand
+_BALANCE = 0.35  # 1 would make all roles equally likely beforehand
 
 Matrix = sparse.csr_array | Floats
 
