@@ -80,7 +80,8 @@ class Vocabulary:
 
     @property
     def n_columns(self) -> int:
-        return _OWN_COLUMNS + len(_OF_PROFILE) + 5 * len(self.cues) + word_vectors().table.shape[1]
+        size = word_vectors().table.shape[1]
+        return _OWN_COLUMNS + len(_OF_PROFILE) + 5 * len(self.cues) + 2 * size
 
     @cached_property
     def _stems(self) -> dict[str, int]:
@@ -162,6 +163,7 @@ class Vocabulary:
         )
         # In a conversation, the replies around a sentence show whether it was settled or left open.
         around = cues & in_conversation[:, None]
+        vectors = meanings(cluster).sentences
         blocks = (
             np.array(columns, np.float32).T,
             cues,
@@ -169,7 +171,8 @@ class Vocabulary:
             np.float32(0.5) * (np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)),
             np.float32(0.5) * (np.roll(around, -1, axis=0) | np.roll(around, -2, axis=0)),
             self._of_headings(cluster),
-            meanings(cluster).sentences,
+            vectors,
+            vectors * (np.float32(1.5) * in_conversation[:, None]),  # food is news only in reviews
         )
         return np.concatenate(blocks, axis=1, dtype=np.float32)
 
