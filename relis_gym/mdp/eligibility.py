@@ -8,6 +8,7 @@ import numpy as np
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
+from relis_gym.data.timeline import timeline
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.text.back_references import first_word
 from relis_gym.text.languages import stop_words
@@ -29,7 +30,7 @@ class Eligibility(NamedTuple):
 def eligibility(cluster: Cluster) -> Eligibility:
     places, in_note, standings = layout(cluster), _in_note(cluster), _standings(cluster).copy()
     standings[~places.prose] = Standing.UNUSABLE
-    may_open_note = (standings == Standing.SLIGHT) | (standings == Standing.IMPLICIT)
+    may_open_note = (standings == Standing.SLIGHT) | _takes_its_subject_for_granted(cluster)
     standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
     standings[in_note & (standings == Standing.QUESTION)] = Standing.ALONE
     standings[_whole_though_slight(cluster, standings)] = Standing.ALONE
@@ -49,9 +50,15 @@ def trusting(cluster: Cluster, stands_alone: Bools) -> Eligibility:
     """With a better judge's word on well-formed sentences that only seem to need their context."""
     standings, by_rule = _standings(cluster), eligibility(cluster)
     is_suspect = (standings == Standing.SLIGHT) | (standings == Standing.QUESTION)
-    is_suspect |= (standings == Standing.IMPLICIT) & _in_note(cluster)
+    is_suspect |= _takes_its_subject_for_granted(cluster)
     freed = is_suspect & stands_alone & layout(cluster).prose
     return Eligibility(by_rule.eligible | freed, by_rule.leans & ~freed)
+
+
+def _takes_its_subject_for_granted(cluster: Cluster) -> Bools:
+    """A review's "It leaks" is of the product. A reply's "That works" is of another message."""
+    is_reply = timeline(cluster).in_conversation & (cluster.document_of > 0)
+    return (_standings(cluster) == Standing.IMPLICIT) & _in_note(cluster) & ~is_reply
 
 
 def _in_note(cluster: Cluster) -> Bools:

@@ -16,7 +16,7 @@ from relis_gym.mdp.eligibility import Eligibility
 from relis_gym.mdp.rules import make_rules
 from relis_gym.meaning.word_vectors import meanings
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.reward_models.reader.labels import ACTION, DECISION, QUESTION
+from relis_gym.reward_models.reader.labels import ACTION, DECISION, FILLER, QUESTION
 from relis_gym.reward_models.reader.model import ReaderModel, outdated
 from relis_gym.reward_models.reader.sentences import judge
 from relis_gym.reward_models.reader.standing import LIKELY
@@ -29,7 +29,7 @@ from relis_gym.task import Task
 
 NONE_FOUND = "None found."
 _SECTIONS = {"Decisions": DECISION, "Actions": ACTION, "Open questions": QUESTION}
-_LEAST_CHANCE = 0.35
+_MOST_FILLER = 0.2  # the chance that an item is only small talk
 _MOST_JUDGED = 600  # sentences
 _SAME_SUBJECT = 0.5  # a cosine
 
@@ -77,8 +77,7 @@ def _sections(
     judged = judge(cluster, model.of_sentences)
     chances = judged.role[:, list(_SECTIONS.values())]
     section, chance = chances.argmax(axis=1), chances.max(axis=1)
-    is_likeliest = chance >= judged.role.max(axis=1)
-    is_item = is_likeliest & (chance > _LEAST_CHANCE) & layout(cluster).prose
+    is_item = (chance > LIKELY) & (judged.role[:, FILLER] < _MOST_FILLER) & layout(cluster).prose
     is_item &= cluster.first_copy == np.arange(len(chance))
     merit = chance * (1 + judged.alone) * is_item
     items = np.argsort(-merit, kind="stable")[: min(is_item.sum(), _MOST_JUDGED)]

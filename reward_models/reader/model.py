@@ -16,7 +16,9 @@ from relis_gym.data.timeline import timeline
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.eligibility import Eligibility, trusting
 from relis_gym.meaning.word_vectors import LANGUAGE
+from relis_gym.reward_models.concepts.matching import shared_grams
 from relis_gym.reward_models.concepts.model import ConceptsModel
+from relis_gym.reward_models.concepts.novelty import known_cluster, nothing_is_new
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.reward_models.concepts.table import ConceptCoverage
 from relis_gym.reward_models.reader.labels import (
@@ -26,6 +28,7 @@ from relis_gym.reward_models.reader.labels import (
     FILLER,
     FINDING,
     PROPOSAL,
+    QUESTION,
 )
 from relis_gym.reward_models.reader.pairs import PairHeads
 from relis_gym.reward_models.reader.sentences import (
@@ -48,8 +51,8 @@ _CONTENDERS = 7  # budgets' worth of sentences that are compared with each other
 _MOST_CONTENDERS = 600
 _RESULTS_SHARE = 0.06  # of the sentences, from which on a text is about its financial results
 _SHORT_TEXT = 700  # words
-_SUSPICION = 0.35
-_SURE_FILLER = 0.7
+_SHORT_TALK = 1500  # words
+_SUSPICION, _SURE = 0.35, 0.7  # chances
 _SURELY_ALONE = 0.65  # the chance that it stands alone and is no filler
 _MOST_COST = 0.9  # of a sentence's worth, so that even a poor text has a summary
 
@@ -71,7 +74,9 @@ class Prices(NamedTuple):
     # Shares of the sentence's own worth.
     finding: float = 0.8  # in full where counts of words say little: in talk, and in short texts
     result: float = 0.3
-    retold: float = 0.8
+    # Factors.
+    retold: float = 10.0  # on the odds that a known document tells the same
+    known: float = 0.3  # times that a pair of words counts if a known document has it
     result_words: float = 2.5  # times that the words of a financial result count
 
 
@@ -91,6 +96,7 @@ class ReaderModel(StoredReward):
         judged, prices = judge(cluster, self.of_sentences), self.prices
         log_factors = _results(judged) * np.log(prices.result_words)
         table = base.table(base.scorer(cluster)(base.features(cluster, words), log_factors), words)
+        table = _less_what_is_known(cluster, table, prices.known)
 
         # Each sentence on its own.
         worth, understood = table.gains_after([]), _understood(cluster, judged)
@@ -100,11 +106,15 @@ class ReaderModel(StoredReward):
 
         # Against the others, and against what is known.
         value = (worth - costs + bonus) * understood.eligible
-        stands = self.standing(cluster, _best_per_word(cluster, value, words, _CONTENDERS))
+        budgets = _CONTENDERS * (3 if cluster.known else 1)  # of which many may be known
+        stands = self.standing(cluster, _best_per_word(cluster, value, words, budgets))
         barred = outdated(stands) | (judged.role[:, FILLER] > _filler_bar(cluster))
-        costs += (worth - costs) * prices.retold * stands.retold
+        barred |= _beside_the_outcome(cluster, judged)
+        # To pass over a new sentence costs the reader less than to be told an old one again.
+        retold = stands.retold * prices.retold / (1 + stands.retold * (prices.retold - 1))
+        costs += (worth - costs) * retold
         updates = _updates(stands, (worth / cluster.lengths) * _SENTENCE, good)
-        bonus = np.maximum(bonus * (1 - stands.retold), prices.update * updates) * ~barred
+        bonus = np.maximum(bonus * (1 - retold), prices.update * updates) * ~barred
 
         may_lead = understood.eligible & ~understood.leans & ~barred
         telling = (worth - costs) * _is_main(judged) * judged.alone * may_lead
@@ -173,10 +183,29 @@ def outdated(stands: Standing) -> Bools:
     return is_outdated
 
 
+def _less_what_is_known(cluster: Cluster, table: ConceptCoverage, factor: float) -> ConceptCoverage:
+    """Single words keep their worth, since news has to name its subject."""
+    if (known := known_cluster(cluster)) is None or nothing_is_new(cluster):
+        return table
+    ngrams = cluster.ngrams
+    is_known = (shared_grams(ngrams, known.ngrams) >= 0) & ngrams.is_bigram
+    return table.revised(table.gains * np.where(is_known, factor, 1)[table.cell_gram], table.costs)
+
+
+def _beside_the_outcome(cluster: Cluster, judged: Judged) -> Bools:
+    """A short conversation that came to a decision is told by its outcome, not its course."""
+    role, in_talk = judged.role, timeline(cluster).in_conversation
+    has_decided = (role[in_talk, DECISION] > _SURE).any()
+    if not has_decided or cluster.query or cluster.lengths[in_talk].sum() > _SHORT_TALK:
+        return np.zeros_like(in_talk)
+    remains = role[:, [DECISION, ACTION, QUESTION, FIGURE]].max(axis=1) > LIKELY
+    return in_talk & ~remains & (role[:, FINDING] < _SURE)
+
+
 def _filler_bar(cluster: Cluster) -> Floats:
     """Talk is full of filler, and a short text has little else to fill a budget with."""
     is_short = len(cluster.documents) == 1 and cluster.lengths.sum() < _SHORT_TEXT
-    return np.where(timeline(cluster).in_conversation | is_short, LIKELY, _SURE_FILLER)
+    return np.where(timeline(cluster).in_conversation | is_short, LIKELY, _SURE)
 
 
 def _firm(chance: Floats) -> Floats:

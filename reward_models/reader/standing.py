@@ -113,13 +113,13 @@ def _against_known(
     pairs = Pairs(both, of_sentences(both), times)
     new, old = _neighbours(meanings(both).sentences, contenders, np.arange(n, len(both.sentences)))
     same, replaces = of_pairs(pairs, old, new)
-    differs = replaces > LIKELY
-    for pair in np.flatnonzero((same > LIKELY / 2) & ~differs).tolist():
+    differs = np.zeros(len(new), bool)
+    for pair in np.flatnonzero(np.maximum(same, replaces) > LIKELY / 2).tolist():
         differs[pair] = any(pairs.claims(old[pair], new[pair]))
     retold = np.zeros(n)
     np.maximum.at(retold, new, same * ~differs)
-    revises = np.unique(new[differs & (np.maximum(same, replaces) > LIKELY)])
     # A figure that one known report has already is no news because an older one lacks it.
-    revises = revises[~np.isin(revises, new[(same > _SURELY) & ~differs])]
+    revises = np.unique(new[differs & (replaces > LIKELY)])
+    revises = revises[retold[revises] < _SURELY]
     retold[revises] = 0
     return retold, revises
