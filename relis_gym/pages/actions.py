@@ -86,14 +86,15 @@ def _decide_sentence(workspace: Workspace, choices: Choices, form: Form) -> Chan
     decision = next((name for name in ("keep", "remove", "release") if name in form), None)
     if decision is None:
         abort(400, "say which sentence to keep, remove or release")
+    query = form.get("asked", choices.query)  # a later question may have overtaken this form
     named = [mark for mark in choices.marks if key(mark.text) == form[decision]]
-    ended = [mark for mark in named if mark.lapsed or holds_for(mark.query, choices.query)]
+    ended = [mark for mark in named if mark.lapsed or holds_for(mark.query, query)]
     marks = tuple(mark for mark in choices.marks if mark not in ended)
     if decision == "release":
         return {"marks": marks}
     for sentence in workspace.cluster.sentences:
         if key(sentence.text) == form[decision]:
-            mark = Mark(sentence.text, decision == "keep", query_name(choices.query))
+            mark = Mark(sentence.text, decision == "keep", query_name(query))
             return {"marks": (*marks, mark)}
     raise RelisError("that sentence is no longer in the documents")
 

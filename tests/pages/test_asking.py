@@ -151,6 +151,18 @@ def test_long_work_shows_progress_and_can_be_stopped(site, page, slow):
     assert page.input_value("#query") == COST
 
 
+def test_a_choice_made_while_waiting_is_about_what_was_shown(site, page, slow):
+    visit(page, site.start(reward=slow))
+    page.fill("#query", COST)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Keep").first.click()
+    slow.may_end.set()
+    settled(page)
+    assert (page.input_value("#query"), page.locator(".kept").count()) == (COST, 0)
+    press(page, "Main points")
+    assert page.locator(".kept").count() == 1
+
+
 def test_a_page_that_is_opened_during_long_work_is_not_blank(site, page, slow, monkeypatch):
     monkeypatch.setattr(serve_app, "_PATIENCE", 0.1)
     page.goto(site.start(reward=slow, query=COST), timeout=1000 * TIMEOUT)

@@ -21,7 +21,7 @@ addEventListener("click", (event) => {
 });
 
 function showFirstSource() {
-  const link = one(".passage + .about .source") ?? one(".source");
+  const link = one(".passage + .about .source") ?? one(".result .source:not(#closest *)");
   const [pane, mark] = [one("#sources"), link && one(link.hash)];
   const depth = mark && mark.getBoundingClientRect().top - pane.getBoundingClientRect().top;
   if (depth > innerHeight / 2) pane.scrollTo(0, depth - innerHeight / 4);
