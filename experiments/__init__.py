@@ -24,6 +24,7 @@ EXPERIMENTS = {
     "sb3-tuning": "agents.sb3_tuning",
     "agents": "agents.comparison",
     "cross-input": "agents.cross_input",
+    "answer-summ": "agents.answer_summ",
     "april": "preferences.april",
     "april-gap": "preferences.april_gap",
     "preferences": "preferences.answers",

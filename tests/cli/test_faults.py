@@ -33,5 +33,7 @@ def test_a_stream_that_cannot_be_used_is_named(arguments, cause):
 
 def test_work_that_needs_no_streams_goes_on_without_them(corpus, tmp_path):
     out = tmp_path / "out.jsonl"
-    assert in_shell(f"batch {corpus} --out {out} --query zebra --reward js <&- >&- 2>&-").status == 0
+    assert (
+        in_shell(f"batch {corpus} --out {out} --query zebra --reward js <&- >&- 2>&-").status == 0
+    )
     assert [bool(row["summary"]) for row in read_rows(out)] == [True] * 6
