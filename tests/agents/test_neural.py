@@ -78,7 +78,7 @@ def test_neural_td_nears_the_enumerated_optimum(tiny):
 
 @pytest.mark.parametrize("name", ["priorsum", "deep-td"])
 def test_cross_input_agents_beat_random_play(name, clusters, vectors, request, tmp_path):
-    settings = {"vectors": vectors, "epochs": 30}
+    settings = {"vectors": vectors, "epochs": 100}
     if name == "deep-td":
         request.getfixturevalue("minilm")
         settings = {"episodes": 1000, "hidden": 64}

@@ -88,7 +88,7 @@ def test_selection_passes_over_what_is_said_already_or_does_not_fit():
     assert best_new_sentences(Task.create(cluster, "js", keep=[1], drop=[2]), scores) == [1, 3]
 
 
-@pytest.mark.parametrize("name", ["tcsum", "tcsum-minus", "srsum"])
+@pytest.mark.parametrize("name", RANKERS)
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_ranker_learns_the_reward_that_it_is_given(name, sign, cluster, vectors, tmp_path):
     rouge = Task.create(cluster, "rouge")
