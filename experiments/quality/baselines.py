@@ -1,4 +1,4 @@
-"""Simple summarisers that any learnt one has to beat. None applies the rules of eligibility."""
+"""Simple summarisers that any learnt one has to beat. All keep to the rules of eligibility."""
 
 import numpy as np
 from scipy import sparse
@@ -14,13 +14,19 @@ _THRESHOLD, _DAMPING, _ITERATIONS = 0.1, 0.85, 60  # LexRank's
 
 def best_first(cluster: Cluster, scores: Floats, words: int) -> str:
     """The best sentences that fit, in the order of the sources."""
-    chosen = make_rules(cluster, words).in_order(np.argsort(-scores, kind="stable"))
+    rules = make_rules(cluster, words, readable=True)
+    chosen = rules.in_order(np.argsort(-scores, kind="stable"))
     return cluster.text(sorted(chosen))
 
 
 def opening(cluster: Cluster) -> Floats:
     """The first document from its start, then the next."""
     return -np.arange(len(cluster.sentences), dtype=float)
+
+
+def at_random(cluster: Cluster) -> Floats:
+    """Seeded by the text, so that each cluster has its own draw."""
+    return np.random.default_rng(int(cluster.fingerprint, 16)).random(len(cluster.sentences))
 
 
 def _counts(cluster: Cluster) -> sparse.csr_array:

@@ -1,6 +1,7 @@
 """The shipped default on every corpus given, beside its controls and without each of its inputs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from relis_gym.experiments.harness.experiment import ADDED
@@ -16,18 +17,29 @@ from relis_gym.experiments.quality.systems import (
     corpus_of,
     scored,
 )
-from relis_gym.reward_models import RougeReward
+from relis_gym.reward_models import RougeReward, make_reward
+from relis_gym.reward_models.concepts.model import ConceptsModel
 
 SEEDS = 1
-SHIPPED = ("default", "concepts-v1")
+SHIPPED = ("default", "concepts-v2", "concepts-v1")
 ADDS = ("agent", "reward")
 CEILING = "Ceiling (reads the references)"
+_NO_BOOST = "concepts-v2, no boost"
 _ABLATIONS = (*ablations("default"), "No arranging")
+
+
+def _without_boost() -> ConceptsModel:
+    """On earnings calls, concepts-v2 owes its lead to a factor that was set by hand."""
+    model = make_reward("concepts-v2")
+    assert isinstance(model, ConceptsModel)
+    return replace(model, taste=model.taste._replace(change=1))
 
 
 def _systems(setup: Setup, seed: int) -> dict[str, System]:
     return {
         DEFAULT: by_reward("default", seed),
+        "concepts-v2": by_reward("concepts-v2", seed),
+        _NO_BOOST: by_reward(_without_boost(), seed),
         "concepts-v1": by_reward("concepts-v1", seed),
         **BASELINES,
         CEILING: by_reward(RougeReward(wordnet=setup.wordnet, joins=False), seed),

@@ -41,6 +41,7 @@ def _by_scores(score: Callable[[Cluster], Floats], cluster: Cluster) -> str:
 
 BASELINES = {
     "Opening": System(partial(_by_scores, baselines.opening)),
+    "Random": System(partial(_by_scores, baselines.at_random)),
     "LexRank": System(partial(_by_scores, baselines.lexrank)),
     "BM25": System(partial(_by_scores, baselines.bm25), lambda cluster: cluster.query),
 }
