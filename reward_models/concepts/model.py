@@ -1,4 +1,8 @@
-"""The default reward: `scorer` predicts the terms of ROUGE's sum, and `table` adds them up."""
+"""`concepts-v2`: `scorer` predicts the terms of ROUGE's sum, and `table` adds them up.
+
+It predicts for the budgets that it was trained on: 50 to 250 words, or up to 100 without the
+lexicon. `table.stretch` reaches the others.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self

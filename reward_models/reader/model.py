@@ -51,6 +51,7 @@ _CONTENDERS = 7  # budgets' worth of sentences that are compared with each other
 _MOST_CONTENDERS = 600
 _RESULTS_SHARE = 0.06  # of the sentences, from which on a text is about its financial results
 _SHORT_TEXT = 700  # words
+_LONG_TEXT_TOLL = 0.4  # of the bonus for an update
 _SHORT_TALK = 1500  # words
 _SUSPICION, _SURE = 0.35, 0.7  # chances
 _SURELY_ALONE = 0.65  # the chance that it stands alone and is no filler
@@ -113,7 +114,7 @@ class ReaderModel(StoredReward):
         # To pass over a new sentence costs the reader less than to be told an old one again.
         retold = stands.retold * prices.retold / (1 + stands.retold * (prices.retold - 1))
         costs += (worth - costs) * retold
-        updates = _updates(stands, (worth / cluster.lengths) * _SENTENCE, good)
+        updates = _updates(cluster, judged, stands, worth, good)
         bonus = np.maximum(bonus * (1 - retold), prices.update * updates) * ~barred
 
         may_lead = understood.eligible & ~understood.leans & ~barred
@@ -250,11 +251,18 @@ def _good_sentence(cluster: Cluster, worth: Floats, words: int) -> float:
     return _SENTENCE * float(worth[best].sum() / max(cluster.lengths[best].sum(), 1))
 
 
-def _updates(stands: Standing, worth: Floats, good: float) -> Floats:
-    """A fact that replaces another matters as much as that one did."""
+def _updates(
+    cluster: Cluster, judged: Judged, stands: Standing, worth: Floats, good: float
+) -> Floats:
+    """A fact that replaces another matters as much as that one did.
+
+    Among the many pairs of a long text some are misjudged, so there only a toll is trusted.
+    """
     inherited = np.zeros(len(worth))
     old, new = stands.replacements.T
-    np.maximum.at(inherited, new, worth[old])
+    np.maximum.at(inherited, new, _SENTENCE * worth[old] / cluster.lengths[old])
+    is_toll = judged.cues["toll"] * judged.role[:, FIGURE] * judged.alone * _LONG_TEXT_TOLL
+    inherited *= np.where(timeline(cluster).in_conversation, 1, np.maximum(_need(cluster), is_toll))
     inherited[stands.revises] = good
     return inherited
 

@@ -40,11 +40,13 @@ def _large_stories(cluster: Cluster) -> list[Ints]:
     if len(cluster.documents) < 2 or cluster.query or _has_one_subject(cluster):
         return everything
     story = find_stories(cluster)
-    apart = _REPORTS_APART if are_reports(cluster) else _REMARKS_APART
+    apart, fewest = _REPORTS_APART, _LARGE * len(story)
+    if not are_reports(cluster):
+        apart, fewest = _REMARKS_APART, max(fewest, 2)
     stories, centres = [], []
     for number in range(story.max() + 1):
         documents = np.flatnonzero(story == number)
-        if len(documents) < _LARGE * len(story):
+        if len(documents) < fewest:
             break
         centre = meanings(cluster).sentences[story[cluster.document_of] == number].sum(axis=0)
         centre /= max(np.linalg.norm(centre), 1e-9)
