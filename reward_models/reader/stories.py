@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.timeline import timeline
 from relis_gym.grouping.stories import find_stories
@@ -14,6 +15,7 @@ _ROOM = 1.4  # times an equal share of the budget, for a story's sentence
 # The cosine of two stories' mean vectors is below this. Remarks on one thing, such as reviews or
 # replies, share few words, so they must be further apart than reports.
 _REPORTS_APART, _REMARKS_APART = 0.75, 0.15
+_FEWEST_REMARKS, _MOST_COMPARED = 2, 200  # documents: in a story, and pair by pair
 _PERSONAL = 0.1  # of the sentences say "I", in remarks
 _RARE = 0.85  # a word's weight
 _NAMES_OF_A_STORY, _FEWEST_TO_SHOW_IT = 3, 5  # rare words in nearly all of so many documents
@@ -42,7 +44,7 @@ def _large_stories(cluster: Cluster) -> list[Ints]:
     story = find_stories(cluster)
     apart, fewest = _REPORTS_APART, _LARGE * len(story)
     if not are_reports(cluster):
-        apart, fewest = _REMARKS_APART, max(fewest, 2)
+        apart, fewest = _REMARKS_APART, max(fewest, _FEWEST_REMARKS)
     stories, centres = [], []
     for number in range(story.max() + 1):
         documents = np.flatnonzero(story == number)
@@ -58,15 +60,22 @@ def _large_stories(cluster: Cluster) -> list[Ints]:
 
 def _has_one_subject(cluster: Cluster) -> bool:
     """Most folders show it sooner than grouping them would."""
-    weights, n = meanings(cluster).weights, len(cluster.documents)
+    known, n = meanings(cluster), len(cluster.documents)
+    if not are_reports(cluster) and n <= _MOST_COMPARED:
+        vectors = np.add.reduceat(known.sentences, np.flatnonzero(cluster.positions == 1))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+        is_apart = vectors @ vectors.T < _REMARKS_APART
+        return np.count_nonzero(is_apart.sum(axis=1) >= _FEWEST_REMARKS) < 2 * _FEWEST_REMARKS
+    weights = known.weights
     holders = np.diff(profile(cluster).first_postings.start[: len(weights) + 1])
     everywhere = np.count_nonzero((weights > _RARE) & (holders > (1 - _LARGE) * n))
     return n >= _FEWEST_TO_SHOW_IT and everywhere >= _NAMES_OF_A_STORY
 
 
+@once_per_cluster
 def are_reports(cluster: Cluster) -> bool:
     """Several documents that tell of events, as opposed to reviews or replies."""
-    first_person = cluster.ngrams.stem_numbers.get("i")
-    uses = 0 if first_person is None else profile(cluster).uses[first_person]
+    stems = cluster.ngrams.stems
+    uses = profile(cluster).uses[stems.index("i")] if "i" in stems else 0
     are_remarks = timeline(cluster).is_conversation or uses > _PERSONAL * len(cluster.sentences)
     return len(cluster.documents) > 1 and not are_remarks
