@@ -17,9 +17,9 @@ from relis_gym.mdp.rules import make_rules
 from relis_gym.meaning.word_vectors import meanings
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.reader.labels import ACTION, DECISION, FILLER, QUESTION
-from relis_gym.reward_models.reader.model import ReaderModel, outdated
+from relis_gym.reward_models.reader.model import ReaderModel
+from relis_gym.reward_models.reader.present import LIKELY
 from relis_gym.reward_models.reader.sentences import judge
-from relis_gym.reward_models.reader.standing import LIKELY
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.scope import scope
 from relis_gym.summarizing.summary import Summary
@@ -76,24 +76,24 @@ def _sections(
     assert isinstance(model, ReaderModel)
     judged = judge(cluster, model.of_sentences)
     chances = judged.role[:, list(_SECTIONS.values())]
-    section, chance = chances.argmax(axis=1), chances.max(axis=1)
+    role, chance = np.take(list(_SECTIONS.values()), chances.argmax(axis=1)), chances.max(axis=1)
     is_item = (chance > LIKELY) & (judged.role[:, FILLER] < _MOST_FILLER) & layout(cluster).prose
     is_item &= cluster.first_copy == np.arange(len(chance))
     merit = chance * (1 + judged.alone) * is_item
     items = np.argsort(-merit, kind="stable")[: min(is_item.sum(), _MOST_JUDGED)]
 
-    stands = model.standing(cluster, items)
-    is_settled = (section == 2) & _settled_later(cluster, judged.role[:, DECISION], is_item)
-    is_item &= ~outdated(stands) & ~is_settled
+    now = model.present(cluster, items)
+    is_settled = (role == QUESTION) & _settled_later(cluster, judged.role[:, DECISION], is_item)
+    is_item &= ~now.outdated & ~is_settled
     # Beside its speaker, "Can you book the room?" needs no sentence before it.
     as_labelled = Eligibility(np.ones_like(is_item), leans=np.zeros_like(is_item))
-    advice = Advice(as_labelled, ~is_item, stands.rivals, is_item & (section == 0))
+    advice = Advice(as_labelled, ~is_item, now.rivals, is_item & (role == DECISION))
     task = Task.create(cluster, given, request=request.but(keep=()))
-    for number, title in enumerate(_SECTIONS):
-        kept = [index for index in request.keep if section[index] == number]
+    for title, wanted in _SECTIONS.items():
+        kept = [index for index in request.keep if role[index] == wanted]
         asked = request.but(readable=True, keep=kept)
         rules = make_rules(cluster, request.words_for(cluster), asked, advice=advice)
-        own = items[(section[items] == number) & is_item[items]]
+        own = items[(role[items] == wanted) & is_item[items]]
         moment = np.nan_to_num(timeline(cluster).moment)[cluster.document_of]
         chosen = sorted(rules.in_order(own), key=lambda index: (moment[index], index))
         why_empty = None if chosen else _why_empty(len(own))

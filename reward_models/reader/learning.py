@@ -18,7 +18,7 @@ from relis_gym.reward_models.reader.labels import (
     Labelled,
 )
 from relis_gym.reward_models.reader.model import ReaderModel
-from relis_gym.reward_models.reader.standing import LIKELY
+from relis_gym.reward_models.reader.present import LIKELY
 from relis_gym.reward_models.reader.training import HeldOut, fit_heads
 from relis_gym.reward_models.registry import stored_reward
 from relis_gym.support.arrays import Bools

@@ -5,7 +5,9 @@ import numpy as np
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.timeline import timeline
+from relis_gym.grouping.labels import members
 from relis_gym.grouping.stories import find_stories
+from relis_gym.grouping.themes import subject_of
 from relis_gym.meaning.word_vectors import meanings
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.support.arrays import Floats, Ints
@@ -39,7 +41,12 @@ def story_leads(cluster: Cluster, worth: Floats, words: int) -> list[int]:
 def _large_stories(cluster: Cluster) -> list[Ints]:
     """Each one's documents. Their words must differ, and so must their sense."""
     everything = [np.arange(len(cluster.documents))]
-    if len(cluster.documents) < 2 or cluster.query or _has_one_subject(cluster):
+    if len(cluster.documents) < 2 or cluster.query:
+        return everything
+    if timeline(cluster).is_conversation and (thread := threads(cluster)).any():
+        large = [own for own in members(thread) if len(own) >= _LARGE * len(thread)]
+        return large if len(large) > 1 else everything
+    if _has_one_subject(cluster):
         return everything
     story = find_stories(cluster)
     apart, fewest = _REPORTS_APART, _LARGE * len(story)
@@ -56,6 +63,14 @@ def _large_stories(cluster: Cluster) -> list[Ints]:
             stories.append(documents)
             centres.append(centre)
     return stories if len(stories) > 1 else everything
+
+
+@once_per_cluster
+def threads(cluster: Cluster) -> Ints:
+    """A number for each document, which messages under one subject share."""
+    numbers: dict[str, int] = {}
+    subjects = (subject_of(d) if d.label else "" for d in cluster.documents)
+    return np.array([numbers.setdefault(subject, len(numbers)) for subject in subjects])
 
 
 def _has_one_subject(cluster: Cluster) -> bool:

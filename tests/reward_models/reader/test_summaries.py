@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from relis_gym import Cluster, RelisError, brief, summarize
-from relis_gym.reward_models import WeightedSum
+from relis_gym.reward_models import WeightedSum, make_reward
 from relis_gym.text.document import Document
 
 FICTIONAL = Path(__file__).with_name("fictional")
@@ -182,3 +182,26 @@ def test_other_languages_get_the_summary_of_concepts():
     texts = ["Die Brücke in Talheim wird im Mai für drei Wochen gesperrt. Der Bus fährt weiter."]
     ours, base = (summarize(texts, reward=name) for name in ("reader-v1", "concepts-v2"))
     assert (ours.indices, ours.utility) == (base.indices, base.utility)
+
+
+def test_a_thread_that_decided_nothing_is_not_lost_beside_one_that_did():
+    messages = [
+        ("Kiln", "I suggest that we fire the kiln on Monday."),
+        ("Re: Kiln", "Fine, agreed. We have decided to fire the kiln on Thursday from now on."),
+        ("Leak", "Rain is coming through the roof of the glaze store. Two shelves are soaked."),
+        ("Re: Leak", "The gutter above the glaze store has been blocked since autumn."),
+    ]
+    documents = [
+        Document(text, "box.mbox", title=title, author="Ann", label="Ann", date="2027-01-04")
+        for title, text in messages
+    ]
+    text = summarize(Cluster.from_documents(documents, language="en"), words=40).text
+    assert "Thursday" in text
+    assert "glaze store" in text
+
+
+def test_its_name_keeps_its_values(example):
+    reward = make_reward("reader-v1")
+    talk = fictional("game-patch.txt")
+    values = reward([0, 11, 22, 43], example), reward([3, 8, 14, 15], talk)
+    assert values == pytest.approx((0.95805, 0.29782), rel=1e-4)

@@ -14,7 +14,7 @@ from relis_gym.reward_models.concepts.novelty import known_cluster, nothing_is_n
 from relis_gym.reward_models.reader.labels import DECISION, FIGURE, PROPOSAL
 from relis_gym.reward_models.reader.pairs import PairHeads, Pairs
 from relis_gym.reward_models.reader.sentences import Judged, SentenceHeads, judge
-from relis_gym.support.arrays import Floats, Ints
+from relis_gym.support.arrays import Bools, Floats, Ints
 
 LIKELY = 0.5
 _SURELY = 0.75
@@ -24,17 +24,24 @@ _UNRELATED, _CLOSE = 0.3, 0.6  # cosines: below the one no pair is judged, and a
 _MOST_CLOSE = 4  # pairs for each sentence, on average
 
 
-class Standing(NamedTuple):
+class Present(NamedTuple):
     rivals: Ints  # (pairs, 2)
     replacements: Ints  # (pairs, 2) a sentence, and one that replaces it
     restating: Ints  # the sentences that lean on the one before, only to say it again
     retold: Floats  # (sentences,) the chance that a known document tells the same
     revises: Ints  # the sentences that replace a known one
 
+    @property
+    def outdated(self) -> Bools:
+        """The sentences that a later one replaces, or that the reader has in other words."""
+        is_outdated = self.retold > LIKELY
+        is_outdated[self.replacements[:, 0]] = is_outdated[self.restating] = True
+        return is_outdated
 
-def standing(
+
+def present(
     cluster: Cluster, contenders: Ints, of_sentences: SentenceHeads, of_pairs: PairHeads
-) -> Standing:
+) -> Present:
     """Only `contenders` are looked into, so the time does not grow with the square of the text."""
     judged, known = judge(cluster, of_sentences), known_cluster(cluster)
     pairs = Pairs(cluster, judged, timeline(cluster))
@@ -43,7 +50,7 @@ def standing(
     edges = np.column_stack([first, second])
     leaning, words = contenders[eligibility(cluster).leans[contenders]], meanings(cluster)
     restated = alignment(words, words.words, leaning, leaning - 1)[1]
-    found = Standing(
+    found = Present(
         rivals=edges[np.maximum(same, replaces) > LIKELY],
         replacements=edges[replaces > np.where(pairs.order(first, second) > 0, LIKELY, _SURELY)],
         restating=leaning[restated > _RESTATED],
