@@ -68,8 +68,7 @@ class ReaderModel(StoredReward):
         contenders = best_per_word(cluster, value, budgets * words)[:_MOST_CONTENDERS]
         now = self.present(cluster, contenders)
         advice = advise(cluster, judged, understood, now)
-        # To pass over a new sentence costs the reader less than to be told an old one again.
-        retold = now.retold * prices.retold / (1 + now.retold * (prices.retold - 1))
+        retold = pricing.share_retold(now)
         costs += (worth - costs) * retold
         bonus = np.maximum(bonus * (1 - retold), pricing.for_updates(now)) * ~advice.barred
         bonus += pricing.for_telling(costs, advice.barred)

@@ -106,6 +106,14 @@ class Pricing:
         inherited[now.revises] = self.good
         return self.prices.update * inherited
 
+    def share_retold(self, now: Present) -> Floats:
+        """In a short text, a mere likeness to what is known is enough to pass a sentence over.
+
+        In a long one nearly every sentence has some, and only a firm chance counts.
+        """
+        raised = now.retold * self.prices.retold
+        return np.maximum(self.need * raised / (1 - now.retold + raised), _firm(now.retold))
+
     def for_telling(self, costs: Floats, barred: Bools) -> Floats:
         """For the sentence that best tells each story, and the one that best tells its cause."""
         cluster, prices, bonus = self.cluster, self.prices, np.zeros(len(costs))
