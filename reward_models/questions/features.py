@@ -9,7 +9,7 @@ import numpy as np
 
 from relis_gym.data.layout import layout
 from relis_gym.meaning.claims import claim_of
-from relis_gym.reward_models.questions.passages import leans, passages
+from relis_gym.reward_models.questions.passages import passages
 from relis_gym.reward_models.questions.search import Search
 from relis_gym.support.arrays import Floats
 from relis_gym.text.words import find_tokens
@@ -28,34 +28,30 @@ _PERSONAL = {"i", "me", "my", "we", "our", "you", "your"}
 
 def of_candidates(found: Search) -> Columns:
     cluster, matches, at = found.cluster, found.matches, found.candidates
-    places = layout(cluster)
-    before = passages(cluster).before[at]
     fits = has_what_is_wanted(found)
     columns = {
-        "bm25": matches.bm25[at],
-        "words": matches.own[at],
         "words with context": matches.with_context[at],
-        "words in the label": matches.in_label[at],
         "words around": matches.around[at],
-        "words before": np.where(before == at, 0, matches.own[before]),
-        "phrases": matches.phrases[at],
         "length": np.log(cluster.lengths[at].clip(max=40)),
-        "prose": (places.prose | places.table_row)[at],
-        "opens a section": places.opens_section[at],
-        "opens a paragraph": places.opens_paragraph[at],
-        "leans": [leans(cluster, index) for index in at.tolist()],
+        "opens a section": layout(cluster).opens_section[at],
         "has the figure": fits * (found.query.wants in _KINDS_OF_FIGURE),
-        "has a name": fits * (found.query.wants == "name"),
         "defines": fits * (found.query.wants == "definition"),
     }
-    if found.cosines is not None:
+    if found.vectors is not None and found.cosines is not None:
         columns["cosine"] = 4 * found.cosines
-    if found.logits is not None:
+        columns["like the others"] = 4 * found.vectors @ found.vectors.mean(axis=0)
+    if found.logits is None:
+        # Beside the reranker, these did not carry over from one corpus to another.
+        columns |= {"bm25": matches.bm25[at], "phrases": matches.phrases[at]}
+        columns |= {"words": matches.own[at], "has a name": fits * (found.query.wants == "name")}
+    else:
+        is_near = np.isin(abs(at[:, None] - at), (1, 2))
+        odds = np.exp(found.logits / 2)
+        columns |= {"logit": found.logits / 4, "near likely ones": is_near @ odds / odds.sum()}
         # Where the reranker finds nothing, its order says little, and the cosine counts for more.
-        doubt = 1 / (1 + np.exp(found.logits.max() / 2))
-        columns["logit"] = found.logits / 4
-        for name in ("logit", "cosine", "words"):
-            columns[f"{name}, in doubt"] = doubt * columns[name]
+        doubt = 1 / (1 + odds.max())
+        columns |= {f"{name}, in doubt": doubt * columns[name] for name in ("logit", "cosine")}
+        columns["words, in doubt"] = doubt * matches.own[at]
     return {name: np.asarray(values, float) for name, values in columns.items()}
 
 
@@ -65,14 +61,16 @@ def of_search(found: Search, shares: Floats) -> dict[str, float]:
     is_foreign = passages(cluster).language[at] != query.language
     # Words that are missing say little about text in another language.
     native = 1 - float(shares @ is_foreign) if found.cosines is not None else 1.0
+    missing = native * (1 - shares @ matches.around[at])
     wants_figure = query.wants in _KINDS_OF_FIGURE
     values = {
         "bias": 1.0,
         "other language": 1 - native,
         "words missing": native * (1 - matches.found),
-        "words missing from the context": native * (1 - shares @ matches.with_context[at]),
-        "words missing around": native * (1 - shares @ matches.around[at]),
-        "wants a fact": query.wants not in (None, "definition"),
+        "words missing around": missing,
+        "size of the subject": np.log1p(sum(map(bool, query.subject))),
+        "wants a fact": query.wants not in (None, "definition", "yes or no"),
+        "wants yes or no": query.wants == "yes or no",
         "lacks the figure": wants_figure * (1 - shares @ has_what_is_wanted(found)),
         "broad": query.is_broad,
         "personal": not _PERSONAL.isdisjoint(find_tokens(query.text.lower())),
@@ -84,7 +82,8 @@ def of_search(found: Search, shares: Floats) -> dict[str, float]:
         values["mean cosine"] = found.cosines.mean()
     if found.logits is not None:
         values["best logit"] = found.logits.max() / 4
-        values["mean logit"] = found.logits.mean() / 4
+        # The reranker is blind to many a paraphrase, so its "no" counts most where words match.
+        values["best logit, where words match"] = values["best logit"] * (1 - missing)
     return {name: float(value) for name, value in values.items()}
 
 
@@ -105,6 +104,6 @@ def has_what_is_wanted(found: Search) -> Floats:
         kinds = {figure.kind for figure in figures} | ({"money"} if _FREE.search(text) else set())
         return not kinds.isdisjoint(_KINDS_OF_FIGURE.get(query.wants or "", ()))
 
-    if query.wants is None:
+    if query.wants in (None, "yes or no"):
         return np.zeros(len(found.candidates))
     return np.array([has_it(index) for index in found.candidates.tolist()], float)

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ from relis_gym.support.storage import write_atomically
 
 _RANKING_DECAY, _LOGISTIC_C = 0.003, 3.0
 # The shares of questions with an answer that may be refused, as off topic and as unanswered.
-_LOST_AS_OFF_TOPIC, _LOST_AS_UNANSWERED = 0.005, 0.03
+_LOST_AS_OFF_TOPIC, _LOST_AS_UNANSWERED = 0.006, 0.03
 _SUMMARIES = ([0], [0, 1], [0, 1, 2], [1, 2])  # by rank; confidence is fitted on these
 
 
@@ -68,24 +69,27 @@ def fit(examples: Sequence[Example]) -> Weights:
     has_answer = np.isin(kind, [kinds.ANSWERED, kinds.ON_TOPIC])
 
     on_topic = _fit_logistic(rows, kind != kinds.OFF_TOPIC)
-    narrow = [row for row, chosen in zip(rows, is_narrow, strict=True) if chosen]
-    answerable = _fit_logistic(narrow, has_answer[is_narrow])
+    in_question = is_narrow & (kind != kinds.OFF_TOPIC)
+    answerable = _fit_logistic(list(compress(rows, in_question)), has_answer[in_question])
 
     def least(weights: Linear, among: Bools, lost: float) -> float:
         return float(np.quantile(np.array([weighted(weights, row) for row in rows])[among], lost))
 
-    summaries, holds = [], []
+    summaries, holds, corpora = [], [], []
     for example, own, row in zip(examples, shares, rows, strict=True):
         if example.kind != kinds.ON_TOPIC and len(own) > 2:
             for ranks in _SUMMARIES:
                 chosen = np.argsort(-own)[ranks]
                 summaries.append(row | {HELD: np.log(own[chosen].sum())})
+                corpora.append(example.corpus)
                 holds.append(example.answering[chosen].any())
+    sizes = Counter(corpora)
+    counts = [len(corpora) / len(sizes) / sizes[corpus] for corpus in corpora]
     return Weights(
         ranking,
         on_topic,
         answerable,
-        _fit_logistic(summaries, np.array(holds)),
+        _fit_logistic(summaries, np.array(holds), counts),
         least(on_topic, has_answer, _LOST_AS_OFF_TOPIC),
         least(answerable, has_answer & is_narrow, _LOST_AS_UNANSWERED),
     )
@@ -111,10 +115,14 @@ def _fit_ranking(examples: Sequence[Example]) -> Linear:
     return dict(zip(columns[0], best.round(4).tolist(), strict=True))
 
 
-def _fit_logistic(rows: Sequence[Linear], labels: Bools) -> Linear:
+def _fit_logistic(
+    rows: Sequence[Linear], labels: Bools, counts: Sequence[float] | None = None
+) -> Linear:
     features = np.array([list(row.values()) for row in rows])
     model = LogisticRegression(C=_LOGISTIC_C, fit_intercept=False, max_iter=1000)
-    return dict(zip(rows[0], model.fit(features, labels).coef_[0].round(4).tolist(), strict=True))
+    return dict(
+        zip(rows[0], model.fit(features, labels, counts).coef_[0].round(4).tolist(), strict=True)
+    )
 
 
 def save(levels: Mapping[str, Weights]) -> None:

@@ -17,7 +17,7 @@ _PUBLIC = ("search", "papers", "policies", "languages")
 _EVERYDAY = Path(__file__).with_name("everyday.jsonl")
 ASKED = (*_PUBLIC, _EVERYDAY.stem)
 # Corpora of summaries with a query, with the number and the length of the runs that are read.
-SUMMARISED = {"meetings-train": (12, 6), "stories-train": (10, 5), "news-tac2009": (20, 1)}
+SUMMARISED = {"meetings-train": (8, 5), "stories-train": (5, 5), "news-tac2009": (10, 1)}
 _EVERY = 3  # one question in this many gives one without an answer
 # A policy makes each point in several places, so it still answers without the marked paragraph.
 _ANSWERED_ONCE = ("papers", "languages")

@@ -32,8 +32,9 @@ class Query(NamedTuple):
     text: str
     language: str
     subject: tuple[str, ...]  # its folded words, with "" in place of each that names no subject
+    is_question: bool
     is_broad: bool  # a topic or a request for an account, and no question with one answer
-    wants: str | None  # money, date, amount, name or definition; read from English only
+    wants: str | None  # money, date, amount, name, definition, or yes or no; read from English only
 
 
 def read_query(text: str, documents_language: str) -> Query:
@@ -48,8 +49,9 @@ def read_query(text: str, documents_language: str) -> Query:
         )
     ]
     wants = _wants(" ".join(words)) if language == "en" else None
-    is_broad = not _is_question(text, words, language) or _asks_for_account(text, words, language)
-    return Query(text, language, tuple(subject), is_broad, wants)
+    is_question = _is_question(text, words, language)
+    is_broad = not is_question or _asks_for_account(text, words, language)
+    return Query(text, language, tuple(subject), is_question, is_broad, wants)
 
 
 @cache
@@ -122,6 +124,8 @@ def _wants(plain: str) -> str | None:
     for kind, pattern in _FIGURES.items():
         if pattern.search(plain):
             return kind
+    if plain.partition(" ")[0] in _listed("auxiliaries", "en"):
+        return "yes or no"
     if re.match(r"(?:what|who) (?:is|are|was|were) (?:an? |the )?(?:\w+ ?){1,3}$", plain):
         return "definition"
     return "name" if re.match(r"(?:\w+ )?(?:who|whom|where)\b", plain) else None

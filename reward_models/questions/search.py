@@ -27,6 +27,7 @@ CANDIDATES = 12
 _SHORTLIST, _LONGLIST = 40, 1500  # sentences to encode
 _CLEAR_ANSWER = 3.0  # the reranker's logit
 _WORDS_WEIGHT = 0.6  # of a full match of words, beside a cosine of 1
+_FAMILIAR = 0.4  # the share of a query's subject that the documents name
 _UNRELATED = ["The ferry leaves at noon.", "Proteins fold quickly.", "She declined to pay rent."]
 
 
@@ -55,6 +56,10 @@ class Search:
         """Whether the candidates are any nearer to the query than other sentences are."""
         return self.cosines is not None or self.matches.found > 0
 
+    @property
+    def is_familiar(self) -> bool:
+        return self.matches.found >= _FAMILIAR
+
     def needs_context(self, sentence: int) -> bool:
         """Whether it cannot be understood as an answer without the sentence before it.
 
@@ -70,6 +75,8 @@ class Search:
 def search(cluster: Cluster) -> Search:
     query = read_query(cluster.query or "", cluster.language)
     matches, places = match(cluster, query), passages(cluster)
+    if query.is_question and _is_strange(cluster, query, matches):
+        query = query._replace(is_broad=False)  # so it is held to the same proof as any question
     by_words = word_scores(cluster, matches)
     ranked = _possible_answers(cluster)
     ranked = ranked[np.argsort(-by_words[ranked], kind="stable")]
@@ -95,6 +102,12 @@ def search(cluster: Cluster) -> Search:
 
     first = among(_SHORTLIST)
     return first if len(ranked) <= _SHORTLIST or _is_enough(first) else among(_LONGLIST)
+
+
+def _is_strange(cluster: Cluster, query: Query, matches: Matches) -> bool:
+    """As "What did the king say about the flood?" is to reports of a flood without a king."""
+    is_native = query.language == cluster.language
+    return is_native and any(query.subject) and matches.found < _FAMILIAR
 
 
 def word_scores(cluster: Cluster, matches: Matches) -> Floats:
@@ -130,5 +143,5 @@ def _logits(
 
 def _is_enough(found: Search) -> bool:
     if found.query.is_broad:
-        return found.matches.found >= 0.5
+        return found.is_familiar
     return found.logits is not None and found.logits.max() >= _CLEAR_ANSWER

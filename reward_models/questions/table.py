@@ -24,6 +24,7 @@ from relis_gym.mdp.verdict import Verdict
 from relis_gym.meaning.claims import Relation, compare
 from relis_gym.reward_models.questions.features import of_search
 from relis_gym.reward_models.questions.known import are_known
+from relis_gym.reward_models.questions.latest import with_latest_first
 from relis_gym.reward_models.questions.search import Search, search
 from relis_gym.reward_models.questions.stopping import WORD_COST, silence
 from relis_gym.reward_models.questions.weights import HELD, Weights, shipped_weights, weighted
@@ -34,6 +35,7 @@ from relis_gym.support.errors import RelisError
 _BROAD_WEIGHT, _OPEN_WEIGHT = 0.15, 1.0
 _SURE = 0.25  # the confidence in three sentences at which an open question counts as answered
 _ADMITTED, _ADMITTED_IF_BROAD = 0.02, 0.4  # shares
+_RIVAL = 0.12  # of the best share; a sentence with less is not worth even a few words
 _PARAPHRASE = 0.75  # cosine
 _LEAST_NEW = 0.1  # of the shares
 _CLOSEST = 3
@@ -50,6 +52,7 @@ def for_query(
     if weights.refuses(found, shares):
         return silence(cluster, refusal if found.is_near else replace(refusal, closest=()))
     features = of_search(found, shares)
+    shares = with_latest_first(found, shares)
     if cluster.known:
         shares = shares * ~np.fromiter(are_known(cluster, found.candidates), bool)
         if shares.sum() < _LEAST_NEW and not found.query.is_broad:
@@ -59,7 +62,10 @@ def for_query(
     verdict = _verdict(found, shares, weights, features)
     is_sure = verdict.confidence(list(verdict.shares)[:3]) >= _SURE
     if not found.query.is_broad and (is_sure or found.query.wants):
-        reward, verdict = _answers(found, shares, WORD_COST), replace(verdict, stops=True)
+        reward, verdict = (
+            _answers(found, shares * (shares >= _RIVAL * shares.max()), WORD_COST),
+            replace(verdict, stops=True),
+        )
     else:
         weight = _BROAD_WEIGHT if found.query.is_broad else _OPEN_WEIGHT
         general = _general(found, verdict, account, words)
@@ -105,7 +111,7 @@ def _answers(found: Search, shares: Floats, word_cost: float) -> Coverage:
 def _general(found: Search, verdict: Verdict, account: RewardFunction, words: int) -> Coverage:
     """It matches words. If the documents lack the query's, the best sentences lend it theirs."""
     cluster = found.cluster
-    if any(found.query.subject) and found.matches.found < 0.5 and found.cosines is not None:
+    if any(found.query.subject) and not found.is_familiar and found.cosines is not None:
         lent = cluster.text(list(verdict.shares)[:2])
         cluster = cluster.asked(query=f"{cluster.query} {lent}", known=cluster.known)
     general = bind_reward(account, cluster, words)

@@ -23,7 +23,7 @@ Linear = dict[str, float]
 class Weights(NamedTuple):
     ranking: Linear  # a softmax over the candidates: which is the answer, given that one is
     on_topic: Linear  # log-odds that the documents deal with the query's subject
-    answerable: Linear  # and that they answer it
+    answerable: Linear  # and, if so, that they answer it
     confidence: Linear  # and that a summary holds the answer; it reads `HELD` too
     least_on_topic: float  # log-odds below which any query is refused
     least_answerable: float  # and any that is not broad

@@ -11,7 +11,7 @@ from relis_gym.reward_models.questions.query import read_query
         ("how many sheep were lost", False, "amount"),
         ("When did the flood happen?", False, "date"),
         ("Who said that the wall was safe?", False, "name"),
-        ("Is the bridge open", False, None),
+        ("Is the bridge open", False, "yes or no"),
         ("Wann öffnet die Brücke?", False, None),
         ("大桥什么时候开放", False, None),
         ("flood wall", True, None),

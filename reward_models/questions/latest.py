@@ -1,0 +1,27 @@
+"""Of two answers, the one that replaces the other comes first."""
+
+import re
+
+import numpy as np
+
+from relis_gym.reward_models.questions.search import Search
+from relis_gym.reward_models.reader.model import ReaderModel, can_judge
+from relis_gym.reward_models.registry import stored_reward
+from relis_gym.support.arrays import Floats
+
+_ABOUT_THE_PAST = re.compile(r"\b(?:before|earl|first|former|initial|old|original|previous)", re.I)
+_PLAUSIBLE = 0.03  # share
+
+
+def with_latest_first(found: Search, shares: Floats) -> Floats:
+    """A figure or a plan trades shares with a later one that `reader-v1` says replaces it."""
+    cluster, plausible = found.cluster, np.sort(found.candidates[shares >= _PLAUSIBLE])
+    if len(plausible) < 2 or _ABOUT_THE_PAST.search(found.query.text) or not can_judge(cluster):
+        return shares
+    reader = stored_reward("reader-v1")
+    assert isinstance(reader, ReaderModel)
+    share_of = dict(zip(found.candidates.tolist(), shares.tolist(), strict=True))
+    for old, new in sorted(reader.standing(cluster.unasked, plausible).replacements.tolist()):
+        if old in plausible and new in plausible:
+            share_of[old], share_of[new] = sorted([share_of[old], share_of[new]])
+    return np.array(list(share_of.values()))
