@@ -23,6 +23,7 @@ _KINDS_OF_FIGURE = {
 }
 _FREE = re.compile(r"\b(?:free|no (?:charge|cost|fee)|nothing)\b")
 _DEFINES = re.compile(r"\b(?:is|are|was|were) (?:an?|the|one of)\b|\b(?:refers? to|defined as)\b")
+_FEWEST_WORDS = 3  # few questions that were fitted on have less, though a query of keywords may
 _PERSONAL = {"i", "me", "my", "we", "our", "you", "your"}
 
 
@@ -68,7 +69,7 @@ def of_search(found: Search, shares: Floats) -> dict[str, float]:
         "other language": 1 - native,
         "words missing": native * (1 - matches.found),
         "words missing around": missing,
-        "size of the subject": np.log1p(sum(map(bool, query.subject))),
+        "size of the subject": np.log1p(max(sum(map(bool, query.subject)), _FEWEST_WORDS)),
         "wants a fact": query.wants not in (None, "definition", "yes or no"),
         "wants yes or no": query.wants == "yes or no",
         "lacks the figure": wants_figure * (1 - shares @ has_what_is_wanted(found)),

@@ -33,8 +33,8 @@ from relis_gym.support.progress import track
 from relis_gym.support.storage import write_atomically
 
 _RANKING_DECAY, _LOGISTIC_C = 0.003, 3.0
-# The shares of questions with an answer that may be refused, as off topic and as unanswered.
-_LOST_AS_OFF_TOPIC, _LOST_AS_UNANSWERED = 0.006, 0.03
+_CAUGHT = 0.97  # the share of off-topic queries to refuse, unless that loses too many others
+_LOST_AS_OFF_TOPIC, _LOST_AS_UNANSWERED = 0.03, 0.025  # shares of those with an answer
 _SUMMARIES = ([0], [0, 1], [0, 1, 2], [1, 2])  # by rank; confidence is fitted on these
 
 
@@ -72,8 +72,8 @@ def fit(examples: Sequence[Example]) -> Weights:
     in_question = is_narrow & (kind != kinds.OFF_TOPIC)
     answerable = _fit_logistic(list(compress(rows, in_question)), has_answer[in_question])
 
-    def least(weights: Linear, among: Bools, lost: float) -> float:
-        return float(np.quantile(np.array([weighted(weights, row) for row in rows])[among], lost))
+    def quantile(weights: Linear, among: Bools, share: float) -> float:
+        return float(np.quantile(np.array([weighted(weights, row) for row in rows])[among], share))
 
     summaries, holds, corpora = [], [], []
     for example, own, row in zip(examples, shares, rows, strict=True):
@@ -90,8 +90,11 @@ def fit(examples: Sequence[Example]) -> Weights:
         on_topic,
         answerable,
         _fit_logistic(summaries, np.array(holds), counts),
-        least(on_topic, has_answer, _LOST_AS_OFF_TOPIC),
-        least(answerable, has_answer & is_narrow, _LOST_AS_UNANSWERED),
+        min(
+            quantile(on_topic, kind == kinds.OFF_TOPIC, _CAUGHT),
+            quantile(on_topic, has_answer, _LOST_AS_OFF_TOPIC),
+        ),
+        quantile(answerable, has_answer & is_narrow, _LOST_AS_UNANSWERED),
     )
 
 

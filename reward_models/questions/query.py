@@ -33,6 +33,7 @@ class Query(NamedTuple):
     language: str
     subject: tuple[str, ...]  # its folded words, with "" in place of each that names no subject
     is_question: bool
+    names_the_whole: bool  # as "the story" does
     is_broad: bool  # a topic or a request for an account, and no question with one answer
     wants: str | None  # money, date, amount, name, definition, or yes or no; read from English only
 
@@ -42,16 +43,15 @@ def read_query(text: str, documents_language: str) -> Query:
     language = _language(text, words, documents_language)
     lists = ("asking", "accounts", "phrasing")
     phrasing = {stem for kind in lists for stem in _stems(kind, language)}
+    is_whole = _names_the_whole(words, language)
     subject = [
-        "" if word in stop_words(language) or stem in phrasing or is_whole else word
-        for word, stem, is_whole in zip(
-            words, stem_words(words, language), _names_the_whole(words, language), strict=True
-        )
+        "" if word in stop_words(language) or stem in phrasing or whole else word
+        for word, stem, whole in zip(words, stem_words(words, language), is_whole, strict=True)
     ]
     wants = _wants(" ".join(words)) if language == "en" else None
     is_question = _is_question(text, words, language)
     is_broad = not is_question or _asks_for_account(text, words, language)
-    return Query(text, language, tuple(subject), is_question, is_broad, wants)
+    return Query(text, language, tuple(subject), is_question, any(is_whole), is_broad, wants)
 
 
 @cache

@@ -75,7 +75,7 @@ class Search:
 def search(cluster: Cluster) -> Search:
     query = read_query(cluster.query or "", cluster.language)
     matches, places = match(cluster, query), passages(cluster)
-    if query.is_question and _is_strange(cluster, query, matches):
+    if _is_strange(cluster, query, matches):
         query = query._replace(is_broad=False)  # so it is held to the same proof as any question
     by_words = word_scores(cluster, matches)
     ranked = _possible_answers(cluster)
@@ -107,7 +107,8 @@ def search(cluster: Cluster) -> Search:
 def _is_strange(cluster: Cluster, query: Query, matches: Matches) -> bool:
     """As "What did the king say about the flood?" is to reports of a flood without a king."""
     is_native = query.language == cluster.language
-    return is_native and any(query.subject) and matches.found < _FAMILIAR
+    is_unfamiliar = matches.found < _FAMILIAR if query.is_question else not matches.found
+    return is_native and any(query.subject) and is_unfamiliar and not query.names_the_whole
 
 
 def word_scores(cluster: Cluster, matches: Matches) -> Floats:

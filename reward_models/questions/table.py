@@ -29,13 +29,14 @@ from relis_gym.reward_models.questions.search import Search, search
 from relis_gym.reward_models.questions.stopping import WORD_COST, silence
 from relis_gym.reward_models.questions.weights import HELD, Weights, shipped_weights, weighted
 from relis_gym.reward_models.weighted_sum import SummedCoverage
-from relis_gym.support.arrays import Bags, Floats
+from relis_gym.support.arrays import Bags, Bools, Floats
 from relis_gym.support.errors import RelisError
 
 _BROAD_WEIGHT, _OPEN_WEIGHT = 0.15, 1.0
 _SURE = 0.25  # the confidence in three sentences at which an open question counts as answered
 _ADMITTED, _ADMITTED_IF_BROAD = 0.02, 0.4  # shares
-_RIVAL = 0.12  # of the best share; a sentence with less is not worth even a few words
+_RIVAL = 0.12  # of the best share
+_MORE_WORDS = 0.25  # of the query's subject
 _PARAPHRASE = 0.75  # cosine
 _LEAST_NEW = 0.1  # of the shares
 _CLOSEST = 3
@@ -62,10 +63,8 @@ def for_query(
     verdict = _verdict(found, shares, weights, features)
     is_sure = verdict.confidence(list(verdict.shares)[:3]) >= _SURE
     if not found.query.is_broad and (is_sure or found.query.wants):
-        reward, verdict = (
-            _answers(found, shares * (shares >= _RIVAL * shares.max()), WORD_COST),
-            replace(verdict, stops=True),
-        )
+        reward = _answers(found, shares * _worth_reading(found, shares), WORD_COST)
+        verdict = replace(verdict, stops=True)
     else:
         weight = _BROAD_WEIGHT if found.query.is_broad else _OPEN_WEIGHT
         general = _general(found, verdict, account, words)
@@ -92,6 +91,20 @@ def _verdict(
         slope=0.0 if is_broad else weights.confidence[HELD],
         encoder=found.encoder,
     )
+
+
+def _worth_reading(found: Search, shares: Floats) -> Bools:
+    """Beside the best answer, neither a distant rival nor a false friend is.
+
+    A false friend has more of the query's words and less of its meaning, and no reranker's support.
+    """
+    best = shares.argmax()
+    is_rival = shares >= _RIVAL * shares[best]
+    if found.logits is None or found.cosines is None or found.logits.max() > 0:
+        return is_rival
+    words = found.matches.own[found.candidates]
+    is_false = (words > words[best] + _MORE_WORDS) & (found.cosines < found.cosines[best])
+    return is_rival & ~is_false
 
 
 def _answers(found: Search, shares: Floats, word_cost: float) -> Coverage:

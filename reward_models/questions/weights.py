@@ -16,6 +16,8 @@ from relis_gym.support.storage import Format
 SHIPPED = Path(__file__).parents[1] / "shipped" / "answers-v1.json"
 FORMAT = Format("answer-weights", 1)
 HELD = "log of the share held"
+# No one sentence need resemble a broad query, so its words vouch for it by these log-odds.
+_VOUCHED = 2.0
 
 Linear = dict[str, float]
 
@@ -37,7 +39,8 @@ class Weights(NamedTuple):
         if found.cosines is None and not found.matches.found:
             return True
         features = of_search(found, shares)
-        if weighted(self.on_topic, features) < self.least_on_topic:
+        is_vouched = found.query.is_broad and (found.is_familiar or found.query.names_the_whole)
+        if weighted(self.on_topic, features) + _VOUCHED * is_vouched < self.least_on_topic:
             return True
         is_absent = weighted(self.answerable, features) < self.least_answerable
         return is_absent and not found.query.is_broad
