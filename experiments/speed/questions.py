@@ -7,6 +7,8 @@ from itertools import count, islice
 from time import perf_counter
 from unittest.mock import patch
 
+import numpy as np
+
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.experiments.speed.timing import Bench, python, race, result, texts_of, write_texts
@@ -45,13 +47,12 @@ for query in queries:
     marks.append(time.process_time())
 print(json.dumps([marks, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
 """
-# They suit any news, so that some are answered and others are not.
-_QUERIES = ("How many people were killed?", "Who is the president?", "When will talks be held?")
+_OFF_TOPIC = "Which grapes grow best in a cold climate?"
 _ONE_CORE = {"OMP_NUM_THREADS": "1", "RELIS_VECTORS": "off"}
 
 
 def _question_about(cluster: Cluster) -> str:
-    """Asks for the end of the first sentence that is long enough to have a subject."""
+    """In the words of an early sentence, so that it has an answer, and an easy one."""
     words = next(s.text for s in cluster.sentences if len(s.text.split()) > 12).split()
     return f"What about {' '.join(words[:8])}?"
 
@@ -60,14 +61,14 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
     extras.require("neural", "the benchmark of questions")
     peer: dict = {"__name__": "peer"}
     exec(_PEER_SCRIPT, peer)
-    clusters = bench.clusters[: bench.size(4, 1)]
+    clusters = bench.clusters[: bench.size(3, 1)]
     sentences = [[sentence.text for sentence in cluster.sentences] for cluster in clusters]
     asked = {
         "A question with an answer": list(map(_question_about, clusters)),
-        "A question without one": ["Which grapes grow best in a cold climate?"] * len(clusters),
+        "A question without one": [_OFF_TOPIC] * len(clusters),
     }
     with patch.dict(os.environ, _ONE_CORE):
-        summarize(Cluster.example(), query=_QUERIES[0])
+        summarize(Cluster.example(), query=_OFF_TOPIC)
         for task, queries in asked.items():
             ours, theirs = race(
                 lambda qs=queries: [
@@ -92,14 +93,16 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
 
 def second_question(bench: Bench) -> Iterator[Row]:
     """The corpus is repeated up to the size, with a number that makes each sentence new."""
-    size, texts = bench.size(100_000, 1000), (s.text for c in bench.clusters for s in c.sentences)
+    size, texts = bench.size(100_000, 100), (s.text for c in bench.clusters for s in c.sentences)
     originals = list(texts)
     sentences = (f"{text} ({copy})" for copy in count() for text in originals)
     documents = [list(islice(sentences, 25)) for _ in range(size // 25)]
     given = bench.scratch / "questions.json"
-    given.write_text(json.dumps([documents, _QUERIES]), "utf-8")
+    queries = [*map(_question_about, (bench.clusters[0], bench.clusters[-1])), _OFF_TOPIC]
+    given.write_text(json.dumps([documents, queries]), "utf-8")
     cache = {"OMP_NUM_THREADS": "1", "RELIS_VECTORS": str(bench.scratch)}
     marks, peak = json.loads(python("-c", _SECOND_SCRIPT, given, **cache)().stdout)
-    later = (marks[-1] - marks[1]) / (len(_QUERIES) - 1)
-    task = f"A later question on {size:,} sentences, within {peak / 2**10:.0f} MiB"
-    yield result(task, later, "the first, with reading them", marks[1] - marks[0])
+    first, second, third = np.diff(marks).tolist()
+    peer = f"the first, with reading them; the peak was {peak / 2**10:.0f} MiB"
+    yield result(f"A second question on {size:,} sentences", second, peer, first)
+    yield result("A third, which has no answer", third, peer, first)

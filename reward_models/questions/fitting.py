@@ -34,7 +34,7 @@ from relis_gym.support.storage import write_atomically
 
 _RANKING_DECAY, _LOGISTIC_C = 0.003, 3.0
 _CAUGHT = 0.97  # the share of off-topic queries to refuse, unless that loses too many others
-_LOST_AS_OFF_TOPIC, _LOST_AS_UNANSWERED = 0.03, 0.025  # shares of those with an answer
+_LOST_AS_OFF_TOPIC, _LOST_AS_UNANSWERED = 0.015, 0.025  # shares of those with an answer
 _SUMMARIES = ([0], [0, 1], [0, 1, 2], [1, 2])  # by rank; confidence is fitted on these
 
 

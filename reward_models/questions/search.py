@@ -1,6 +1,7 @@
 """From all sentences to the few that may answer: by words, then by meaning, then by the reranker.
 
-The encoder reads a shortlist. Only if that holds no clear answer does it read more.
+The encoder reads a shortlist. Only if that holds no clear answer does it read a longer
+list, which in a large English text is chosen with the help of word vectors.
 """
 
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from relis_gym.meaning.encoders import (
 )
 from relis_gym.meaning.transformers import Reranker
 from relis_gym.meaning.word_encoder import WordEncoder
+from relis_gym.meaning.word_vectors import LANGUAGE, meanings, word_vectors
 from relis_gym.reward_models.questions.matching import Matches, as_spelt, match
 from relis_gym.reward_models.questions.passages import in_context, leans, passages
 from relis_gym.reward_models.questions.query import Query, read_query
@@ -24,7 +26,7 @@ from relis_gym.support.arrays import Floats, Ints
 from relis_gym.text.back_references import opens_with_a_person
 
 CANDIDATES = 12
-_SHORTLIST, _LONGLIST = 40, 1500  # sentences to encode
+_SHORTLIST, _LONGLIST = 40, 600  # sentences to encode
 _CLEAR_ANSWER = 3.0  # the reranker's logit
 _WORDS_WEIGHT = 0.6  # of a full match of words, beside a cosine of 1
 _FAMILIAR = 0.4  # the share of a query's subject that the documents name
@@ -89,10 +91,10 @@ def search(cluster: Cluster) -> Search:
     if query.language != "en":  # the English models ignore accents and case
         best_matches = (cluster.sentences[index].text for index in ranked[:CANDIDATES][::-1])
         query = query._replace(text=as_spelt(query, best_matches))
-    is_foreign = places.language[ranked] != query.language  # only meaning can find these
+    foreign = ranked[places.language[ranked] != query.language]  # only the encoder can find these
 
-    def among(most: int) -> Search:
-        read = ranked[(np.arange(len(ranked)) < most) | is_foreign]
+    def among(listed: Ints) -> Search:
+        read = np.concatenate([listed, np.setdiff1d(foreign, listed)])
         vectors = embed(encoder, [cluster.sentences[index].text for index in read])
         cosines = _cosines(encoder, vectors, query.text)
         best = np.argsort(-cosines - _WORDS_WEIGHT * by_words[read], kind="stable")[:CANDIDATES]
@@ -100,8 +102,13 @@ def search(cluster: Cluster) -> Search:
         found = read[best], vectors[best], cosines[best], logits
         return Search(cluster, query, matches, encoder_identity(encoder), *found)
 
-    first = among(_SHORTLIST)
-    return first if len(ranked) <= _SHORTLIST or _is_enough(first) else among(_LONGLIST)
+    first = among(ranked[:_SHORTLIST])
+    if len(ranked) <= _SHORTLIST or _is_enough(first):
+        return first
+    if len(ranked) > _LONGLIST and cluster.language == query.language == LANGUAGE:
+        rough = meanings(cluster).sentences @ word_vectors().encode([query.text])[0]
+        ranked = ranked[np.argsort(-(rough + _WORDS_WEIGHT * by_words)[ranked], kind="stable")]
+    return among(ranked[:_LONGLIST])
 
 
 def _is_strange(cluster: Cluster, query: Query, matches: Matches) -> bool:
