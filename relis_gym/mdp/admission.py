@@ -87,7 +87,9 @@ def _admit_answers(
     leans: Bools,
 ) -> None:
     """Each comes with the sentence that it needs if both fit, and else alone."""
-    for sentence in filter(undecided.__getitem__, sorted(answers)):
+    for sentence in filter(
+        undecided.__getitem__, reversed(list(answers))
+    ):  # the likeliest decides last
         before = sentence - 1
         fits = answers[sentence] and undecided[before] and cost[before] + cost[sentence] <= budget
         eligible[sentence], leans[sentence] = True, fits

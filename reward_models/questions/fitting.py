@@ -75,12 +75,13 @@ def fit(examples: Sequence[Example]) -> Weights:
     def quantile(weights: Linear, among: Bools, share: float) -> float:
         return float(np.quantile(np.array([weighted(weights, row) for row in rows])[among], share))
 
+    # Too few transcripts have marked answers for speech to have a weight in the confidence.
     summaries, holds, corpora = [], [], []
     for example, own, row in zip(examples, shares, rows, strict=True):
         if example.kind != kinds.ON_TOPIC and len(own) > 2:
             for ranks in _SUMMARIES:
                 chosen = np.argsort(-own)[ranks]
-                summaries.append(row | {HELD: np.log(own[chosen].sum())})
+                summaries.append(row | {"speech": 0.0, HELD: np.log(own[chosen].sum())})
                 corpora.append(example.corpus)
                 holds.append(example.answering[chosen].any())
     sizes = Counter(corpora)

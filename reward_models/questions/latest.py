@@ -1,4 +1,4 @@
-"""Of two answers, the one that replaces the other comes first."""
+"""Of two answers, the one that replaces the other is given."""
 
 import re
 
@@ -14,7 +14,7 @@ _PLAUSIBLE = 0.03  # share
 
 
 def with_latest_first(found: Search, shares: Floats) -> Floats:
-    """A figure or a plan trades shares with a later one that `reader-v1` says replaces it."""
+    """A figure or a plan yields its share to a later one that `reader-v1` says replaces it."""
     cluster, plausible = found.cluster, np.sort(found.candidates[shares >= _PLAUSIBLE])
     if len(plausible) < 2 or _ABOUT_THE_PAST.search(found.query.text) or not can_judge(cluster):
         return shares
@@ -23,5 +23,5 @@ def with_latest_first(found: Search, shares: Floats) -> Floats:
     share_of = dict(zip(found.candidates.tolist(), shares.tolist(), strict=True))
     for old, new in sorted(reader.standing(cluster.unasked, plausible).replacements.tolist()):
         if old in plausible and new in plausible:
-            share_of[old], share_of[new] = sorted([share_of[old], share_of[new]])
+            share_of[old], share_of[new] = 0.0, share_of[old] + share_of[new]
     return np.array(list(share_of.values()))

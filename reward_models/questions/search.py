@@ -71,7 +71,7 @@ class Search:
         if not leans(cluster, sentence):
             return False
         names_less = own[sentence] < own[sentence - 1] or not own[sentence]
-        return names_less or opens_with_a_person(cluster.sentences[sentence].text)
+        return bool(names_less) or opens_with_a_person(cluster.sentences[sentence].text)
 
 
 def search(cluster: Cluster) -> Search:

@@ -74,6 +74,18 @@ def test_an_answer_that_reads_badly_is_not_lost():
     assert "heron42" in summarize(notes, query="What is the wifi password?").sentences[0].text
 
 
+def test_a_later_figure_replaces_an_earlier_one():
+    reports = [
+        "Fire at Oakham\n\n3 May 2025\n\n"
+        "At least 14 people were injured in the fire at the Oakham mill.",
+        "Fire at Oakham\n\n6 May 2025\n\nOfficials now say that 9 people were "
+        "injured in the Oakham mill fire, fewer than first reported.",
+    ]
+    summary = summarize(reports, query="How many people were injured?")
+    assert "9 people" in summary.text
+    assert "14 people" not in summary.text
+
+
 def test_a_row_of_a_table_answers(tmp_path):
     rows = ["Hut | Beds | Height", "---|---|---", "Crag | 24 | 910", "Lochan | 12 | 640"]
     page = tmp_path / "huts.md"
