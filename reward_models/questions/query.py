@@ -50,7 +50,7 @@ def read_query(text: str, documents_language: str) -> Query:
     ]
     wants = _wants(" ".join(words)) if language == "en" else None
     is_question = _is_question(text, words, language)
-    is_broad = not is_question or _asks_for_account(text, words, language)
+    is_broad = not is_question or any(is_whole) or _asks_for_account(text, words, language)
     return Query(text, language, tuple(subject), is_question, any(is_whole), is_broad, wants)
 
 
@@ -106,18 +106,21 @@ def _asks_for_account(text: str, words: list[str], language: str) -> bool:
     plain = " ".join(words)
     if _SECOND_SENTENCE.search(text) or _JOINED_QUESTION.search(plain):
         return True
-    return not _FACT.match(plain) and bool(
-        _holds(text, words, "accounts", language)
-        or any(_names_the_whole(words, language))
-        or _SURVEY.search(plain)
-    )
+    has_cue = _holds(text, words, "accounts", language) or _SURVEY.search(plain)
+    return bool(has_cue) and not _FACT.match(plain)
 
 
 def _names_the_whole(words: list[str], language: str) -> list[bool]:
-    return [
+    """Which words stand for the documents, or a side of them. In "When is the meeting?" none do."""
+    is_whole = [
         word in _listed("wholes", language) and before in ("the", "this", "whole")
         for before, word in zip(["", *words], words, strict=False)
     ]
+    is_aspect = [stem in _stems("aspects", language) for stem in stem_words(words, language)]
+    asks_for_fact = _FACT.match(" ".join(words)) and (not any(is_aspect) or "meeting" in words)
+    if asks_for_fact or not any(is_whole):
+        return [False] * len(words)
+    return [whole or aspect for whole, aspect in zip(is_whole, is_aspect, strict=True)]
 
 
 def _wants(plain: str) -> str | None:

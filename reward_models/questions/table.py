@@ -5,19 +5,21 @@ Each candidate is a gram, worth its share. A question that can be answered in a 
     U(y) = sum of the shares that y holds - WORD_COST * words(y)
 
 so an episode does best to end once no sentence is likely enough to be worth reading. A broad
-query has no cost, and the general reward fills the budget around its best sentences:
+query, or an open one that is not yet answered, has no cost, and the general reward fills the budget around its best sentences:
 
     U(y) = general(y) + weight * sum of the shares that y holds
 
 A refused query has the cost alone, so its best episode ends at once.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import RewardFunction, bind_reward
 from relis_gym.mdp.verdict import Verdict
@@ -32,8 +34,12 @@ from relis_gym.reward_models.weighted_sum import SummedCoverage
 from relis_gym.support.arrays import Bags, Bools, Floats
 from relis_gym.support.errors import RelisError
 
-_BROAD_WEIGHT, _OPEN_WEIGHT = 0.15, 1.0
-_SURE = 0.25  # the confidence in three sentences at which an open question counts as answered
+# What a share is worth beside the general reward, and the least share that counts at all.
+_IN_BROAD, _IN_OPEN = (0.05, 0.4), (0.5, 0.1)
+_GIVES_A_CAUSE = re.compile(
+    r"\b(?:because|due to|owing to|blam|reason|caused|so that|in order)", re.I
+)
+_SURE = 0.2  # the confidence in three sentences at which an open question counts as answered
 _ADMITTED, _ADMITTED_IF_BROAD = 0.02, 0.4  # shares
 _RIVAL = 0.12  # of the best share
 _MORE_WORDS = 0.25  # of the query's subject
@@ -61,14 +67,13 @@ def for_query(
         shares /= max(shares.sum(), _LEAST_NEW)
 
     verdict = _verdict(found, shares, weights, features)
-    is_sure = verdict.confidence(list(verdict.shares)[:3]) >= _SURE
-    if not found.query.is_broad and (is_sure or found.query.wants):
+    if _can_stop(found, verdict):
         reward = _answers(found, shares * _worth_reading(found, shares), WORD_COST)
         verdict = replace(verdict, stops=True)
     else:
-        weight = _BROAD_WEIGHT if found.query.is_broad else _OPEN_WEIGHT
+        weight, least = _IN_BROAD if found.query.is_broad else _IN_OPEN
         general = _general(found, verdict, account, words)
-        likely = _answers(found, np.where(shares >= _ADMITTED, shares, 0), 0.0)
+        likely = _answers(found, np.where(shares >= least, shares, 0), 0.0)
         reward = SummedCoverage([(1.0, general), (weight, likely)])
     reward.verdict, reward.for_readers = verdict, True
     return reward
@@ -91,6 +96,20 @@ def _verdict(
         slope=0.0 if is_broad else weights.confidence[HELD],
         encoder=found.encoder,
     )
+
+
+def _can_stop(found: Search, verdict: Verdict) -> bool:
+    """An open question, such as "What is the plan?", is treated as broad until it is answered.
+
+    In talk its answer is spread over several turns, and a reason over several sentences.
+    """
+    query, likeliest = found.query, list(verdict.shares)[:3]
+    if query.is_broad or query.wants:
+        return not query.is_broad
+    is_talk = layout(found.cluster).speaker[likeliest[0]] > 0
+    asks_why = query.text.lower().startswith("why")
+    lacks_a_reason = asks_why and not _GIVES_A_CAUSE.search(found.cluster.text(likeliest[:1]))
+    return verdict.confidence(likeliest) >= _SURE and not (is_talk or lacks_a_reason)
 
 
 def _worth_reading(found: Search, shares: Floats) -> Bools:
