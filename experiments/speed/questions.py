@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from functools import partial
 from itertools import count, islice
 from time import perf_counter
 from unittest.mock import patch
@@ -57,6 +58,11 @@ def _question_about(cluster: Cluster) -> str:
     return f"What about {' '.join(words[:8])}?"
 
 
+def _ask_each(clusters: list[Cluster], queries: list[str]) -> None:
+    for cluster, query in zip(clusters, queries, strict=True):
+        summarize(texts_of(cluster), query=query)
+
+
 def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
     extras.require("neural", "the benchmark of questions")
     peer: dict = {"__name__": "peer"}
@@ -70,13 +76,11 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
     with patch.dict(os.environ, _ONE_CORE):
         summarize(Cluster.example(), query=_OFF_TOPIC)
         for task, queries in asked.items():
-            ours, theirs = race(
-                lambda qs=queries: [
-                    summarize(texts_of(c), query=q) for c, q in zip(clusters, qs, strict=True)
-                ],
-                lambda qs=queries: list(map(peer["answer"], sentences, qs)),
-                rounds=1,
+            jobs = (
+                partial(_ask_each, clusters, queries),
+                partial(list, map(peer["answer"], sentences, queries)),
             )
+            ours, theirs = race(*jobs, rounds=1)
             yield result(task, ours / len(clusters), _PEER, theirs / len(clusters))
 
     query, given = _question_about(clusters[0]), bench.scratch / "question.json"

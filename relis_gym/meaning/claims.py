@@ -115,6 +115,14 @@ def is_negation(word: str, language: str) -> bool:
     return word in _lists(language).negations or word.endswith(("n't", "n’t"))
 
 
+def opposite_of(word: str, language: str) -> str | None:
+    lists = _lists(language)
+    against = lists.opposites.get(stem_words([word], language)[0], ())
+    return min(
+        (pole for pole in lists.poles if stem_words([pole], language)[0] in against), default=None
+    )
+
+
 def contrast_words(language: str) -> frozenset[str]:
     return _lists(language).contrasts
 

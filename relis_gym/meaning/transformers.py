@@ -47,7 +47,9 @@ class _Transformer:
 
     def _run(self, texts: tuple[str, ...]) -> Floats:
         """The output for one text, or for one pair."""
-        valid = (text[: self._most_characters].encode(errors="replace").decode() for text in texts)
+        valid: Any = (
+            text[: self._most_characters].encode(errors="replace").decode() for text in texts
+        )
         tokens = self._tokenizer.encode(*valid)
         rows = {
             "input_ids": tokens.ids,

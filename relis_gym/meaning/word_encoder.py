@@ -26,7 +26,9 @@ class WordEncoder:
         worded = np.flatnonzero([any(map(str.isalnum, text)) for text in texts])
         if not len(worded):
             return vectors
-        cluster = Cluster.from_sentences([[texts[i]] for i in worded], language=self.language)
+        cluster = Cluster.from_sentences(
+            [[texts[i]] for i in worded.tolist()], language=self.language
+        )
         held = document_stems(cluster)
         hashes = np.array([zlib.crc32(stem.encode()) for stem in cluster.ngrams.stems])
         weights = rarity(cluster) * np.where(hashes // _SIZE % 2, 1, -1)

@@ -38,8 +38,8 @@ def passages(cluster: Cluster) -> Passages:
     number_of = {}
     for section, document, speaker in dict.fromkeys(keys):
         heading = (places.headings[section] or titles[document]).split()[:_LONGEST_LABEL]
-        label = ", ".join(filter(None, [" ".join(heading), places.speakers[speaker]]))
-        number_of[section, document, speaker] = numbers.setdefault(label, len(numbers))
+        name = ", ".join(filter(None, [" ".join(heading), places.speakers[speaker]]))
+        number_of[section, document, speaker] = numbers.setdefault(name, len(numbers))
     label = np.array([number_of[key] for key in keys])
     is_question = np.array([each.text.endswith(QUESTION_MARKS) for each in cluster.sentences])
     headings = {*titles, *places.headings}

@@ -6,13 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from relis_gym.meaning.claims import opposite_of
 from relis_gym.text.languages import detect_language, known_languages, stem_words, stop_words
 from relis_gym.text.words import find_tokens, fold, has_unspaced_script
 
 QUESTION_MARKS = ("?", "？", "؟")
 _OPENING = 3  # words, among which a question has its asking word
 _JOINED_QUESTION = re.compile(r"\band (?:how|what|why)\b")
-_SECOND_SENTENCE = re.compile(r"[a-z]{3}\. +[A-Z]")
+_SECOND_SENTENCE = re.compile(r"[a-z]{3}\. +[A-Z]|\. +(?:How|What|Who|Why)\b")
 _SURVEY = re.compile(
     r"^what\b.*\b(?:main|key) (?:\w+ )?(?:\w+s|setting)\b|\bsome of the\b|^what\b.* do$"
     r"|\b(?:decisions|conclusions|views?|ideas|issues|suggestions) (?:about|of|on)\b"
@@ -32,7 +33,6 @@ class Query(NamedTuple):
     text: str
     language: str
     subject: tuple[str, ...]  # its folded words, with "" in place of each that names no subject
-    is_question: bool
     names_the_whole: bool  # as "the story" does
     is_broad: bool  # a topic or a request for an account, and no question with one answer
     wants: str | None  # money, date, amount, name, definition, or yes or no; read from English only
@@ -51,7 +51,16 @@ def read_query(text: str, documents_language: str) -> Query:
     wants = _wants(" ".join(words)) if language == "en" else None
     is_question = _is_question(text, words, language)
     is_broad = not is_question or any(is_whole) or _asks_for_account(text, words, language)
-    return Query(text, language, tuple(subject), is_question, any(is_whole), is_broad, wants)
+    return Query(text, language, tuple(subject), any(is_whole), is_broad, wants)
+
+
+def opposite_question(query: Query) -> str | None:
+    """Of a question for a figure, as "When does it close?" is of "When does it open?"."""
+    for word in filter(None, query.subject) if query.wants in _FIGURES else ():
+        opposite = opposite_of(word, query.language)
+        if opposite and f"how {word}" not in query.text.lower():
+            return re.sub(rf"\b{word}\b", opposite, query.text, count=1, flags=re.I)
+    return None
 
 
 @cache
@@ -117,7 +126,9 @@ def _names_the_whole(words: list[str], language: str) -> list[bool]:
         for before, word in zip(["", *words], words, strict=False)
     ]
     is_aspect = [stem in _stems("aspects", language) for stem in stem_words(words, language)]
-    asks_for_fact = _FACT.match(" ".join(words)) and (not any(is_aspect) or "meeting" in words)
+    plain = " ".join(words)
+    is_fact = _FACT.match(plain) and not _JOINED_QUESTION.search(plain)
+    asks_for_fact = is_fact and (not any(is_aspect) or "meeting" in words)
     if asks_for_fact or not any(is_whole):
         return [False] * len(words)
     return [whole or aspect for whole, aspect in zip(is_whole, is_aspect, strict=True)]

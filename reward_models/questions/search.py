@@ -21,8 +21,8 @@ from relis_gym.meaning.word_encoder import WordEncoder
 from relis_gym.meaning.word_vectors import LANGUAGE, meanings, word_vectors
 from relis_gym.reward_models.questions.matching import Matches, as_spelt, match
 from relis_gym.reward_models.questions.passages import in_context, leans, passages
-from relis_gym.reward_models.questions.query import Query, read_query
-from relis_gym.support.arrays import Floats, Ints
+from relis_gym.reward_models.questions.query import Query, opposite_question, read_query
+from relis_gym.support.arrays import Bools, Floats, Ints
 from relis_gym.text.back_references import opens_with_a_person
 
 CANDIDATES = 12
@@ -30,6 +30,7 @@ _SHORTLIST, _LONGLIST = 40, 600  # sentences to encode
 _CLEAR_ANSWER = 3.0  # the reranker's logit
 _WORDS_WEIGHT = 0.6  # of a full match of words, beside a cosine of 1
 _FAMILIAR = 0.4  # the share of a query's subject that the documents name
+_CONTRARY = 0.05  # by how much a cosine with the opposite question must be the higher
 _UNRELATED = ["The ferry leaves at noon.", "Proteins fold quickly.", "She declined to pay rent."]
 
 
@@ -45,6 +46,7 @@ class Search:
     vectors: Floats | None = None  # without an encoder there are none, and no cosines
     cosines: Floats | None = None  # with the query; 0 is that of unrelated texts
     logits: Floats | None = None  # without a reranker there are none
+    is_contrary: Bools | bool = False  # it answers the opposite question, which rerankers miss
 
     @property
     def level(self) -> str:
@@ -77,8 +79,6 @@ class Search:
 def search(cluster: Cluster) -> Search:
     query = read_query(cluster.query or "", cluster.language)
     matches, places = match(cluster, query), passages(cluster)
-    if _is_strange(cluster, query, matches):
-        query = query._replace(is_broad=False)  # so it is held to the same proof as any question
     by_words = word_scores(cluster, matches)
     ranked = _possible_answers(cluster)
     ranked = ranked[np.argsort(-by_words[ranked], kind="stable")]
@@ -99,7 +99,9 @@ def search(cluster: Cluster) -> Search:
         cosines = _cosines(encoder, vectors, query.text)
         best = np.argsort(-cosines - _WORDS_WEIGHT * by_words[read], kind="stable")[:CANDIDATES]
         logits = _logits(reranker, cluster, query, matches, read[best]) if reranker else None
-        found = read[best], vectors[best], cosines[best], logits
+        opposite = _cosines(encoder, vectors[best], opposite_question(query) or query.text)
+        is_contrary = opposite > cosines[best] + _CONTRARY
+        found = read[best], vectors[best], cosines[best], logits, is_contrary
         return Search(cluster, query, matches, encoder_identity(encoder), *found)
 
     first = among(ranked[:_SHORTLIST])
@@ -109,13 +111,6 @@ def search(cluster: Cluster) -> Search:
         rough = meanings(cluster).sentences @ word_vectors().encode([query.text])[0]
         ranked = ranked[np.argsort(-(rough + _WORDS_WEIGHT * by_words)[ranked], kind="stable")]
     return among(ranked[:_LONGLIST])
-
-
-def _is_strange(cluster: Cluster, query: Query, matches: Matches) -> bool:
-    """As "What did the king say about the flood?" is to reports of a flood without a king."""
-    is_native = query.language == cluster.language
-    is_unfamiliar = matches.found < _FAMILIAR if query.is_question else not matches.found
-    return is_native and any(query.subject) and is_unfamiliar and not query.names_the_whole
 
 
 def word_scores(cluster: Cluster, matches: Matches) -> Floats:

@@ -5,7 +5,8 @@ Each candidate is a gram, worth its share. A question that can be answered in a 
     U(y) = sum of the shares that y holds - WORD_COST * words(y)
 
 so an episode does best to end once no sentence is likely enough to be worth reading. A broad
-query, or an open one that is not yet answered, has no cost, and the general reward fills the budget around its best sentences:
+query, or an open one that is not yet answered, has no cost, and the general reward fills the
+budget around its best sentences:
 
     U(y) = general(y) + weight * sum of the shares that y holds
 
@@ -39,7 +40,7 @@ _IN_BROAD, _IN_OPEN = (0.05, 0.4), (0.5, 0.1)
 _GIVES_A_CAUSE = re.compile(
     r"\b(?:because|due to|owing to|blam|reason|caused|so that|in order)", re.I
 )
-_SURE = 0.2  # the confidence in three sentences at which an open question counts as answered
+_SURE = 0.4  # the confidence in three sentences at which an open question counts as answered
 _ADMITTED, _ADMITTED_IF_BROAD = 0.02, 0.4  # shares
 _RIVAL = 0.12  # of the best share
 _MORE_WORDS = 0.25  # of the query's subject
@@ -131,10 +132,11 @@ def _answers(found: Search, shares: Floats, word_cost: float) -> Coverage:
     cluster, candidates = found.cluster, found.candidates
     holds = np.eye(len(candidates), dtype=bool)
     if found.vectors is not None:
+        texts = [cluster.sentences[index].text for index in candidates]
         alike = (found.vectors @ found.vectors.T > _PARAPHRASE) & (shares[:, None] > shares)
         for likelier, other in zip(*alike.nonzero(), strict=True):
-            texts = (cluster.sentences[candidates[each]].text for each in (likelier, other))
-            holds[likelier, other] = compare(*texts, cluster.language) is Relation.AGREES
+            relation = compare(texts[likelier], texts[other], cluster.language)
+            holds[likelier, other] = relation is Relation.AGREES
     holders, grams = holds.nonzero()
     bags = Bags.of(candidates[holders], grams, len(cluster.sentences))
     return Coverage(bags, np.ones(len(candidates), np.int32), shares, word_cost * cluster.lengths)

@@ -18,6 +18,7 @@ FORMAT = Format("answer-weights", 1)
 HELD = "log of the share held"
 # No one sentence need resemble a broad query, so its words vouch for it by these log-odds.
 _VOUCHED = 2.0
+_CONTRARY = 2.5  # set by hand, since the questions that were fitted on have too few opposites
 
 Linear = dict[str, float]
 
@@ -31,7 +32,7 @@ class Weights(NamedTuple):
     least_answerable: float  # and any that is not broad
 
     def shares(self, found: Search) -> Floats:
-        return softmax(weighted(self.ranking, of_candidates(found)))
+        return softmax(weighted(self.ranking, of_candidates(found)) - _CONTRARY * found.is_contrary)
 
     def refuses(self, found: Search, shares: Floats) -> bool:
         if not any(found.query.subject) and found.query.is_broad:  # "What happens in the story?"

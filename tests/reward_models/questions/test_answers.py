@@ -86,6 +86,15 @@ def test_a_later_figure_replaces_an_earlier_one():
     assert "14 people" not in summary.text
 
 
+def test_an_opening_is_not_taken_for_a_closing(multilingual_models):
+    text = (
+        "Das Museum am Hafen schließt am 2. Oktober wegen eines Umbaus seine Türen. "
+        "Besucher können die Sammlung ab dem 9. April wieder sehen."
+    )
+    for verb, date in (("reopen", "9. April"), ("close", "2. Oktober")):
+        assert date in summarize(text, query=f"When will the museum {verb}?").sentences[0].text
+
+
 def test_a_row_of_a_table_answers(tmp_path):
     rows = ["Hut | Beds | Height", "---|---|---", "Crag | 24 | 910", "Lochan | 12 | 640"]
     page = tmp_path / "huts.md"
