@@ -21,7 +21,7 @@ def with_latest_first(found: Search, shares: Floats) -> Floats:
     reader = stored_reward("reader-v1")
     assert isinstance(reader, ReaderModel)
     share_of = dict(zip(found.candidates.tolist(), shares.tolist(), strict=True))
-    for old, new in sorted(reader.standing(cluster.unasked, plausible).replacements.tolist()):
+    for old, new in sorted(reader.present(cluster.unasked, plausible).replacements.tolist()):
         if old in plausible and new in plausible:
             share_of[old], share_of[new] = 0.0, share_of[old] + share_of[new]
     return np.array(list(share_of.values()))

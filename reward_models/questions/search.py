@@ -130,7 +130,7 @@ def _cosines(encoder: Encoder, vectors: Floats, query: str) -> Floats:
     """Some encoders put all texts close together, so the scale starts at unrelated ones."""
     unrelated = embed(encoder, _UNRELATED)
     floor = min(float((unrelated * np.roll(unrelated, 1, axis=0)).sum(axis=1).mean()), 0.9)
-    return (vectors @ embed(encoder, [query])[0] - floor) / (1 - floor)
+    return ((vectors @ embed(encoder, [query])[0] - floor) / (1 - floor)).clip(-0.25)
 
 
 def _logits(

@@ -18,6 +18,7 @@ FORMAT = Format("answer-weights", 1)
 HELD = "log of the share held"
 # No one sentence need resemble a broad query, so its words vouch for it by these log-odds.
 _VOUCHED = 2.0
+_BEYOND_DOUBT = 5.0  # a logit that no cosine overrules, since a user's encoder may have any scale
 _CONTRARY = 2.5  # set by hand, since the questions that were fitted on have too few opposites
 
 Linear = dict[str, float]
@@ -39,6 +40,8 @@ class Weights(NamedTuple):
             return False
         if found.cosines is None and not found.matches.found:
             return True
+        if found.logits is not None and found.logits.max() > _BEYOND_DOUBT:
+            return False
         features = of_search(found, shares)
         is_vouched = found.query.is_broad and (found.is_familiar or found.query.names_the_whole)
         if weighted(self.on_topic, features) + _VOUCHED * is_vouched < self.least_on_topic:
