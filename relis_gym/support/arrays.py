@@ -60,8 +60,8 @@ class Bags(NamedTuple):
         return Bags(offsets(sizes), self.item[entries], self.uses[entries])
 
     def keep(self, entries: Bools) -> "Bags":
-        if entries.all():  # spare a list of every entry
-            return Bags(self.start.astype(np.int64), self.item.copy(), self.uses.copy())
+        if entries.all():  # spare a copy of every entry
+            return self._replace(start=self.start.astype(np.int64, copy=False))
         (kept,) = entries.nonzero()
         return Bags(np.searchsorted(kept, self.start), self.item.take(kept), self.uses.take(kept))
 

@@ -31,7 +31,8 @@ class NGrams:
     bags: Bags  # the grams of each sentence
 
     def __post_init__(self) -> None:
-        for value in (*(getattr(self, field.name) for field in fields(self)), *self.bags):
+        # `bags` stay writable: rewards share them, and a read-only array is another type to Numba.
+        for value in (getattr(self, field.name) for field in fields(self)):
             if isinstance(value, np.ndarray):
                 frozen(value)
 

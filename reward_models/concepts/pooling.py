@@ -37,15 +37,8 @@ class Poolable:
     def over(self, bags: Bags, rows: Ints | None = None) -> Pooled:
         rows = np.arange(bags.n_rows) if rows is None else rows.astype(np.int64, copy=False)
         total, most = np.zeros((2, len(rows), len(self._names)), np.float32)
-        # Numba compiles a kernel again for every mix of writable and read-only arrays.
-        _pool(Bags(*map(_read_only, bags)), rows, self._values, total, most)
+        _pool(bags, rows, self._values, total, most)
         return Pooled(*(dict(zip(self._names, part.T, strict=True)) for part in (total, most)))
-
-
-def _read_only(array: Ints) -> Ints:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def as_matrix(columns: Mapping[str, Floats | float], n_rows: int) -> Floats:

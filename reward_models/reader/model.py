@@ -113,7 +113,9 @@ def _less_what_is_known(cluster: Cluster, table: ConceptCoverage, factor: float)
 
 def _on_rarest_grams(cluster: Cluster, table: ConceptCoverage, bonus: Floats) -> Floats:
     """The table's gains, with each sentence's bonus shared out over the first uses of its grams."""
-    bags, sentence = table.bags, table.bags.row
+    favoured = np.flatnonzero(bonus > 0)
+    bags, bonus = table.bags.take(favoured), bonus[favoured]
+    sentence = bags.row
     holders = np.diff(profile(cluster).postings.start).astype(float)
     rarity = (1 / (holders * holders))[bags.item]
     shares = rarity * (bonus / np.bincount(sentence, rarity, len(bonus)).clip(1e-9))[sentence]

@@ -5,7 +5,7 @@ and the classes of cue that it, its neighbours and its heading hold. A stored mo
 columns that it reads, and depends on their meaning: add new ones, and change none.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -33,6 +33,7 @@ _OF_PROFILE = (
 _OWN_COLUMNS = 17
 _MEMORY = 30  # sentences, within which a suggestion may be taken up
 _USUAL_TOKENS = 16
+_CHUNK = 8192  # sentences described at once
 
 
 def as_gram(phrase: str) -> str:
@@ -46,7 +47,7 @@ class Description(NamedTuple):
     sentence: Ints  # of each entry
     term: Ints  # the number of a gram, or the count of grams + that of a first word
     value: Floats
-    dense: Floats  # (sentences, columns)
+    dense: Callable[[Ints], Floats]  # (those sentences, columns): too large to hold for all
     cues: dict[str, Bools]  # (sentences,) each
 
 
@@ -115,9 +116,11 @@ class Vocabulary:
         rows = find_grams(ngrams, self._stems, self._pairs)
         bounds = offsets(np.bincount(ngrams.token_sentence, minlength=n))
         first_token = np.minimum(bounds[:-1] + _label_lengths(cluster), bounds[1:])
-        sentence, term = ngrams.token_sentence[ngrams.use_token], rows[ngrams.use_gram]
-        is_read = (term >= 0) & (ngrams.use_token >= first_token[sentence])
-        sentence, term = sentence[is_read].astype(np.int32), term[is_read]
+        listed = np.flatnonzero((rows >= 0)[ngrams.use_gram])
+        token = ngrams.use_token[listed]
+        sentence = ngrams.token_sentence[token]
+        is_read = token >= first_token[sentence]
+        sentence, term = sentence[is_read], rows[ngrams.use_gram[listed[is_read]]]
         tokens = bounds[1:] - first_token
         value = np.sqrt(_USUAL_TOKENS / (tokens + 4), dtype=np.float32)[sentence]
 
@@ -136,7 +139,7 @@ class Vocabulary:
             cues=dict(zip(self.cues, held.T, strict=True)),
         )
 
-    def _dense(self, cluster: Cluster, cues: Bools, tokens: Ints) -> Floats:
+    def _dense(self, cluster: Cluster, cues: Bools, tokens: Ints) -> Callable[[Ints], Floats]:
         by_rule, base = eligibility(cluster), profile(cluster)
         in_conversation = timeline(cluster).in_conversation
         is_question = base.sentence["question"]
@@ -163,18 +166,26 @@ class Vocabulary:
         )
         # In a conversation, the replies around a sentence show whether it was settled or left open.
         around = cues & in_conversation[:, None]
-        vectors = meanings(cluster).sentences
-        blocks = (
-            np.array(columns, np.float32).T,
-            cues,
-            around,
-            np.float32(0.5) * (np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)),
-            np.float32(0.5) * (np.roll(around, -1, axis=0) | np.roll(around, -2, axis=0)),
-            self._of_headings(cluster),
-            vectors,
-            vectors * (np.float32(1.5) * in_conversation[:, None]),  # food is news only in reviews
-        )
-        return np.concatenate(blocks, axis=1, dtype=np.float32)
+        before = np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)
+        after = np.roll(around, -1, axis=0) | np.roll(around, -2, axis=0)
+        own, headings = np.array(columns, np.float32).T, self._of_headings(cluster)
+
+        def of_rows(rows: Ints) -> Floats:
+            vectors = meanings(cluster).sentences[rows]
+            blocks = (
+                own[rows],
+                cues[rows],
+                around[rows],
+                np.float32(0.5) * before[rows],
+                np.float32(0.5) * after[rows],
+                headings[rows],
+                vectors,
+                # Food is news only in reviews.
+                vectors * (np.float32(1.5) * in_conversation[rows, None]),
+            )
+            return np.concatenate(blocks, axis=1, dtype=np.float32)
+
+        return of_rows
 
     def _of_headings(self, cluster: Cluster) -> Bools:
         places = layout(cluster)
@@ -222,7 +233,12 @@ class SentenceHeads:
 
     def __call__(self, cluster: Cluster) -> Judged:
         described = self.vocabulary.describe(cluster)
-        logits = described.dense @ self.weights[self.vocabulary.n_terms :]
+        of_dense, everyone = (
+            self.weights[self.vocabulary.n_terms :],
+            np.arange(len(cluster.sentences)),
+        )
+        chunks = np.split(everyone, everyone[_CHUNK::_CHUNK])
+        logits = np.concatenate([described.dense(rows) @ of_dense for rows in chunks])
         add_rows(described.sentence, described.term, described.value, self.weights, logits)
         return Judged.of(logits, described.cues)
 

@@ -142,9 +142,9 @@ def _grams_of_sentences(labelled: Sequence[Labelled]) -> Iterator[set[str]]:
 def _rows(vocabulary: Vocabulary, labelled: Labelled) -> sparse.csr_array:
     described = vocabulary.describe(labelled.cluster)
     entries = described.value, (described.sentence, described.term)
-    terms = sparse.csr_array(entries, (len(described.dense), vocabulary.n_terms))
+    terms = sparse.csr_array(entries, (len(labelled.cluster.sentences), vocabulary.n_terms))
     indices = np.array([index for index, _, _ in labelled.sentences], int)
-    return sparse.hstack([terms[indices], sparse.csr_array(described.dense[indices])], dtype=float)
+    return sparse.hstack([terms[indices], sparse.csr_array(described.dense(indices))], dtype=float)
 
 
 def _pair_rows(labelled: Labelled, judged: Judged) -> tuple[Floats, Floats]:
