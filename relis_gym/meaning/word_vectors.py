@@ -161,7 +161,9 @@ def _distil_the_shipped_table() -> None:
     model = model_files.ENGLISH_ENCODER
     files = model_files.obtain(model, model_files.models_home())
     ranks = Tokenizer.from_buffer(files.tokenizer).get_vocab()
-    words = sorted((word for word in ranks if word.isascii() and word.isalpha()), key=ranks.get)
+    words = sorted(
+        (word for word in ranks if word.isascii() and word.isalpha()), key=ranks.__getitem__
+    )
     distilled = distil(words, encoders.embed(encoders.choose_encoder(model.name, ["en"]), words))
     _FORMAT.save_arrays(_FILE, {"stems": " ".join(distilled.stems)}, {"table": distilled.table})
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.data.timeline import timeline
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.eligibility import Eligibility, trusting
@@ -17,12 +18,12 @@ from relis_gym.reward_models.reader.labels import (
 from relis_gym.reward_models.reader.present import LIKELY, Present
 from relis_gym.reward_models.reader.prices import SHORT_TEXT
 from relis_gym.reward_models.reader.sentences import Judged
-from relis_gym.reward_models.reader.stories import are_reports, threads
+from relis_gym.reward_models.reader.stories import are_remarks, are_reports, threads
 from relis_gym.support.arrays import Bools
 
 _SHORT_TALK = 1500  # words
 _SURE = 0.7  # a chance
-_SURELY_CLEAR = 0.65  # the chance that it stands alone and is no filler
+_UNCLEAR, _SURELY_CLEAR = 0.5, 0.75  # chances that it stands alone and is no filler
 
 
 def understood_by(judged: Judged, cluster: Cluster) -> Eligibility:
@@ -34,9 +35,15 @@ def understood_by(judged: Judged, cluster: Cluster) -> Eligibility:
 def advise(cluster: Cluster, judged: Judged, understood: Eligibility, now: Present) -> Advice:
     in_talk = timeline(cluster).in_conversation
     # Talk is full of filler, and a short text has little else to fill a budget with.
+    is_informal = in_talk | are_remarks(cluster)
     is_short = len(cluster.documents) == 1 and cluster.lengths.sum() < SHORT_TEXT
-    is_filler = judged.role[:, FILLER] > np.where(in_talk | is_short, LIKELY, _SURE)
-    barred = now.outdated | is_filler | _beside_the_outcome(cluster, judged)
+    filler = judged.role[:, FILLER]
+    is_filler = filler > np.where(is_informal | is_short, LIKELY, _SURE)
+    is_outcome = in_talk & (judged.role[:, [DECISION, ACTION, QUESTION]].max(axis=1) > _SURE)
+    # In speech, the few sentences that are clear are mostly beside the point.
+    is_written = is_informal & (layout(cluster).speaker == 0)
+    is_unclear = is_written & (judged.alone * (1 - filler) < _UNCLEAR) & ~is_outcome
+    barred = now.outdated | is_filler | is_unclear | _beside_the_outcome(cluster, judged)
     return Advice(understood, barred, now.rivals, in_talk & (judged.role[:, DECISION] > LIKELY))
 
 

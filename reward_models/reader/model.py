@@ -53,7 +53,7 @@ class ReaderModel(StoredReward):
         if not can_judge(cluster):
             return base.bind(cluster, words)
         judged, prices = judge(cluster, self.of_sentences), self.prices
-        log_factors = financial_results(judged) * np.log(prices.result_words)
+        log_factors = financial_results(cluster, judged) * np.log(prices.result_words)
         table = base.table(base.scorer(cluster)(base.features(cluster, words), log_factors), words)
         table = _less_what_is_known(cluster, table, prices.known)
 

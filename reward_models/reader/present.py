@@ -14,10 +14,13 @@ from relis_gym.reward_models.concepts.novelty import known_cluster, nothing_is_n
 from relis_gym.reward_models.reader.labels import DECISION, FIGURE, PROPOSAL
 from relis_gym.reward_models.reader.pairs import PairHeads, Pairs
 from relis_gym.reward_models.reader.sentences import Judged, SentenceHeads, judge
+from relis_gym.reward_models.reader.stories import are_remarks, are_reports
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 LIKELY = 0.5
-_SURELY = 0.75
+_SURELY, _IN_LONG_REPORTS = 0.75, 0.85  # chances from which a sentence counts as replaced
+_AMONG_REMARKS = 0.3  # and as a repeat, where many say much the same
+_LONG_REPORTS = 2000  # words
 _RESTATED = 0.6  # of a sentence's words
 _NEIGHBOURS = 3  # that each sentence is compared with
 _UNRELATED, _CLOSE = 0.3, 0.6  # cosines: below the one no pair is judged, and above the other all
@@ -47,12 +50,19 @@ def present(
     pairs = Pairs(cluster, judged, timeline(cluster))
     first, second = _worth_judging(pairs, contenders)
     same, replaces = of_pairs(pairs, first, second)
+    is_ordered = pairs.order(first, second) > 0
+    # Among the many pairs of long reports, some are sure to be misjudged.
+    is_long = are_reports(cluster) and cluster.lengths.sum() > _LONG_REPORTS
     edges = np.column_stack([first, second])
     leaning, words = contenders[eligibility(cluster).leans[contenders]], meanings(cluster)
     restated = alignment(words, words.words, leaning, leaning - 1)[1]
     found = Present(
-        rivals=edges[np.maximum(same, replaces) > LIKELY],
-        replacements=edges[replaces > np.where(pairs.order(first, second) > 0, LIKELY, _SURELY)],
+        rivals=edges[
+            np.maximum(same, replaces) > (_AMONG_REMARKS if are_remarks(cluster) else LIKELY)
+        ],
+        replacements=edges[
+            replaces > (_IN_LONG_REPORTS if is_long else np.where(is_ordered, LIKELY, _SURELY))
+        ],
         restating=leaning[restated > _RESTATED],
         retold=np.zeros(len(cluster.sentences)),
         revises=contenders[:0],

@@ -7,6 +7,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.timeline import timeline
 from relis_gym.mdp.eligibility import Eligibility
+from relis_gym.meaning.word_vectors import meanings
 from relis_gym.reward_models.reader.labels import (
     ACTION,
     DECISION,
@@ -17,13 +18,14 @@ from relis_gym.reward_models.reader.labels import (
 )
 from relis_gym.reward_models.reader.present import LIKELY, Present
 from relis_gym.reward_models.reader.sentences import Judged
-from relis_gym.reward_models.reader.stories import are_reports, story_leads
+from relis_gym.reward_models.reader.stories import are_remarks, are_reports, story_leads
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 SHORT_TEXT = 700  # words
 _SENTENCE = 20  # words in the good sentence whose worth is the unit of prices
 _RESULTS_SHARE = 0.06  # of the sentences, from which on a text is about its financial results
-_LONG_TEXT_TOLL = 0.4  # of the bonus for an update
+_ALIKE, _MOST_RESULTS = 0.78, 1000  # a cosine, and sentences
+_LONG_TEXT_TOLL = 0.6  # of the bonus for an update
 _SUSPICION = 0.35  # a chance
 _MOST_COST = 0.9  # of a sentence's worth, so that even a poor text has a summary
 
@@ -70,8 +72,8 @@ class Pricing:
         best = best_per_word(cluster, worth * understood.eligible, words)
         self.good = _SENTENCE * float(worth[best].sum() / max(cluster.lengths[best].sum(), 1))
         # How far roles must say what matters. In a long text or in reviews, counts of words do.
-        are_remarks = len(cluster.documents) > 1 and not are_reports(cluster)
-        self.need = 0.0 if are_remarks else min(SHORT_TEXT / float(cluster.lengths.sum()), 1) ** 2
+        shortness = min(SHORT_TEXT / float(cluster.lengths.sum()), 1)
+        self.need = 0.0 if are_remarks(cluster) else shortness**2
 
     def for_faults(self) -> Floats:
         """A sentence that the rules tie to the one before it does not have to stand alone."""
@@ -90,7 +92,7 @@ class Pricing:
         # A decision that is beside the subject is as likely a misreading.
         on_subject = np.minimum(worth / self.cluster.lengths * _SENTENCE, self.good)
         finding = prices.finding * np.where(self.in_talk, 1, self.need) * self.is_main
-        of_results = worth * prices.result * financial_results(self.judged)
+        of_results = worth * prices.result * financial_results(self.cluster, self.judged)
         return self.judged.alone * (on_subject * outcome + worth * finding) + of_results
 
     def for_updates(self, now: Present) -> Floats:
@@ -127,10 +129,18 @@ class Pricing:
         return self.good * bonus
 
 
-def financial_results(judged: Judged) -> Floats:
-    """The chance that a sentence is a headline of financial results, in a text that has many."""
+def financial_results(cluster: Cluster, judged: Judged) -> Floats:
+    """The chance that a sentence is a headline of financial results, in a text that has many.
+
+    The whole company's revenue is given first. A like sentence further on is that of some part.
+    """
     chance = judged.role[:, FIGURE] * judged.cues["results"]
-    return chance * min(1.0, float(chance.mean()) / _RESULTS_SHARE)
+    chance *= min(1.0, float(chance.mean()) / _RESULTS_SHARE)
+    results = np.flatnonzero(chance > LIKELY)[:_MOST_RESULTS]
+    vectors = meanings(cluster).sentences[results]
+    earlier_alike = np.tril(vectors @ vectors.T > _ALIKE, -1).sum(axis=1)
+    chance[results] /= 1 + earlier_alike
+    return chance
 
 
 def best_per_word(cluster: Cluster, worth: Floats, words: int) -> Ints:

@@ -40,7 +40,7 @@ def story_leads(cluster: Cluster, worth: Floats, words: int) -> list[int]:
 
 def _large_stories(cluster: Cluster) -> list[Ints]:
     """Each one's documents. Their words must differ, and so must their sense."""
-    everything = [np.arange(len(cluster.documents))]
+    everything: list[Ints] = [np.arange(len(cluster.documents))]
     if len(cluster.documents) < 2 or cluster.query:
         return everything
     if timeline(cluster).is_conversation and (thread := threads(cluster)).any():
@@ -52,7 +52,8 @@ def _large_stories(cluster: Cluster) -> list[Ints]:
     apart, fewest = _REPORTS_APART, _LARGE * len(story)
     if not are_reports(cluster):
         apart, fewest = _REMARKS_APART, max(fewest, _FEWEST_REMARKS)
-    stories, centres = [], []
+    stories: list[Ints] = []
+    centres: list[Floats] = []
     for number in range(story.max() + 1):
         documents = np.flatnonzero(story == number)
         if len(documents) < fewest:
@@ -80,11 +81,15 @@ def _has_one_subject(cluster: Cluster) -> bool:
         vectors = np.add.reduceat(known.sentences, np.flatnonzero(cluster.positions == 1))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
         is_apart = vectors @ vectors.T < _REMARKS_APART
-        return np.count_nonzero(is_apart.sum(axis=1) >= _FEWEST_REMARKS) < 2 * _FEWEST_REMARKS
+        return int(np.sum(is_apart.sum(axis=1) >= _FEWEST_REMARKS)) < 2 * _FEWEST_REMARKS
     weights = known.weights
     holders = np.diff(profile(cluster).first_postings.start[: len(weights) + 1])
-    everywhere = np.count_nonzero((weights > _RARE) & (holders > (1 - _LARGE) * n))
+    everywhere = int(np.sum((weights > _RARE) & (holders > (1 - _LARGE) * n)))
     return n >= _FEWEST_TO_SHOW_IT and everywhere >= _NAMES_OF_A_STORY
+
+
+def are_remarks(cluster: Cluster) -> bool:
+    return len(cluster.documents) > 1 and not are_reports(cluster)
 
 
 @once_per_cluster
@@ -92,5 +97,5 @@ def are_reports(cluster: Cluster) -> bool:
     """Several documents that tell of events, as opposed to reviews or replies."""
     stems = cluster.ngrams.stems
     uses = profile(cluster).uses[stems.index("i")] if "i" in stems else 0
-    are_remarks = timeline(cluster).is_conversation or uses > _PERSONAL * len(cluster.sentences)
-    return len(cluster.documents) > 1 and not are_remarks
+    is_personal = timeline(cluster).is_conversation or uses > _PERSONAL * len(cluster.sentences)
+    return len(cluster.documents) > 1 and not is_personal

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import optimize, sparse, special
@@ -34,7 +34,7 @@ _FEWEST_HOLDERS = 3  # labelled sentences, for a gram to get a weight
 _OF_TERM, _OF_COLUMN, _OF_PAIR = 4.0, 2.0, 0.7
 _BALANCE = 0.35  # 1 would make all roles equally likely beforehand
 
-Matrix = sparse.csr_array | Floats
+Matrix: TypeAlias = sparse.csr_array | Floats
 
 
 class HeldOut(NamedTuple):
@@ -119,7 +119,8 @@ def _fit_pairs(
     for k in np.unique(row_fold):
         heads, tested = fit(row_fold != k), row_fold == k
         logits[:, tested] = of_sense[tested] @ heads.same, rows[tested] @ heads.replaces
-    return fit(np.ones(len(relation), bool)), *special.expit(logits)
+    same, replaces = special.expit(logits)
+    return fit(np.ones(len(relation), bool)), same, replaces
 
 
 def _vocabulary(labelled: Sequence[Labelled], start: SentenceHeads | None) -> Vocabulary:
