@@ -81,9 +81,12 @@ def _held_out(folder: str, corpus: str) -> AnswersModel:
     )
 
 
+_asked = cache(lessons.read_asked)
+
+
 def _questions(setup: Setup, corpus: str) -> Sequence[Question]:
     if folder := _folder(setup):
-        return lessons.read_asked(folder)[corpus]
+        return _asked(folder)[corpus]
     return read_questions(corpus if setup.corpora else EXAMPLE_QUESTIONS)
 
 

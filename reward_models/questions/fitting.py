@@ -61,6 +61,7 @@ def examples_by_level(lessons: Mapping[str, Sequence[Question]]) -> dict[str, li
 
 
 def fit(examples: Sequence[Example]) -> Weights:
+    examples = [example for example in examples if example.found.is_near]  # others are refused
     ranking = _fit_ranking([example for example in examples if example.answering.any()])
     shares = [softmax(weighted(ranking, of_candidates(each.found))) for each in examples]
     rows = [of_search(each.found, own) for each, own in zip(examples, shares, strict=True)]

@@ -38,7 +38,7 @@ class Weights(NamedTuple):
     def refuses(self, found: Search, shares: Floats) -> bool:
         if not any(found.query.subject) and found.query.is_broad:  # "What happens in the story?"
             return False
-        if found.cosines is None and not found.matches.found:
+        if not found.is_near:
             return True
         if found.logits is not None and found.logits.max() > _BEYOND_DOUBT:
             return False

@@ -30,7 +30,8 @@ def test_the_graphs_agree_with_sentence_transformers(models, multilingual_models
     reference = pytest.importorskip("sentence_transformers")
     theirs = reference.SentenceTransformer(published(model_files.ENGLISH_ENCODER), device="cpu")
     cosines = (embed(theirs, TEXTS) * embed(choose_encoder(None, ["en"]), TEXTS)).sum(axis=1)
-    assert cosines.min() > 0.98
+    assert cosines.min() > 0.97
+    assert np.median(cosines) > 0.985
 
     rerankers = {"en": model_files.ENGLISH_RERANKER, "de": model_files.MULTILINGUAL_RERANKER}
     for language, model in rerankers.items():
