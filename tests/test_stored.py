@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from relis_gym import Cluster
+from relis_gym import Cluster, Request
 from relis_gym.agents import load_agent
 from relis_gym.envs import Task
 from relis_gym.evaluation import read_summaries
@@ -24,13 +24,14 @@ def test_named_rewards_keep_their_values(example, name):
         assert reward(EXPECTED["summary"]) == pytest.approx(value, rel=1e-5)
 
 
-def test_the_default_keeps_its_values_for_every_kind_of_request(example):
-    expected = json.loads((STORED / "expected-concepts-v2.json").read_text())
+@pytest.mark.parametrize("name", ["concepts-v2", "reader-v1", "answers-v1"])
+def test_each_default_keeps_its_values_for_every_kind_of_request(example, name):
+    expected = json.loads((STORED / f"expected-{name}.json").read_text())
     for case in expected["cases"]:
         cluster = Cluster.from_documents(example.documents, language=case.get("language", "en"))
         known = example.documents[: case.get("known", 0)]
         asked = cluster.asked(query=case.get("query"), known=known)
-        reward = make_reward("concepts-v2").bind(asked, case["words"])
+        reward = make_reward(name).bind(asked.under(Request(encoder="words")), case["words"])
         assert reward(expected["summary"]) == pytest.approx(case["value"], rel=1e-4)
 
 

@@ -211,7 +211,4 @@ def score_all(
         c = clusters[k]
         own_bags = Bags(bags.start[c], bags.item[c], bags.uses[c])
         own_table = Totals(table.start[c], table.depth[c], table.total[c])
-        add_scores(own_bags, own_table, drafts[k : k + 1], held, utilities[k : k + 1])
-        for sentence in drafts[k]:
-            if sentence != PADDING:
-                utilities[k] -= costs[c, sentence]
+        add_scores(own_bags, own_table, costs[c], drafts[k : k + 1], held, utilities[k : k + 1])

@@ -74,12 +74,14 @@ def _gains_after(bags: Bags, table: Totals, draft: Ints, held: Ints, gains: Floa
 
 
 @lean_kernel
-def add_scores(bags: Bags, table: Totals, summaries: Ints, held: Ints, utilities: Floats) -> None:
+def add_scores(
+    bags: Bags, table: Totals, costs: Floats, summaries: Ints, held: Ints, utilities: Floats
+) -> None:
     """`held` is scratch space, which is all zeros before and after."""
     for row in range(len(summaries)):
         for sentence in summaries[row]:
             if sentence != PADDING:
-                utilities[row] += gain(bags, table, held, sentence, take=True)
+                utilities[row] += gain(bags, table, held, sentence, take=True) - costs[sentence]
         for sentence in summaries[row]:
             if sentence != PADDING:
                 for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
@@ -121,7 +123,6 @@ class Coverage(BoundReward):
         largest = max(gains.max(initial=0), costs.max(initial=0))
         grid = 2.0 ** (max(np.frexp(largest)[1], -900) - _BITS)
         self.costs = np.rint(costs / grid) * grid
-        self._has_costs = bool(self.costs.any())
         self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
         self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
         _add_up(self.gains, self.first_cell, self.table)
@@ -134,9 +135,7 @@ class Coverage(BoundReward):
 
     def score(self, summaries: Ints) -> Floats:
         held, utilities = np.zeros(len(self.depth), np.int32), np.zeros(len(summaries))
-        add_scores(self.bags, self.table, summaries, held, utilities)
-        if self._has_costs:
-            utilities -= self.costs[summaries].sum(axis=1, where=summaries != PADDING)
+        add_scores(self.bags, self.table, self.costs, summaries, held, utilities)
         return utilities
 
     @cached_property

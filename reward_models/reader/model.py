@@ -36,6 +36,7 @@ from relis_gym.support.storage import Arrays
 BASE = "concepts-v2"
 _BUDGETS = 7  # the sentences that would fill so many are compared with each other
 _BUDGETS_WITH_KNOWN = 21  # since many of the best will be known
+_CHUNK = 8192  # sentences, which bounds the memory that their grams take
 _MOST_CONTENDERS = 600
 
 
@@ -113,14 +114,14 @@ def _less_what_is_known(cluster: Cluster, table: ConceptCoverage, factor: float)
 
 def _on_rarest_grams(cluster: Cluster, table: ConceptCoverage, bonus: Floats) -> Floats:
     """The table's gains, with each sentence's bonus shared out over the first uses of its grams."""
-    favoured = np.flatnonzero(bonus > 0)
-    bags, bonus = table.bags.take(favoured), bonus[favoured]
-    sentence = bags.row
-    holders = np.diff(profile(cluster).postings.start).astype(float)
-    rarity = (1 / (holders * holders))[bags.item]
-    shares = rarity * (bonus / np.bincount(sentence, rarity, len(bonus)).clip(1e-9))[sentence]
-    added = np.zeros(len(table.depth))
-    np.maximum.at(added, bags.item, shares)
+    favoured, added = np.flatnonzero(bonus > 0), np.zeros(len(table.depth))
+    holders = np.diff(profile(cluster).postings.start)
+    for start in range(0, len(favoured), _CHUNK):
+        sentences = favoured[start : start + _CHUNK]
+        bags = table.bags.take(sentences)
+        row, rarity = bags.row, 1 / holders[bags.item].astype(float) ** 2
+        per_rarity = bonus[sentences] / np.bincount(row, rarity, len(sentences)).clip(1e-9)
+        np.maximum.at(added, bags.item, rarity * per_rarity[row])
     gains = table.gains.copy()
     gains[table.first_cell] += added
     return gains
