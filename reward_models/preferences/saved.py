@@ -162,7 +162,8 @@ def starting_point(
     start = Start.of(reward)
     earlier: Preferences | None = None
     if isinstance(start.given, Preferences):
-        start, earlier = start.given.start, start.given
+        earlier = start.given
+        start = earlier.start
     if save is not None:
         check_writable(save)
         if Path(save).exists():
