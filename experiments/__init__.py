@@ -14,6 +14,7 @@ EXPERIMENTS = {
     "unseen-genre": "quality.unseen_genre",
     "ablation": "quality.ablation",
     "readability": "quality.readability",
+    "judged": "quality.judged",
     "languages": "quality.languages",
     "questions": "quality.questions",
     "ratings": "judgements.ratings",

@@ -12,3 +12,14 @@ def test_the_default_has_no_fragments(experiment):
 def test_each_method_is_scored_by_language(experiment):
     (scores,) = experiment("languages").values()
     assert all(20 < number(cell) < 100 for cell in scores)
+
+
+@pytest.mark.experiment("judged")
+def test_every_judged_input_is_counted_once(experiment):
+    table = experiment("judged", data=())
+    counts = {genre: list(map(int, cells)) for genre, cells in table.items()}
+    total = counts.pop("all")
+    assert sum(counts.pop("first round")[:3]) == 60
+    assert [sum(cells[:3]) for cells in counts.values()] == [10] * 6
+    assert total == [sum(cells) for cells in zip(*counts.values(), strict=True)]
+    assert "Cohen" in experiment.out
