@@ -74,7 +74,7 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
         "A question without one": [_OFF_TOPIC] * len(clusters),
     }
     with patch.dict(os.environ, _ONE_CORE):
-        summarize(Cluster.example(), query=_OFF_TOPIC)
+        summarize(Cluster.example(), query="What will the wall cost?")
         for task, queries in asked.items():
             jobs = (
                 partial(_ask_each, clusters, queries),
