@@ -105,7 +105,7 @@ def run(setup: Setup, corpus: str, method: str) -> Iterator[Row]:
             chosen, refused = list(summary.indices), summary.answered is False
             confidence = summary.confidence
         yield {
-            "cluster": number,
+            "cluster": f"{corpus} {number}",
             "kind": lessons.ANSWERED if question.answers else question.kind or lessons.UNANSWERED,
             "first": 100 * holds_answer(cluster.text(chosen[:1]), question.answers),
             "found": 100 * holds_answer(cluster.text(chosen), question.answers),

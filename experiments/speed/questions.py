@@ -12,7 +12,15 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.tables import Row
-from relis_gym.experiments.speed.timing import Bench, python, race, result, texts_of, write_texts
+from relis_gym.experiments.speed.timing import (
+    Bench,
+    Job,
+    python,
+    race,
+    result,
+    texts_of,
+    write_texts,
+)
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, ENGLISH_RERANKER
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.support import extras
@@ -76,7 +84,7 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
     with patch.dict(os.environ, _ONE_CORE):
         summarize(Cluster.example(), query="What will the wall cost?")
         for task, queries in asked.items():
-            jobs = (
+            jobs: tuple[Job, Job] = (
                 partial(_ask_each, clusters, queries),
                 partial(list, map(peer["answer"], sentences, queries)),
             )
