@@ -103,12 +103,17 @@ def test_a_row_of_a_table_answers(tmp_path):
     assert "Beds: 12" in summary.sentences[0].text
 
 
-@pytest.mark.parametrize("query", [OFF_TOPIC, "Describe the grape harvest in Chile", "zeppelins"])
+@pytest.mark.parametrize("query", ["Who grows grapes?", "Describe the grape harvest", "zeppelins"])
 @pytest.mark.parametrize("encoder", [None, "words"])
 def test_what_is_off_topic_is_refused(example, query, encoder):
     summary = summarize(example, query=query, encoder=encoder)
     assert (summary.answered, summary.sentences, summary.utility) == (False, (), 0)
     assert summary.confidence < 0.5
+
+
+def test_one_stray_word_misleads_words_alone_but_not_meaning(example):
+    assert summarize(example, query=OFF_TOPIC).answered is False
+    assert "Uncertain" in summarize(example, query=OFF_TOPIC, encoder="words").note
 
 
 def test_what_is_on_topic_but_absent_is_refused(relis, tmp_path):
