@@ -28,7 +28,7 @@ class _Transformer:
         # ONNX Runtime reports its use to its maker unless it is told not to before it starts.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer  # 1.0 has another interface, so setup.cfg bounds it
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
