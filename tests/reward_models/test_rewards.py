@@ -176,7 +176,7 @@ def test_copies_of_a_document_leave_the_reward_alone(example, name, within):
     assert reward(SUMMARY, crowded) == pytest.approx(reward(SUMMARY, example), rel=within)
 
 
-@pytest.mark.parametrize("name", ["default", "concepts-v1", "relis"])
+@pytest.mark.parametrize("name", ["reader-v1", "concepts-v2", "concepts-v1", "relis"])
 def test_models_survive_saving(example, tmp_path, name):
     make_reward(name).save(tmp_path / "model")
     assert make_reward(tmp_path / "model")(SUMMARY, example) == make_reward(name)(SUMMARY, example)

@@ -38,6 +38,7 @@ def test_any_request_of_any_text_gives_finite_scores(documents, query, known, la
         cluster = Cluster.from_texts(documents, language=language)
     if cluster is not None and cluster.lengths.min() <= words:
         with np.errstate(divide="raise", invalid="raise"):
-            summary = summarize(cluster, words=words, query=query, known=known)
-        assert 0 < summary.words <= words
+            summary = summarize(cluster, words=words, query=query, known=known, encoder="words")
+        assert summary.words <= words
+        assert (summary.words == 0) == (summary.answered is False)
         assert np.isfinite([sentence.score for sentence in summary.all_sentences]).all()
