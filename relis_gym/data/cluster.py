@@ -35,7 +35,13 @@ _PACKAGE = Path(__file__).parents[1]
 # Inside the package once it is installed, and beside it in a checkout.
 EXAMPLE = (_PACKAGE if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent) / "examples"
 _NOTHING_ASKED = Request()
-_NO_WORDS = "there are no sentences to summarise: the input holds no words"
+
+
+class NoWordsError(RelisError):
+    def __init__(
+        self, cause: str = "there are no sentences to summarise: the input holds no words"
+    ) -> None:
+        super().__init__(cause)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +106,7 @@ class Cluster:
         documents = tuple(with_structure(document, language) for document in documents)
         sentences = sentences_of(documents, language)
         if not sentences:
-            raise RelisError(_NO_WORDS)
+            raise NoWordsError
         return cls(documents, sentences, language, as_strings(references, "reference"), id=id)
 
     @classmethod
@@ -124,7 +130,7 @@ class Cluster:
                 sentences.append(Sentence(text, document.source, start, start + len(text), number))
                 start += len(text) + 1
         if not any(map(str.isalnum, chain.from_iterable(s.text for s in sentences))):
-            raise RelisError(_NO_WORDS)
+            raise NoWordsError
         references = as_strings(references, "reference")
         return cls(tuple(joined), tuple(sentences), language, references, id=id)
 

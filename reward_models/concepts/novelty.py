@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from relis_gym.data.cluster import Cluster
+from relis_gym.data.cluster import Cluster, NoWordsError
 from relis_gym.meaning.claims import Relation, compare
 from relis_gym.reward_models.concepts.matching import shared_grams
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
@@ -24,9 +24,10 @@ class Novelty:
 
 @lru_cache(maxsize=1)  # the warning and the reward both ask, and so does every new query
 def _as_cluster(known: tuple[Document, ...], language: str) -> Cluster | None:
-    if not any(any(map(str.isalnum, document.text)) for document in known):
+    try:
+        return Cluster.from_documents(known, language=language)
+    except NoWordsError:
         return None
-    return Cluster.from_documents(known, language=language)
 
 
 def known_cluster(cluster: Cluster) -> Cluster | None:

@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from relis_gym import Cluster, RelisError, summarize
@@ -25,6 +25,7 @@ PIECES = [
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map(" ".join)
 
 
+@example([PIECES[0]], None, ["\n1. "], "en", 100)
 @given(
     st.lists(texts, min_size=1, max_size=4),
     st.sampled_from([None, "mill", "the", "磨坊", "7 years", "zeppelin"]),
