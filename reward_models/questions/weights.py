@@ -20,6 +20,7 @@ HELD = "log of the share held"
 _VOUCHED = 2.0
 _BEYOND_DOUBT = 5.0  # a logit that no cosine overrules, since a user's encoder may have any scale
 _CONTRARY = 2.5  # set by hand, since the questions that were fitted on have too few opposites
+_THROUGHOUT, _HARDLY_ANY = 0.1, 0.2  # shares: of the sentences, and of the query's subject
 
 Linear = dict[str, float]
 
@@ -43,11 +44,23 @@ class Weights(NamedTuple):
         if found.logits is not None and found.logits.max() > _BEYOND_DOUBT:
             return False
         features = of_search(found, shares)
+        if found.level == "words" and _words_vouch(found, features):
+            return False
         is_vouched = found.query.is_broad and (found.is_familiar or found.query.names_the_whole)
         if weighted(self.on_topic, features) + _VOUCHED * is_vouched < self.least_on_topic:
             return True
         is_absent = weighted(self.answerable, features) < self.least_answerable
         return is_absent and not found.query.is_broad
+
+
+def _words_vouch(found: Search, features: Mapping[str, float]) -> bool:
+    """Words alone cannot tell that an answer is absent from a passage that has all of them.
+
+    Nor does a broad query miss the subject of documents that name a part of it throughout.
+    """
+    if found.query.is_broad:
+        return bool(np.mean(found.matches.own > 0) >= _THROUGHOUT)
+    return features["words missing around"] < _HARDLY_ANY
 
 
 def weighted(weights: Linear, features: Mapping[str, Any]) -> Any:

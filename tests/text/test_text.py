@@ -72,7 +72,7 @@ def test_a_cluster_is_immutable_and_picklable(example):
     assert deepcopy(example) is example
     with pytest.raises(AttributeError):
         copy.sentences = ()
-    for array in (copy.lengths, copy.ngrams.bags.item):
+    for array in (copy.lengths, copy.ngrams.token_stem):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
 

@@ -234,3 +234,10 @@ def test_only_a_shortlist_is_encoded_if_it_holds_the_answer(example):
     )
     assert "15 million" in summarize(texts, query=COST, encoder=encoder).text
     assert len(encoder.texts) < 60
+
+
+@pytest.mark.parametrize(
+    "query", [COST, "When will the schools reopen?", "Describe the flood and the response"]
+)
+def test_words_alone_do_not_refuse_what_the_documents_name(example, query):
+    assert summarize(example, query=query, encoder="words").answered
