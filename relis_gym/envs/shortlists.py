@@ -24,7 +24,7 @@ from relis_gym.mdp.penalty import check_penalty
 from relis_gym.mdp.reward import BoundReward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.meaning.encoders import EncoderSpec, choose_encoder, embed
-from relis_gym.support.arrays import PADDING, Bools, Floats, Ints
+from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, unit_rows
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.progress import track
 from relis_gym.support.storage import PathLike
@@ -86,7 +86,7 @@ class Tables(NamedTuple):
         columns[..., _OF_DRAFT] = np.stack(np.broadcast_arrays(*of_draft), axis=2)
         columns[..., _OF_CLUES] = self.clues[questions]
         vectors = self.vectors[questions]
-        draft_vector = _unit((vectors * taken[..., None]).sum(axis=1))
+        draft_vector = unit_rows((vectors * taken[..., None]).sum(axis=1))
         shared = self.query_vector[questions][:, None], draft_vector[:, None]
         rows = np.concatenate([columns, *np.broadcast_arrays(vectors, *shared)], axis=2)
         rows[self.words[questions] == 0] = 0
@@ -168,8 +168,8 @@ class Shortlists(Pool):
             costs=self._padded(self._word_cost * cluster.lengths[chosen]),
             clues=self._padded(clues[chosen]),
             cosines=(padded := self._padded(vectors[chosen])) @ padded.mT,
-            vectors=_unit(padded[..., : self._dimensions]),
-            query_vector=_unit(query_vector[None, : self._dimensions]),
+            vectors=unit_rows(padded[..., : self._dimensions]),
+            query_vector=unit_rows(query_vector[None, : self._dimensions]),
         )
         return Shortlist(task, chosen, tables)
 
@@ -186,10 +186,6 @@ class Shortlists(Pool):
         rows = np.zeros((1, self.max_sentences, *values.shape[1:]), values.dtype)
         rows[0, : len(values)] = values
         return rows
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
 def _as_questions(corpus: Questions) -> tuple[Question, ...]:

@@ -21,7 +21,7 @@ from relis_gym.support.arrays import Bags, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
 from relis_gym.support.storage import Format
 from relis_gym.text.languages import stem_words
-from relis_gym.text.ngrams import NGrams, index_ngrams
+from relis_gym.text.ngrams import NGrams, index_ngrams, number_stems
 
 LANGUAGE = "en"
 _FILE = Path(__file__).with_name("word_vectors.npz")
@@ -50,7 +50,7 @@ class WordVectors:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return dict(zip(self.stems, range(len(self.stems)), strict=True))
+        return number_stems(self.stems)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         return self.meanings(index_ngrams(texts, LANGUAGE)).sentences

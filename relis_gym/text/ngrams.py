@@ -67,7 +67,7 @@ class NGrams:
 
     @cached_property
     def stem_numbers(self) -> dict[str, int]:
-        return dict(zip(self.stems, range(len(self.stems)), strict=True))
+        return number_stems(self.stems)
 
     @cached_property
     def pair_keys(self) -> Ints:
@@ -84,6 +84,10 @@ class NGrams:
         place, after = (np.searchsorted(self.pair_keys, pairs + step) for step in (0, 1))
         grams = np.append(ids[ids >= 0], size + place[after > place])
         return np.bincount(grams, minlength=len(self)).astype(float)
+
+
+def number_stems(stems: Sequence[str]) -> dict[str, int]:
+    return dict(zip(stems, range(len(stems)), strict=True))
 
 
 def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:

@@ -14,12 +14,13 @@ from sklearn.cluster import KMeans
 
 from relis_gym.reward_models.concepts.lessons import Lesson
 from relis_gym.reward_models.concepts.lexicon import STEP, Entries, Lexicon, style_point
-from relis_gym.reward_models.concepts.matching import number_stems, pair_keys
+from relis_gym.reward_models.concepts.matching import pair_keys
 from relis_gym.reward_models.concepts.pooling import Poolable
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.reward_models.concepts.sentence_features import sentence_targets
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.progress import track
+from relis_gym.text.ngrams import number_stems
 
 FOLDS = 5
 _FEWEST_SOURCES = 4

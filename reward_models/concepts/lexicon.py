@@ -13,11 +13,12 @@ import numpy as np
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.concepts.matching import find_grams, number_stems
+from relis_gym.reward_models.concepts.matching import find_grams
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.storage import Arrays
+from relis_gym.text.ngrams import number_stems
 
 MEASURES = ("common", "kept", "kept over expected", "uses over expected", "cue")
 COLUMNS = (*MEASURES, *(f"{measure} in style" for measure in MEASURES))

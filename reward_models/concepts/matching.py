@@ -1,6 +1,6 @@
 """Finding the grams of one text among those of another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import repeat
 
 import numpy as np
@@ -9,10 +9,6 @@ from relis_gym.support.arrays import Ints, stable_order
 from relis_gym.text.ngrams import NGrams
 
 ABSENT = -1
-
-
-def number_stems(stems: Sequence[str]) -> dict[str, int]:
-    return dict(zip(stems, range(len(stems)), strict=True))
 
 
 def pair_keys(ngrams: NGrams, stem_rows: Ints, n_stems: int) -> Ints:

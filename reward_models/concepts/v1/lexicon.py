@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from relis_gym.reward_models.concepts.matching import find_grams, number_stems
+from relis_gym.reward_models.concepts.matching import find_grams
 from relis_gym.reward_models.concepts.pooling import Columns
 from relis_gym.support.arrays import Floats, Ints
-from relis_gym.text.ngrams import NGrams
+from relis_gym.text.ngrams import NGrams, number_stems
 
 # Sums over clusters: those that hold the gram; the share of their references that kept it, and the
 # share that its frequency alone would lead one to expect; its uses in a reference, and in as many
