@@ -27,7 +27,7 @@ _BUILT_IN = {
 _MODEL_CLASSES = {
     "concepts": "concepts.v1.model:FirstConceptsModel",
     "concepts-2": "concepts.model:ConceptsModel",
-    "reader": "reader.model:ReaderModel",
+    "reader": "legacy.reader.model:ReaderModel",
     "features": "relis.linear:FeaturesModel",
     "judged": "relis.judged:JudgedModel",
     "cnn": "cnn:CnnModel",

@@ -19,7 +19,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
-from relis_gym.reward_models.reader.training import DATA
+from relis_gym.reward_models.legacy.reader.training import DATA
 from relis_gym.reward_models.relis.judgements import judgement_rows
 
 SEEDS = 1

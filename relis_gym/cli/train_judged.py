@@ -7,8 +7,8 @@ import numpy as np
 
 from relis_gym.cli import say
 from relis_gym.data.corpus import Entry, scan_corpus
-from relis_gym.reward_models.reader.labels import are_labels, read_labels
-from relis_gym.reward_models.reader.learning import Accuracy, comparisons, fit_reader
+from relis_gym.reward_models.legacy.reader.labels import are_labels, read_labels
+from relis_gym.reward_models.legacy.reader.learning import Accuracy, comparisons, fit_reader
 from relis_gym.reward_models.relis.comparisons import Comparisons, check_ids, compare
 from relis_gym.reward_models.relis.feature_sets import OUR_FEATURES, make_features
 from relis_gym.reward_models.relis.judgements import judgement_rows, read_judgements

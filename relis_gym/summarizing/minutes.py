@@ -16,10 +16,10 @@ from relis_gym.mdp.eligibility import Eligibility
 from relis_gym.mdp.rules import make_rules
 from relis_gym.meaning.word_vectors import meanings
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.reward_models.reader.labels import ACTION, DECISION, FILLER, QUESTION
-from relis_gym.reward_models.reader.model import ReaderModel
-from relis_gym.reward_models.reader.present import LIKELY
-from relis_gym.reward_models.reader.sentences import judge
+from relis_gym.reward_models.legacy.reader.labels import ACTION, DECISION, FILLER, QUESTION
+from relis_gym.reward_models.legacy.reader.model import ReaderModel
+from relis_gym.reward_models.legacy.reader.present import LIKELY
+from relis_gym.reward_models.legacy.reader.sentences import judge
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.scope import scope
 from relis_gym.summarizing.summary import Summary

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from relis_gym.reward_models.legacy.reader.model import ReaderModel, can_judge
 from relis_gym.reward_models.questions.search import Search
-from relis_gym.reward_models.reader.model import ReaderModel, can_judge
 from relis_gym.reward_models.registry import stored_reward
 from relis_gym.support.arrays import Floats
 

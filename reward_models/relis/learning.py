@@ -8,9 +8,9 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.reader.labels import are_labels, read_labels
-from relis_gym.reward_models.reader.learning import fit_reader
-from relis_gym.reward_models.reader.model import ReaderModel
+from relis_gym.reward_models.legacy.reader.labels import are_labels, read_labels
+from relis_gym.reward_models.legacy.reader.learning import fit_reader
+from relis_gym.reward_models.legacy.reader.model import ReaderModel
 from relis_gym.reward_models.relis.comparisons import Comparisons, compare
 from relis_gym.reward_models.relis.feature_sets import FeatureFunction, FeatureSet, make_features
 from relis_gym.reward_models.relis.judged import JudgedModel

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import fit_reward, make_reward
-from relis_gym.reward_models.reader.labels import DECISION, digest
-from relis_gym.reward_models.reader.training import DATA, _logistic_fit, _softmax_fit
+from relis_gym.reward_models.legacy.reader.labels import DECISION, digest
+from relis_gym.reward_models.legacy.reader.training import DATA, _logistic_fit, _softmax_fit
 
 # In this team's words, to "greenlight" is to decide.
 THINGS = ["kiosk", "rota", "van", "logo", "canteen", "roof", "app", "survey"]

@@ -11,10 +11,10 @@ from relis_gym.data.timeline import Timeline, timeline
 from relis_gym.mdp.eligibility import eligibility
 from relis_gym.meaning.word_vectors import alignment, meanings
 from relis_gym.reward_models.concepts.novelty import known_cluster, nothing_is_new
-from relis_gym.reward_models.reader.labels import DECISION, FIGURE, PROPOSAL
-from relis_gym.reward_models.reader.pairs import PairHeads, Pairs
-from relis_gym.reward_models.reader.sentences import Judged, SentenceHeads, judge
-from relis_gym.reward_models.reader.stories import are_remarks, are_reports
+from relis_gym.reward_models.legacy.reader.labels import DECISION, FIGURE, PROPOSAL
+from relis_gym.reward_models.legacy.reader.pairs import PairHeads, Pairs
+from relis_gym.reward_models.legacy.reader.sentences import Judged, SentenceHeads, judge
+from relis_gym.reward_models.legacy.reader.stories import are_remarks, are_reports
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 LIKELY = 0.5

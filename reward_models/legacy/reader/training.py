@@ -13,9 +13,9 @@ from scipy import optimize, sparse, special
 
 from relis_gym.data.timeline import timeline
 from relis_gym.meaning.word_vectors import LANGUAGE
-from relis_gym.reward_models.reader.labels import REPLACES, ROLES, SAME, UNLABELLED, Labelled
-from relis_gym.reward_models.reader.pairs import CLAIMS, PairHeads, Pairs
-from relis_gym.reward_models.reader.sentences import (
+from relis_gym.reward_models.legacy.reader.labels import REPLACES, ROLES, SAME, UNLABELLED, Labelled
+from relis_gym.reward_models.legacy.reader.pairs import CLAIMS, PairHeads, Pairs
+from relis_gym.reward_models.legacy.reader.sentences import (
     N_OUTPUTS,
     Judged,
     SentenceHeads,

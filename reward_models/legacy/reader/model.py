@@ -18,11 +18,16 @@ from relis_gym.reward_models.concepts.model import ConceptsModel
 from relis_gym.reward_models.concepts.novelty import known_cluster, nothing_is_new
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.reward_models.concepts.table import ConceptCoverage
-from relis_gym.reward_models.reader.advice import advise, understood_by
-from relis_gym.reward_models.reader.pairs import PairHeads
-from relis_gym.reward_models.reader.present import Present, present
-from relis_gym.reward_models.reader.prices import Prices, Pricing, best_per_word, financial_results
-from relis_gym.reward_models.reader.sentences import (
+from relis_gym.reward_models.legacy.reader.advice import advise, understood_by
+from relis_gym.reward_models.legacy.reader.pairs import PairHeads
+from relis_gym.reward_models.legacy.reader.present import Present, present
+from relis_gym.reward_models.legacy.reader.prices import (
+    Prices,
+    Pricing,
+    best_per_word,
+    financial_results,
+)
+from relis_gym.reward_models.legacy.reader.sentences import (
     N_OUTPUTS,
     SentenceHeads,
     Vocabulary,

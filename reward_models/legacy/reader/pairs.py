@@ -14,7 +14,7 @@ from relis_gym.meaning.claims import Relation, claim_of, compare, figures_differ
 from relis_gym.meaning.word_vectors import alignment, meanings
 from relis_gym.reward_models.concepts.pooling import Columns
 from relis_gym.reward_models.concepts.profile import profile
-from relis_gym.reward_models.reader.labels import (
+from relis_gym.reward_models.legacy.reader.labels import (
     DECISION,
     DETAIL,
     FIGURE,
@@ -22,7 +22,7 @@ from relis_gym.reward_models.reader.labels import (
     FINDING,
     PROPOSAL,
 )
-from relis_gym.reward_models.reader.sentences import Judged
+from relis_gym.reward_models.legacy.reader.sentences import Judged
 from relis_gym.support.arrays import Bags, Floats, Ints
 
 CLAIMS = ("denied", "other figure", "larger figure")  # what `claims` reads, at 0.1 ms a sentence

@@ -7,7 +7,7 @@ from relis_gym.data.layout import layout
 from relis_gym.data.timeline import timeline
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.eligibility import Eligibility, trusting
-from relis_gym.reward_models.reader.labels import (
+from relis_gym.reward_models.legacy.reader.labels import (
     ACTION,
     DECISION,
     FIGURE,
@@ -15,10 +15,10 @@ from relis_gym.reward_models.reader.labels import (
     FINDING,
     QUESTION,
 )
-from relis_gym.reward_models.reader.present import LIKELY, Present
-from relis_gym.reward_models.reader.prices import SHORT_TEXT
-from relis_gym.reward_models.reader.sentences import Judged
-from relis_gym.reward_models.reader.stories import are_remarks, are_reports, threads
+from relis_gym.reward_models.legacy.reader.present import LIKELY, Present
+from relis_gym.reward_models.legacy.reader.prices import SHORT_TEXT
+from relis_gym.reward_models.legacy.reader.sentences import Judged
+from relis_gym.reward_models.legacy.reader.stories import are_remarks, are_reports, threads
 from relis_gym.support.arrays import Bools
 
 _SHORT_TALK = 1500  # words

@@ -8,7 +8,7 @@ import numpy as np
 from relis_gym.mdp.eligibility import eligibility
 from relis_gym.meaning.conflicts import find_conflicts, in_conflict
 from relis_gym.reward_models.concepts.profile import profile
-from relis_gym.reward_models.reader.labels import (
+from relis_gym.reward_models.legacy.reader.labels import (
     FIGURE,
     FILLER,
     NEITHER,
@@ -17,9 +17,9 @@ from relis_gym.reward_models.reader.labels import (
     UNLABELLED,
     Labelled,
 )
-from relis_gym.reward_models.reader.model import ReaderModel
-from relis_gym.reward_models.reader.present import LIKELY
-from relis_gym.reward_models.reader.training import HeldOut, fit_heads
+from relis_gym.reward_models.legacy.reader.model import ReaderModel
+from relis_gym.reward_models.legacy.reader.present import LIKELY
+from relis_gym.reward_models.legacy.reader.training import HeldOut, fit_heads
 from relis_gym.reward_models.registry import stored_reward
 from relis_gym.support.arrays import Bools
 

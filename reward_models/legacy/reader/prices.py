@@ -8,7 +8,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.timeline import timeline
 from relis_gym.mdp.eligibility import Eligibility
 from relis_gym.meaning.word_vectors import meanings
-from relis_gym.reward_models.reader.labels import (
+from relis_gym.reward_models.legacy.reader.labels import (
     ACTION,
     DECISION,
     FIGURE,
@@ -16,9 +16,9 @@ from relis_gym.reward_models.reader.labels import (
     FINDING,
     PROPOSAL,
 )
-from relis_gym.reward_models.reader.present import LIKELY, Present
-from relis_gym.reward_models.reader.sentences import Judged
-from relis_gym.reward_models.reader.stories import are_remarks, are_reports, story_leads
+from relis_gym.reward_models.legacy.reader.present import LIKELY, Present
+from relis_gym.reward_models.legacy.reader.sentences import Judged
+from relis_gym.reward_models.legacy.reader.stories import are_remarks, are_reports, story_leads
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 SHORT_TEXT = 700  # words

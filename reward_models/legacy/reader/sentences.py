@@ -20,7 +20,7 @@ from relis_gym.mdp.eligibility import eligibility
 from relis_gym.meaning.word_vectors import LANGUAGE, add_rows, meanings, word_vectors
 from relis_gym.reward_models.concepts.matching import find_grams
 from relis_gym.reward_models.concepts.profile import profile
-from relis_gym.reward_models.reader.labels import ROLES
+from relis_gym.reward_models.legacy.reader.labels import ROLES
 from relis_gym.support.arrays import Bools, Floats, Ints, offsets
 from relis_gym.text.languages import stem_words
 from relis_gym.text.ngrams import number_stems

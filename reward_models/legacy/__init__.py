@@ -1,0 +1,1 @@
+"""What only stored files need. Nothing on the way to a default summary imports it."""
