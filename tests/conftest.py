@@ -16,6 +16,29 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 _MODULE_NUMBERS = count()  # a module stays imported, so each needs a new name
+_SKIPPED = "relis/skipped"  # in pytest's cache
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--last-skipped",
+        action="store_true",
+        help="run only what the last run skipped, such as after installing the extras",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--last-skipped"):
+        return
+    skipped = set(config.cache.get(_SKIPPED, []))
+    # A module that skips on import is recorded under its file's name alone.
+    items[:] = [item for item in items if {item.nodeid, item.nodeid.partition("::")[0]} & skipped]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        skipped = terminalreporter.stats.get("skipped", [])
+        config.cache.set(_SKIPPED, sorted({report.nodeid for report in skipped}))
 
 
 @pytest.fixture(scope="session", autouse=True)

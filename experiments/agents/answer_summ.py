@@ -34,7 +34,10 @@ from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 from relis_gym.support.journal import digest
-from relis_gym.support.pytorch import repeatable
+
+extras.require("sb3", "this experiment")
+
+from relis_gym.support.pytorch import repeatable  # noqa: E402
 
 SEEDS, NEEDS_DATA = 5, False  # it reads its corpora itself
 
@@ -56,7 +59,6 @@ class Split(NamedTuple):
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    extras.require("sb3", "this experiment")
     if not setup.corpora:
         raise RelisError("answer-summ needs --corpus, a file of questions with their answers")
     data = digest(setup.limit, map(Path, setup.corpora))

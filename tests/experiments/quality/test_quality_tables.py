@@ -10,6 +10,7 @@ def test_the_default_has_no_fragments(experiment):
 
 @pytest.mark.experiment("languages")
 def test_each_method_is_scored_by_language(experiment):
+    pytest.importorskip("sumy")
     (scores,) = experiment("languages").values()
     assert all(20 < number(cell) < 100 for cell in scores)
 
