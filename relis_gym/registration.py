@@ -1,23 +1,39 @@
 """The environments' ids. Gymnasium imports a class only when it is asked to make one."""
 
+from functools import partial
+from typing import Any, NoReturn
+
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 
-_V1 = {"reward": "answers-v1"}  # which reads a query and known documents
-
-# Each id, what its classes in `relis_gym.envs` are called before "Env", and its own defaults.
-ENVIRONMENTS: dict[str, tuple[str, dict[str, str]]] = {
-    "relis/ExtractiveSumm-v0": ("ExtractiveSumm", {}),
-    "relis/ExtractiveSumm-v1": ("ExtractiveSumm", _V1),
-    "ExtractiveSummEnv-v0": ("ExtractiveSumm", {}),
-    "relis/ExtractiveSummCorpus-v0": ("ExtractiveSummCorpus", {}),
-    "relis/ExtractiveSummCorpus-v1": ("ExtractiveSummCorpus", _V1),
-    "relis/OrderedSumm-v0": ("OrderedSumm", {}),
-    "relis/PlantedSumm-v0": ("PlantedSumm", {}),
-    "relis/AnswerSumm-v0": ("AnswerSumm", {}),
+# Each id, and what its classes in `relis_gym.envs` are called before "Env".
+ENVIRONMENTS = {
+    "relis/ExtractiveSumm-v0": "ExtractiveSumm",
+    "ExtractiveSummEnv-v0": "ExtractiveSumm",
+    "relis/ExtractiveSummCorpus-v0": "ExtractiveSummCorpus",
+    "relis/OrderedSumm-v0": "OrderedSumm",
+    "relis/PlantedSumm-v0": "PlantedSumm",
+    "relis/AnswerSumm-v0": "AnswerSumm",
+}
+# Each retired id, and the one to use instead.
+RETIRED = {
+    "relis/ExtractiveSumm-v1": "relis/ExtractiveSumm-v0",
+    "relis/ExtractiveSummCorpus-v1": "relis/ExtractiveSummCorpus-v0",
 }
 
 
 def register_environments() -> None:
-    for name, (stem, defaults) in ENVIRONMENTS.items():
+    for name, stem in ENVIRONMENTS.items():
         path = f"{__package__}.envs:{stem}"
-        gym.register(name, f"{path}Env", vector_entry_point=f"{path}VectorEnv", kwargs=defaults)
+        gym.register(name, f"{path}Env", vector_entry_point=f"{path}VectorEnv")
+    for retired, current in RETIRED.items():
+        # A spec with the retired id's own version would make Gymnasium call -v0 out of date.
+        refuse = partial(_refuse, retired)
+        gym.registry[retired] = EnvSpec(current, refuse, vector_entry_point=refuse)
+
+
+def _refuse(retired: str, /, **arguments: Any) -> NoReturn:
+    raise gym.error.DeprecatedEnv(
+        f"{retired} is retired, since its default reward was replaced: use {RETIRED[retired]} "
+        'with reward="default", whose returns differ, or with a reward of your own'
+    )

@@ -18,7 +18,7 @@ _POLE = "CartPole-v1"
 
 
 def one_cluster(bench: Bench) -> Iterator[Row]:
-    name, cluster = "relis/ExtractiveSumm-v1", bench.clusters[0]
+    name, cluster = "relis/ExtractiveSumm-v0", bench.clusters[0]
     vector, single = gym.make_vec(name, COPIES, cluster=cluster), gym.make(name, cluster=cluster)
     actions, counted = _record(vector, bench.size(300, 20))
     scripts = _scripts(actions, counted, copies=50)
@@ -40,7 +40,7 @@ def one_cluster(bench: Bench) -> Iterator[Row]:
 
 
 def corpus(bench: Bench) -> Iterator[Row]:
-    name = "relis/ExtractiveSummCorpus-v1"
+    name = "relis/ExtractiveSummCorpus-v0"
     vector = gym.make_vec(name, CORPUS_COPIES, corpus=bench.clusters)
     single = gym.make(name, corpus=bench.clusters)
     actions, counted = _record(vector, bench.size(200, 20))

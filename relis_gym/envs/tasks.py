@@ -32,6 +32,6 @@ def check_query_is_read(reward: RewardSpec, asked: Iterable[Cluster]) -> None:
     is_asked = any(cluster.query or cluster.known for cluster in asked)
     if is_asked and not getattr(make_reward(reward), "reads_query", True):
         raise RelisError(
-            f"the reward {reward_name(reward)} reads neither a query nor known documents: use a "
-            '-v1 id or reward="default", or leave them out, as cluster.asked() does'
+            f"the reward {reward_name(reward)} reads neither a query nor known documents: use "
+            'reward="default", or leave them out, as cluster.asked() does'
         )

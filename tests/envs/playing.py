@@ -1,9 +1,9 @@
 import gymnasium as gym
 import numpy as np
 
-import relis_gym  # noqa: F401
+from relis_gym.registration import ENVIRONMENTS
 
-IDS = [name for name, spec in gym.registry.items() if "relis_gym" in str(spec.entry_point)]
+IDS = list(ENVIRONMENTS)
 CORPUS_ID, ANSWER_ID = "relis/ExtractiveSummCorpus-v0", "relis/AnswerSumm-v0"
 
 

@@ -6,6 +6,7 @@ from relis_gym import Cluster, RelisError, synthetic_cluster
 from relis_gym.envs.candidates import COLUMNS
 from relis_gym.reward_models import Coverage, Reward, make_reward
 from tests.envs.playing import CORPUS_ID, assert_same_play
+from tests.helpers import ENV_ID
 from tests.mdp.chained import with_leans
 
 
@@ -113,7 +114,7 @@ def test_bad_features_are_named(features, cause, tiny):
         play()
 
 
-@pytest.mark.parametrize("name", [CORPUS_ID, "relis/ExtractiveSumm-v1"])
+@pytest.mark.parametrize("name", [CORPUS_ID, ENV_ID])
 def test_the_vector_forms_charge_a_tables_costs(name):
     class Charging(Reward):
         def bind(self, cluster, words):

@@ -29,11 +29,17 @@ def test_the_sweep_sees_every_id():
     assert {"relis/OrderedSumm-v0", "relis/PlantedSumm-v0", ANSWER_ID} <= set(IDS)
 
 
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+@pytest.mark.parametrize("name", [ENV_ID, CORPUS_ID])
+def test_a_retired_id_gives_its_upgrade_step(make, name):
+    with pytest.raises(gym.error.DeprecatedEnv, match=f'use {name} with reward="default"'):
+        make(name.replace("-v0", "-v1"), words=50)
+
+
 @pytest.mark.parametrize("name", IDS)
 def test_gymnasiums_checker_has_no_warning(name):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        warnings.filterwarnings("ignore", ".*is out of date")  # a -v0 id that has a -v1
         check_env(gym.make(name).unwrapped)
 
 
@@ -42,7 +48,6 @@ def test_sb3s_checker_has_no_warning(name):
     checker = pytest.importorskip("stable_baselines3.common.env_checker")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        warnings.filterwarnings("ignore", ".*is out of date")  # a -v0 id that has a -v1
         checker.check_env(gym.make(name))
 
 

@@ -95,17 +95,14 @@ def test_an_omitted_reward_stays_when_the_default_moves(make, example, monkeypat
 @pytest.mark.parametrize("make", [gym.make, gym.make_vec])
 @pytest.mark.parametrize("name", [ENV_ID, CORPUS_ID])
 @pytest.mark.parametrize("asked", [{"query": "the wall"}, {"known": ["The river rose."]}])
-def test_a_question_is_refused_by_v0_and_read_by_v1(
-    make, name, asked, example, monkeypatch, models
-):
+def test_a_question_is_refused_unless_the_reward_reads_it(make, name, asked, example, models):
     for options in ({}, {"reward": "js"}):
-        with pytest.raises(RelisError, match="neither a query nor known documents: use a -v1"):
+        with pytest.raises(RelisError, match="neither a query nor known documents: use reward="):
             make(name, **asked, **options)
-    monkeypatch.setitem(registry._ALIASES, "default", "icsi")
-    env = make(name.replace("-v0", "-v1"), **asked).unwrapped
+    env = make(name, reward="default", **asked).unwrapped
     paid = (env.tasks()[0] if hasattr(env, "tasks") else env.task).reward([0, 7])
-    assert paid == Task.create(example, "answers-v1", **asked).reward([0, 7])
-    assert paid != Task.create(example, "answers-v1").reward([0, 7])
+    assert paid == Task.create(example, "default", **asked).reward([0, 7])
+    assert paid != Task.create(example, "default").reward([0, 7])
 
 
 def test_the_reward_sees_the_request():
