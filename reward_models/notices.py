@@ -3,8 +3,8 @@
 import logging
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.concepts.novelty import nothing_is_new
 from relis_gym.reward_models.concepts.query import matches_nothing
+from relis_gym.reward_models.reader.news import nothing_is_new
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """What the documents show about which sentence came after which."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from relis_gym.support.arrays import Bools, Floats
 from relis_gym.text.document import Document
 
 _MAIL = (".eml", ".mbox")  # whose messages may name no sender
-_NUMBER = re.compile(r"\d{1,9}")
 
 
 class Timeline(NamedTuple):
@@ -36,14 +34,10 @@ def _is_message(document: Document) -> bool:
 
 
 def _moments(documents: tuple[Document, ...]) -> Floats:
-    """By date, and a day's messages in the order given. Without dates, by a number in the name."""
-    keys: list[tuple[str | int, ...] | None] = [
+    """By date, and a day's messages in the order given."""
+    keys = [
         (document.date, place * _is_message(document)) if document.date else None
         for place, document in enumerate(documents)
     ]
-    names = [document.source for document in documents]
-    is_series = "." in names[0] and len({_NUMBER.sub("", name) for name in names}) == 1
-    if is_series and not any(keys):
-        keys = [tuple(map(int, _NUMBER.findall(name))) for name in names]
     rank = {key: place for place, key in enumerate(sorted(set(filter(None, keys))))}
     return np.array([rank[key] if key else np.nan for key in keys], float)

@@ -127,6 +127,20 @@ def contrast_words(language: str) -> frozenset[str]:
     return _lists(language).contrasts
 
 
+@cache
+def listed_stems(language: str) -> dict[str, set[str]]:
+    """The stems of numbers, dates, negations and words that have an opposite, by those names."""
+    lists = _lists(language)
+    words = {
+        "number": [*lists.numbers, *lists.scales],
+        "date": [*(lists.months - lists.light), *lists.weekdays],
+        "capitalised date": [*lists.months],
+        "negation": [*lists.negations],
+        "opposite": [*lists.poles],
+    }
+    return {name: set(stem_words(listed, language)) for name, listed in words.items()}
+
+
 def clauses_of(words: list[str], language: str) -> Iterator[range]:
     contrasts = contrast_words(language)
     breaks = [at for at, word in enumerate(words) if word in _BREAKS or word in contrasts]

@@ -18,8 +18,8 @@ from relis_gym.grouping.divisions import Division, divide
 from relis_gym.grouping.parts import Part
 from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
-from relis_gym.reward_models.concepts.novelty import nothing_is_new
 from relis_gym.reward_models.concepts.query import matches_nothing
+from relis_gym.reward_models.reader.news import nothing_is_new
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.minutes import asks_for_minutes, minutes
 from relis_gym.summarizing.summarize import as_cluster, summarize

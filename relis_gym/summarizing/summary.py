@@ -11,6 +11,7 @@ from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.support import Support, sources_of, support_of
 from relis_gym.grouping.themes import Theme, find_themes
+from relis_gym.reward_models.reader.news import news
 from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
 from relis_gym.summarizing.scope import scope
 from relis_gym.support.arrays import Floats
@@ -22,6 +23,8 @@ NOT_FOUND = "Not found in these documents."
 NOTHING_NEW = "Nothing is new: the known documents already hold all of it."
 UNCERTAIN = "Uncertain: this may not answer the question."
 UNCERTAIN_BELOW = 0.5  # confidence
+
+_OF_REPLACED = ("text", "source", "start", "end")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,7 @@ class ScoredSentence(Sentence):
     date: str | None = None  # of the document, in ISO 8601
     scope: str | None = None  # the heading, speaker or date without which it would mislead
     recognised: bool | None = None  # read from a picture, and so perhaps not verbatim
+    replaces: Sentence | None = None  # the known sentence that it is a changed version of
     # Only a chosen sentence has these: how many documents say much the same, its own among them,
     # out of how many, their sources, and the sentence of each that does. None is no count.
     support: int | None = field(default=None, compare=False)
@@ -51,6 +55,8 @@ class ScoredSentence(Sentence):
     def to_dict(self) -> dict[str, Any]:
         record = {field.name: getattr(self, field.name) for field in fields(self)}
         record["supported_by"] = self.supported_by and list(self.supported_by)
+        if self.replaces:
+            record["replaces"] = {name: getattr(self.replaces, name) for name in _OF_REPLACED}
         return without_nones(record | {"supporters": None})
 
 
@@ -174,6 +180,7 @@ class Summary:
             date=document.date,
             scope=self._scope(index),
             recognised=passage.recognised or None,
+            replaces=news(self.cluster).replaces.get(index) if self.cluster.known else None,
         )
 
     def _scope(self, index: int) -> str | None:

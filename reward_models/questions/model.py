@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.reward import BoundReward, Reward, bind_reward
 from relis_gym.mdp.verdict import Verdict
-from relis_gym.reward_models.concepts.novelty import nothing_is_new
-from relis_gym.reward_models.questions.known import are_known
 from relis_gym.reward_models.questions.stopping import silence
+from relis_gym.reward_models.reader.news import nothing_is_new
 from relis_gym.reward_models.registry import RewardSpec, make_reward
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ class AnswersModel(Reward):
     weights: "Mapping[str, Weights] | None" = None  # in place of the shipped ones
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:
-        if nothing_is_new(cluster) and all(are_known(cluster, range(len(cluster.sentences)))):
+        if nothing_is_new(cluster):
             return silence(cluster, Verdict(answered=False, is_known=True))
         if not cluster.query:
             return bind_reward(make_reward(self.plain), cluster, words)

@@ -26,11 +26,11 @@ from relis_gym.mdp.reward import RewardFunction, bind_reward
 from relis_gym.mdp.verdict import Verdict
 from relis_gym.meaning.claims import Relation, compare
 from relis_gym.reward_models.questions.features import of_search
-from relis_gym.reward_models.questions.known import are_known
 from relis_gym.reward_models.questions.latest import with_latest_first
 from relis_gym.reward_models.questions.search import Search, search
 from relis_gym.reward_models.questions.stopping import WORD_COST, silence
 from relis_gym.reward_models.questions.weights import HELD, Weights, shipped_weights, weighted
+from relis_gym.reward_models.reader.news import news
 from relis_gym.reward_models.weighted_sum import SummedCoverage
 from relis_gym.support.arrays import Bags, Bools, Floats
 from relis_gym.support.errors import RelisError
@@ -62,7 +62,7 @@ def for_query(
     features = of_search(found, shares)
     shares = with_latest_first(found, shares)
     if cluster.known:
-        shares = shares * ~np.fromiter(are_known(cluster, found.candidates), bool)
+        shares = shares * ~news(cluster).is_known[found.candidates]
         if shares.sum() < _LEAST_NEW and not found.query.is_broad:
             return silence(cluster, replace(refusal, is_known=True))
         shares /= max(shares.sum(), _LEAST_NEW)

@@ -1,0 +1,1 @@
+"""What the comparison of two sentences reads, and how it is taught."""
