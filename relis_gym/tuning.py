@@ -18,6 +18,7 @@ from relis_gym.reward_models.answers import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.reward_models.preferences.saved import Preferences, starting_point, tuned
 from relis_gym.reward_models.preferences.written import WrittenAnswer, holds_for, placed
+from relis_gym.summarizing.stand_in import task_for_a_person
 from relis_gym.summarizing.summarize import summarize_task
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Floats, Ints, ranges
@@ -114,7 +115,7 @@ class Tuner:
         self._seed, self._save = seed, save
         self._start, earlier = starting_point(reward, cluster, save)
         request = request or Request(readable=True)
-        self.task = Task.create(cluster, self._start.reward(), request=request, **asked)
+        self.task = task_for_a_person(cluster, self._start.spec(), request=request, **asked)
         self.replay(earlier)
         if save is not None and not Path(save).exists():
             self._store(self.written)

@@ -12,9 +12,9 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from relis_gym.data.cluster import Cluster
@@ -25,6 +25,7 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.logs import collecting_warnings
 from relis_gym.support.sources import source_files
 from relis_gym.support.storage import Format, write_atomically
+from relis_gym.text.document import Document
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +35,12 @@ _LATER_NEWS = ("news-tac2009", "query-duc2006", "update-duc2007")
 TRAINED_ON = {
     "concepts-v1": (*_DUC, "duc2001-training"),
     "concepts-v2": (*_DUC, "duc2001-training", *_LATER_NEWS, *_OTHER_GENRES),
-    "reader-v1": (*_DUC, "duc2001-training", *_LATER_NEWS, *_OTHER_GENRES),
     "features-v1": _DUC,
     "quality-v1": ("query-duc2006",),  # whose topics the rated summaries are of
 }
-TRAINED_ON["answers-v1"] = TRAINED_ON["reader-v1"]  # which it is built on
+TRAINED_ON |= dict.fromkeys(  # which are built on concepts-v2
+    ("reader-v2", "reader-judged-v1", "answers-v1"), (*TRAINED_ON["concepts-v2"], "everyday-train")
+)
 AGENTS_WITHOUT_REWARD = ("lead", "random", "centroid")  # whose summaries owe nothing to training
 
 _SHIPPED = Path(__file__).parent / "shipped"
@@ -91,12 +93,19 @@ def _texts(cluster: Cluster | Entry) -> Iterator[str]:
     if isinstance(cluster, Cluster):
         yield from (document.text for document in cluster.documents)
         return
+    if cluster.names:
+        yield from _quietly_read(cluster.documents)
+        return
     yield from cluster.texts
     for file in cluster.files:
-        documents = []
-        with suppress(RelisError), collecting_warnings():  # faults are the summariser's to name
-            documents = read_paths([file])
-        yield from (document.text for document in documents)
+        yield from _quietly_read(partial(read_paths, [file]))
+
+
+def _quietly_read(read: Callable[[], list[Document]]) -> list[str]:
+    """Faults are the summariser's to name."""
+    with suppress(RelisError), collecting_warnings():
+        return [document.text for document in read()]
+    return []
 
 
 def _document_digest(text: str) -> str:

@@ -18,6 +18,7 @@ _SHIPPED = Path(__file__).parent / "shipped"
 _ALIASES = {"default": "answers-v1", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
     "answers-v1": "questions.model:AnswersModel",
+    "reader-judged-v1": "reader.model:shipped_with_judge",
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
     "asrl": "heuristics:AsrlReward",
@@ -28,11 +29,12 @@ _MODEL_CLASSES = {
     "concepts": "concepts.v1.model:FirstConceptsModel",
     "concepts-2": "concepts.model:ConceptsModel",
     "reader": "legacy.reader.model:ReaderModel",
+    "reader-2": "reader.model:ReaderModel",
     "features": "relis.linear:FeaturesModel",
     "judged": "relis.judged:JudgedModel",
     "cnn": "cnn:CnnModel",
 }
-_GENERAL = ("reader-v1", "concepts-v2", "concepts-v1")
+_GENERAL = ("reader-v2", "concepts-v2", "concepts-v1")
 REWARDS = tuple(dict.fromkeys([*_ALIASES, *_ALIASES.values(), *_GENERAL, *_BUILT_IN]))
 
 
@@ -72,6 +74,11 @@ def stored_reward(name: PathLike) -> Reward:
     if name in REWARDS:
         return _built_in(fixed_name(str(name)))
     if not Path(name).is_file():
+        if name == "reader-v1":
+            raise RelisError(
+                "the reward reader-v1 is retired: use reader-v2, which is the default, or "
+                "concepts-v2, which keeps its values and needs no download"
+            )
         raise RelisError(
             f"unknown reward {str(name)!r}: no such file, nor one of {', '.join(REWARDS)}"
         )

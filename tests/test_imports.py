@@ -14,6 +14,7 @@ UNUSED = (
     "pages",
     "experiments",
     "agents.papers",
+    "reward_models.legacy",
 )
 
 

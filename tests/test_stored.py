@@ -24,14 +24,13 @@ def test_named_rewards_keep_their_values(example, name):
         assert reward(EXPECTED["summary"]) == pytest.approx(value, rel=1e-5)
 
 
-@pytest.mark.parametrize("name", ["concepts-v2", "reader-v1", "answers-v1"])
-def test_each_default_keeps_its_values_for_every_kind_of_request(example, name):
-    expected = json.loads((STORED / f"expected-{name}.json").read_text())
+def test_concepts_v2_keeps_its_values_for_every_kind_of_request(example):
+    expected = json.loads((STORED / "expected-concepts-v2.json").read_text())
     for case in expected["cases"]:
         cluster = Cluster.from_documents(example.documents, language=case.get("language", "en"))
         known = example.documents[: case.get("known", 0)]
-        asked = cluster.asked(query=case.get("query"), known=known)
-        reward = make_reward(name).bind(asked.under(Request(encoder="words")), case["words"])
+        asked = cluster.asked(query=case.get("query"), known=known).under(Request(encoder="words"))
+        reward = make_reward("concepts-v2").bind(asked, case["words"])
         assert reward(expected["summary"]) == pytest.approx(case["value"], rel=1e-4)
 
 

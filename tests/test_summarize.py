@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from relis_gym import Cluster, RelisError, summarize, synthetic_cluster
 from relis_gym.agents import make_agent
+from relis_gym.experiments.quality.baselines import best_first, lexrank
 from relis_gym.experiments.quality.readability import flaws
 from relis_gym.reward_models import RougeMetric
 from relis_gym.support import extras
@@ -38,12 +39,12 @@ def test_json_offsets_point_into_the_files(relis):
     for sentence in record["all_sentences"]:
         with open(sentence["source"], encoding="utf-8") as file:  # noqa: PTH123
             assert file.read()[sentence["start"] : sentence["end"]] == sentence["text"]
-        assert sentence["score"] > 0
+    assert all(sentence["score"] > 0 for sentence in record["sentences"])
 
 
 @pytest.mark.parametrize("words", [10, 50, 400, 2000])
 def test_budgets_are_used_well(words):
-    summary = summarize(synthetic_cluster(600), words=words)
+    summary = summarize(synthetic_cluster(600), reward="concepts-v2", words=words)
     assert 0.85 * words <= summary.words <= words
     greedy = make_agent("greedy").predict(summary.task)
     assert summary.utility >= 0.995 * summary.task.reward(greedy)
@@ -83,8 +84,16 @@ def test_the_lead_opens_and_documents_keep_their_order(example):
         assert a.document != b.document or a.start < b.start
 
 
-def test_the_shipped_model_on_duc_2004(duc2004):
-    summaries = [summarize([d.text for d in cluster.documents]) for cluster in duc2004]
+def test_the_default_is_above_lexrank_on_duc_2004(duc2004):
+    metric, clusters = RougeMetric(wordnet=True), duc2004[:25]
+    ours = [metric.recall(summarize(c).text, c.references, 1) for c in clusters]
+    theirs = [metric.recall(best_first(c, lexrank(c), 100), c.references, 1) for c in clusters]
+    assert np.mean(ours) > np.mean(theirs)
+
+
+def test_concepts_on_duc_2004(duc2004):
+    texts = ([document.text for document in cluster.documents] for cluster in duc2004)
+    summaries = [summarize(own, reward="concepts-v2") for own in texts]
     metric, pairs = RougeMetric(wordnet=True), list(zip(summaries, duc2004, strict=True))
     for n, least in ((1, 0.41), (2, 0.105)):
         assert np.mean([metric.recall(s.text, c.references, n) for s, c in pairs]) >= least
@@ -145,7 +154,9 @@ print(heavy & set(sys.modules))
 def test_notes_without_whole_sentences_get_a_hint(relis, tmp_path):
     notes = [f"table {number} wobbles" for number in range(12)]
     (tmp_path / "notes.txt").write_text("\n\n".join([STORY[0], *notes]), "utf-8")
-    assert "only 1 of 13 sentences stand alone" in relis("summarize", tmp_path).err
+    by_rules = relis("summarize", tmp_path, "--reward", "concepts-v2")
+    assert "only 1 of 13 sentences stand alone" in by_rules.err
+    assert "stand alone" not in relis("summarize", tmp_path).err
 
 
 def test_a_sentence_shows_its_heading_speaker_time_and_date():

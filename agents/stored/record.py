@@ -146,7 +146,9 @@ class Record:
             differs = self.reward.differs_from(task.reward)
         else:
             differs = self.reward.name not in {task.reward_name, UNRECORDED}
-        if differs:
+        if differs and self.reward.name == task.reward_name:
+            warn(f"the reward {task.reward_name} has changed since this policy was fitted")
+        elif differs:
             warn(
                 f"this policy was fitted to another reward ({self.reward.name}), which scores "
                 f"summaries differently from this task's ({task.reward_name})"

@@ -1,10 +1,11 @@
-"""sumy's summarisers and lede, as peers in benchmarks and comparisons."""
+"""sumy's summarisers, lede and sentence-transformers, as peers in benchmarks and comparisons."""
 
 from collections.abc import Sequence
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+from relis_gym.meaning.model_files import ENGLISH_ENCODER
 from relis_gym.support import extras
 from relis_gym.text.languages import stem_words, stop_words
 from relis_gym.text.sentences import split_sentences
@@ -17,6 +18,7 @@ METHODS = {
     "Luhn": "luhn:LuhnSummarizer",
     "LSA": "lsa:LsaSummarizer",
 }
+_WORDS_PER_SENTENCE = 25
 _CHARACTERS_PER_WORD = 6.5  # of English news, with the space
 
 
@@ -71,3 +73,23 @@ def lede_summary(texts: Sequence[str], language: str, words: int) -> str:
     import lede
 
     return str(lede.summarize("\n\n".join(texts), max_length=int(_CHARACTERS_PER_WORD * words)))
+
+
+def k_means_summary(texts: Sequence[str], language: str, words: int) -> str:
+    """The sentence nearest to each centre of the embeddings, as bert-extractive-summarizer does."""
+    from sklearn.cluster import KMeans
+
+    sentences = [text for document in texts for text, _, _ in split_sentences(document, language)]
+    vectors = _sentence_transformer().encode(sentences, show_progress_bar=False)
+    centres = min(max(words // _WORDS_PER_SENTENCE, 1), len(sentences))
+    distances = KMeans(centres, random_state=0).fit_transform(vectors)
+    return " ".join(sentences[index] for index in sorted(set(distances.argmin(axis=0))))
+
+
+@cache
+def _sentence_transformer() -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(
+        ENGLISH_ENCODER.name, revision=ENGLISH_ENCODER.revision, device="cpu"
+    )

@@ -23,6 +23,7 @@ from relis_gym.support.arrays import one_thread
 from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import track
 from relis_gym.support.storage import write_atomically
+from relis_gym.task import Task
 
 __all__ = ["RESULTS", "run_experiment"]
 
@@ -103,6 +104,8 @@ def _check(experiment: Experiment, setup: Setup) -> None:
         make_agent(agent)
     for reward in setup.rewards:
         make_reward(reward)
+    if "default" in (*experiment.shipped, *setup.rewards):
+        Task.create(reward="default")  # fails without its model, where `summarize` would go on
     if setup.categories and not Path(setup.categories).is_file():
         raise RelisError(f"no such file of categories: {setup.categories}")
 

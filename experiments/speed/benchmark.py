@@ -21,8 +21,10 @@ from relis_gym.experiments.speed.timing import Bench
 from relis_gym.support import extras
 
 ALONE = True
+SHIPPED = ("default",)
 ROW = "benchmark"
 BENCHMARKS = {
+    "encoder": summaries.against_an_encoder,
     "peers": summaries.against_peers,
     "other-peers": summaries.against_other_peers,
     "stages": summaries.stages,

@@ -18,6 +18,7 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
 
 ALONE = True
+SHIPPED = ("default",)
 NEEDS_DATA = False
 LIMIT = 50
 SIZES = (100, 1000)  # rows for each unit of the limit

@@ -18,6 +18,7 @@ from relis_gym.pages.workspace import Workspace
 from relis_gym.summarizing.summarize import summarize
 
 ALONE = True
+SHIPPED = ("default",)
 NEEDS_DATA = False
 SENTENCES = 20_000
 

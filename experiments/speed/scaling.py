@@ -17,6 +17,7 @@ from relis_gym.experiments.speed.timing import Bench, result, write_texts
 from relis_gym.support.arrays import offsets
 
 ALONE = True
+SHIPPED = ("default",)
 NEEDS_DATA = False
 SIZES = (1000, 10_000, 100_000, 1_000_000)
 

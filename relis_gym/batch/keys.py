@@ -30,7 +30,7 @@ class Keys:
     def of(self, entry: Entry) -> str:
         request, oracle = self._settings.request, self._settings.reward == ORACLE
         asked = self._words(entry), request.query or entry.query, entry.known
-        content = entry.id, list(map(str, entry.files)), entry.texts, entry.problem
+        content = entry.id, list(map(str, entry.files)), entry.names, entry.texts, entry.problem
         references = entry.reference_texts if oracle else ()
         files = (*entry.files, *(entry.reference_files if oracle else ()))
         return f"{self.run}-{digest((asked, content, references), files)}"

@@ -10,6 +10,7 @@ from relis_gym.data.entry import Entry
 from relis_gym.data.inputs import as_known
 from relis_gym.data.request import Request
 from relis_gym.mdp.reward import RewardFunction
+from relis_gym.meaning.model_files import ModelUnavailable
 from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.provenance import training_corpora
 from relis_gym.reward_models.registry import fixed_name
@@ -90,6 +91,8 @@ def make_row(job: Job) -> tuple[dict[str, Any], set[str]]:
             summary = summarize(cluster, request=request, reward=reward, agent=agent)
             row |= summary.to_dict(scores=settings.scores)
             corpora = training_corpora(cluster)
+        except ModelUnavailable:  # it would fail every row alike
+            raise
         except RelisError as error:
             row["error"] = str(error)
         except Exception as error:  # one cluster must not take the others with it

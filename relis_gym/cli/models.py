@@ -1,4 +1,4 @@
-"""`relis models`: show the models that match by meaning, and fetch them ahead of their use."""
+"""`relis models`: show the models, and fetch them ahead of their use."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -7,31 +7,35 @@ from relis_gym.cli import say
 from relis_gym.meaning import model_files
 from relis_gym.meaning.model_files import Model
 from relis_gym.meaning.vector_cache import cache_path
+from relis_gym.reward_models.reader.model import shipped_model
 from relis_gym.text.display import printable
 
-_USES = {
-    model_files.ENGLISH_ENCODER: "questions and themes in English",
-    model_files.ENGLISH_RERANKER: "questions in English",
-    model_files.MULTILINGUAL_ENCODER: "questions and themes in other languages",
-    model_files.MULTILINGUAL_RERANKER: "questions in other languages",
-}
+
+def _uses() -> list[tuple[Model, str]]:
+    return [
+        (shipped_model().scorer.encoder, "summaries and minutes in English, as we fine-tuned it"),
+        (model_files.ENGLISH_ENCODER, "questions and themes in English"),
+        (model_files.ENGLISH_RERANKER, "questions in English"),
+        (model_files.MULTILINGUAL_ENCODER, "questions and themes in other languages"),
+        (model_files.MULTILINGUAL_RERANKER, "questions in other languages"),
+    ]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--download", action="store_true", help="fetch those that are missing or damaged")
     add("--to", metavar="FOLDER", help="put them in a folder, for a machine without a network")
-    add("--english", action="store_true", help="only the two small ones for English")
+    add("--english", action="store_true", help="only the small ones for English")
 
 
 def run(arguments: Namespace) -> None:
     home = Path(arguments.to) if arguments.to else model_files.models_home()
-    models = model_files.BUILT_IN[:2] if arguments.english else model_files.BUILT_IN
+    models = [(m, use) for m, use in _uses() if "English" in use or not arguments.english]
     if arguments.download or arguments.to:
-        for model in models:
+        for model, _ in models:
             model_files.obtain(model, home, patient=True)
-    for model in models:
-        print(f"{model.name} at {model.revision[:8]}\n  for {_USES[model]}; {_state(model, home)}")
+    for model, use in models:
+        print(f"{model.name} at {model.revision[:8]}\n  for {use}; {_state(model, home)}")
     print(printable(f"Models are kept in {home}"))
     if arguments.to:
         say("on the other machine, give this folder as --encoder, or name it in RELIS_MODELS")

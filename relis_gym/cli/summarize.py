@@ -111,7 +111,7 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
 
 def _warn_if_starved(summary: Summary) -> None:
     """Notes and chat seldom come in whole sentences, and the summary should not pass for all."""
-    if summary.themes:  # then few are eligible by design
+    if summary.themes or summary.task.reward.advice:  # then few may be eligible by design
         return
     eligible = summary.task.rules.eligible
     originals = len({sentence.text for sentence in summary.cluster.sentences})

@@ -7,8 +7,8 @@ import numpy as np
 
 from relis_gym.cli import say
 from relis_gym.data.corpus import Entry, scan_corpus
-from relis_gym.reward_models.legacy.reader.labels import are_labels, read_labels
-from relis_gym.reward_models.legacy.reader.learning import Accuracy, comparisons, fit_reader
+from relis_gym.reward_models.reader.labels import are_labels, read_labels
+from relis_gym.reward_models.reader.learning import Adaptation, fit_reader
 from relis_gym.reward_models.relis.comparisons import Comparisons, check_ids, compare
 from relis_gym.reward_models.relis.feature_sets import OUR_FEATURES, make_features
 from relis_gym.reward_models.relis.judgements import judgement_rows, read_judgements
@@ -22,10 +22,15 @@ from relis_gym.text.display import printable
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("learning from judgements instead of references").add_argument
-    add("--judgements", metavar="FILE", help="JSON Lines of scores, choices or sentence labels")
+    add(
+        "--judgements",
+        action="append",
+        metavar="FILE",
+        help="JSON Lines of scores, choices, labels or judged drafts; may be repeated",
+    )
     add("--features", metavar="MODULE:NAME", help=f"yours, or {', '.join(OUR_FEATURES)} (both)")
     add("--aspects", metavar="NAME,...", help='which of a "scores" object to average (all)')
-    add("--from-scratch", action="store_true", help="labels replace the shipped ones, not add")
+    add("--from-scratch", action="store_true", help="fine-tune on these labels alone")
 
 
 def is_asked_for(arguments: Namespace) -> bool:
@@ -38,12 +43,12 @@ def is_asked_for(arguments: Namespace) -> bool:
 
 def run(arguments: Namespace) -> None:
     check_writable(arguments.out)
-    rows = list(judgement_rows(arguments.judgements))
+    rows = [row for file in arguments.judgements for row in judgement_rows(file)]
     if are_labels(rows, for_summaries=bool(arguments.features or arguments.aspects)):
         _run_on_labels(arguments, rows)
         return
     aspects = arguments.aspects and [name.strip() for name in arguments.aspects.split(",")]
-    judgements = read_judgements(arguments.judgements, aspects)
+    judgements = [one for file in arguments.judgements for one in read_judgements(file, aspects)]
     features, loss = make_features(arguments.features), arguments.loss or "ce"
     entries = _entries(arguments)
     check_ids(judgements, [entry.id for entry in entries])
@@ -72,15 +77,26 @@ def _run_on_labels(arguments: Namespace, rows: list[tuple[str, Any]]) -> None:
     needed = [entry for entry in _entries(arguments) if entry.id in named]
     clusters = [entry.load(arguments.language) for entry in track(needed, "reading")]
     labelled = read_labels(clusters, rows)
-    model, held_out = fit_reader(labelled, from_scratch=arguments.from_scratch)
-    model.save(arguments.out)
+    adaptation = None if arguments.from_scratch else Adaptation(labelled)
+    if adaptation:
+        adaptation.model().save(arguments.out)
+    else:
+        fit_reader(labelled, from_scratch=True, seed=arguments.seed).save(arguments.out)
     say(f"saved a reader model of {len(rows)} labels to {arguments.out}")
-    if arguments.no_report:
+    if adaptation and not arguments.no_report:
+        _report_labels(adaptation)
+
+
+def _report_labels(adaptation: Adaptation) -> None:
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    if not (measured := list(adaptation.held_out())):
+        say("held-out quality needs labels that differ, in two clusters or more")
         return
-    print(f"{'F1 on clusters held out in turn':34}{'labels':>8}{'learnt':>8}{'rule':>8}")
-    for name, truth, learnt, rule in comparisons(labelled, held_out):
-        by_rule = "" if rule is None else f"{Accuracy.of(truth, rule).f1:8.2f}"
-        print(f"  {name:32}{truth.sum():8}{Accuracy.of(truth, learnt).f1:8.2f}{by_rule}")
+    print(f"{'AUC on clusters held out in turn':34}{'labels':>8}{'shipped':>9}{'yours':>8}")
+    for name, truth, *chances in measured:
+        shipped, adapted = (roc_auc_score(truth, each) for each in chances)
+        print(f"  {name:32}{len(truth):8}{shipped:9.2f}{adapted:8.2f}")
 
 
 def _report(judged: Comparisons, loss: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.inputs import as_documents
 from relis_gym.readers import read_paths
+from relis_gym.readers.files import read_content
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
@@ -29,6 +30,7 @@ class Entry:
     query: str | None = None
     known: tuple[str, ...] = ()
     budget: int | None = None
+    names: tuple[str, ...] = ()  # if given, each of `texts` is what a file of this name holds
     read_reference: Callable[[Path], str] = read_text
 
     def references(self) -> tuple[str, ...]:
@@ -38,6 +40,10 @@ class Entry:
         """`options` are those of `read_paths`."""
         if self.problem:
             raise RelisError(self.problem)
+        if self.names:
+            named = sorted(zip(self.names, self.texts, strict=True))
+            column = options.get("column")
+            return [each for name, text in named for each in read_content(name, text, column)]
         return read_paths(self.files, **options) if self.files else as_documents(self.texts)
 
     def cluster_of(

@@ -39,9 +39,13 @@ def find_topics(cluster: Cluster) -> list[Topic]:
 @once_per_cluster
 def _topics_of_kind(cluster: Cluster, number: int) -> list[Topic]:
     kind = Part.of(cluster, kinds_of(cluster)[number])
+    return [Topic(kind.documents[own], kind) for own in members(topic_numbers(kind.cluster))]
+
+
+def topic_numbers(cluster: Cluster, *, join_strays: bool = True) -> Ints:
+    """Each document's topic. With `join_strays`, a few documents may join a larger topic."""
     with one_thread():
-        labels = _with_threads_whole(kind.cluster, find_stories(kind.cluster))
-    return [Topic(kind.documents[own], kind) for own in members(labels)]
+        return _with_threads_whole(cluster, find_stories(cluster, join_strays=join_strays))
 
 
 def _with_threads_whole(cluster: Cluster, labels: Ints) -> Ints:

@@ -10,6 +10,6 @@ class Advice(NamedTuple):
     """The rules of a readable summary take it up."""
 
     understood: Eligibility  # in place of what the surface rules say
-    barred: Bools  # (sentences,) filler, replaced by a later fact, or known in other words
-    rivals: Ints  # (pairs, 2) which tell one fact, or of which one replaces the other
-    outcomes: Bools  # (sentences,) what a conversation decided, which its summary tells first
+    barred: Bools  # (sentences,) corrected later, or known to the reader
+    rivals: Ints  # (pairs, 2) which tell one fact; in place of those that share most words
+    first: Bools  # (sentences,) what has changed since a known version, which is told first

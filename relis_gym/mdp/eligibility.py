@@ -46,15 +46,6 @@ def eligibility(cluster: Cluster) -> Eligibility:
     return Eligibility(eligible, leans & eligible)
 
 
-def trusting(cluster: Cluster, stands_alone: Bools) -> Eligibility:
-    """With a better judge's word on well-formed sentences that only seem to need their context."""
-    standings, by_rule = _standings(cluster), eligibility(cluster)
-    is_suspect = (standings == Standing.SLIGHT) | (standings == Standing.QUESTION)
-    is_suspect |= _takes_its_subject_for_granted(cluster)
-    freed = is_suspect & stands_alone & layout(cluster).prose
-    return Eligibility(by_rule.eligible | freed, by_rule.leans & ~freed)
-
-
 def _takes_its_subject_for_granted(cluster: Cluster) -> Bools:
     """A review's "It leaks" is of the product. A reply's "That works" is of another message."""
     is_reply = timeline(cluster).in_conversation & (cluster.document_of > 0)

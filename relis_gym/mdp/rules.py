@@ -17,7 +17,7 @@ from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.chains import count_needs, unbroken, with_needed
 from relis_gym.mdp.verdict import Verdict
 from relis_gym.meaning.conflicts import Conflicts, find_conflicts, has_edges, in_conflict
-from relis_gym.support.arrays import PADDING, Bools, Ints
+from relis_gym.support.arrays import PADDING, Bags, Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_index_array, checked_indices
 from relis_gym.support.jit import lean_kernel
@@ -205,7 +205,7 @@ def make_rules(
 
 def _advised(rules: Rules, advice: Advice) -> Rules:
     """With a reward's rivals, and without what it bars, unless that is kept or is all there is."""
-    rules = rules._replace(conflicts=rules.conflicts.with_rivals(advice.rivals))
+    rules = rules._replace(conflicts=Conflicts.of(Bags.empty(len(rules.cost)), advice.rivals))
     eligible = rules.eligible & ~advice.barred
     eligible[rules.kept] = True
     narrowed = rules._replace(eligible=unbroken(eligible, rules.needs))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.support.arrays import Floats
 
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
@@ -27,7 +28,9 @@ def can_build(config: Mapping[str, Any]) -> bool:
     )
 
 
-def build_graph(checkpoint: Path, config: Mapping[str, Any]) -> bytes:
+def build_graph(
+    checkpoint: Path, config: Mapping[str, Any], changes: WeightChanges | None = None
+) -> bytes:
     """From `input_ids` and `token_type_ids` to the last hidden states, or a classifier's logits."""
     from safetensors.numpy import load_file
 
@@ -35,7 +38,7 @@ def build_graph(checkpoint: Path, config: Mapping[str, Any]) -> bytes:
         name.removeprefix("bert.").removeprefix("roberta."): weight.astype(np.float32, copy=False)
         for name, weight in load_file(checkpoint).items()
     }
-    graph = _Graph(weights, config)
+    graph = _Graph(changes.applied_to(weights) if changes else weights, config)
     states = graph.embeddings()
     for layer in range(config["num_hidden_layers"]):
         states = graph.layer(states, f"encoder.layer.{layer}")

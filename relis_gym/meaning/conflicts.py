@@ -33,10 +33,6 @@ class Conflicts(NamedTuple):
     def none(cls, n_sentences: int) -> "Conflicts":
         return cls.of(Bags.empty(n_sentences))
 
-    def with_rivals(self, pairs: Ints) -> "Conflicts":
-        """The same stems, with these further edges in place of any others."""
-        return Conflicts.of(Bags(self.stem_start, self.stems, self.stems), pairs)
-
     def restricted(self, sentences: Ints) -> "Conflicts":
         """The graph among some sentences, numbered afresh."""
         stems = Bags(self.stem_start, self.stems, self.stems).take(sentences)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from relis_gym.meaning import model_files
 from relis_gym.meaning.model_files import Model, ModelUnavailable, ModelUnsupported
-from relis_gym.meaning.transformers import Reranker, SentenceEncoder
+from relis_gym.meaning.transformers import Reranker, SentenceEncoder, TokenEncoder
 from relis_gym.meaning.word_encoder import WordEncoder
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
@@ -35,7 +35,7 @@ class Encoder(Protocol):
 
 
 EncoderSpec = Encoder | PathLike | None
-T = TypeVar("T", SentenceEncoder, Reranker)
+T = TypeVar("T", SentenceEncoder, Reranker, TokenEncoder)
 
 
 def embed(encoder: Encoder, texts: Sequence[str]) -> Floats:
@@ -95,20 +95,27 @@ _loading = Lock()  # a Dask worker's threads share one copy
 
 
 def _built_in(kind: type[T], model: Model, spec: EncoderSpec, otherwise: str) -> T | None:
-    is_home = isinstance(spec, str | os.PathLike) and model_files.holds_models(Path(spec))
-    home = Path(spec) if is_home else model_files.models_home()  # type: ignore[arg-type]
     try:
-        return _load(kind, model, home)
+        return load(kind, model, home_of(spec))
     except ModelUnavailable as error:
         logger.warning("%s, so %s; run `relis models --download` when online", error, otherwise)
         return None
 
 
-def _load(kind: type[T], model: Model, home: Path) -> T:
+def home_of(spec: EncoderSpec) -> Path:
+    """Where the built-in models are kept: in `spec` if `relis models --to` wrote it."""
+    if isinstance(spec, str | os.PathLike) and model_files.holds_models(Path(spec)):
+        return Path(spec)
+    return model_files.models_home()
+
+
+def load(kind: type[T], model: Model, home: Path) -> T:
+    """The model, ready to run. Raises `ModelUnavailable` if it cannot be had."""
+    key = kind, model.folder(home)
     with _loading:
-        if (kind, model, home) not in _loaded:
-            _loaded[kind, model, home] = kind(model.name, model_files.obtain(model, home))
-        return _loaded[kind, model, home]
+        if key not in _loaded:
+            _loaded[key] = kind(model.name, model_files.obtain(model, home))
+        return _loaded[key]
 
 
 def _named(name: str) -> Encoder:
@@ -129,7 +136,7 @@ def _named(name: str) -> Encoder:
 
 def _from_hub(name: str) -> Encoder:
     pinned = {model.name: model for model in model_files.BUILT_IN}
-    return _load(SentenceEncoder, pinned.get(name, Model(name)), model_files.models_home())
+    return load(SentenceEncoder, pinned.get(name, Model(name)), model_files.models_home())
 
 
 def _from_folder(folder: Path) -> Encoder:

@@ -7,12 +7,13 @@ import sys
 import zlib
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Thread
 from typing import Any, NamedTuple
 
 from relis_gym.meaning.bert_graph import build_graph, can_build
+from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import progress
 from relis_gym.support.storage import Format, cache_folder, write_atomically
@@ -42,9 +43,11 @@ class Model:
     revision: str = "main"
     megabytes: int | None = None  # to download
     checksum: str | None = None  # how the SHA-256 of its configuration, tokenizer and weights opens
+    changes: WeightChanges | None = field(default=None, compare=False)  # if we fine-tuned it
 
     def folder(self, home: Path) -> Path:
-        return home / f"{self.name.replace('/', '--')}--{self.revision[:8]}"
+        tuned = f"--{self.changes.checksum}" if self.changes else ""
+        return home / f"{self.name.replace('/', '--')}--{self.revision[:8]}{tuned}"
 
 
 ENGLISH_ENCODER = Model(
@@ -133,14 +136,14 @@ def obtain(model: Model, home: Path, *, patient: bool = False) -> Converted:
         with FileLock(folder / ".lock"):
             if converted := read_converted(folder):  # another run was quicker
                 return converted
-            converted = convert(_source_files(model, patient))
+            converted = convert(source_files(model, patient), model.changes)
             write_converted(converted, folder)
     except OSError as error:
         raise ModelUnavailable(f"cannot keep {model.name} in {home}: {error.strerror}") from error
     return converted
 
 
-def convert(source: Path) -> Converted:
+def convert(source: Path, changes: WeightChanges | None = None) -> Converted:
     """From the folder of a sentence-transformers model or a cross-encoder."""
 
     def settings(name: str) -> Any:
@@ -155,7 +158,7 @@ def convert(source: Path) -> Converted:
     if not (is_plain and pooling in ("", "mean", "cls") and (source / _TOKENIZER).exists()):
         raise ModelUnsupported(f"{source} holds no plain sentence encoder")
     if can_build(config) and (source / _WEIGHTS).exists():
-        graph = build_graph(source / _WEIGHTS, config)
+        graph = build_graph(source / _WEIGHTS, config, changes)
     elif (source / _READY_MADE).exists():
         graph = (source / _READY_MADE).read_bytes()
     else:
@@ -165,7 +168,7 @@ def convert(source: Path) -> Converted:
     return Converted(graph, tokenizer, min(trained_on, _MOST_TOKENS), pooling or "mean")
 
 
-def _source_files(model: Model, patient: bool) -> Path:
+def source_files(model: Model, patient: bool) -> Path:
     """The published files, in the Hugging Face cache."""
     from huggingface_hub import try_to_load_from_cache
 

@@ -1,7 +1,7 @@
-"""A sentence encoder and a reranker on ONNX Runtime."""
+"""Encoders of sentences and of tokens, and a reranker, on ONNX Runtime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -19,6 +19,11 @@ def _thread_count() -> int:
     """joblib and Dask give each worker its share of the cores through OMP_NUM_THREADS."""
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(int(share) if share.isdigit() else os.cpu_count() or 1, _MOST_THREADS))
+
+
+def _on_threads(run: Callable[[Any], Floats], inputs: Sequence[Any]) -> list[Floats]:
+    with ThreadPoolExecutor(_thread_count()) as threads:
+        return list(threads.map(run, inputs))
 
 
 class _Transformer:
@@ -45,11 +50,12 @@ class _Transformer:
         self._pooling = converted.pooling
         self.identity = f"{name}@{converted.checksum}"
 
+    def _readable(self, text: str) -> str:
+        return text[: self._most_characters].encode(errors="replace").decode()
+
     def _run(self, texts: tuple[str, ...]) -> Floats:
         """The output for one text, or for one pair."""
-        valid: Any = (
-            text[: self._most_characters].encode(errors="replace").decode() for text in texts
-        )
+        valid: Any = map(self._readable, texts)
         tokens = self._tokenizer.encode(*valid)
         rows = {
             "input_ids": tokens.ids,
@@ -58,10 +64,6 @@ class _Transformer:
         }
         feed = {name: np.array([rows[name]], np.int64) for name in self._inputs}
         return self._session.run(None, feed)[0][0]
-
-    def _run_all(self, inputs: list[tuple[str, ...]]) -> list[Floats]:
-        with ThreadPoolExecutor(_thread_count()) as threads:
-            return list(threads.map(self._run, inputs))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_Transformer":
         return self
@@ -72,7 +74,7 @@ class SentenceEncoder(_Transformer):
         return remembered(self.identity, texts, self._pooled_states, "Reading for meaning")
 
     def _pooled_states(self, texts: list[str]) -> Floats:
-        outputs = self._run_all([(text,) for text in texts])
+        outputs = _on_threads(self._run, [(text,) for text in texts])
         is_mean = self._pooling == "mean"
         return np.array([states.mean(axis=0) if is_mean else states[0] for states in outputs])
 
@@ -82,6 +84,21 @@ class Reranker(_Transformer):
         """For each text, the log-odds that it is relevant to the query."""
 
         def logits(missing: list[str]) -> Floats:
-            return np.array(self._run_all([(query, text) for text in missing]))
+            return np.array(_on_threads(self._run, [(query, text) for text in missing]))
 
         return remembered(f"{self.identity} {query}", texts, logits, "Weighing answers").ravel()
+
+
+class TokenEncoder(_Transformer):
+    def tokens(self, text: str) -> list[int]:
+        """The numbers of a text's first tokens, without the marks around it."""
+        return self._tokenizer.encode(self._readable(text), add_special_tokens=False).ids
+
+    def states(self, windows: Sequence[list[int]]) -> list[Floats]:
+        """For each window of tokens, the last layer's state at each of them."""
+
+        def run(tokens: list[int]) -> Floats:
+            row = np.array([tokens], np.int64)
+            return self._session.run(None, {"input_ids": row, "token_type_ids": 0 * row})[0][0]
+
+        return _on_threads(run, windows)

@@ -96,4 +96,5 @@ def _line(sentence: ScoredSentence, note: str | None, sharing: Sharing) -> Line:
     notes = " ".join(filter(None, [note, RECOGNISED if sentence.recognised else None]))
     source, counts = sharing.name(sentence.source), (sentence.support, sentence.support_among)
     values = sentence.text, sentence.scope, source, *counts, notes
-    return {name: str(value or "") for name, value in zip(_OF_SENTENCE, values, strict=True)}
+    line = {name: str(value or "") for name, value in zip(_OF_SENTENCE, values, strict=True)}
+    return line | ({"replaces": sentence.replaces.text} if sentence.replaces else {})

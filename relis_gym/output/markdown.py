@@ -11,6 +11,7 @@ from relis_gym.output.wording import (
     citation,
     heading,
     parts_of,
+    replaced,
     split_of,
     support_phrase,
     title_of,
@@ -54,10 +55,10 @@ def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
         if isinstance(summary, Group):
             blocks.append(f"## {escaped(heading(summary))}")
         blocks.append(f"*{summary.note}*" if summary.note else "")
-        blocks.append(_bullets(summary.sentences, cluster, first_number=len(cited) + 1))
+        blocks.append(_bullets(summary.sentences, cluster, sharing, len(cited) + 1))
         cited += summary.sentences
         if summary.closest:
-            blocks += [f"{CLOSEST}:", _bullets(summary.closest, cluster, len(cited) + 1)]
+            blocks += [f"{CLOSEST}:", _bullets(summary.closest, cluster, sharing, len(cited) + 1)]
             cited += summary.closest
         if isinstance(summary, Group):
             blocks.append(escaped(uncited(summary, sharing.name) or ""))
@@ -77,11 +78,15 @@ def _table(lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body])
 
 
-def _bullets(sentences: Sequence[ScoredSentence], cluster: Cluster, first_number: int) -> str:
+def _bullets(
+    sentences: Sequence[ScoredSentence], cluster: Cluster, sharing: Sharing, first_number: int
+) -> str:
     lines = []
     for number, sentence in enumerate(sentences, first_number):
         count = support_phrase(sentence, cluster)
         beside = f" *({count})*" if count else ""
         label = f"**\\[{escaped(sentence.scope)}\\]** " if sentence.scope else ""
         lines.append(f"- {label}{escaped(sentence.text)}[^{number}]{beside}")
+        if old := replaced(sentence, sharing.name):
+            lines.append(f"  - {escaped(old)}")
     return "\n".join(lines)

@@ -12,6 +12,7 @@ from relis_gym.output.wording import (
     citation,
     heading,
     parts_of,
+    replaced,
     split_of,
     support_phrase,
     uncited,
@@ -75,5 +76,7 @@ def _cited(sentences: Sequence[ScoredSentence], cluster: Cluster, first_number: 
         beside = f" ({count})" if count else ""
         label = f"[{sentence.scope}] " if sentence.scope else ""
         lines.append(wrapped(f"{printable(label + sentence.text)} [{number}]{beside}"))
+        if old := replaced(sentence):
+            lines.append(wrapped(printable(old), indent="    "))
         sources.append(f"[{number}] {printable(citation(sentence, cluster))}")
     return [*lines, "", *sources]

@@ -13,6 +13,7 @@ Result = Summary | Sequence[Group]
 
 CLOSEST = "Closest passages, which are not an answer"
 RECOGNISED = "recognised text, perhaps not verbatim"
+REPLACES = "Replaces"
 
 _MOST_FILES = 5
 _MOST_ROWS = 20
@@ -92,6 +93,12 @@ def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], s
         others = listed(sentence.supported_by or (), name)
         return f"{place}; {phrase} {support_verb(sentence)}: {others}"
     return place
+
+
+def replaced(sentence: ScoredSentence, name: Callable[[str], str] = str) -> str | None:
+    """Such as "Replaces: Rent is 40 a week. (old.txt)", if it changes a known sentence."""
+    old = sentence.replaces
+    return f"{REPLACES}: {old.text} ({name(old.source)})" if old else None
 
 
 def listed(sources: Sequence[str], name: Callable[[str], str] = str) -> str:

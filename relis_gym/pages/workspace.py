@@ -161,7 +161,9 @@ class Workspace:
     ) -> T:
         def compute() -> T:
             cluster, request = self._asked(choices)
-            return job(cluster, reward=start.reward(), seed=self._seed, request=request, **options)
+            if choices.view == "minutes":  # they list all, unless the command gave a length
+                request = request.but(words=self.request.words)
+            return job(cluster, reward=start.spec(), seed=self._seed, request=request, **options)
 
         asked = choices.query, choices.words, choices.read, choices.own_marks
         return self._memo(kind, (asked, start, *options.values()), compute)

@@ -1,5 +1,6 @@
 """The documents of one file, whether it lies on disk, in an archive or in a message."""
 
+import logging
 import sys
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,8 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE, NESTING
 from relis_gym.text.dates import date_in_name, date_in_opening
 from relis_gym.text.document import Document
+
+logger = logging.getLogger(__name__)
 
 
 class Reading(NamedTuple):
@@ -36,6 +39,17 @@ def read_file(path: Path, name: str, *, column: str | None, own_summaries: bool)
     except RelisError as error:
         skip(name, error)
     return reading
+
+
+def read_content(name: str, text: str, column: str | None = None) -> list[Document]:
+    """The documents that a file of this name would hold, if `text` were saved in it."""
+    suffix = PurePosixPath(name).suffix.lower()
+    try:
+        refuse_unsupported(suffix)
+        source = Source(name, text.encode(errors="replace"), column, logger.warning)
+        return _read(source, suffix, own_summaries=True)
+    except RelisError as error:
+        raise RelisError(f"cannot read {name}: {error}") from error
 
 
 def within(outer: Source, part: str, data: bytes) -> Source:

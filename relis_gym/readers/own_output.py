@@ -19,7 +19,7 @@ _CSV = re.compile(
 )
 _CITATION = re.compile(rb"^\[\^?\d+\]:? .*, characters \d+-\d+", re.M)
 _OUR_LINE = re.compile(
-    rb"\[\^?\d+\]:? |#|=+$|relis: |(?:Also in|In) this group: |Query: "
+    rb"\[\^?\d+\]:? |#|=+$|relis: |(?:Also in|In) this group: |Query: |(?:- )?Replaces: "
     rb"|.*\[\^?\d+\](?: \*?\(.*)?$"  # a sentence with its mark
     rb"|.*\(\d[^()]*\)$"  # a group's title and size
 )

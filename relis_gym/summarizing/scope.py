@@ -1,6 +1,7 @@
 """The heading, speaker or date without which a sentence would mislead, or could not be placed."""
 
 import re
+from textwrap import shorten
 
 import numpy as np
 
@@ -34,12 +35,31 @@ _PLAIN_HEADING = re.compile(
 )
 _NUMBERING = re.compile(r"^\d{1,2}(?:\.\d+)*\.? +(?=[^\W\d])")
 _LONGEST_HEADING = 8  # words
+_LONGEST_SUBJECT = 70  # characters
+_FARTHEST = 40  # sentences from a heading
 _LONGEST_PARALLEL = 12  # sentences in a section
 _LONGEST_TITLE = 4  # words; a longer one is a headline, which the text tells again
 
 
-def scope(cluster: Cluster, index: int, *, in_full: bool = False) -> str | None:
-    """With `in_full` it names the speaker and the time whenever they are known, as minutes do."""
+def item_scope(cluster: Cluster, index: int) -> str | None:
+    """For an item of minutes: its agenda item or subject, who said it, and when."""
+    sentence = cluster.sentences[index]
+    document = cluster.documents[sentence.document]
+    passage = document.passage_at(sentence.start)
+    is_message = timeline(cluster).in_conversation[index] and not passage.speaker
+    subject = passage.heading or document.title or ""
+    speaker = document.author if is_message else passage.speaker
+    parts = (
+        shorten(subject, _LONGEST_SUBJECT, placeholder=" …") if subject != sentence.text else None,
+        None if sentence.text.startswith(f"{speaker}:") else speaker,
+        document.date if is_message or _has_several_dates(cluster) else None,
+        passage.time,
+    )
+    return ", ".join(filter(None, parts)) or None
+
+
+def scope(cluster: Cluster, index: int, *, always: bool = False) -> str | None:
+    """For a sentence of a summary: what it seems to need, or `always` its heading and speaker."""
     sentence = cluster.sentences[index]
     document = cluster.documents[sentence.document]
     passage, times = document.passage_at(sentence.start), timeline(cluster)
@@ -50,20 +70,19 @@ def scope(cluster: Cluster, index: int, *, in_full: bool = False) -> str | None:
     between_parties = is_talk and not passage.speaker  # in mail, "we" may be either side
     is_personal = _PERSONAL.search(said) or (between_parties and _COLLECTIVE.search(said))
     names_speaker = speaker is not None and sentence.text.startswith(f"{speaker}:")
-    shows_speaker = (in_full or is_personal or not is_english) and not names_speaker
+    shows_speaker = (always or is_personal or not is_english) and not names_speaker
 
     is_dated = is_talk or _has_several_dates(cluster)
-    shows_date = in_full or (is_dated and is_english and _RELATIVE_TIME.search(said))
+    shows_date = is_dated and is_english and _RELATIVE_TIME.search(said)
     parts = (
-        None if is_talk else _heading(cluster, index),
+        None if is_talk and not always else _heading(cluster, index, always),
         speaker if shows_speaker else None,
         document.date if shows_date else None,
-        passage.time if in_full else None,
     )
     return ", ".join(filter(None, parts)) or None
 
 
-def _heading(cluster: Cluster, index: int) -> str | None:
+def _heading(cluster: Cluster, index: int, always: bool) -> str | None:
     """Where an amount, an item or a statement is one of several, each under a heading."""
     places, text = layout(cluster), cluster.sentences[index].text
     heading = places.headings[places.section[index]]
@@ -83,8 +102,10 @@ def _heading(cluster: Cluster, index: int) -> str | None:
     if 2 * len(subject.intersection(_content_stems(text, cluster.language))) > len(subject):
         return None
     is_specific = _AMOUNT.search(text) or places.list_item[index] or _has_a_parallel(cluster, index)
+    # Far from a heading, it is likely that a later one went unnoticed.
+    is_near = index - int(np.argmax(places.section == places.section[index])) < _FARTHEST
     is_whole_subject = is_title and len(cluster.documents) == 1
-    return heading if is_specific and not is_whole_subject else None
+    return heading if (is_specific or (always and is_near)) and not is_whole_subject else None
 
 
 def _has_a_parallel(cluster: Cluster, index: int) -> bool:

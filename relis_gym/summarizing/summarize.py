@@ -13,6 +13,7 @@ from relis_gym.mdp.verdict import Verdict
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.notices import warn_if_unread
 from relis_gym.summarizing.ordering.reading_order import with_kept_placed
+from relis_gym.summarizing.stand_in import task_for_a_person
 from relis_gym.summarizing.summary import NOTHING_NEW, Summary
 from relis_gym.summarizing.themed import themed_summary
 from relis_gym.support.errors import RelisError
@@ -40,7 +41,7 @@ def summarize(
     """
     cluster = as_cluster(documents, language)
     learner = make_agent(agent, seed=seed) if isinstance(agent, str) else as_agent(agent)
-    task = Task.create(cluster, reward, request=request or Request(readable=True), **asked)
+    task = task_for_a_person(cluster, reward, request=request or Request(readable=True), **asked)
     if task.request.query or task.request.known:
         warn_if_unread(make_reward(reward), task.reward_name)
     return summarize_task(task, learner, arrange=arrange)

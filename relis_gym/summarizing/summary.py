@@ -14,6 +14,7 @@ from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.reward_models.reader.news import news
 from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
 from relis_gym.summarizing.scope import scope
+from relis_gym.summarizing.stand_in import STAND_IN, STAND_IN_NOTE
 from relis_gym.support.arrays import Floats
 from relis_gym.support.indices import checked_indices
 from relis_gym.task import Task
@@ -107,6 +108,8 @@ class Summary:
         """What a reader must be told first: why there are no sentences, or that they may be off."""
         if self.why_empty or self.answered is False:
             return self.why_empty or NOT_FOUND
+        if self.task and self.task.reward_name == STAND_IN:
+            return STAND_IN_NOTE
         is_doubtful = self.confidence is not None and self.confidence < UNCERTAIN_BELOW
         return UNCERTAIN if is_doubtful else None
 
@@ -184,7 +187,8 @@ class Summary:
         )
 
     def _scope(self, index: int) -> str | None:
-        return scope(self.cluster, index)
+        # The scorer learnt which sentences stand alone beside their heading or speaker.
+        return scope(self.cluster, index, always=self.task.reward.advice is not None)
 
     def _with_support(self, sentence: ScoredSentence) -> ScoredSentence:
         if (support := self._support(sentence.index)) is None:

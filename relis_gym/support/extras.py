@@ -8,7 +8,7 @@ _MODULES = {
     "benchmark": ("sumy", "lede"),
     "dask": ("distributed",),
     "minari": ("minari", "h5py", "PIL"),
-    "neural": ("torch", "sentence_transformers"),
+    "neural": ("torch", "sentence_transformers", "transformers"),
     "plots": ("matplotlib",),
     "sb3": ("stable_baselines3", "sb3_contrib"),
     "topics": ("umap",),

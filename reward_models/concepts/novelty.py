@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 
 from relis_gym.data.cluster import Cluster, NoWordsError
-from relis_gym.meaning.claims import Relation, compare
 from relis_gym.reward_models.concepts.matching import shared_grams
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable
 from relis_gym.reward_models.concepts.profile import profile
@@ -68,19 +67,3 @@ def novelty(cluster: Cluster) -> Novelty:
         "rate over known": np.log((unread_uses + 0.5) / (expected + 0.5)).clip(-3, 4),
     }
     return Novelty(read, sentence, gram, {"known": 1.0})
-
-
-def nothing_is_new(cluster: Cluster) -> bool:
-    """Whether the known documents hold every content word of these, and claim nothing else."""
-    known = known_cluster(cluster)
-    if known is None or (found := novelty(cluster)).sentence["unseen words"].any():
-        return False
-    there, theirs = shared_grams(cluster.ngrams, known.ngrams), profile(known).postings
-    for index in np.flatnonzero(~found.read).tolist():
-        grams = there[cluster.ngrams.bags.take(np.array([index])).item]
-        grams = grams[grams >= 0]
-        holders = theirs.take(grams[known.ngrams.has_content[grams]]).item
-        nearest = known.sentences[np.bincount(holders, minlength=1).argmax()].text
-        if compare(cluster.sentences[index].text, nearest, cluster.language) is not Relation.AGREES:
-            return False
-    return True

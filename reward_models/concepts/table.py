@@ -22,13 +22,6 @@ class ConceptCoverage(Coverage):
         self.unit, self.is_bigram = np.repeat(unit, depth), np.repeat(is_bigram, depth)
         super().__init__(bags, depth, shares * self.unit)
 
-    def revised(self, gains: Floats, costs: Floats) -> "ConceptCoverage":
-        """The same cells and units, with other gains and with costs."""
-        twin = object.__new__(ConceptCoverage)
-        twin.unit, twin.is_bigram = self.unit, self.is_bigram
-        Coverage.__init__(twin, self.bags, self.depth, gains, costs)
-        return twin
-
 
 def stretch(depth: Ints, shares: Floats, new_depth: Ints, ratio: float) -> Floats:
     """The shares for references `ratio` times as long.

@@ -1,6 +1,7 @@
 """The reward that a reader's answers start from, and how a file names it."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,11 @@ from relis_gym.reward_models.registry import (
     stored_reward,
 )
 from relis_gym.support.errors import RelisError
+
+# Answers that were given on these retired rewards are refitted on their successors.
+_SUCCESSORS = {"reader-v1": "reader-v2", "answers-v1": "default"}
+# The name alone, or as a term in the name of a `WeightedSum`.
+_RETIRED = re.compile(rf"(?:^|(?<=× ))(?:{'|'.join(_SUCCESSORS)})(?=$| \+ )")
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,10 @@ class Start:
             )
         return stored_reward(self.name)
 
+    def spec(self) -> RewardSpec:
+        """The reward, or "default" by that name, for which another may stand in."""
+        return "default" if self == Start(fixed_name("default")) else self.reward()
+
     def resumed(self, asked: "Start | None", path: object) -> "Start":
         """The start of the answers in `path`, for a run that may have `asked` for one."""
         if asked is not None and asked != self:
@@ -57,4 +67,5 @@ class Start:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(str(record["base"]), bool(record.get("base_is_code", False)))
+        name = _RETIRED.sub(lambda found: fixed_name(_SUCCESSORS[found[0]]), str(record["base"]))
+        return cls(name, bool(record.get("base_is_code", False)))

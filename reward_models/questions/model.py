@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class AnswersModel(Reward):
-    plain: RewardSpec = "reader-v1"  # without a query
+    plain: RewardSpec = "reader-v2"  # without a query
     account: RewardSpec = "concepts-v2"  # fills the budget for a broad query; in coverage form
     weights: "Mapping[str, Weights] | None" = None  # in place of the shipped ones
 

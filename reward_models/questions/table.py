@@ -21,7 +21,9 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
+from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.eligibility import eligibility
 from relis_gym.mdp.reward import RewardFunction, bind_reward
 from relis_gym.mdp.verdict import Verdict
 from relis_gym.meaning.claims import Relation, compare
@@ -30,9 +32,10 @@ from relis_gym.reward_models.questions.latest import with_latest_first
 from relis_gym.reward_models.questions.search import Search, search
 from relis_gym.reward_models.questions.stopping import WORD_COST, silence
 from relis_gym.reward_models.questions.weights import HELD, Weights, shipped_weights, weighted
+from relis_gym.reward_models.reader.comparison import repeats
 from relis_gym.reward_models.reader.news import news
 from relis_gym.reward_models.weighted_sum import SummedCoverage
-from relis_gym.support.arrays import Bags, Bools, Floats
+from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.support.errors import RelisError
 
 # What a share is worth beside the general reward, and the least share that counts at all.
@@ -70,6 +73,7 @@ def for_query(
     verdict = _verdict(found, shares, weights, features)
     if _can_stop(found, verdict):
         reward = _answers(found, shares * _worth_reading(found, shares), WORD_COST)
+        reward.advice = _advice(cluster, found.candidates)
         verdict = replace(verdict, stops=True)
     else:
         weight, least = _IN_BROAD if found.query.is_broad else _IN_OPEN
@@ -78,6 +82,13 @@ def for_query(
         reward = SummedCoverage([(1.0, general), (weight, likely)])
     reward.verdict, reward.for_readers = verdict, True
     return reward
+
+
+def _advice(cluster: Cluster, candidates: Ints) -> Advice:
+    """Two answers may share most of their words, as the same figure for two shops does."""
+    none = np.zeros(len(cluster.sentences), bool)
+    rivals = repeats(cluster, candidates)
+    return Advice(eligibility(cluster), barred=none, rivals=rivals, first=none)
 
 
 def _verdict(

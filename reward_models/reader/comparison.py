@@ -6,27 +6,31 @@ Parallel facts, such as the takings of two shops, are different facts however al
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.data.timeline import timeline
 from relis_gym.grouping.counting import is_row
+from relis_gym.meaning.claims import Relation, compare
 from relis_gym.meaning.word_vectors import meanings
 from relis_gym.reward_models.reader.pairs.features import cosines, describe
 from relis_gym.reward_models.reader.pairs.neighbours import in_chunks, neighbours
 from relis_gym.reward_models.reader.pairs.network import (
-    CHANGED,
     DIFFERENT,
     RELATIONS,
     shipped_network,
 )
+from relis_gym.reward_models.reader.pairs.tokens import NAME, OPPOSITE, WORD, differences
 from relis_gym.support.arrays import Bools, Floats, Ints
 
 NEAR = 0.45  # the cosine below which two sentences are different facts, unread
 _REPEAT = 0.5  # the chance of one fact, at which two sentences may not stand together
-_CORRECTION = 0.8  # the chance of a changed version, at which the earlier one is barred
+_ONE_FACT = 0.6  # that at which another figure is a correction
+_SURE = 0.85  # the chance of a changed version, at which any other difference is one
+_FEWEST_SHARED = 2  # content words, without which nothing shows what a figure is of
 _CANDIDATES = 6  # for the correction of one sentence
 
 
 def chances(cluster: Cluster, pairs: Ints) -> Floats:
-    """(pairs, 3): the chances of `SAME`, `CHANGED` and `DIFFERENT` for each pair of sentences."""
+    """(pairs, 3): the chances of the `RELATIONS` for each pair of sentences."""
     return np.vstack([_chances(cluster, chunk) for chunk in in_chunks(pairs)])
 
 
@@ -53,20 +57,48 @@ def repeats(cluster: Cluster, sentences: Ints) -> Ints:
 
 def corrections(cluster: Cluster, sentences: Ints) -> Ints:
     """(pairs, 2): one of these sentences, and a later one of the cluster that supersedes it."""
-    times = timeline(cluster)
-    is_timed = times.in_conversation | (times.moment > 0)[cluster.document_of]
+    is_timed = (layout(cluster).speaker > 0) | (timeline(cluster).moment > 0)[cluster.document_of]
     is_timed &= ~is_row(cluster)[cluster.document_of]  # one review does not correct another
     if not is_timed.any():
         return np.zeros((0, 2), np.int64)
     pairs = neighbours(cluster, sentences, is_timed, _CANDIDATES)
-    pairs = pairs[is_later(cluster, pairs)]
-    return pairs[chances(cluster, pairs)[:, CHANGED] >= _CORRECTION]
+    pairs = pairs[_is_later(cluster, *pairs.T)]
+    pairs = pairs[_keeps_its_subject(cluster, pairs)]
+    _, changed, different = chances(cluster, pairs).T
+    found = [
+        place
+        for place in np.flatnonzero(1 - different >= _ONE_FACT).tolist()
+        if _contradicts(cluster, pairs[place], changed[place])
+    ]
+    return pairs[found]
 
 
-def is_later(cluster: Cluster, pairs: Ints) -> Bools:
-    """Whether the second of each pair is known to come after the first: by date, or in a talk."""
-    times = timeline(cluster)
-    first, second = pairs.T
-    one, other = cluster.document_of[pairs.T]
-    in_talk = times.in_conversation[pairs].all(axis=1) & (second > first)
-    return np.where(one == other, in_talk, times.moment[other] > times.moment[one])
+def _is_later(cluster: Cluster, old: Ints, new: Ints) -> Bools:
+    """By date, or by its place in a talk. What is said once more afterwards still holds."""
+    size = len(cluster.sentences)
+    moment = timeline(cluster).moment[cluster.document_of]
+    last_place = np.zeros(size, np.int64)
+    np.maximum.at(last_place, cluster.first_copy, np.arange(size))
+    last_moment = np.full(size, np.nan)
+    np.fmax.at(last_moment, cluster.first_copy, moment)
+    text = cluster.first_copy[old]
+    in_talk = (layout(cluster).speaker[new] > 0) & (new > last_place[text])
+    together = cluster.document_of[old] == cluster.document_of[new]
+    return np.where(together, in_talk, moment[new] > last_moment[text])
+
+
+def _keeps_its_subject(cluster: Cluster, pairs: Ints) -> Bools:
+    """Whether one holds all the other's words and names. If not, they may be parallel facts."""
+    total, lacking, _, _ = differences(cluster, *pairs.T)
+    own = lacking[:, :, [WORD, NAME]].sum(axis=2)
+    shared = (total - lacking)[:, :, [WORD, OPPOSITE, NAME]].sum(axis=2)
+    return (own.min(axis=1) == 0) & (shared.min(axis=1) >= _FEWEST_SHARED)
+
+
+def _contradicts(cluster: Cluster, pair: Ints, changed: float) -> bool:
+    """Whether two sentences on one fact cannot both hold. A question claims nothing."""
+    old, new = (cluster.sentences[index].text for index in pair)
+    if "?" in old + new:
+        return False
+    # In real talk, a like sentence with a "not" in it is seldom a denial.
+    return changed >= _SURE or compare(old, new, cluster.language) is Relation.OTHER_FIGURE

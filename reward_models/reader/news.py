@@ -14,9 +14,11 @@ from relis_gym.reward_models.reader.comparison import chances
 from relis_gym.reward_models.reader.pairs.features import held_shares
 from relis_gym.reward_models.reader.pairs.neighbours import in_chunks, neighbours
 from relis_gym.reward_models.reader.pairs.network import CHANGED, SAME
-from relis_gym.reward_models.reader.pairs.tokens import NEGATION, OPPOSITE, WORD, differences
+from relis_gym.reward_models.reader.pairs.tokens import NAME, NEGATION, OPPOSITE, differences
 from relis_gym.support.arrays import Bools, Floats, Ints, frozen
 from relis_gym.text.document import Sentence
+from relis_gym.text.languages import stop_words
+from relis_gym.text.words import find_tokens, fold_all
 
 _CANDIDATES = 3  # known sentences that each new one is compared with
 _MOST_HOLDERS = 8  # known documents that are tried for a sentence which stands in many
@@ -34,6 +36,11 @@ class News(NamedTuple):
     edits: Bools  # it was changed or added in a new version of a known document
     is_known: Bools  # beyond doubt, so that it may be withheld
 
+    @property
+    def is_retold(self) -> Bools:
+        """Which sentences the reader more likely has than not."""
+        return self.known > _LIKELY
+
 
 class _Match(NamedTuple):
     """A sentence beside a known one. Each array has one entry per pair."""
@@ -42,15 +49,25 @@ class _Match(NamedTuple):
     changed: Floats  # the chance that it is a changed version
     aligned: Floats  # the share of their tokens that stand in both, in one order
     is_copy: Bools  # they differ in case and punctuation at most
-    is_excerpt: Bools  # it adds, moves and swaps nothing, and leaves out nothing that matters
+    is_excerpt: Bools  # it tells the same with no word of its own
+
+
+class _Written(NamedTuple):
+    """A sentence's folded tokens, with what stems hide: a plural, a tense, a sign."""
+
+    words: list[str]
+    names: set[str]  # any word with a capital, since one may open the sentence
+    marks: list[str]
 
 
 def news(cluster: Cluster) -> News:
     """Compare the sentences with the known ones. The result is kept until `known` changes."""
     kept = analyses_of(cluster.unasked)
-    if News not in kept or kept[News][0] != cluster.known:
-        kept[News] = cluster.known, _news(cluster.unasked, known_cluster(cluster))
-    return kept[News][1]
+    known, found = kept.get(News, (None, None))
+    if known is not cluster.known and known != cluster.known:  # the first test is instant
+        found = _news(cluster.unasked, known_cluster(cluster))
+    kept[News] = cluster.known, found
+    return found
 
 
 def nothing_is_new(cluster: Cluster) -> bool:
@@ -60,11 +77,13 @@ def nothing_is_new(cluster: Cluster) -> bool:
 
 def _news(cluster: Cluster, known: Cluster | None) -> News:
     size = len(cluster.sentences)
-    texts = {sentence.text.casefold() for sentence in known.sentences} if known else set()
-    is_read = np.array([sentence.text.casefold() in texts for sentence in cluster.sentences], bool)
-    edits = np.zeros(size, bool)
+    is_read = np.zeros(size, bool)
+    if known:
+        texts = {sentence.text.casefold() for sentence in known.sentences}
+        is_read[:] = [sentence.text.casefold() in texts for sentence in cluster.sentences]
     if known is None or is_read.all():
-        return News(frozen(is_read.astype(float)), {}, frozen(edits), frozen(is_read))
+        no_edits = frozen(np.zeros(size, bool))
+        return News(frozen(is_read.astype(float)), {}, no_edits, frozen(is_read))
 
     both = _joined(cluster, known)
     is_old = np.arange(len(both.sentences)) >= size
@@ -77,7 +96,7 @@ def _news(cluster: Cluster, known: Cluster | None) -> News:
     in_row = is_row(cluster)[cluster.document_of]  # one review does not replace another
     may_replace = ~(is_read | in_row)[new] & ~_still_stands(both, pairs)
     is_edit = may_replace & (match.aligned >= _EDITED)
-    is_kept = match.is_copy | is_edit & (match.same + match.changed >= _LIKELY)
+    is_kept = match.is_copy | is_edit & (match.changed >= _LIKELY)
     earlier = _earlier_versions(both, size, pairs[is_kept])[cluster.document_of]
     edits = (earlier >= 0) & ~is_read & ~in_row
     is_edit &= earlier[new] == both.document_of[old]
@@ -111,18 +130,31 @@ def _match(both: Cluster, pairs: Ints) -> _Match:
     # Whatever the network says, a figure, date, name or negation of its own is news.
     is_unchanged = ~lacking[:, 0, OPPOSITE:].any(axis=1)
     is_unchanged &= total[:, 0, NEGATION] == total[:, 1, NEGATION]
+    is_copy, is_within = np.zeros((2, len(pairs)), bool)
     for pair in np.flatnonzero(is_unchanged).tolist():
-        ours, theirs = (_find_marks(both.sentences[index].text) for index in pairs[pair])
-        is_unchanged[pair] = set(ours) <= set(theirs)
-    is_copy = is_unchanged & ~unaligned.any(axis=(1, 2))
-    is_within = ~unaligned[:, 0, WORD:].any(axis=1) & ~swapped.any(axis=(1, 2))
+        ours, theirs = (_as_written(both, index) for index in pairs[pair])
+        is_unchanged[pair] = ours.names <= set(theirs.words) and set(ours.marks) <= set(
+            theirs.marks
+        )
+        is_copy[pair] = ours.words == theirs.words and ours.marks == theirs.marks
+        is_within[pair] = set(ours.words) <= set(theirs.words)
+    # With no word of its own, it may still have let two change places.
+    is_within &= ~swapped.any(axis=(1, 2)) & ~unaligned[:, 0, NAME:].any(axis=1)
     return _Match(
         same=relation[:, SAME] * is_unchanged * held_shares(both, new, old)[1].clip(0, 1),
         changed=relation[:, CHANGED],
         aligned=1 - unaligned.sum(axis=(1, 2)) / total.sum(axis=(1, 2)).clip(1),
         is_copy=is_copy,
-        is_excerpt=is_unchanged & is_within & (relation[:, SAME] >= _LIKELY),
+        is_excerpt=is_unchanged & is_within & (relation.argmax(axis=1) == SAME),
     )
+
+
+def _as_written(cluster: Cluster, index: int) -> _Written:
+    text = cluster.sentences[index].text
+    tokens = find_tokens(text)
+    words = fold_all(tokens)
+    names = {word for word, token in zip(words, tokens, strict=True) if token[0].isupper()}
+    return _Written(words, names - stop_words(cluster.language), _find_marks(text))
 
 
 def _still_stands(both: Cluster, pairs: Ints) -> Bools:

@@ -8,9 +8,9 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.legacy.reader.labels import are_labels, read_labels
-from relis_gym.reward_models.legacy.reader.learning import fit_reader
-from relis_gym.reward_models.legacy.reader.model import ReaderModel
+from relis_gym.reward_models.reader.labels import are_labels, read_labels
+from relis_gym.reward_models.reader.learning import fit_reader
+from relis_gym.reward_models.reader.model import ReaderModel
 from relis_gym.reward_models.relis.comparisons import Comparisons, compare
 from relis_gym.reward_models.relis.feature_sets import FeatureFunction, FeatureSet, make_features
 from relis_gym.reward_models.relis.judged import JudgedModel
@@ -39,8 +39,8 @@ def fit_reward(
     sentence indices. `features(summary, cluster)` gives a list or a dict of numbers; without it,
     ours are used. `loss` is "ce", "mse", "mr" or "im".
 
-    Labels on sentences and pairs (docs/concepts.md) instead revise the heads of `reader-v1`, or
-    replace them if `from_scratch`.
+    Labels on sentences, inputs and drafts (docs/training.md) instead adapt `reader-v2`, or train
+    a model like it if `from_scratch`.
     """
     loss_code(loss)
     check_count("seed", seed, 0)
@@ -50,7 +50,7 @@ def fit_reward(
         raise RelisError("clusters must be a list of Cluster, such as read_corpus gives")
     rows = list(judgement_rows(judgements))
     if are_labels(rows, for_summaries=features is not None or aspects is not None):
-        return fit_reader(read_labels(listed, rows), from_scratch=from_scratch)[0]
+        return fit_reader(read_labels(listed, rows), from_scratch=from_scratch, seed=seed)
     if not isinstance(judgements, str | os.PathLike):
         judgements = [row for _, row in rows]  # an iterator is spent
     chosen, rng = make_features(features), np.random.default_rng(seed)

@@ -78,7 +78,8 @@ def test_training_episodes_earn_what_the_environment_pays(name, episodes):
     ],
 )
 def test_learners_near_the_enumerated_optimum(name, least):
-    tasks = [Task.create(synthetic_cluster(9, seed=seed), words=50) for seed in range(5)]
+    clusters = (synthetic_cluster(9, seed=seed) for seed in range(5))
+    tasks = [Task.create(cluster, "concepts-v2", words=50) for cluster in clusters]
     assert np.mean([share(name, task, best_utility(task)) for task in tasks]) >= least
 
 

@@ -7,7 +7,9 @@ from relis_gym.envs import ExtractiveSummCorpusEnv, Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures
 from relis_gym.reward_models import registry
 from tests.envs.playing import CORPUS_ID
-from tests.helpers import ENV_ID, STORY, play, run_python
+from tests.helpers import ENV_ID, FLOOD, STORY, play, run_python
+
+FIRST_REPORT = (FLOOD / "fictional-1-flood.txt").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_an_omitted_reward_stays_when_the_default_moves(make, example, monkeypat
 
 @pytest.mark.parametrize("make", [gym.make, gym.make_vec])
 @pytest.mark.parametrize("name", [ENV_ID, CORPUS_ID])
-@pytest.mark.parametrize("asked", [{"query": "the wall"}, {"known": ["The river rose."]}])
+@pytest.mark.parametrize("asked", [{"query": "the wall"}, {"known": [FIRST_REPORT]}])
 def test_a_question_is_refused_unless_the_reward_reads_it(make, name, asked, example, models):
     for options in ({}, {"reward": "js"}):
         with pytest.raises(RelisError, match="neither a query nor known documents: use reward="):

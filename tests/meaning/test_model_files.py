@@ -41,10 +41,15 @@ def test_without_a_hub_words_are_matched_and_one_line_says_so(silent_hub, tmp_pa
     assert "relis models --download" in line
 
 
-def test_a_folder_of_models_serves_without_a_network(models, relis, silent_hub, tmp_path):
-    assert relis("models", "--english", "--to", tmp_path / "usb").out.count("ready") == 2
+def test_a_folder_of_models_serves_without_a_network(
+    models, relis, silent_hub, tmp_path, monkeypatch
+):
+    assert relis("models", "--english", "--to", tmp_path / "usb").out.count("ready") == 3
     empty = {"RELIS_MODELS": tmp_path / "none", "HF_HUB_CACHE": tmp_path / "none"}
     assert asked(silent_hub, "--encoder", tmp_path / "usb", **empty) == []
+    monkeypatch.setenv("RELIS_MODELS", str(tmp_path / "none"))
+    assert relis("summarize", FLOOD, "--encoder", tmp_path / "usb").status == 0
+    assert not any((tmp_path / "none").glob("*/*.onnx"))
     with pytest.raises(BlockingIOError):
         silent_hub.accept()
 

@@ -43,7 +43,8 @@ def test_batch_and_evaluate_warn_of_that_model_alone(trained, relis, corpus, tmp
 def test_the_shipped_list_covers_every_shipped_model():
     listed = json.loads(provenance._LIST.read_text())["corpora"]
     assert listed.keys() == set().union(*provenance.TRAINED_ON.values())
-    assert {path.stem for path in provenance._SHIPPED.glob("*.npz")} <= provenance.TRAINED_ON.keys()
+    shipped = {path.stem for path in provenance._SHIPPED.glob("*.npz")}
+    assert shipped - provenance.TRAINED_ON.keys() == {"comparison-v1"}  # a part of reader-v2
 
 
 def test_the_shipped_list_knows_duc_as_it_is_read_today(duc, duc2004, caplog):

@@ -51,12 +51,12 @@ def test_coverage_equals_its_definition(data):
 
 @pytest.mark.parametrize("words", [20, 100, 2000])
 @pytest.mark.parametrize("name", REWARDS)
-def test_built_in_rewards_are_never_negative(example, name, words):
+def test_built_in_rewards_pay_a_legal_summary_more_than_the_penalty(example, name, words):
     task = Task.create(example, name, words=words)
     assert task.reward(()) == 0
-    assert (
-        task.reward.batch(random_summaries(task.rules, 20, np.random.default_rng(0))) >= 0
-    ).all()
+    least = task.reward.batch(random_summaries(task.rules, 20, np.random.default_rng(0))).min()
+    has_costs = task.reward.coverage and task.reward.coverage.costs.any()
+    assert least > task.penalty if has_costs else least >= 0
 
 
 @pytest.mark.parametrize("name", REWARDS)
@@ -176,7 +176,7 @@ def test_copies_of_a_document_leave_the_reward_alone(example, name, within):
     assert reward(SUMMARY, crowded) == pytest.approx(reward(SUMMARY, example), rel=within)
 
 
-@pytest.mark.parametrize("name", ["reader-v1", "concepts-v2", "concepts-v1", "relis"])
+@pytest.mark.parametrize("name", ["reader-v2", "concepts-v2", "concepts-v1", "relis"])
 def test_models_survive_saving(example, tmp_path, name):
     make_reward(name).save(tmp_path / "model")
     assert make_reward(tmp_path / "model")(SUMMARY, example) == make_reward(name)(SUMMARY, example)

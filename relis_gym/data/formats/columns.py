@@ -79,7 +79,9 @@ class RowReader:
         name = place
         try:
             name = self._id(cells.get("id"), place)
-            check_header(row, self._named, place)
+            files = {} if "documents" in columns else _files(row.get("files"), place)
+            if not files:
+                check_header(row, self._named, place)
             texts = {
                 role: self._texts(cells.get(role, []), columns.get(role, role), place)
                 for role in TEXT_ROLES
@@ -87,7 +89,8 @@ class RowReader:
             TEXT_SIZE.check(sum(map(len, texts["known"])), f'"known" on {place}')
             return Entry(
                 name,
-                texts=texts["documents"],
+                texts=texts["documents"] or tuple(files.values()),
+                names=tuple(files),
                 reference_texts=texts["references"],
                 query=_query(cells.get("query"), place),
                 known=texts["known"],
@@ -110,6 +113,15 @@ class RowReader:
         if not isinstance(cell, list | tuple) or not all(isinstance(text, str) for text in cell):
             raise RelisError(f'"{column}" on {place} must be a list of texts')
         return tuple(cell)
+
+
+def _files(cell: Any, place: str) -> Mapping[str, str]:
+    """In place of documents, a row may hold the contents of text files under their names."""
+    if not isinstance(cell, Mapping):
+        return {}
+    if not all(isinstance(text, str) for text in cell.values()):
+        raise RelisError(f'"files" on {place} must give the text of each file under its name')
+    return cell
 
 
 def _split_cell(cell: str) -> tuple[str, ...]:

@@ -32,10 +32,10 @@ def as_a_text(
     """
     sources = describe_sources(task.cluster)
     if not sources.are_articles or not summary:
-        return _by_date(task, sources, summary)
+        return by_date(task, summary)
     if len(summary) > _MOST_SENTENCES:
         document = task.cluster.document_of
-        dated = _by_date(task, sources, summary)
+        dated = by_date(task, summary)
         return tuple(sorted(dated, key=lambda index: document[index] != document[summary[0]]))
     difficulty, utility = Difficulty(task, sources), task.reward.score_one(summary)
     per_sentence = utility / len(summary)
@@ -53,7 +53,9 @@ def as_a_text(
     return best
 
 
-def _by_date(task: Task, sources: Sources, summary: Sequence[int]) -> tuple[int, ...]:
+def by_date(task: Task, summary: Sequence[int]) -> tuple[int, ...]:
+    """`summary` from the earliest document to the latest, if they have an order."""
+    sources = describe_sources(task.cluster)
     if not sources.have_an_order:
         return tuple(summary)
     document = task.cluster.document_of
@@ -94,7 +96,7 @@ def _in_order(
 ) -> tuple[int, ...]:
     """Again and again, take the next sentence of the earliest document that need not wait."""
     waiting: dict[int, list[int]] = {}
-    for index in _by_date(task, sources, sorted(chosen)):
+    for index in by_date(task, sorted(chosen)):
         waiting.setdefault(task.cluster.sentences[index].document, []).append(index)
     inevitable = {index: _inevitable(difficulty, index, chosen) for index in chosen}
     text: list[int] = []

@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from relis_gym.summarizing.ordering.arrangement import Episodes, as_a_text
-from relis_gym.support.arrays import pad
+from relis_gym.summarizing.ordering.arrangement import Episodes, as_a_text, by_date
+from relis_gym.support.arrays import Bools, pad
 from relis_gym.task import Task
 
 _ROUNDING = 1e-12  # the same terms, summed in another order, may differ by this share
@@ -31,20 +31,19 @@ def reading_order(
     `episodes` that is worth almost as much may take their place.
     """
     readable = _by_source(task, chosen)
-    if as_text:
-        return _outcomes_first(task, as_a_text(task, readable, episodes))
+    if as_text and not task.reward.ordered:
+        if advice := task.reward.advice:  # its sentences were chosen to stand alone
+            return _changes_first(task, by_date(task, readable), advice.first)
+        return list(as_a_text(task, readable, episodes))
     if not task.reward.ordered:
         return readable
     as_chosen, as_read = task.reward.utilities(pad([chosen, readable]))
     return chosen if as_read < as_chosen - _ROUNDING * abs(as_chosen) else readable
 
 
-def _outcomes_first(task: Task, summary: Sequence[int]) -> list[int]:
-    """What a meeting or a thread decided comes before how it got there."""
-    if (advice := task.reward.advice) is None or not advice.outcomes[list(summary)].any():
-        return list(summary)
+def _changes_first(task: Task, summary: Sequence[int], is_change: Bools) -> list[int]:
     runs = task.rules.runs(summary)
-    return list(chain(*sorted(runs, key=lambda run: not advice.outcomes[run].any())))
+    return list(chain(*sorted(runs, key=lambda run: not is_change[run].any())))
 
 
 def _by_source(task: Task, chosen: list[int]) -> list[int]:

@@ -1,1 +1,1 @@
-"""The default for a plain summary: concepts, weighed by judgements that are learnt from labels."""
+"""What a reward model of the kind `reader`, which a user trained from labels, needs to score."""

@@ -9,23 +9,22 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
-from relis_gym.data.timeline import Timeline
+from relis_gym.data.timeline import timeline
 from relis_gym.meaning.claims import Relation, claim_of, compare, figures_differ
 from relis_gym.meaning.word_vectors import alignment, meanings
 from relis_gym.reward_models.concepts.pooling import Columns
 from relis_gym.reward_models.concepts.profile import profile
-from relis_gym.reward_models.legacy.reader.labels import (
+from relis_gym.reward_models.legacy.reader.sentences import (
     DECISION,
     DETAIL,
     FIGURE,
     FILLER,
     FINDING,
     PROPOSAL,
+    Judged,
 )
-from relis_gym.reward_models.legacy.reader.sentences import Judged
 from relis_gym.support.arrays import Bags, Floats, Ints
 
-CLAIMS = ("denied", "other figure", "larger figure")  # what `claims` reads, at 0.1 ms a sentence
 _AROUND_A_FIGURE = 3  # tokens, which say what it counts
 _BEYOND_DOUBT = 2.0  # a logit
 _NEAR_IN_TALK = 12  # sentences
@@ -34,21 +33,26 @@ _NEAR_IN_TALK = 12  # sentences
 class Pairs:
     """Describes pairs of one cluster's sentences."""
 
-    def __init__(self, cluster: Cluster, judged: Judged, times: Timeline) -> None:
-        self.cluster, self.judged, self.times = cluster, judged, times
+    def __init__(self, cluster: Cluster, judged: Judged) -> None:
+        self.cluster = cluster
+        self.judged = judged
+        self.times = timeline(cluster)
         self._meanings = meanings(cluster)
         self._counted = self._around_figures()
         self.has_amount = judged.cues["amount"] | (profile(cluster).sentence["numbers"] > 0)
 
     def order(self, first: Ints, second: Ints) -> Floats:
         """1 where the second came later, −1 where it came earlier, and 0 where nothing tells."""
-        a, b = self.cluster.document_of[first], self.cluster.document_of[second]
+        a = self.cluster.document_of[first]
+        b = self.cluster.document_of[second]
         between = np.nan_to_num(np.sign(self.times.moment[b] - self.times.moment[a]))
         return np.where(a == b, np.sign(second - first), between)
 
     def rows(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
         """What each head reads. Only that of replacing knows which sentence came later."""
-        known, role, cues = self._meanings, self.judged.role, self.judged.cues
+        known = self._meanings
+        role = self.judged.role
+        cues = self.judged.cues
         cosine = np.einsum("ij,ij->i", known.sentences[first], known.sentences[second])
         both_ways = np.append(first, second), np.append(second, first)
         same, alike = (x.reshape(2, -1) for x in alignment(known, known.words, *both_ways))
@@ -56,8 +60,10 @@ class Pairs:
         sizes = np.diff(known.words.start)
         has_figure = np.diff(self._counted.start) > 0
 
-        document, section = self.cluster.document_of, layout(self.cluster).section
-        is_later, together = self.order(first, second) > 0, document[first] == document[second]
+        document = self.cluster.document_of
+        section = layout(self.cluster).section
+        is_later = self.order(first, second) > 0
+        together = document[first] == document[second]
         in_talk = is_later & self.times.in_conversation[first] & self.times.in_conversation[second]
         is_update = is_later & (in_talk | ~together)
         nearness = in_talk * np.exp(-np.abs(second - first) / _NEAR_IN_TALK)
@@ -108,7 +114,10 @@ class Pairs:
         return _as_rows(of_sense), _as_rows(of_sense | of_time)
 
     def claims(self, first: int, second: int) -> tuple[bool, bool, bool]:
-        """`CLAIMS`. The day of the week dates a report, and is no figure that it revises."""
+        """Whether the second denies the first, has another figure, and has a larger one.
+
+        The day of the week dates a report, and is no figure that it revises.
+        """
         texts = self.cluster.sentences[first].text, self.cluster.sentences[second].text
         language = self.cluster.language
         ours, theirs = (
@@ -125,8 +134,10 @@ class Pairs:
 
     def _around_figures(self) -> Bags:
         """Each sentence's words that stand near a number other than a year."""
-        ngrams, word = self.cluster.ngrams, profile(self.cluster).word
-        stem, sentence = ngrams.token_stem, ngrams.token_sentence
+        ngrams = self.cluster.ngrams
+        word = profile(self.cluster).word
+        stem = ngrams.token_stem
+        sentence = ngrams.token_sentence
         figure = np.flatnonzero((word["number"] & ~word["year"])[stem])[:, None]
         near = (figure + np.arange(-_AROUND_A_FIGURE, _AROUND_A_FIGURE + 1)).clip(0, len(stem) - 1)
         near = near[(sentence[near] == sentence[figure]) & (self._meanings.weights[stem[near]] > 0)]
@@ -138,7 +149,7 @@ class PairHeads:
     SHAPES = (17,), (37,)
 
     same: Floats  # a weight for each column of `Pairs.rows`
-    replaces: Floats  # and here for each of `CLAIMS` too
+    replaces: Floats  # and here for each of `Pairs.claims` too
 
     def __call__(self, pairs: Pairs, first: Ints, second: Ints) -> tuple[Floats, Floats]:
         """Both probabilities. That of replacing is 0 where it would be below one half."""

@@ -1,8 +1,8 @@
 """The heads that judge a sentence: its role, and whether it stands alone.
 
 Both are linear in its words and pairs of words, its first word, its distilled vector, its place,
-and the classes of cue that it, its neighbours and its heading hold. A stored model names the
-columns that it reads, and depends on their meaning: add new ones, and change none.
+and the classes of cue that it, its neighbours and its heading hold. Stored weights depend on the
+columns and their order, so change none.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.data.timeline import timeline
@@ -20,13 +19,13 @@ from relis_gym.mdp.eligibility import eligibility
 from relis_gym.meaning.word_vectors import LANGUAGE, add_rows, meanings, word_vectors
 from relis_gym.reward_models.concepts.matching import find_grams
 from relis_gym.reward_models.concepts.profile import profile
-from relis_gym.reward_models.legacy.reader.labels import ROLES
 from relis_gym.support.arrays import Bools, Floats, Ints, offsets
 from relis_gym.text.languages import stem_words
 from relis_gym.text.ngrams import number_stems
 from relis_gym.text.words import find_tokens, fold
 
-N_OUTPUTS = len(ROLES) + 1  # a logit for each role, and one for standing alone
+FILLER, DETAIL, FINDING, FIGURE, PROPOSAL, DECISION, ACTION, QUESTION = range(8)  # the roles
+N_OUTPUTS = 9  # a logit for each role, and one for standing alone
 _OF_PROFILE = (
     *("reports a change", "earliness", "content", "numbers", "names", "quotation"),
     *("question", "bracket", "in summary", "in conclusion", "in aside", "list item"),
@@ -37,7 +36,7 @@ _USUAL_TOKENS = 16
 _CHUNK = 8192  # sentences described at once
 
 
-def as_gram(phrase: str) -> str:
+def _as_gram(phrase: str) -> str:
     """The stems of a text's words, with spaces between them."""
     return " ".join(stem_words([fold(token) for token in find_tokens(phrase)], LANGUAGE))
 
@@ -60,7 +59,8 @@ class Judged(NamedTuple):
     @classmethod
     def of(cls, logits: Floats, cues: dict[str, Bools]) -> "Judged":
         odds = np.exp(logits.clip(-30, 30))
-        role, alone = odds[:, :-1], odds[:, -1]
+        role = odds[:, :-1]
+        alone = odds[:, -1]
         return cls(role / role.sum(axis=1, keepdims=True), alone / (1 + alone), cues)
 
 
@@ -68,13 +68,6 @@ class Judged(NamedTuple):
 class Vocabulary:
     grams: Sequence[str]  # stems, then pairs of them in the order of their keys
     cues: Mapping[str, Sequence[str]]  # the grams of each class
-
-    @classmethod
-    def of(cls, grams: set[str], cues: Mapping[str, Sequence[str]]) -> "Vocabulary":
-        parts = [gram.split() for gram in grams.union(*cues.values())]
-        stems = sorted({stem for part in parts for stem in part})
-        pairs = sorted(part for part in parts if len(part) == 2)
-        return cls([*stems, *map(" ".join, pairs)], cues)
 
     @property
     def n_terms(self) -> int:
@@ -96,24 +89,15 @@ class Vocabulary:
 
     @cached_property
     def _cue_table(self) -> Ints:
-        numbers, table = number_stems(self.grams), np.zeros((len(self.grams), len(self.cues)), "i1")
+        numbers = number_stems(self.grams)
+        table = np.zeros((len(self.grams), len(self.cues)), "i1")
         for column, grams in enumerate(self.cues.values()):
             table[[numbers[gram] for gram in grams], column] = 1
         return table
 
-    def places_of(self, smaller: "Vocabulary", n_weights: int) -> list[int]:
-        """Where each weight of heads with a smaller vocabulary belongs."""
-        numbers = number_stems(self.grams)
-        grams = [numbers[gram] for gram in smaller.grams]
-        first_words = [len(self.grams) + gram for gram in grams[: len(smaller._stems)]]
-        return [
-            *grams,
-            *first_words,
-            *range(self.n_terms, self.n_terms + n_weights - smaller.n_terms),
-        ]
-
     def describe(self, cluster: Cluster) -> Description:
-        ngrams, n = cluster.ngrams, len(cluster.sentences)
+        ngrams = cluster.ngrams
+        n = len(cluster.sentences)
         rows = find_grams(ngrams, self._stems, self._pairs)
         bounds = offsets(np.bincount(ngrams.token_sentence, minlength=n))
         first_token = np.minimum(bounds[:-1] + _label_lengths(cluster), bounds[1:])
@@ -121,7 +105,8 @@ class Vocabulary:
         token = ngrams.use_token[listed]
         sentence = ngrams.token_sentence[token]
         is_read = token >= first_token[sentence]
-        sentence, term = sentence[is_read], rows[ngrams.use_gram[listed[is_read]]]
+        sentence = sentence[is_read]
+        term = rows[ngrams.use_gram[listed[is_read]]]
         tokens = bounds[1:] - first_token
         value = np.sqrt(_USUAL_TOKENS / (tokens + 4), dtype=np.float32)[sentence]
 
@@ -141,7 +126,8 @@ class Vocabulary:
         )
 
     def _dense(self, cluster: Cluster, cues: Bools, tokens: Ints) -> Callable[[Ints], Floats]:
-        by_rule, base = eligibility(cluster), profile(cluster)
+        by_rule = eligibility(cluster)
+        base = profile(cluster)
         in_conversation = timeline(cluster).in_conversation
         is_question = base.sentence["question"]
         opens_with_capital = np.array([s.text[0].isupper() for s in cluster.sentences])
@@ -169,7 +155,8 @@ class Vocabulary:
         around = cues & in_conversation[:, None]
         before = np.roll(around, 1, axis=0) | np.roll(around, 2, axis=0)
         after = np.roll(around, -1, axis=0) | np.roll(around, -2, axis=0)
-        own, headings = np.array(columns, np.float32).T, self._of_headings(cluster)
+        own = np.array(columns, np.float32).T
+        headings = self._of_headings(cluster)
 
         def of_rows(rows: Ints) -> Floats:
             vectors = meanings(cluster).sentences[rows]
@@ -192,22 +179,23 @@ class Vocabulary:
         places = layout(cluster)
         held = np.zeros((len(places.headings), len(self.cues)), bool)
         for number, heading in enumerate(places.headings[1:], 1):
-            stems = [self._stems[stem] for stem in as_gram(heading).split() if stem in self._stems]
+            stems = [self._stems[stem] for stem in _as_gram(heading).split() if stem in self._stems]
             held[number] = self._cue_table[stems].any(axis=0)
         return held[places.section]
 
 
 def _stumbles(cluster: Cluster) -> Floats:
     """The root of how often a sentence says a word again at once, or after one other."""
-    stem, sentence = cluster.ngrams.token_stem, cluster.ngrams.token_sentence
+    stem = cluster.ngrams.token_stem
+    sentence = cluster.ngrams.token_sentence
     is_again = (stem[2:] == stem[1:-1]) | (stem[2:] == stem[:-2])
     return np.sqrt(np.bincount(sentence[2:][is_again], minlength=len(cluster.sentences)))
 
 
 def _after_suggestions(cluster: Cluster, suggests: Bools) -> Floats:
     """For each sentence of a conversation: is there a recent suggestion, and how like is it?"""
-    vectors, n = meanings(cluster).sentences, len(suggests)
-    found = np.zeros((2, n), np.float32)
+    vectors = meanings(cluster).sentences
+    found = np.zeros((2, len(suggests)), np.float32)
     for index in np.flatnonzero(suggests & timeline(cluster).in_conversation).tolist():
         later = slice(index + 2, index + _MEMORY)  # the very next only gives the reason for it
         found[0, later] = 1
@@ -217,7 +205,8 @@ def _after_suggestions(cluster: Cluster, suggests: Bools) -> Floats:
 
 def _label_lengths(cluster: Cluster) -> Ints:
     """How many of each sentence's tokens are its speaker's name."""
-    places, lengths = layout(cluster), np.zeros(len(cluster.sentences), int)
+    places = layout(cluster)
+    lengths = np.zeros(len(cluster.sentences), int)
     labels = [f"{speaker}:" for speaker in places.speakers]
     sizes = [len(find_tokens(label)) for label in labels]
     spoken = np.flatnonzero(places.speaker)
@@ -234,16 +223,9 @@ class SentenceHeads:
 
     def __call__(self, cluster: Cluster) -> Judged:
         described = self.vocabulary.describe(cluster)
-        of_dense, everyone = (
-            self.weights[self.vocabulary.n_terms :],
-            np.arange(len(cluster.sentences)),
-        )
+        of_dense = self.weights[self.vocabulary.n_terms :]
+        everyone = np.arange(len(cluster.sentences))
         chunks = np.split(everyone, everyone[_CHUNK::_CHUNK])
         logits = np.concatenate([described.dense(rows) @ of_dense for rows in chunks])
         add_rows(described.sentence, described.term, described.value, self.weights, logits)
         return Judged.of(logits, described.cues)
-
-
-@once_per_cluster
-def judge(cluster: Cluster, heads: SentenceHeads) -> Judged:
-    return heads(cluster)

@@ -79,6 +79,13 @@ class Editor:
         chosen &= set(places)
         return [self.other(word) if at in chosen else word for at, word in enumerate(words)]
 
+    def rename(self, words: Words, kind: int) -> Words:
+        """Replace one word of this kind by a word of any kind that could name something."""
+        places = [at for at, word in enumerate(words) if word.kind == kind]
+        chosen = self.random.choice(places or [None])
+        drawn = self.draw(self.random.choice([WORD, NAME, NUMBER]))
+        return [drawn if at == chosen else word for at, word in enumerate(words)]
+
     def swap_figures(self, words: Words) -> Words:
         """Replace most of the numbers, and at least one."""
         if self._toss():
@@ -109,7 +116,7 @@ class Editor:
 
     def reword(self, words: Words, context: Sequence[Word]) -> Words:
         """Drop, add and move plain words, as a retelling does. Those added are from `context`."""
-        rate = self.random.uniform(0.1, 0.5)
+        rate = self.random.uniform(0, 0.5)
         plain = [word for word in context if word.kind <= WORD] or [self.draw(STOP_WORD)]
         reworded = []
         for word in words:
@@ -117,6 +124,7 @@ class Editor:
                 reworded.append(word)
             if self.random.random() < rate / 2:
                 reworded.append(self.random.choice(plain))
+        reworded += self.random.choices(plain, k=self.random.choice((0, 0, 2, 4, 8)))
         cut = self.random.randrange(len(reworded) + 1) if self._toss() else 0
         return reworded[cut:] + reworded[:cut] or words
 

@@ -27,6 +27,8 @@ from relis_gym.text.document import Document, Passage, Sentence
 
 _LONGEST_PASSAGE = 14  # sentences
 _FEWEST_WORDS = 4
+_WEIGHT = 0.05
+_RELATIONS = (SAME, CHANGED, CHANGED, DIFFERENT, DIFFERENT)  # as often as they are drawn
 
 
 class Examples(NamedTuple):
@@ -35,6 +37,7 @@ class Examples(NamedTuple):
     cluster: Cluster
     pairs: Ints  # (pairs, 2)
     relations: Ints  # (pairs,)
+    weight: float  # what each counts for in the loss, where a labelled pair counts 1
 
 
 class _Line(NamedTuple):
@@ -56,16 +59,18 @@ def made_examples(clusters: Sequence[Cluster], count: int, seed: int) -> Iterato
     inputs = [[words for words in own if len(words) >= _FEWEST_WORDS] for own in inputs]
     editor = Editor((words for own in inputs for words in own), random)
     places = [(own, at) for own in inputs for at in range(len(own))]
-    # Short sentences with a figure are rare, and they are the ones that get confused.
-    weights = [
-        (1 + 4 * any(w.kind >= NUMBER for w in own[at])) / len(own[at]) for own, at in places
-    ]
+    weights = [_odds(own[at]) for own, at in places]
     for own, at in random.choices(places, weights, k=count):
         scene = _Scene(editor, own, at)
         setting = random.choice([scene.version, scene.sibling, *[scene.sequel, scene.one_text] * 2])
         texts, edited, relation = setting()
-        if edited != scene.words:
+        if edited != scene.words or relation == SAME:
             yield _assembled(texts, scene.words, edited, relation)
+
+
+def _odds(words: Words) -> float:
+    """Short sentences with a figure or a date are rare, and they are the ones that get confused."""
+    return (1 + 5 * has(words, NUMBER) + 3 * has(words, YEAR) + 15 * has(words, DATE)) / len(words)
 
 
 _Made = tuple[list[_Text], Words, int]  # the documents, the edited sentence, and the relation
@@ -111,7 +116,7 @@ class _Scene:
 
     def sequel(self) -> _Made:
         """Another document on the same subject, which may be a reply."""
-        relation = self._random.choice([SAME, CHANGED, CHANGED, DIFFERENT, DIFFERENT])
+        relation = self._random.choice(_RELATIONS)
         edited = self._edited(relation)
         passage = self._random.sample(self._others, self._random.randint(0, len(self._others) // 3))
         passage.insert(self._random.randint(0, len(passage)), edited)
@@ -121,12 +126,12 @@ class _Scene:
 
     def one_text(self) -> _Made:
         """Both in one document. Only in a talk does one sentence change another."""
-        is_talk = self._toss()
-        relation = self._random.choice([SAME, CHANGED, DIFFERENT, DIFFERENT])
+        is_talk = self._random.random() < 0.65
+        relation = self._random.choice(_RELATIONS)
         edited = self._edited(relation)
         passage = list(self._passage)
         passage.insert(self._random.randint(passage.index(self.words) + 1, len(passage)), edited)
-        cut = passage.index(edited) if self._random.random() < 0.3 else 0
+        cut = passage.index(edited) if self._random.random() < 0.2 else 0
         is_list = not is_talk and self._toss()
         lines = [
             _Line(words, "AB"[at < cut], self._random.choice("AB") if is_talk else None, is_list)
@@ -137,14 +142,14 @@ class _Scene:
 
     def _edited(self, relation: int) -> Words:
         if relation == SAME:
-            return self._retold(self.words, True)
+            return self._retold(self.words, self._random.random() < 0.85)
         edited = self._changed(self.words) if relation == CHANGED else self._parallel(self.words)
-        is_loose = self._random.random() < (0.6 if relation == CHANGED else 0.25)
+        is_loose = self._random.random() < (0.75 if relation == CHANGED else 0.2)
         return self._retold(edited, is_loose) if edited != self.words else edited
 
     def _changed(self, words: Words, *, in_version: bool = False) -> Words:
         editor = self._editor
-        kinds = [NUMBER, NUMBER, NUMBER, DATE, DATE, DATE, YEAR, OPPOSITE]
+        kinds = [*[NUMBER] * 3, *[DATE] * 6, YEAR, OPPOSITE]
         kinds += [NAME, NAME, WORD, WORD, STOP_WORD] if in_version else []
         options = [editor.swap(words, kind) for kind in kinds] + [editor.negate(words)]
         if in_version:
@@ -158,6 +163,8 @@ class _Scene:
     def _parallel(self, words: Words) -> Words:
         """Another thing, person or period, with its own figure if the sentence has one."""
         editor = self._editor
+        if has(words, DATE) and self._random.random() < 0.3:  # each has its own date
+            return editor.swap(editor.rename(words, self._random.choice([WORD, STOP_WORD])), DATE)
         kinds = [WORD, NAME, NAME] + ([YEAR, YEAR, DATE, OPPOSITE] if has(words, NUMBER) else [])
         present = [kind for kind in kinds if has(words, kind)] or [WORD]
         edited = editor.swap(words, self._random.choice(present))
@@ -165,7 +172,7 @@ class _Scene:
             return words
         if has(words, NUMBER):
             return editor.swap_figures(edited)
-        return editor.swap(edited, self._random.choice([WORD, NAME, DATE]))
+        return editor.swap(edited, self._random.choice([WORD, NAME, DATE, NUMBER]))
 
     def _retold(self, words: Words, is_loose: bool) -> Words:
         return self._editor.reword(words, self._context) if is_loose else list(words)
@@ -210,4 +217,4 @@ def _assembled(texts: list[_Text], original: Words, edited: Words, relation: int
     written = [line.words for text in texts for line in text.lines]
     pair = written.index(original), len(written) - 1 - written[::-1].index(edited)
     cluster = Cluster(tuple(documents), tuple(sentences), "en")
-    return Examples(cluster, np.array([pair]), np.array([relation]))
+    return Examples(cluster, np.array([pair]), np.array([relation]), _WEIGHT)

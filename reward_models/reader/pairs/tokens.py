@@ -6,9 +6,12 @@ import numpy as np
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.meaning.claims import listed_stems
-from relis_gym.support.arrays import Bools, Floats, Ints
+from relis_gym.meaning.word_vectors import LANGUAGE, meanings, word_vectors
+from relis_gym.support.arrays import Bools, Floats, Ints, ranges
 from relis_gym.support.jit import lean_kernel
+from relis_gym.text.words import find_tokens
 
 KINDS = ("stop word", "word", "opposite", "name", "number", "year", "date", "negation")
 STOP_WORD, WORD, OPPOSITE, NAME, NUMBER, YEAR, DATE, NEGATION = range(len(KINDS))
@@ -37,6 +40,7 @@ class Differences(NamedTuple):
 def tokens_of(cluster: Cluster) -> Tokens:
     """Each token's stem and kind."""
     ngrams = cluster.ngrams
+    is_english = cluster.language == LANGUAGE
     listed = listed_stems(cluster.language)
 
     def among(stems: set[str]) -> Bools:
@@ -48,7 +52,7 @@ def tokens_of(cluster: Cluster) -> Tokens:
     opening = np.array(ngrams.stems, "U5")
     is_year = (np.strings.str_len(opening) == 4) & (opening >= "1900") & (opening < "2100")
     # Tokens part at an apostrophe, so "didn't" leaves a "t".
-    negations = listed["negation"] | ({"t"} if cluster.language == "en" else set())
+    negations = listed["negation"] | ({"t"} if is_english else set())
     of_stem = np.where(ngrams.stop, STOP_WORD, WORD).astype(np.int8)
     of_stem[among(listed["opposite"])] = OPPOSITE
     of_stem[np.strings.isdigit(opening.astype("U1")) | among(listed["number"])] = NUMBER
@@ -61,13 +65,26 @@ def tokens_of(cluster: Cluster) -> Tokens:
     capitalised = ngrams.token_capitalised & ~ngrams.token_opens
     in_lower_case = np.bincount(stem[~ngrams.token_capitalised], minlength=len(of_stem)) > 0
     elsewhere = np.bincount(stem[capitalised], minlength=len(of_stem)) > 0
-    is_name = capitalised | (elsewhere & ~in_lower_case)[stem]
+    # A sentence's first word is a name if it has its capital elsewhere too, or is no known word.
+    is_unknown = (meanings(cluster).rows >= len(word_vectors().stems)) & is_english
+    is_name = capitalised | ((elsewhere | is_unknown) & ~in_lower_case)[stem]
     kind[is_name & np.isin(kind, (WORD, OPPOSITE))] = NAME
     kind[capitalised & among(listed["capitalised date"])[stem]] = DATE
     beside_date = np.roll(kind == DATE, 1) | np.roll(kind == DATE, -1)
     kind[(kind == NUMBER) & beside_date] = DATE  # the day of a month
     start = np.searchsorted(ngrams.token_sentence, np.arange(len(cluster.sentences) + 1))
+    kind[ranges(start[:-1], _label_sizes(cluster))] = STOP_WORD
     return Tokens(start, stem, kind)
+
+
+def _label_sizes(cluster: Cluster) -> Ints:
+    """The tokens of the speaker's name that opens each sentence, which is no part of its fact."""
+    places = layout(cluster)
+    labels = [f"{speaker}:" for speaker in places.speakers]
+    sizes = np.array([len(find_tokens(label)) for label in labels])[places.speaker]
+    for index in np.flatnonzero(sizes).tolist():
+        sizes[index] *= cluster.sentences[index].text.startswith(labels[places.speaker[index]])
+    return sizes
 
 
 def differences(cluster: Cluster, first: Ints, second: Ints) -> Differences:

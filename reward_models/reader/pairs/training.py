@@ -2,16 +2,15 @@
 
     python -m relis_gym.reward_models.reader.pairs.training BENCH
 
-where BENCH holds the corpora `everyday-train`, `news-tac2009` and `reviews-train`. labels.jsonl
-has model-labelled pairs of their sentences, by index.
+where BENCH is the folder of `_CORPORA`. labels.jsonl has model-labelled pairs of their sentences.
 """
 
 import json
 import lzma
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +25,11 @@ from relis_gym.reward_models.reader.pairs.network import DIFFERENT, RELATIONS, S
 from relis_gym.support.arrays import Floats, Ints, one_thread
 
 LABELS = Path(__file__).with_name("labels.jsonl")
+_CORPORA = ("everyday-train", "news-tac2009", "reviews-train")
 _MADE = 40_000  # pairs
 _HIDDEN = 24
 _PRECISION = 6.0  # of the Gaussian prior on a weight
-# What a pair counts for in the loss, beside a labelled one.
-_OF_MADE, _OF_SUMMARY = 0.1, 0.3
+_OF_SUMMARY = 0.1  # the weight of a pair from a summary
 
 
 def labelled_examples(clusters: Iterable[Cluster], path: Path = LABELS) -> Iterator[Examples]:
@@ -41,25 +40,25 @@ def labelled_examples(clusters: Iterable[Cluster], path: Path = LABELS) -> Itera
     for cluster in clusters:
         if cluster.id in labels:
             own = np.array(labels[cluster.id])
-            yield Examples(cluster, own[:, :2], own[:, 2])
+            yield Examples(cluster, own[:, :2], own[:, 2], 1.0)
 
 
 def summary_examples(summaries: Mapping[Cluster, Sequence[int]]) -> Iterator[Examples]:
     """Two sentences of a good summary are different facts, however alike."""
     for cluster, summary in summaries.items():
         pairs = near_pairs(cluster, np.array(summary, np.int64))
-        yield Examples(cluster, pairs, np.full(len(pairs), DIFFERENT))
+        yield Examples(cluster, pairs, np.full(len(pairs), DIFFERENT), _OF_SUMMARY)
 
 
-def described(examples: Iterable[Examples]) -> tuple[Floats, Ints]:
-    """The features and relations of the pairs that are near enough ever to be compared."""
-    rows = []
-    classes = []
-    for cluster, pairs, relations in examples:
+def described(examples: Iterable[Examples]) -> tuple[Floats, Ints, Floats]:
+    """The features, relations and weights of the pairs that are near enough to be compared."""
+    parts = []
+    for cluster, pairs, relations, weight in examples:
         is_near = cosines(cluster, *pairs.T) >= NEAR
-        rows.append(describe(cluster, *pairs[is_near].T))
-        classes.append(relations[is_near])
-    return np.vstack(rows), np.concatenate(classes)
+        rows = describe(cluster, *pairs[is_near].T)
+        parts.append((rows, relations[is_near], np.full(len(rows), weight)))
+    rows, relations, weights = map(np.concatenate, zip(*parts, strict=True))
+    return rows, relations, weights
 
 
 def fit_network(rows: Floats, relations: Ints, weights: Floats, seed: int = 0) -> Network:
@@ -95,34 +94,20 @@ def fit_comparison(
     summaries: Mapping[Cluster, Sequence[int]], others: Sequence[Cluster] = (), made: int = _MADE
 ) -> Network:
     """From inputs with a good summary of each, and `others` that have only labelled pairs."""
-    sources = {
-        1.0: labelled_examples([*summaries, *others]),
-        _OF_SUMMARY: summary_examples(summaries),
-        _OF_MADE: made_examples(list(summaries), made, seed=0),
-    }
-    rows, relations = zip(*map(described, sources.values()), strict=True)
-    weights = np.repeat(list(sources), list(map(len, rows)))
-    return fit_network(np.vstack(rows), np.concatenate(relations), weights)
-
-
-def read_summaries(path: Path) -> dict[Cluster, list[int]]:
-    """The inputs of an `everyday` corpus, each with its labelled summary."""
-    summaries = {}
-    with lzma.open(path) as lines:
-        for row in map(json.loads, lines):
-            with tempfile.TemporaryDirectory() as folder:
-                for name, text in row["files"].items():
-                    Path(folder, Path(name).name).write_text(text, "utf-8")
-                summaries[Cluster.from_paths(folder, id=row["id"])] = row["labels"]["summary"]
-    return summaries
+    examples = chain(
+        labelled_examples([*summaries, *others]),
+        summary_examples(summaries),
+        made_examples(list(summaries), made, seed=0),
+    )
+    return fit_network(*described(examples))
 
 
 def _rebuild(bench: Path) -> None:
-    corpora = (
-        read_corpus(bench / f"{name}.jsonl.xz") for name in ("news-tac2009", "reviews-train")
-    )
-    others = [cluster for corpus in corpora for cluster in corpus]
-    fit_comparison(read_summaries(bench / "everyday-train.jsonl.xz"), others).save(SHIPPED)
+    everyday, *others = (bench / f"{name}.jsonl.xz" for name in _CORPORA)
+    with lzma.open(everyday) as lines:
+        chosen = {row["id"]: row["labels"]["summary"] for row in map(json.loads, lines)}
+    summaries = {cluster: chosen[cluster.id] for cluster in read_corpus(everyday)}
+    fit_comparison(summaries, list(chain(*map(read_corpus, others)))).save(SHIPPED)
 
 
 if __name__ == "__main__":

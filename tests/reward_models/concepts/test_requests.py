@@ -135,7 +135,7 @@ def test_a_list_in_the_body_is_not_taken_for_highlights():
     listed, plain = ("\n\n".join(f"{bullet}{item}." for item in items) for bullet in ("- ", ""))
 
     def worth(*parts):
-        summary = summarize(["\n\n".join(parts)], words=35)
+        summary = summarize(["\n\n".join(parts)], reward="concepts-v2", words=35)
         return sum(s.score for s in summary.all_sentences if s.text[:-1] in items)
 
     assert worth(listed, body) > 1.2 * worth(plain, body)

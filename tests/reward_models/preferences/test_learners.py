@@ -104,7 +104,7 @@ def test_sppi_improves_its_policy(example, rng):
 
 
 def test_the_rank_one_updates_equal_dense_moment_matching(tiny):
-    prior = Task.create(tiny).reward
+    prior = Task.create(tiny, "concepts-v2").reward
     posterior, mean = Posterior(prior), prior.gains
     p, width = mean / prior.unit, np.where(prior.unit > prior.unit.min(), 3, 1)
     covariance, grid = np.diag(width * prior.unit**2 * p**0.7 * (1 - p)), np.linspace(-8, 8, 4001)

@@ -1,109 +1,151 @@
-import json
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
 
 from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import fit_reward, make_reward
-from relis_gym.reward_models.legacy.reader.labels import DECISION, digest
-from relis_gym.reward_models.legacy.reader.training import DATA, _logistic_fit, _softmax_fit
+from relis_gym.reward_models.reader import networks
+from relis_gym.reward_models.reader.labels import digest, read_labels
+from relis_gym.support.arrays import pad
+from tests.helpers import write_rows
 
-# In this team's words, to "greenlight" is to decide.
-THINGS = ["kiosk", "rota", "van", "logo", "canteen", "roof", "app", "survey"]
-
-
-def meeting(thing):
-    text = (
-        f"People talked about the {thing} for a long while this morning.\n\n"
-        f"Greenlight for the {thing} in the usual manner, per Zed."
-    )
-    return Cluster.from_texts([text], id=thing, language="en")
+THINGS = "kiln", "boiler", "lift", "roof", "fence", "piano", "van", "gate", "clock", "pump", "stage"
+IN_OUR_WORDS = 2  # the sentence by which this team records a decision
 
 
-@pytest.fixture(scope="module")
-def own():
-    clusters = list(map(meeting, THINGS[:-1]))
-    labels = [
-        {"id": cluster.id, "sentence": sentence.text, "role": role, "alone": True}
-        for cluster in clusters
-        for sentence, role in zip(cluster.sentences, ("detail", "decision"), strict=True)
+def notes(thing):
+    sentences = [
+        f"The team met to talk about the {thing}.",
+        f"The {thing} has been in poor repair since the winter.",
+        f"The {thing} gets a purple sticker.",
+        "Tea was served afterwards.",
     ]
-    return clusters, labels
+    return Cluster.from_sentences([sentences], language="en", id=thing)
 
 
-def test_the_fits_agree_with_scikit_learn():
-    rng = np.random.default_rng(0)
-    rows, classes = rng.normal(size=(80, 4)), rng.integers(3, size=80)
-    peer = LogisticRegression(C=1 / 2, fit_intercept=False, tol=1e-9)
-    ours = _softmax_fit(rows, classes, np.zeros((4, 3)), 2.0)
-    np.testing.assert_allclose(ours.T, peer.fit(rows, classes).coef_, atol=2e-3)
-    ours = _logistic_fit(rows, classes > 0, np.zeros(4), 2.0)
-    np.testing.assert_allclose(ours, peer.fit(rows, classes > 0).coef_[0], atol=2e-3)
+def roles(thing):
+    named = "detail", "finding", "decision", "filler"
+    return [{"id": thing, "sentence": index, "role": role} for index, role in enumerate(named)]
 
 
-def test_a_few_labels_teach_a_new_word_and_keep_the_rest(own, tmp_path, example):
-    shipped, unseen = make_reward("reader-v1"), meeting(THINGS[-1])
-    fit_reward(*own).save(tmp_path / "team.npz")
-    team = make_reward(tmp_path / "team.npz")
-    assert shipped.of_sentences(unseen).role[1, DECISION] < 0.3
-    assert brief(unseen, by="minutes", reward=team)[0].indices == (1,)
-    assert summarize(example, reward=team).indices[0] == summarize(example).indices[0]
-    np.testing.assert_array_equal(team.of_pairs.same, shipped.of_pairs.same)
+def test_a_few_labels_teach_a_teams_own_wording_and_spoil_little_else(meeting, tmp_path):
+    *seen, unseen = THINGS
+    labels = [label for thing in seen for label in roles(thing)]
+    fit_reward(map(notes, seen), labels).save(team := tmp_path / "team.npz")
+    assert IN_OUR_WORDS not in brief(notes(unseen), by="minutes")[0].indices
+    assert IN_OUR_WORDS in brief(notes(unseen), by="minutes", reward=team)[0].indices
+    assert "Mats will book" in brief(meeting, by="minutes", reward=team)[1].text
 
 
-def test_the_command_gives_the_same_model_each_time(own, relis, tmp_path):
-    clusters, labels = own
-    rows = [{"id": c.id, "documents": [c.documents[0].text]} for c in clusters]
-    labels = [label | {"sentence": digest(label["sentence"])} for label in labels]
-    labels.append({"id": "van", "first": 0, "second": 1, "relation": "replaces"})
-    for name, lines in (("corpus", rows), ("labels", labels)):
-        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
-    given = tmp_path / "corpus.jsonl", "--judgements", tmp_path / "labels.jsonl", "--from-scratch"
-    reports = [relis("train", *given, "--out", tmp_path / f"{n}.npz").out for n in "ab"]
-    assert reports[0] == reports[1]
-    assert "decision 7 1.00" in " ".join(reports[0].split())
-    first, second = (make_reward(tmp_path / f"{n}.npz").of_sentences.weights for n in "ab")
-    np.testing.assert_array_equal(first, second)
+def test_judged_drafts_teach_the_scorer_and_the_judge():
+    *seen, unseen = THINGS
+    drafts = [{"id": thing, "sentences": [0, 1], "faults": [None, "filler"]} for thing in seen]
+    adapted, shipped = fit_reward(map(notes, seen), drafts), make_reward("reader-v2")
+    cluster = notes(unseen)
+    assert adapted([1], cluster) < shipped([1], cluster)
+    after, before = (
+        model.with_judge().bind(cluster, 100).faults(pad([[0, 1]]))[0]
+        for model in (adapted, shipped)
+    )
+    assert after[1] > max(before[1] + 0.2, after[0])
+
+
+def test_each_form_of_label_sets_its_targets():
+    cluster = notes("kiln")
+    texts = [sentence.text for sentence in cluster.sentences]
+    # An earlier release split the first sentence in two.
+    then = [{"text": text} for text in ["The team met", "to talk about the kiln.", *texts[1:]]]
+    rows = [
+        {"sentences": then, "labels": {"summary": [2], "also": [1, 3], "decisions": [3]}},
+        {"sentences": [2, 4], "faults": [None, "filler"]},
+        {"sentences": [1, 2], "faults": ["fragment", None]},
+        {"sentence": digest(texts[0]), "alone": False},
+        {"first": texts[0], "second": texts[2], "relation": "replaces"},
+        {"first": 2, "second": 3, "relation": "same"},
+    ]
+    (labelled,) = read_labels([cluster], [("", {"id": "kiln", **row}) for row in rows])
+    targets = dict(
+        zip(networks.OUTPUTS, np.nan_to_num(labelled.targets, nan=-1).T.tolist(), strict=True)
+    )
+    assert targets["summary"] == [0, 1, 0, 0]
+    assert targets["useful"] == [0, 1, 1, 0]
+    assert targets["decision"] == [-1, 0, 1, 0]
+    assert targets["action"] == [-1] * 4
+    assert targets["faulty"] == [1, 0, -1, 1]
+    assert targets["replaced"] == [1, -1, -1, -1]
+    assert labelled.drafts == [([1], [0]), ([1, 3], [0, 2]), ([1, 2], [0, 3])]
 
 
 @pytest.mark.parametrize(
     ("label", "cause"),
     [
-        ({"id": "boat", "sentence": 0, "role": "detail"}, "no cluster has the id 'boat'"),
-        ({"id": "van", "sentence": 2, "role": "detail"}, "has no sentence 2"),
-        ({"id": "van", "sentence": "Not there.", "role": "detail"}, "has no sentence 'Not"),
-        ({"id": "van", "sentence": 0, "role": "verdict"}, "verdict"),
-        ({"id": "van", "sentence": 0, "alone": "yes"}, "true or false"),
-        ({"id": "van", "sentence": 0}, "a label holds"),
-        ({"id": "van", "first": 0, "relation": "same"}, '"second" must be'),
-        ({"id": "van", "summary": [0], "score": 1}, "a label holds"),
+        ({"id": "other", "sentence": 0, "role": "filler"}, "no cluster has the id"),
+        ({"sentence": 9, "role": "filler"}, "has no sentence 9"),
+        ({"sentence": "Not there.", "role": "filler"}, "has no sentence 'Not there.'"),
+        ({"sentence": 0, "role": "gossip"}, "gossip"),
+        ({"sentence": 0, "alone": "yes"}, "true or false"),
+        ({"sentence": 0}, "a label holds"),
+        ({"sentences": [0, 1], "faults": [None]}, "for each of"),
+        ({"sentences": [0], "faults": ["dull"]}, "dull"),
+        ({"labels": {"also": [0]}}, '"summary"'),
+        ({"labels": {"summary": [0]}, "sentences": ["text"]}, "not as documented"),
     ],
 )
-def test_a_bad_label_is_named_with_its_place(own, label, cause):
-    clusters, labels = own
-    with pytest.raises(RelisError, match=f"judgement 2: .*{cause}"):
-        fit_reward(clusters, [labels[0], label])
+def test_a_bad_label_is_named(label, cause):
+    with pytest.raises(RelisError, match="judgement 2") as error:
+        fit_reward([notes("kiln")], [roles("kiln")[0], {"id": "kiln", **label}])
+    assert cause in str(error.value)
 
 
-@pytest.mark.parametrize("name", ["sentences", "same", "replaces"])
-def test_a_model_with_a_cut_array_is_refused(tmp_path, name):
-    make_reward("reader-v1").save(path := tmp_path / "model.npz")
-    arrays = dict(np.load(path))
-    np.savez(path, **arrays | {name: arrays[name][1:]})
-    with pytest.raises(RelisError, match="damaged"):
-        make_reward(path)
+def test_the_command_reads_files_in_rows_and_reports_held_out_quality(relis, tmp_path):
+    rows = [{"id": thing, "files": {"a.md": notes(thing).text(range(4))}} for thing in THINGS]
+    labels = [label for thing in THINGS for label in roles(thing)]
+    drafts = [{"id": thing, "sentences": [2, 3], "faults": [None, "filler"]} for thing in THINGS]
+    result = relis(
+        *("train", write_rows(tmp_path / "corpus.jsonl", rows), "--language", "en"),
+        *("--judgements", write_rows(tmp_path / "labels.jsonl", labels)),
+        *("--judgements", write_rows(tmp_path / "drafts.jsonl", drafts)),
+        *("--out", tmp_path / "team.npz"),
+    )
+    report = {line[:34].strip(): line[34:].split() for line in result.out.splitlines()}
+    assert (report["decision"][0], report["decision"][2]) == ("44", "1.00")
+    assert report["a fault in a draft"][0] == "22"
+    assert "Tea" not in summarize(notes("oven"), reward=tmp_path / "team.npz").text
 
 
-def test_the_shipped_model_is_rebuilt_exactly(duc, relis, tmp_path):
-    if not os.environ.get("RELIS_REBUILD"):
-        pytest.skip("it takes a minute: set RELIS_REBUILD=1")
-    bench = ["news-tac2009", "papers-train", "meetings-train", "reviews-train", "stories-train"]
-    corpora = [Path(duc, "duc2001"), Path(duc, "duc2002"), DATA / "fictional.jsonl"]
-    corpora += [Path(duc, "bench", f"{name}.jsonl.xz") for name in bench]
-    labels = "--judgements", DATA / "labels.jsonl", "--from-scratch"
-    relis("train", *corpora, *labels, "--out", tmp_path / "rebuilt.npz")
-    ours, shipped = (make_reward(x).to_arrays() for x in (tmp_path / "rebuilt.npz", "reader-v1"))
-    np.testing.assert_equal(ours, shipped)
+def test_fine_tuning_learns_and_runs_the_same_without_torch(outage, monkeypatch, tmp_path):
+    torch = pytest.importorskip("torch")
+    pytest.importorskip("sentence_transformers")
+    from relis_gym.reward_models.reader import features, fine_tuning
+    from relis_gym.reward_models.reader.excerpts import concept_gains
+    from relis_gym.reward_models.reader.torch_networks import Networks
+
+    *seen, unseen = THINGS
+    labels = [label for thing in seen for label in roles(thing)]
+    labels.append({"id": seen[0], "sentences": [2, 3], "faults": [None, "filler"]})
+    monkeypatch.setenv("RELIS_MODELS", str(tmp_path))
+    model = fit_reward(map(notes, seen), labels, from_scratch=True)
+    assert model.item_chances(notes(unseen))[:, 0].argmax() == IN_OUR_WORDS
+
+    # The shipped weights on PyTorch in full precision, against NumPy and against 8 bits.
+    scorer, everyone = make_reward("reader-v2").scorer, np.arange(len(outage.sentences))
+    source = fine_tuning.source_files(scorer.encoder, patient=True)
+    encoder, twin = fine_tuning._Encoder(source), Networks().eval()
+    tuned = scorer.changes.applied_to(encoder.published)
+    encoder.model = fine_tuning.AutoModel.from_pretrained(source).eval()
+    encoder.model.load_state_dict({n: torch.tensor(w) for n, w in tuned.items()}, strict=False)
+    twin.load_state_dict({name: torch.tensor(scorer.weights[name]) for name in twin.state_dict()})
+    windows = fine_tuning.windows_of(outage, everyone, scorer.loaded(tmp_path).tokens)
+    described = features.of_sentences(outage, everyone, concept_gains(outage))
+    pairs, drafts = features.of_pairs(outage, everyone), pad([[4, 1, 5], [2]])
+    with torch.no_grad():
+        means, firsts = encoder(windows)
+        states = twin.sentence_states(means, firsts, torch.tensor(described))
+        judged = twin.draft_states(states, torch.tensor(pairs), torch.tensor(drafts).long())
+        chances = twin.outputs(states).sigmoid()
+    ours = networks.sentence_states(scorer.weights, means.numpy(), firsts.numpy(), described)
+    assert ours == pytest.approx(states.numpy(), abs=1e-4)
+    ours = networks.draft_states(scorer.weights, ours, pairs, drafts)
+    assert ours == pytest.approx(judged.numpy(), abs=1e-4)
+    errors = abs(networks.logistic(scorer(outage, everyone).logits) - chances.numpy())
+    assert errors.mean() < 0.02
+    assert errors.max() < 0.2

@@ -93,7 +93,7 @@ def test_the_other_features_ignore_order(example):
 
 
 def test_saying_little_does_not_pay(example):
-    task = Task.create(example, WeightedSum([(1, "default"), (1, "quality")]))
+    task = Task.create(example, WeightedSum([(1, "concepts-v2"), (1, "quality")]))
     single = task.reward.score(np.arange(task.n_sentences, dtype=np.int32)[:, None])
     full = task.reward.score(random_pool(task.rules, 200, np.random.default_rng(0)))
     assert single.max() < full.mean()

@@ -1,0 +1,173 @@
+"""The default against labelled summaries and minutes, beside its controls and without each part."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
+from relis_gym.experiments.harness.setup import Setup
+from relis_gym.experiments.harness.tables import Row, Table, comparison, select
+from relis_gym.experiments.quality import baselines
+from relis_gym.mdp.advice import Advice
+from relis_gym.mdp.eligibility import eligibility
+from relis_gym.mdp.reward import BoundReward, Reward
+from relis_gym.mdp.rules import make_rules
+from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models.reader import networks
+from relis_gym.reward_models.reader.judge import JudgedDrafts
+from relis_gym.reward_models.reader.labels import Labelled
+from relis_gym.reward_models.reader.model import shipped_model
+from relis_gym.summarizing.briefing import brief
+from relis_gym.summarizing.summarize import summarize
+from relis_gym.support.arrays import Floats, pad
+
+SEEDS = 1
+NEEDS_DATA = False  # it reads its corpus itself
+ADDS = ("reward",)
+SHIPPED = ("default",)
+DEFAULT, MINUTES, DRAFTS = "Default", "minutes", "drafts"
+_WORDS = 100
+_ITEMS = {"Decisions": networks.DECISION, "Actions": networks.ACTION, "Open": networks.OPEN}
+_METRICS = {
+    "good": ("Good", 1),
+    "covers": ("Covers", 1),
+    "dangling": ("Dangling", 2),
+    "words": ("Words", 0),
+}
+_NOTE = (
+    "Good is the percentage of a summary's words that stand in a sentence labelled summary or "
+    "also, and covers that of the labelled summary's sentences which it holds. Dangling counts its "
+    "sentences that are labelled as needing context, and lack the sentence before them."
+)
+
+System = Callable[[Cluster], Sequence[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class _OtherRules(Reward):
+    """The default's table, under revised rules."""
+
+    revise: Callable[[Advice, Cluster], Advice]
+
+    def bind(self, cluster: Cluster, words: int) -> BoundReward:
+        bound = shipped_model().bind(cluster, words)
+        bound.advice = bound.advice and self.revise(bound.advice, cluster)
+        return bound
+
+
+def _by_reward(reward: RewardSpec, seed: int) -> System:
+    return lambda cluster: summarize(cluster, reward=reward, words=_WORDS, seed=seed).indices
+
+
+def _by_scores(score: Callable[[Cluster], Floats], cluster: Cluster) -> list[int]:
+    order = np.argsort(-score(cluster), kind="stable")
+    return make_rules(cluster, _WORDS, readable=True).in_order(order)
+
+
+def _with(**changes: Any) -> Reward:
+    model = shipped_model()
+    return replace(model, settings=model.settings._replace(**changes))
+
+
+def _systems(setup: Setup, seed: int) -> dict[str, System]:
+    rewards: dict[str, RewardSpec] = {
+        DEFAULT: "reader-v2",
+        "With the judge": "reader-judged-v1",
+        "concepts-v2": "concepts-v2",
+        **{reward: reward for reward in setup.rewards},
+        "No concepts": _with(concepts=0),
+        "No cost of reading": _with(sentence_cost=0, word_cost=0),
+        "No cost of faults": _with(fault_cost=0, fault_share=0),
+        "Repeats allowed": _OtherRules(lambda advice, _: advice._replace(rivals=advice.rivals[:0])),
+        "The surface rules": _OtherRules(lambda a, c: a._replace(understood=eligibility(c))),
+    }
+    return {name: _by_reward(reward, seed) for name, reward in rewards.items()} | {
+        "Opening": partial(_by_scores, baselines.opening),
+        "LexRank": partial(_by_scores, baselines.lexrank),
+        "Random": partial(_by_scores, baselines.at_random),
+    }
+
+
+def cells(setup: Setup, seeds: range) -> list[Row]:
+    data = data_of(setup)
+    methods = [*_systems(setup, 0), MINUTES, *[DRAFTS] * bool(setup.judgements)]
+    return [{"method": method, "seed": seed, **data} for method in methods for seed in seeds]
+
+
+def run(setup: Setup, method: str, seed: int, data: str) -> Iterator[Row]:
+    for labelled in labelled_inputs(setup):
+        place = {"cluster": labelled.cluster.id, "split": Path(setup.corpora[0]).name}
+        if method == MINUTES:
+            yield from (place | row for row in _of_minutes(labelled))
+        elif method == DRAFTS:
+            yield from (place | row for row in _of_drafts(labelled))
+        else:
+            yield place | of_summary(labelled, _systems(setup, seed)[method](labelled.cluster))
+
+
+def of_summary(labelled: Labelled, summary: Sequence[int]) -> Row:
+    """The figures of `_METRICS`."""
+    chosen = np.array(summary, int)
+    marks = np.nan_to_num(labelled.targets)
+    lengths = labelled.cluster.lengths[chosen]
+    return {
+        "good": 100 * lengths @ marks[chosen, networks.USEFUL] / lengths.sum(),
+        "covers": 100 * marks[chosen, networks.SUMMARY].sum() / marks[:, networks.SUMMARY].sum(),
+        "dangling": marks[chosen, networks.NEEDS_CONTEXT] @ ~np.isin(chosen - 1, chosen),
+        "words": lengths.sum(),
+    }
+
+
+def _of_minutes(labelled: Labelled) -> Iterator[Row]:
+    marks = labelled.targets[:, list(_ITEMS.values())]
+    if np.isnan(marks).all():
+        return
+    given = [set(group.indices) for group in brief(labelled.cluster, by=MINUTES)]
+    wanted = [set(np.flatnonzero(column == 1).tolist()) for column in marks.T]
+    given.append(set().union(*given))
+    wanted.append(set().union(*wanted))
+    for heading, ours, theirs in zip([*_ITEMS, "Any"], given, wanted, strict=True):
+        counts = {"right": len(ours & theirs), "given": len(ours), "labelled": len(theirs)}
+        yield {"heading": heading, "counts": counts}
+
+
+def _of_drafts(labelled: Labelled) -> Iterator[Row]:
+    reward = shipped_model().with_judge().bind(labelled.cluster, _WORDS)
+    if not isinstance(reward, JudgedDrafts):
+        return
+    for sentences, faults in labelled.drafts[1:]:  # the first is the labelled summary
+        judged = reward.faults(pad([sentences]))[0]
+        for sentence, fault, chance in zip(sentences, faults, judged, strict=True):
+            alone = reward.table.expected_faults[sentence]
+            yield {"fault": fault > 0, "The judge": chance, "The scorer alone": alone}
+
+
+def report(rows: list[Row], out: Path) -> list[Table]:
+    of_summaries = [row for row in rows if "good" in row]
+    tables = comparison("Summaries", of_summaries, _METRICS, against=DEFAULT, note=_NOTE)
+    if items := select(rows, method=MINUTES):
+        header = ["Heading", "Precision", "Recall", "F1", "Labelled"]
+        body = [_accuracy(name, select(items, heading=name)) for name in [*_ITEMS, "Any"]]
+        tables.append(Table("Minutes", header, body, clusters=len(items) // len(body)))
+    if drafts := select(rows, method=DRAFTS):
+        truth = [row["fault"] for row in drafts]
+        body = [
+            [name, f"{roc_auc_score(truth, [row[name] for row in drafts]):.3f}"]
+            for name in ("The judge", "The scorer alone")
+        ]
+        tables.append(Table("Finding the faults of judged drafts", ["Model", "AUC"], body))
+    return tables
+
+
+def _accuracy(heading: str, rows: list[Row]) -> list[str]:
+    total = sum((Counter(row["counts"]) for row in rows), Counter[str]())
+    totals = total["given"], total["labelled"], (total["given"] + total["labelled"]) / 2
+    shares = (f"{100 * total['right'] / max(each, 1):.1f}" for each in totals)
+    return [heading, *shares, str(total["labelled"])]
