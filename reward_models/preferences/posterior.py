@@ -14,6 +14,7 @@ from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import BoundReward
 from relis_gym.reward_models.answers import Answer
 from relis_gym.reward_models.concepts.table import ConceptCoverage
+from relis_gym.reward_models.reader.judge import JudgedDrafts
 from relis_gym.reward_models.weighted_sum import SummedCoverage
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError
@@ -60,7 +61,7 @@ class Posterior:
     """
 
     def __init__(self, prior: BoundReward, answers: Iterable[Answer] = ()) -> None:
-        if prior.coverage is None or not prior.coverage_is_exact:
+        if prior.coverage is None or not (prior.coverage_is_exact or isinstance(prior, JudgedDrafts)):
             raise RelisError(
                 "tuning revises a table of gains, so it needs a reward that is exactly in coverage "
                 "form: default, another concepts model, icsi, reaper or a WeightedSum of such"

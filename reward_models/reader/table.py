@@ -38,6 +38,7 @@ _USUAL_SENTENCE = 20  # words
 _BUDGETS_READ = 3  # at least
 _LEAST_READ = 600  # words of each subject
 _TOP = 3  # sentences, whose mean value is the unit
+_MAIN = 0.7  # the value from which a sentence can stand for its subject
 _MOST_DOCUMENTS = 10  # that add to the weight of concepts
 _MOST_COMPARED = 600  # sentences
 
@@ -89,7 +90,7 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     costs = stakes * faults + _UNIT * haste * effort
     costs[is_change] = stakes[is_change] = 0  # a change is told however it reads
 
-    of_subjects = [own.sentences for own in read[: len(large)]]
+    of_subjects = [own.sentences[values[own.sentences] >= _MAIN] for own in read[: len(large)]]
     own_table = _own_grams(_UNIT * values, costs, of_subjects, _UNIT * settings.subject)
     documents = min(len(cluster.documents) / len(parts), _MOST_DOCUMENTS)
     weight = _UNIT * settings.concepts * documents / (concept_gains(cluster).max() or 1)
@@ -119,7 +120,7 @@ def _values(cluster: Cluster, scores: Scores, settings: Settings, novelty: Float
 
 
 def _own_grams(values: Floats, costs: Floats, subjects: list[Ints], bonus: float) -> Coverage:
-    """Each sentence of any value holds a gram of its own, and that of its subject."""
+    """Each sentence of any value holds a gram of its own, and a main one that of its subject."""
     valued = np.flatnonzero(values)
     holders = np.concatenate([valued, *subjects])
     of_subjects = [np.full(len(own), len(valued) + at) for at, own in enumerate(subjects)]

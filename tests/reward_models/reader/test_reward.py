@@ -13,6 +13,7 @@ from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import pad, unpad
 from relis_gym.task import Task
 from relis_gym.text.document import Document
+from relis_gym.tuning import Tuner
 from tests.helpers import ENV_ID, best_utility
 
 JUDGED = "reader-judged-v1"
@@ -87,6 +88,17 @@ def test_keep_drop_sums_and_environments_use_it(outage, reward):
     env.reset(seed=0)
     *_, last = (env.step(action) for action in [*(i + 1 for i in plain.indices), 0])
     assert last[1] == pytest.approx(plain.utility)
+
+
+def test_tune_and_exact_work_on_the_table_of_the_judged_reward(example):
+    tuner = Tuner(example, reward=JUDGED)
+    _, preferred = tuner.question()
+    tuner.answer("b")
+    table = make_reward(JUDGED).bind(example, 100).coverage
+    assert tuner.reward()(preferred.indices, example) != table(preferred.indices)
+    exact = summarize(example, reward=JUDGED, agent="exact")
+    assert exact.agent.bound >= summarize(example, reward=JUDGED).utility
+    assert table(exact.indices) == pytest.approx(summarize(example, agent="exact").utility)
 
 
 def test_the_judge_sees_that_a_sentence_needs_the_one_before(outage):
