@@ -18,6 +18,7 @@ from relis_gym.reward_models.notices import warn_if_in_vain
 from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
+from relis_gym.support.indices import checked_indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class Task:
             raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)
         cluster, words = cluster.under(request), request.words_for(cluster)
-        bound = bind_reward(make_reward(reward), cluster, words)
+        drop = checked_indices(request.drop, len(cluster.sentences), "drop")
+        bound = bind_reward(make_reward(reward), cluster.dropping(drop), words)
         rules = make_rules(cluster, words, request, advice=bound.advice, verdict=bound.verdict)
         if bound.verdict is None:
             warn_if_in_vain(cluster)

@@ -82,7 +82,7 @@ def _run_on_labels(arguments: Namespace, rows: list[tuple[str, Any]]) -> None:
         adaptation.model().save(arguments.out)
     else:
         fit_reader(labelled, from_scratch=True, seed=arguments.seed).save(arguments.out)
-    say(f"saved a reader model of {len(rows)} labels to {arguments.out}")
+    say(f"saved a reader model to {arguments.out}")
     if adaptation and not arguments.no_report:
         _report_labels(adaptation)
 

@@ -156,6 +156,10 @@ class Cluster:
         given = {name: value for name, value in asked.items() if value not in (None, ())}
         return self._with(self.request.but(**given)) if given else self
 
+    def dropping(self, sentences: Iterable[int]) -> "Cluster":
+        """The cluster as a reward sees it if these sentences cannot be chosen."""
+        return self._with(self.request.but(drop=sentences)) if sentences else self
+
     def _with(self, request: Request) -> "Cluster":
         asked = AskedCluster(**self._contents(), asked_for=request)
         vars(asked)["unasked"] = self.unasked  # so that they share what is known of the documents

@@ -199,14 +199,17 @@ def make_rules(
     conflicts = find_conflicts(cluster) if request.readable else Conflicts.none(len(cost))
     rules = Rules(budget, cost, eligible, conflicts, needs, kept)
     return _without_rivals_of_kept(
-        _advised(rules, advice) if advice and request.readable else rules
+        _advised(rules, advice, request.drop) if advice and request.readable else rules
     )
 
 
-def _advised(rules: Rules, advice: Advice) -> Rules:
+def _advised(rules: Rules, advice: Advice, drop: Iterable[int]) -> Rules:
     """With a reward's rivals, and without what it bars, unless that is kept or is all there is."""
     rules = rules._replace(conflicts=Conflicts.of(Bags.empty(len(rules.cost)), advice.rivals))
-    eligible = rules.eligible & ~advice.barred
+    eligible = (
+        rules.eligible | advice.first
+    ) & ~advice.barred  # a change may copy another sentence
+    eligible[list(drop)] = False
     eligible[rules.kept] = True
     narrowed = rules._replace(eligible=unbroken(eligible, rules.needs))
     return narrowed if len(narrowed.usable) else rules

@@ -7,6 +7,7 @@ from typing import Any
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.grouping.columns import by_column, column_names
 from relis_gym.grouping.counting import is_table
 from relis_gym.pages.actions import MORE_ROUNDS, tab_state
@@ -67,7 +68,8 @@ def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str
 
 def _views(cluster: Cluster, present: str) -> dict[str, str]:
     views = {"summary": "Summary", "briefing": "Themes" if is_table(cluster) else "Briefing"}
-    if present == "minutes" or (cluster.language == "en" and _has_people(cluster)):
+    has_agenda = len(layout(cluster).headings) > len(cluster.documents) + 1  # beyond the titles
+    if present == "minutes" or (cluster.language == "en" and (has_agenda or _has_people(cluster))):
         views["minutes"] = "Minutes"
     return views | {"compare": "Compare"}
 

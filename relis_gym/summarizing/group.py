@@ -108,6 +108,9 @@ class Group(Summary):
     def __str__(self) -> str:
         return f"{self.title} ({self.size})\n{super().__str__()}"
 
+    def _own_indices(self) -> Sequence[int]:
+        return self.summary.indices if self.summary else ()
+
     def _candidates(self) -> Sequence[int]:
         return self._part.sentences.tolist() if self.summary else []
 

@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.data.request import Request
 from relis_gym.data.timeline import timeline
 from relis_gym.grouping.columns import column_names
@@ -81,21 +82,24 @@ def _sections(
         kept = [index for index in request.keep if heading[index] == number]
         asked = request.but(readable=False, keep=kept)
         rules = make_rules(cluster, words, asked)
-        found = np.union1d(items[heading[items] == number], rules.kept)
+        own = items[heading[items] == number]
+        found = np.union1d(own[~news(cluster).is_retold[own]], rules.kept)
         likeliest = found[np.argsort(-chances[found, number], kind="stable")]
         chosen = rules.in_order(likeliest) if is_limited else found.tolist()
         chosen.sort(key=lambda index: (moment[index], index))
         task = Task(cluster, _sum_of(chances[:, number]), rules, request=asked)
         shown = "" if len(chosen) == len(found) else f"{len(chosen)} of "
-        why_empty = None if chosen else _why_empty(len(found))
+        why_empty = None if chosen else _why_empty(len(found), len(own))
         yield title, f"{shown}{len(found)} found", Summary(tuple(chosen), task, why_empty=why_empty)
 
 
 def _current(cluster: Cluster, items: Ints, request: Request) -> Ints:
-    """Less copies, and those that are dropped, known already, or corrected later."""
-    is_new = (cluster.first_copy[items] == items) & ~news(cluster).is_retold[items]
-    gone = [*cluster.first_copy[list(request.drop)], *corrections(cluster, items)[:, 0]]
-    return items[is_new & ~np.isin(items, gone)]
+    """Less those that are dropped or corrected later, and copies under one heading and speaker."""
+    places = layout(cluster)
+    keys = np.column_stack([cluster.first_copy, places.section, places.speaker])
+    _, firsts, same = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    gone = [*firsts[same[list(request.drop)]], *corrections(cluster, items)[:, 0]]
+    return np.setdiff1d(np.intersect1d(items, firsts), gone)
 
 
 def _sum_of(chances: Floats) -> Coverage:
@@ -104,5 +108,7 @@ def _sum_of(chances: Floats) -> Coverage:
     return Coverage(Bags.of(everyone, everyone, len(chances)), np.ones_like(everyone), chances)
 
 
-def _why_empty(n_items: int) -> str:
-    return f"{n_items} found, but none fits: raise the budget." if n_items else NONE_FOUND
+def _why_empty(n_new: int, n_items: int) -> str:
+    if n_new:
+        return f"{n_new} found, but none fits: raise the budget."
+    return "None but those that are known." if n_items else NONE_FOUND

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from relis_gym.agents import Agent, as_agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
@@ -111,7 +113,20 @@ def _best_summary(task: Task, agent: Agent, as_text: bool) -> Summary:
         # The reward likes nothing better than silence, but a summary was asked for.
         options = task.extensions([]).tolist() or [rules.completed([])]
     best = rules.check(max(options, key=task.reward.score_one), name)
+    if why := _why_only_known(task, best):
+        return Summary((), task, agent, why_empty=why)
     return Summary.of(task, with_kept_placed(task, best), agent, as_text=as_text)
+
+
+def _why_only_known(task: Task, summary: list[int]) -> str | None:
+    """The rules admit known sentences if no other can be used, but those are no news."""
+    advice, request = task.reward.advice, task.request
+    if not (advice and task.cluster.known) or request.keep or not advice.barred[summary].all():
+        return None
+    is_left = ~np.delete(advice.barred, list(request.drop))
+    return (
+        "What is new does not fit: raise the budget." if is_left.any() else "Nothing else is new."
+    )
 
 
 def as_cluster(documents: Cluster | Iterable[str] | str, language: str | None) -> Cluster:

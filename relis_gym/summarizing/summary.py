@@ -110,6 +110,8 @@ class Summary:
             return self.why_empty or NOT_FOUND
         if self.task and self.task.reward_name == STAND_IN:
             return STAND_IN_NOTE
+        if untold := self._untold_changes():
+            return f"Changes that this summary leaves out: {untold}."
         is_doubtful = self.confidence is not None and self.confidence < UNCERTAIN_BELOW
         return UNCERTAIN if is_doubtful else None
 
@@ -186,6 +188,11 @@ class Summary:
             replaces=news(self.cluster).replaces.get(index) if self.cluster.known else None,
         )
 
+    def _untold_changes(self) -> int:
+        if not (advice := self.task and self.task.reward.advice):
+            return 0
+        return int(np.delete(advice.first, [*self._own_indices(), *self.task.request.drop]).sum())
+
     def _scope(self, index: int) -> str | None:
         # The scorer learnt which sentences stand alone beside their heading or speaker.
         return scope(self.cluster, index, always=self.task.reward.advice is not None)
@@ -203,7 +210,10 @@ class Summary:
             supporters=tuple(support.sentences.tolist()),
         )
 
-    # A group has its own form of these three, since its task holds only part of the cluster.
+    # A group has its own form of these four, since its task holds only part of the cluster.
+
+    def _own_indices(self) -> Sequence[int]:
+        return self.indices
 
     def _candidates(self) -> Sequence[int]:
         return range(self.task.n_sentences)

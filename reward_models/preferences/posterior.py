@@ -61,7 +61,9 @@ class Posterior:
     """
 
     def __init__(self, prior: BoundReward, answers: Iterable[Answer] = ()) -> None:
-        if prior.coverage is None or not (prior.coverage_is_exact or isinstance(prior, JudgedDrafts)):
+        if prior.coverage is None or not (
+            prior.coverage_is_exact or isinstance(prior, JudgedDrafts)
+        ):
             raise RelisError(
                 "tuning revises a table of gains, so it needs a reward that is exactly in coverage "
                 "form: default, another concepts model, icsi, reaper or a WeightedSum of such"

@@ -73,6 +73,15 @@ def corrections(cluster: Cluster, sentences: Ints) -> Ints:
     return pairs[found]
 
 
+def updates(cluster: Cluster, rivals: Ints) -> Ints:
+    """Those `repeats` in which a later document gives a changed version, each as (old, new)."""
+    pairs = np.vstack([rivals, rivals[:, ::-1]])
+    first, second = cluster.document_of[pairs.T]
+    pairs = pairs[(first != second) & _is_later(cluster, *pairs.T)]
+    same, changed, _ = chances(cluster, pairs).T
+    return pairs[changed > same]
+
+
 def _is_later(cluster: Cluster, old: Ints, new: Ints) -> Bools:
     """By date, or by its place in a talk. What is said once more afterwards still holds."""
     size = len(cluster.sentences)

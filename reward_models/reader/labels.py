@@ -4,6 +4,7 @@ docs/training.md defines their forms. All become targets for the scorer's output
 """
 
 import hashlib
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -19,7 +20,10 @@ from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError, check_choice
 from relis_gym.text.speech import without_label
 
+logger = logging.getLogger(__name__)
+
 _MINUTES = {"decisions": "decision", "actions": "action", "open": "open"}
+_LISTS = ("summary", "also", "needs_context", "replaced", *_MINUTES)
 _NO_ITEM = dict.fromkeys(_MINUTES.values(), 0)
 _MINOR = {"summary": 0, "useful": 0, **_NO_ITEM}
 _MAIN = {"summary": 1, "useful": 1, **_NO_ITEM}
@@ -96,6 +100,8 @@ class Labelled:
         pair = self._found([row.get("first"), row.get("second")])
         if len(pair) < 2:
             return
+        if pair[0] == pair[1]:
+            raise RelisError('"first" and "second" must be two sentences')
         if relation == "replaces":
             self._set(pair[:1], "replaced", 1)
             self._set(pair[:1], "summary", 0)
@@ -106,12 +112,12 @@ class Labelled:
     def _add_draft(self, row: Mapping[str, Any]) -> None:
         given = _listed(row, "sentences")
         faults = _listed(row, "faults")
-        if len(given) != len(faults):
+        if not given or len(given) != len(faults):
             raise RelisError('"faults" must hold a fault, or null, for each of "sentences"')
         for fault in filter(None, faults):
             check_choice("fault", fault, FAULTS)
         sentences = self._found(given)
-        if not sentences or len(sentences) < len(given):
+        if len(sentences) < len(given):
             return
         self.drafts.append(Draft(sentences, [1 + FAULTS.index(f) if f else 0 for f in faults]))
         for sentence, fault in zip(sentences, faults, strict=True):
@@ -123,6 +129,8 @@ class Labelled:
         labels = row["labels"]
         if not isinstance(labels, Mapping) or not labels.get("summary"):
             raise RelisError('"labels" must be an object with a list of sentences in "summary"')
+        for key in labels:
+            check_choice("list of labels", key, _LISTS)
         if row.get("sentences") is not None:
             self._numbering = self._aligned([given["text"] for given in row["sentences"]])
         everyone = range(len(self._numbering))
@@ -155,6 +163,11 @@ class Labelled:
         numbering: list[int | None] = [None] * len(texts)
         for then, now, size in SequenceMatcher(None, texts, today, False).get_matching_blocks():
             numbering[then : then + size] = range(now, now + size)
+        if lost := numbering.count(None):
+            share = f"{lost} of the {len(texts)} labelled sentences"
+            if 2 * lost > len(texts):
+                raise RelisError(f"cluster {self.cluster.id} lacks {share}")
+            logger.warning("cluster %s lacks %s, whose labels are left out", self.cluster.id, share)
         return numbering
 
     @cached_property

@@ -1,6 +1,7 @@
 """What the documents tell a reader who has read the known ones."""
 
 from collections import Counter, defaultdict
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import regex
 
 from relis_gym.data.analyses import analyses_of
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
 from relis_gym.grouping.counting import is_row
 from relis_gym.reward_models.concepts.novelty import known_cluster
 from relis_gym.reward_models.reader.comparison import chances
@@ -77,10 +79,7 @@ def nothing_is_new(cluster: Cluster) -> bool:
 
 def _news(cluster: Cluster, known: Cluster | None) -> News:
     size = len(cluster.sentences)
-    is_read = np.zeros(size, bool)
-    if known:
-        texts = {sentence.text.casefold() for sentence in known.sentences}
-        is_read[:] = [sentence.text.casefold() in texts for sentence in cluster.sentences]
+    is_read, is_moved = _copies(cluster, known) if known else np.zeros((2, size), bool)
     if known is None or is_read.all():
         no_edits = frozen(np.zeros(size, bool))
         return News(frozen(is_read.astype(float)), {}, no_edits, frozen(is_read))
@@ -88,6 +87,8 @@ def _news(cluster: Cluster, known: Cluster | None) -> News:
     both = _joined(cluster, known)
     is_old = np.arange(len(both.sentences)) >= size
     pairs = neighbours(both, np.flatnonzero(~is_read), is_old, _CANDIDATES)
+    is_same_text = np.equal(*both.first_copy[pairs.T])
+    pairs = pairs[~(is_moved[pairs[:, 0]] & is_same_text)]
     chunks = [_match(both, chunk) for chunk in in_chunks(pairs)]
     match = _Match(*map(np.concatenate, zip(*chunks, strict=True)))
     new, old = pairs.T
@@ -111,6 +112,34 @@ def _news(cluster: Cluster, known: Cluster | None) -> News:
     for own, theirs in pairs[likeliest[(is_edit | is_changed)[likeliest]]].tolist():
         replaces.setdefault(own, known.sentences[theirs - size])
     return News(frozen(np.where(is_read, 1.0, same)), replaces, frozen(edits), frozen(is_known))
+
+
+def _copies(cluster: Cluster, known: Cluster) -> tuple[Bools, Bools]:
+    """The sentences that the reader has word for word, and those that only seem so.
+
+    Under another heading the same words are another fact, unless that heading was only renamed.
+    """
+    headings_of = defaultdict(set)
+    for sentence, heading in zip(known.sentences, _headings(known), strict=True):
+        headings_of[sentence.text.casefold()].add(heading)
+    ours = _headings(cluster)
+    theirs = [headings_of.get(sentence.text.casefold(), set()) for sentence in cluster.sentences]
+    is_copy = np.array(list(map(bool, theirs)))
+    not_renamed = set().union(*headings_of.values(), compress(ours, ~is_copy)) - {""}
+    is_elsewhere = [
+        own in not_renamed and others.isdisjoint(("", own))
+        for own, others in zip(ours, theirs, strict=True)
+    ]
+    is_moved = is_copy & is_elsewhere
+    return is_copy & ~is_moved, is_moved
+
+
+def _headings(cluster: Cluster) -> list[str]:
+    """Each sentence's. A document's only heading is its title, and tells nothing apart."""
+    places, document = layout(cluster), cluster.document_of
+    turns = (np.diff(places.section) != 0) & (np.diff(document) == 0)
+    has_several = np.bincount(document[1:], turns, len(cluster.documents))[document] > 0
+    return [places.headings[section].casefold() for section in places.section * has_several]
 
 
 def _joined(cluster: Cluster, known: Cluster) -> Cluster:

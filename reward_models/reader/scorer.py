@@ -75,7 +75,8 @@ class Scorer:
             return load(TokenEncoder, self.encoder, home)
         except ModelUnavailable as error:
             raise ModelUnavailable(
-                f"{error}: run `relis models --download` when online, or use the reward concepts-v2"
+                f"{error}: run `relis models --download` when online. A summary, unlike minutes, "
+                "can do without it under the reward concepts-v2"
             ) from error
 
 

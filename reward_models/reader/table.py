@@ -19,7 +19,7 @@ from relis_gym.grouping.parts import Part
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.eligibility import Eligibility
-from relis_gym.reward_models.reader.comparison import corrections, repeats
+from relis_gym.reward_models.reader.comparison import corrections, repeats, updates
 from relis_gym.reward_models.reader.excerpts import (
     WORDS_READ,
     concept_gains,
@@ -40,6 +40,7 @@ _LEAST_READ = 600  # words of each subject
 _TOP = 3  # sentences, whose mean value is the unit
 _MAIN = 0.7  # the value from which a sentence can stand for its subject
 _MOST_DOCUMENTS = 10  # that add to the weight of concepts
+_FEW_DROPPED = 20  # sentences, which leave the reward as it is
 _MOST_COMPARED = 600  # sentences
 
 
@@ -72,6 +73,8 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     is_change = told.edits.copy()
     is_change[list(told.replaces)] = True
     novelty = 1 - told.known
+    if len(drop := list(cluster.request.drop)) > _FEW_DROPPED:
+        novelty[drop] = 0  # so that other sentences are read in their place
 
     large, rest = subjects(cluster)
     parts = [*large, *rest]
@@ -82,6 +85,11 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     values = settings.change * is_change
     for own in read:
         values[own.sentences] += _values(cluster, own, settings, novelty[own.sentences])
+    best = np.sort(scores.sentences[np.argsort(-values[scores.sentences])[:_MOST_COMPARED]])
+    rivals = repeats(cluster, best)
+    old, new = np.vstack([corrections(cluster, best), updates(cluster, rivals)]).T
+    np.maximum.at(values, new, values[old])  # a fact matters as much as the one that it replaces
+
     faults = np.ones(len(values))  # nothing speaks for a sentence that was not read
     faults[scores.sentences] = scores.chance(FAULTY)
     haste = min(DEFAULT_WORDS / words, 1)  # whoever asks for more will read lesser sentences
@@ -90,13 +98,15 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     costs = stakes * faults + _UNIT * haste * effort
     costs[is_change] = stakes[is_change] = 0  # a change is told however it reads
 
-    of_subjects = [own.sentences[values[own.sentences] >= _MAIN] for own in read[: len(large)]]
-    own_table = _own_grams(_UNIT * values, costs, of_subjects, _UNIT * settings.subject)
     documents = min(len(cluster.documents) / len(parts), _MOST_DOCUMENTS)
     weight = _UNIT * settings.concepts * documents / (concept_gains(cluster).max() or 1)
+    costs += weight * concept_gains(cluster) * told.known  # known words earn nothing
+
+    of_subjects = [own.sentences[values[own.sentences] >= _MAIN] for own in read[: len(large)]]
+    own_table = _own_grams(_UNIT * values, costs, of_subjects, _UNIT * settings.subject)
     coverage = SummedCoverage([(1.0, own_table), (weight, concepts(cluster))])
     coverage.for_readers = True
-    coverage.advice = _advice(cluster, scores.sentences, values, told)
+    coverage.advice = _advice(told, scores.sentences, rivals, old)
     return Table(coverage, scores, stakes, faults)
 
 
@@ -129,13 +139,13 @@ def _own_grams(values: Floats, costs: Floats, subjects: list[Ints], bonus: float
     return Coverage(Bags.of(holders, grams, len(values)), np.ones(len(gains), int), gains, costs)
 
 
-def _advice(cluster: Cluster, read: Ints, values: Floats, told: News) -> Advice:
-    """Any sentence that was read may be used, unless it is known or was corrected."""
-    eligible = told.edits.copy()
+def _advice(told: News, read: Ints, rivals: Ints, outdated: Ints) -> Advice:
+    """Any sentence that was read may be used, unless it is known or outdated."""
+    eligible = np.zeros_like(told.edits)
     eligible[read] = True
-    best = np.sort(read[np.argsort(-values[read], kind="stable")[:_MOST_COMPARED]])
-    barred = told.is_retold.copy()
-    barred[corrections(cluster, best)[:, 0]] = True
-    rivals = repeats(cluster, best)
+    # If all is likely to be known, whatever is in doubt is told.
+    barred = (told.is_known if told.is_retold.all() else told.is_retold).copy()
+    barred[outdated] = True
     rivals = rivals[~told.edits[rivals].all(axis=1)]  # two changed clauses are both news
-    return Advice(Eligibility(eligible, np.zeros_like(eligible)), barred, rivals, first=told.edits)
+    first = told.edits & ~barred
+    return Advice(Eligibility(eligible, np.zeros_like(eligible)), barred, rivals, first)

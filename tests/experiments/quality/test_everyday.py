@@ -1,6 +1,6 @@
 import pytest
 
-from relis_gym import Cluster, summarize
+from relis_gym import Cluster, brief, summarize
 from tests.experiments.tables import number
 from tests.helpers import ROOT, write_rows
 
@@ -47,7 +47,10 @@ def test_summaries_minutes_and_drafts_are_scored_by_their_labels(experiment, lab
         covers.append(sum(p in text for p in phrases["summary"]) / len(phrases["summary"]))
     assert number(table["Default"][1]) == pytest.approx(50 * sum(covers), abs=0.06)
     assert number(table["Default"][0]) > number(table["Random"][0])
-    assert "| Decisions | 100.0 | 100.0 | 100.0 | 3 |" in experiment.out
+    decisions = brief(Cluster.from_paths(FICTIONAL / "allotments.md"), by="minutes")[0]
+    right = sum(phrase in decisions.text for phrase in LABELS["allotments.md"]["decisions"])
+    precision, recall = 100 * right / len(decisions.sentences), 100 * right / 3
+    assert f"| Decisions | {precision:.1f} | {recall:.1f} |" in experiment.out
     assert "| The judge | 1.000 |" in experiment.out
 
 

@@ -18,9 +18,6 @@ def test_each_method_is_scored_by_language(experiment):
 @pytest.mark.experiment("judged")
 def test_every_judged_input_is_counted_once(experiment):
     table = experiment("judged", data=())
-    counts = {genre: list(map(int, cells)) for genre, cells in table.items()}
-    total = counts.pop("all")
-    assert sum(counts.pop("first round")[:3]) == 60
-    assert [sum(cells[:3]) for cells in counts.values()] == [10] * 6
-    assert total == [sum(cells) for cells in zip(*counts.values(), strict=True)]
-    assert "Cohen" in experiment.out
+    assert len(table) == 4
+    assert [sum(map(int, cells[:3])) for cells in table.values()] == [80] * 4
+    assert [name for name, cells in table.items() if not cells[3]] == ["reader-v2"]

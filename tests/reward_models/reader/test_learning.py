@@ -87,6 +87,10 @@ def test_each_form_of_label_sets_its_targets():
         ({"sentences": [0, 1], "faults": [None]}, "for each of"),
         ({"sentences": [0], "faults": ["dull"]}, "dull"),
         ({"labels": {"also": [0]}}, '"summary"'),
+        ({"labels": {"summary": [0], "decision": [1]}}, "decision"),
+        ({"labels": {"summary": [0]}, "sentences": [{"text": "Not there."}]}, "lacks 1 of the 1"),
+        ({"sentences": [], "faults": []}, "for each of"),
+        ({"first": 1, "second": 1, "relation": "same"}, "two sentences"),
         ({"labels": {"summary": [0]}, "sentences": ["text"]}, "not as documented"),
     ],
 )

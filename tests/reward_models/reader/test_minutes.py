@@ -64,3 +64,22 @@ def test_a_column_named_minutes_wins(tmp_path):
     (tmp_path / "waits.csv").write_text(rows)
     groups = brief(Cluster.from_paths(tmp_path, column="text"), by="minutes", encoder="words")
     assert "Decisions" not in [group.title for group in groups]
+
+
+def test_the_same_words_under_two_agenda_items_are_two_items(tmp_path):
+    carried = "The motion was approved unanimously."
+    roof, van = (
+        f"## New {what}\n\nBen moved to buy a {what}. {carried}" for what in ("roof", "van")
+    )
+    (tmp_path / "both.md").write_text(f"{roof}\n\n{van}")
+    (tmp_path / "first.md").write_text(f"{roof}\n\n## Close\n\nThe meeting closed.")
+    both, first = (Cluster.from_paths(tmp_path / name) for name in ("both.md", "first.md"))
+
+    def subjects(**asked):
+        return [
+            s.scope for s in brief(both, by="minutes", **asked)[0].sentences if s.text == carried
+        ]
+
+    assert subjects() == ["New roof", "New van"]
+    assert subjects(known=first) == ["New van"]
+    assert brief(both, by="minutes", known=both)[0].note == "None but those that are known."

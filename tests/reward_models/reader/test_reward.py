@@ -152,3 +152,50 @@ def test_a_saved_copy_scores_the_same_and_a_damaged_one_is_refused(outage, tmp_p
 def test_the_retired_name_gives_its_upgrade_step():
     with pytest.raises(RelisError, match="retired: use reader-v2"):
         make_reward("reader-v1")
+
+
+def shops(tmp_path, name, north, south):
+    text = (
+        f"# North shop\n\nThe shop opens at {north}.\n\n# South shop\n\nThe shop opens at {south}."
+    )
+    (tmp_path / name).write_text(text)
+    return Cluster.from_paths(tmp_path / name, language="en")
+
+
+@pytest.mark.parametrize(
+    ("north", "south", "changed"),
+    [("ten", "ten", (0,)), ("nine", "nine", (1,)), ("ten", "nine", (0, 1)), ("nine", "ten", ())],
+)
+def test_known_words_under_another_heading_are_news(tmp_path, north, south, changed):
+    known = shops(tmp_path, "old.md", "nine", "ten")
+    assert summarize(shops(tmp_path, "new.md", north, south), known=known).indices == changed
+
+
+def test_known_sentences_never_stand_in_for_changes(outage):
+    old = outage.text(range(len(outage.sentences)))
+    new = old.replace("three hours", "five hours").replace("thirty days", "sixty days")
+    changes = summarize(new, known=[old]).indices
+    assert len(changes) == 2
+    assert summarize(new, known=[old], readable=False).indices == changes
+    assert summarize(new, known=[old], words=15).note == "Changes that this summary leaves out: 1."
+    for asked, note in [({"words": 8}, "does not fit"), ({"drop": changes}, "Nothing else")]:
+        summary = summarize(new, known=[old], **asked)
+        assert not summary.sentences
+        assert note in summary.note
+
+
+def test_of_two_dated_versions_of_a_fact_the_later_is_told(outage):
+    old = outage.text(range(len(outage.sentences)))
+    versions = {"2031-04-01": old.replace("4,000", "6,500"), "2031-03-01": old}
+    dated = [Document(text, day, date=day) for day, text in versions.items()]
+    text = summarize(Cluster.from_documents(dated), words=200).text
+    assert "6,500" in text
+    assert "4,000" not in text
+
+
+def test_what_is_left_of_a_long_input_is_read_in_place_of_what_is_dropped(outage):
+    filler = synthetic_cluster(500)
+    texts = [filler.text(range(500)), outage.text(range(len(outage.sentences)))]
+    cluster = Cluster.from_texts(" ".join(texts), language="en")
+    assert not Task.create(cluster, readable=True).rules.eligible[500:].all()
+    assert Task.create(cluster, readable=True, drop=range(500)).rules.eligible[500:].all()
