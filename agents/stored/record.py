@@ -147,7 +147,7 @@ class Record:
         else:
             differs = self.reward.name not in {task.reward_name, UNRECORDED}
         if differs and self.reward.name == task.reward_name:
-            warn(f"the reward {task.reward_name} has changed since this policy was fitted")
+            warn(f"the reward {task.reward_name} gave other scores when this policy was fitted")
         elif differs:
             warn(
                 f"this policy was fitted to another reward ({self.reward.name}), which scores "

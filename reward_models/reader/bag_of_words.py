@@ -1,8 +1,8 @@
 """The scorer's second model for the items of minutes: a logistic regression on hashed words.
 
 The encoder sees few examples of each way to record a decision or a task. Counting words learns
-those sooner, and errs in other places, so an item's logit is the mean of the two models'. Both
-halves are in the stored weights, and so the logits are simply added.
+those sooner, and errs in other places, so an item's logit is a weighted mean of the two models'. Each
+one's share is in the stored weights, and so the logits are simply added.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,7 @@ from relis_gym.text.words import find_tokens, fold_all
 _OF_HEADING, _OF_NEIGHBOUR = 0.5, 0.4  # the length of their vectors, where a sentence's own is 1
 _FEWEST_USES = 3  # of a term that gets a weight
 _PRIOR_VARIANCE = 8.0
+_SHARE = 1 / 3  # of an item's logit
 
 
 def item_logits(weights: Weights, cluster: Cluster) -> Floats:
@@ -34,7 +35,7 @@ def item_logits(weights: Weights, cluster: Cluster) -> Floats:
 
 
 def with_words(weights: Weights, labelled: Sequence[Labelled]) -> Weights:
-    """The networks' weights, with this model fitted and given half of the say."""
+    """The networks' weights, with this model fitted and given its share."""
     from sklearn.linear_model import LogisticRegression  # slow to import
 
     buckets, values = zip(*(row for own in labelled for row in _terms(own.cluster)), strict=True)
@@ -52,9 +53,9 @@ def with_words(weights: Weights, labelled: Sequence[Labelled]) -> Weights:
             continue
         model = LogisticRegression(C=_PRIOR_VARIANCE, solver="liblinear", random_state=0)
         model.fit(terms[has_label][:, is_common], targets[has_label, output])
-        by_bucket[row, is_common] = model.coef_[0] / 2
-        layer[output] /= 2
-        bias[output] = (bias[output] + model.intercept_[0]) / 2
+        by_bucket[row, is_common] = _SHARE * model.coef_[0]
+        layer[output] *= 1 - _SHARE
+        bias[output] = (1 - _SHARE) * bias[output] + _SHARE * model.intercept_[0]
     return {**weights, "words.weight": by_bucket, "outputs.weight": layer, "outputs.bias": bias}
 
 

@@ -47,12 +47,12 @@ _MOST_COMPARED = 600  # sentences
 class Settings(NamedTuple):
     """Chosen on the development corpora. Amounts are shares of a top sentence's value."""
 
-    useful: float = 0.5  # P(useful) for a sentence of the usual length, beside P(summary)
+    useful: float = 0.8  # P(useful) for a sentence of the usual length, beside P(summary)
     sharpness: float = 1.75  # a power, so that one main point outweighs two lesser ones
-    concepts: float = 0.25  # for the sentence that `concepts-v2` likes best, for each document
-    sentence_cost: float = 0.08
+    concepts: float = 0.3  # for the sentence that `concepts-v2` likes best, for each document
+    sentence_cost: float = 0.17
     word_cost: float = 0.05  # for a sentence of the usual length
-    fault_cost: float = 0.15
+    fault_cost: float = 0.2
     fault_share: float = 0.3  # of its own value, which a faulty sentence loses too
     subject: float = 1.0
     change: float = 1.0  # for a sentence that changes, or is added to, a known text

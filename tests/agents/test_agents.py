@@ -97,7 +97,7 @@ def test_the_papers_agents_accept_any_callable(example, name):
 
 
 def test_td_improves_with_episodes_on_duc(duc2004):
-    tasks = [Task.create(cluster, readable=True) for cluster in duc2004[::10]]
+    tasks = [Task.create(cluster, "concepts-v2", readable=True) for cluster in duc2004[::10]]
     optima = [make_agent("exact").fit(task).bound for task in tasks]
     shares = [
         np.mean([share("td", *pair, episodes=n) for pair in zip(tasks, optima, strict=True)])
