@@ -20,7 +20,7 @@ from relis_gym.mdp.coverage import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.task import Task
 
-_TABLE_EPISODES, _SCORED_EPISODES = 500, 3000
+_TABLE_EPISODES, _SCORED_EPISODES, _FRUGAL_EPISODES = 500, 3000, 50
 # Long summaries get fewer episodes, which gain them little: at most this many values in all.
 _MOST_VALUES, _FEWEST_EPISODES = 10_000_000, 20
 # The first and the last temperature's unit without a table, in deviations of random summaries.
@@ -71,7 +71,7 @@ class TDAgent(Agent):
             return
         if task.reward.coverage_is_exact and task.reward.coverage:
             greedy = self._fit_from_table(task, task.reward.coverage, rng)
-        elif self._is_short_of_evaluations(task):
+        elif task.reward.costly or self._is_short_of_evaluations(task):
             greedy = self._fit_frugally(self._meter(task), rng)
         else:
             greedy = self._fit_from_scores(self._meter(task), rng)
@@ -111,7 +111,7 @@ class TDAgent(Agent):
         from relis_gym.agents.td.frugal import FrugalLearner
 
         learner = FrugalLearner(task, self.breadth, rng)
-        self.episodes_played = learner.train(self._episodes(_SCORED_EPISODES), self._steps())
+        self.episodes_played = learner.train(self._episodes(_FRUGAL_EPISODES), self._steps())
         self.policy = {"sentences": learner.candidates.sentences, "model": learner.mean}
         summaries, utilities = self.episodes_played
         return summaries[utilities.argmax()]

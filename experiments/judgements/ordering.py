@@ -9,7 +9,7 @@ from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.reward_models import make_reward
 from relis_gym.summarizing.summarize import summarize
 
-SHIPPED = ("default",)
+SHIPPED = ("concepts-v2",)  # the reward whose summaries are arranged
 _CONTROL = "highest reward, in source order"
 _ARRANGE = {_CONTROL: False, "arranged": True}
 
@@ -24,7 +24,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
     for cluster in setup.splits[split]:
-        summary = summarize(cluster, seed=seed, arrange=_ARRANGE[method])
+        summary = summarize(cluster, reward=SHIPPED[0], seed=seed, arrange=_ARRANGE[method])
         yield {
             "cluster": cluster.id,
             "utility": summary.utility,
@@ -34,5 +34,5 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    metrics = ROUGE_METRICS | {"utility": ("default", 4), "quality": ("quality", 4)}
+    metrics = ROUGE_METRICS | {"utility": ("concepts-v2", 4), "quality": ("quality", 4)}
     return comparison("Reading as a text", rows, metrics, against=_CONTROL)

@@ -62,6 +62,10 @@ class _OtherRules(Reward):
         return bound
 
 
+def _without_leaning(advice: Advice, cluster: Cluster) -> Advice:
+    return advice._replace(understood=advice.understood._replace(leans=np.zeros_like(advice.first)))
+
+
 def _by_reward(reward: RewardSpec, seed: int) -> System:
     return lambda cluster: summarize(cluster, reward=reward, words=_WORDS, seed=seed).indices
 
@@ -86,7 +90,8 @@ def _systems(setup: Setup, seed: int) -> dict[str, System]:
         "No cost of reading": _with(sentence_cost=0, word_cost=0),
         "No cost of faults": _with(fault_cost=0, fault_share=0),
         "Repeats allowed": _OtherRules(lambda advice, _: advice._replace(rivals=advice.rivals[:0])),
-        "The surface rules": _OtherRules(lambda a, c: a._replace(understood=eligibility(c))),
+        "No sentence leans": _OtherRules(_without_leaning),
+        "All surface rules": _OtherRules(lambda a, c: a._replace(understood=eligibility(c))),
     }
     return {name: _by_reward(reward, seed) for name, reward in rewards.items()} | {
         "Opening": partial(_by_scores, baselines.opening),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from relis_gym.experiments.harness.methods import DEFAULT
 from relis_gym.experiments.harness.peers import sumy_summary
@@ -31,7 +32,9 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
             )
         else:
             agent, readable = "td" if method == DEFAULT else "lead", "all" not in method
-            text = summarize(cluster, words=WORDS, agent=agent, readable=readable, seed=seed).text
+            reward = "concepts-v2" if agent == "lead" else "default"  # whose rules suit Lead best
+            asked: dict[str, Any] = {"words": WORDS, "readable": readable}
+            text = summarize(cluster, reward=reward, agent=agent, seed=seed, **asked).text
         yield {
             "cluster": cluster.id,
             "language": cluster.language,

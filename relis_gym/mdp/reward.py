@@ -49,6 +49,7 @@ class BoundReward(ABC):
     n_sentences: int
     ordered: bool = True  # the order of a summary's sentences may change its utility
     coverage_is_exact: bool = False  # `coverage` equals the reward, and is no mere guide to it
+    costly: bool = False  # `td` plans on its guide, and has few summaries scored
     # Its readable summaries spread over themes, and may give up a little of it to read as a text.
     # Any other reward is maximised as it is.
     for_readers: bool = False

@@ -4,6 +4,9 @@
 
 The table has charged each sentence for its chance of a fault in any draft. The judge puts its own
 estimate f in that place, which depends on the sentences that come before.
+
+Every judged draft kept each document's order. On other orders the judge has learnt nothing, and a
+search would exploit that, so a sentence that goes back counts as faulty.
 """
 
 import numpy as np
@@ -13,13 +16,15 @@ from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import BoundReward
 from relis_gym.reward_models.reader import features, networks
 from relis_gym.reward_models.reader.table import Table
-from relis_gym.support.arrays import PADDING, Floats, Ints
+from relis_gym.support.arrays import PADDING, Bools, Floats, Ints
 
 _MOST_LINKS = 20_000  # pairs of places that are judged at once, which bounds the memory
 
 
 class JudgedDrafts(BoundReward):
     """The scorer's table is its guide."""
+
+    costly = True
 
     def __init__(self, cluster: Cluster, table: Table, weights: networks.Weights) -> None:
         self.n_sentences = len(cluster.sentences)
@@ -55,4 +60,12 @@ class JudgedDrafts(BoundReward):
         states = scores.states[row] * (scores.sentences[row] == sentences)[:, None]  # 0 if unread
         pairs = features.of_pairs(self._cluster, sentences)
         judged = networks.draft_states(self._weights, states, pairs, drafts)
-        return networks.fault_chances(self._weights, judged).sum(axis=-1)
+        faults = networks.fault_chances(self._weights, judged).sum(axis=-1)
+        return np.where(self._goes_back(summaries), 1, faults)
+
+    def _goes_back(self, summaries: Ints) -> Bools:
+        """The places that follow a later sentence of their own document."""
+        document = self._cluster.document_of[summaries]
+        follows = np.tri(summaries.shape[1], k=-1, dtype=bool)
+        is_later = summaries[:, None, :] > summaries[:, :, None]
+        return (follows & is_later & (document[:, None, :] == document[:, :, None])).any(axis=2)

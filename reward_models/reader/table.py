@@ -18,7 +18,7 @@ from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.grouping.parts import Part
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.eligibility import Eligibility
+from relis_gym.mdp.eligibility import Eligibility, eligibility
 from relis_gym.reward_models.reader.comparison import corrections, repeats, updates
 from relis_gym.reward_models.reader.excerpts import (
     WORDS_READ,
@@ -50,9 +50,9 @@ class Settings(NamedTuple):
     useful: float = 0.8  # P(useful) for a sentence of the usual length, beside P(summary)
     sharpness: float = 1.75  # a power, so that one main point outweighs two lesser ones
     concepts: float = 0.3  # for the sentence that `concepts-v2` likes best, for each document
-    sentence_cost: float = 0.17
+    sentence_cost: float = 0.2
     word_cost: float = 0.05  # for a sentence of the usual length
-    fault_cost: float = 0.2
+    fault_cost: float = 0.1
     fault_share: float = 0.3  # of its own value, which a faulty sentence loses too
     subject: float = 1.0
     change: float = 1.0  # for a sentence that changes, or is added to, a known text
@@ -106,7 +106,7 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     own_table = _own_grams(_UNIT * values, costs, of_subjects, _UNIT * settings.subject)
     coverage = SummedCoverage([(1.0, own_table), (weight, concepts(cluster))])
     coverage.for_readers = True
-    coverage.advice = _advice(told, scores.sentences, rivals, old)
+    coverage.advice = _advice(cluster, told, scores.sentences, rivals, old)
     return Table(coverage, scores, stakes, faults)
 
 
@@ -139,7 +139,7 @@ def _own_grams(values: Floats, costs: Floats, subjects: list[Ints], bonus: float
     return Coverage(Bags.of(holders, grams, len(values)), np.ones(len(gains), int), gains, costs)
 
 
-def _advice(told: News, read: Ints, rivals: Ints, outdated: Ints) -> Advice:
+def _advice(cluster: Cluster, told: News, read: Ints, rivals: Ints, outdated: Ints) -> Advice:
     """Any sentence that was read may be used, unless it is known or outdated."""
     eligible = np.zeros_like(told.edits)
     eligible[read] = True
@@ -148,4 +148,6 @@ def _advice(told: News, read: Ints, rivals: Ints, outdated: Ints) -> Advice:
     barred[outdated] = True
     rivals = rivals[~told.edits[rivals].all(axis=1)]  # two changed clauses are both news
     first = told.edits & ~barred
-    return Advice(Eligibility(eligible, np.zeros_like(eligible)), barred, rivals, first)
+    # The one surface rule that still pays: what points back comes with the sentence before it.
+    leans = eligibility(cluster).leans & np.roll(eligible & ~barred, 1) & ~told.edits
+    return Advice(Eligibility(eligible, leans), barred, rivals, first)

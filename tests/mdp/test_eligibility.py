@@ -98,7 +98,7 @@ def test_speech_is_judged_without_its_label_and_particles():
 
 def test_a_leaning_sentence_is_used_only_after_the_one_before():
     text = f"{OPENING} It found two cracked wheels on the lower river. {LONG}"
-    task = Task.create(Cluster.from_texts([text]), "concepts-v2", readable=True)
+    task = Task.create(Cluster.from_texts([text]), readable=True)
     assert 1 not in task.legal([])
     assert 1 in task.legal([0])
     assert 1 in Task.create(task.cluster, readable=False).legal([])

@@ -18,6 +18,5 @@ def test_each_method_is_scored_by_language(experiment):
 @pytest.mark.experiment("judged")
 def test_every_judged_input_is_counted_once(experiment):
     table = experiment("judged", data=())
-    assert len(table) == 4
-    assert [sum(map(int, cells[:3])) for cells in table.values()] == [80] * 4
+    assert [sum(map(int, cells[:3])) for cells in table.values()] == [80] * 5
     assert [name for name, cells in table.items() if not cells[3]] == ["reader-v2"]

@@ -108,6 +108,7 @@ def test_the_judge_sees_that_a_sentence_needs_the_one_before(outage):
         pad([[pronoun - 1, pronoun], [pronoun, pronoun - 1], [other, pronoun]])
     )
     assert after_its_noun[1] < min(before_it[0], elsewhere[1])
+    assert before_it[1] == 1
 
 
 def test_the_judge_scores_a_batch_as_it_does_each_draft_within_its_stated_excess(example):
@@ -147,6 +148,12 @@ def test_a_saved_copy_scores_the_same_and_a_damaged_one_is_refused(outage, tmp_p
         np.savez(tmp_path / "cut.npz", **{**arrays, "networks:own.bias": np.zeros(3)})
     with pytest.raises(RelisError, match="damaged"):
         make_reward(tmp_path / "cut.npz")
+
+
+@pytest.mark.parametrize(("name", "value"), [("reader-v2", 1.227), (JUDGED, 1.224)])
+def test_its_name_keeps_its_values(example, name, value):
+    """Processors round the 8-bit encoder a little differently."""
+    assert make_reward(name)([0, 11, 22, 43], example) == pytest.approx(value, rel=0.03)
 
 
 def test_the_retired_name_gives_its_upgrade_step():
