@@ -1,4 +1,4 @@
-"""What the default gives up to read as a text."""
+"""What `concepts-v2` gives up to read as a text."""
 
 from collections.abc import Iterator
 from pathlib import Path

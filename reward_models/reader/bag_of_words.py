@@ -1,8 +1,8 @@
 """The scorer's second model for the items of minutes: a logistic regression on hashed words.
 
 The encoder sees few examples of each way to record a decision or a task. Counting words learns
-those sooner, and errs in other places, so an item's logit is a weighted mean of the two models'. Each
-one's share is in the stored weights, and so the logits are simply added.
+those sooner, and errs in other places, so an item's logit is a weighted mean of the two models'.
+Each one's share is in the stored weights, and so the logits are simply added.
 """
 
 from collections.abc import Iterator, Sequence

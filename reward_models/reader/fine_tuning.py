@@ -5,7 +5,7 @@ for the sentences of its summary, and the cross-entropy of each fault in its jud
 The result is the mean of the weights along the way, which overfits less than the last of them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,14 +67,7 @@ class _Example(NamedTuple):
 
 def fine_tune(labelled: Sequence[Labelled], seed: int = 0) -> Scorer:
     """A scorer and a judge that start from the published encoder."""
-    *_, scorer = after_each_epoch(labelled, seed, Settings())
-    return scorer
-
-
-def after_each_epoch(
-    labelled: Sequence[Labelled], seed: int, settings: Settings
-) -> Iterator[Scorer]:
-    """The scorer as each epoch leaves it."""
+    settings = Settings()
     source = source_files(ENGLISH_ENCODER, patient=True)
     tokenizer = AutoTokenizer.from_pretrained(source)
     examples = [
@@ -114,9 +107,9 @@ def after_each_epoch(
                 for name, weight in weights.items():
                     mean[name].lerp_(weight.detach(), 1 / counted)
                 advance(1)
-            of_networks = {name: weight.numpy() for name, weight in mean.items()}
-            of_encoder = {name: of_networks.pop(name) for name in encoder.exact}
-            yield Scorer.of(WeightChanges.between(encoder.published, of_encoder), of_networks)
+    of_networks = {name: weight.numpy() for name, weight in mean.items()}
+    of_encoder = {name: of_networks.pop(name) for name in encoder.exact}
+    return Scorer.of(WeightChanges.between(encoder.published, of_encoder), of_networks)
 
 
 def _example(labelled: Labelled, tokenize: Callable[[str], list[int]]) -> _Example:

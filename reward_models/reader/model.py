@@ -28,7 +28,7 @@ class ReaderModel(StoredReward):
     """`table` has the reward's equation, and `judge` what is added to it if `judged`."""
 
     kind = "reader-2"
-    item_cuts = 0.15, 0.3, 0.2  # low, since items are rare and a missed one does more harm
+    item_cuts = 0.15, 0.3, 0.2  # which gave the best F1 on the development inputs
 
     scorer: Scorer
     settings: Settings = Settings()  # noqa: RUF009
