@@ -46,8 +46,8 @@ def test_a_bad_file_is_named_and_the_rest_goes_on(tmp_path, relis, link):
     link(tmp_path).rename(tmp_path / "deep" / "loop")
     (tmp_path / ".hidden").write_text("A hidden file must never be read by anybody.")
     (tmp_path / "broken.pdf").write_text("no")
-    result = relis("summarize", tmp_path, "--format", "json")
-    assert result.json()["summary"] == " ".join(STORY)
+    result = relis("summarize", tmp_path, "--format", "json", "--scores")
+    assert [sentence["text"] for sentence in result.json()["all_sentences"]] == STORY
     assert "broken.pdf" in result.err
     assert relis("summarize", tmp_path, "--strict").failed_with("broken.pdf")
 

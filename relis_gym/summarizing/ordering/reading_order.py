@@ -30,13 +30,11 @@ def reading_order(
     `as_text` goes on to arrange them so that each can be followed, for which one of the agent's
     `episodes` that is worth almost as much may take their place.
     """
-    advice = task.reward.advice
-    if as_text and advice:  # its sentences were chosen to stand alone, in the sources' order
-        readable = _changes_first(task, by_date(task, sorted(chosen)), advice.first)
+    readable = _by_source(task, chosen)
+    if as_text and (advice := task.reward.advice):  # its sentences were chosen to stand alone
+        readable = _changes_first(task, by_date(task, readable), advice.first)
     elif as_text and not task.reward.ordered:
-        readable = list(as_a_text(task, _by_source(task, chosen), episodes))
-    else:
-        readable = _by_source(task, chosen)
+        readable = list(as_a_text(task, readable, episodes))
     if not task.reward.ordered:
         return readable
     as_chosen, as_read = task.reward.utilities(pad([chosen, readable]))
