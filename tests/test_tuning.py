@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from relis_gym import RelisError, summarize
+from relis_gym import Cluster, RelisError, summarize
 from relis_gym.envs import Task
 from relis_gym.reward_models import RougeReward, WeightedSum, make_reward
 from relis_gym.reward_models.answers import Answer, SimulatedUser
@@ -43,8 +43,8 @@ def test_an_unsuitable_reward_is_refused_before_a_file_is_made(example, reward, 
     assert not list(tmp_path.iterdir())
 
 
-def test_every_summary_that_is_shown_obeys_the_request(example):
-    cluster = with_leans(example, [1, 2, 8, 14, 20])
+def test_every_summary_that_is_shown_obeys_the_request():
+    cluster = with_leans(Cluster.example(), [1, 2, 8, 14, 20])  # its own, as this changes it
     tuner = Tuner(cluster, words=70, keep=[13], drop=[0])
     for choice in "abab":
         for summary in (*tuner.question(), tuner.summary()):
