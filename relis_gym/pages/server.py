@@ -85,7 +85,8 @@ def run(
     address = f"http://{LOOPBACK}:{port}{root}"
     server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
     with entrance(app, address) if sys.stderr.isatty() else nullcontext() as for_browser:
-        Thread(target=server.serve_forever, args=(_WAKE,), daemon=True).start()
+        serving = Thread(target=server.serve_forever, args=(_WAKE,), daemon=True)
+        serving.start()
         try:
             announce(address)
             if for_browser:
@@ -94,3 +95,4 @@ def run(
                 pass
         finally:
             server.shutdown()
+            serving.join()  # it closes the socket last, and a restart needs the port
