@@ -118,15 +118,15 @@ def _example(labelled: Labelled, tokenize: Callable[[str], list[int]]) -> _Examp
     drafted = labelled.drafted
     for_minutes = np.flatnonzero(~np.isnan(targets[:, DECISION]))
     read = np.unique(np.concatenate([excerpt(cluster, WORDS_READ), for_minutes, drafted]))
-    drafts = [np.searchsorted(drafted, draft.sentences).tolist() for draft in labelled.drafts]
+    drafts, faults = labelled.padded_drafts()
     return _Example(
         windows=windows_of(cluster, read, tokenize),
         features=torch.from_numpy(features.of_sentences(cluster, read, concept_gains(cluster))),
         targets=torch.from_numpy(targets[read]),
         drafted=torch.from_numpy(np.searchsorted(read, drafted)),
         pairs=torch.from_numpy(features.of_pairs(cluster, drafted)),
-        drafts=torch.from_numpy(pad(drafts)).long(),
-        faults=torch.from_numpy(pad([draft.faults for draft in labelled.drafts])).long(),
+        drafts=torch.from_numpy(drafts).long(),
+        faults=torch.from_numpy(faults).long(),
     )
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.reward_models.reader.networks import FAULTS, OUTPUTS
-from relis_gym.support.arrays import Ints
+from relis_gym.support.arrays import Ints, pad
 from relis_gym.support.errors import RelisError, check_choice
 from relis_gym.text.speech import without_label
 
@@ -68,6 +68,12 @@ class Labelled:
     def drafted(self) -> Ints:
         """The sentences that some draft holds."""
         return np.unique([s for draft in self.drafts for s in draft.sentences]).astype(int)
+
+    def padded_drafts(self) -> tuple[Ints, Ints]:
+        """A row for each draft: its sentences as places in `drafted`, and their faults."""
+        drafted = self.drafted
+        places = [np.searchsorted(drafted, draft.sentences).tolist() for draft in self.drafts]
+        return pad(places), pad([draft.faults for draft in self.drafts])
 
     def add(self, row: Mapping[str, Any]) -> None:
         """Take in one label of any form."""

@@ -21,7 +21,7 @@ from relis_gym.reward_models.reader.model import LANGUAGE, ReaderModel, shipped_
 from relis_gym.reward_models.reader.networks import ENCODED, OUTPUTS
 from relis_gym.reward_models.reader.scorer import Scorer
 from relis_gym.support import extras
-from relis_gym.support.arrays import PADDING, Floats, Ints, one_thread, pad
+from relis_gym.support.arrays import PADDING, Floats, Ints, one_thread
 from relis_gym.support.errors import RelisError
 
 JUDGE = "a fault in a draft"
@@ -53,9 +53,8 @@ class _Regression(NamedTuple):
             return penalty - (truth * log_chances).sum(), gradient.ravel() + flat / _PRIOR**2
 
         with one_thread():
-            return minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B").x.reshape(
-                shape
-            )
+            best = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B")
+        return best.x.reshape(shape)
 
     def layer(self) -> tuple[Floats, Floats]:
         """What to add to the layer's weights and to its bias."""
@@ -164,8 +163,7 @@ def _read(labelled: Labelled, scorer: Scorer) -> _Read:
     means, states = map(np.concatenate, zip(*passes, strict=True))
     logits = networks.output_logits(scorer.weights, means, states)
     logits[:, networks.ITEMS] += item_logits(scorer.weights, cluster)[sentences]
-    drafts = pad([np.searchsorted(drafted, d.sentences).tolist() for d in labelled.drafts])
-    faults = pad([draft.faults for draft in labelled.drafts])
+    drafts, faults = labelled.padded_drafts()
     of_drafted = states[np.searchsorted(sentences, drafted)]
     pairs = features.of_pairs(cluster, drafted)
     judged = networks.draft_states(scorer.weights, of_drafted, pairs, drafts)
