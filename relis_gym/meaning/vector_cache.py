@@ -2,12 +2,13 @@
 
 The file holds a digest of each text, never the text. A vector still tells much about its text, so
 only the user can read the file. When it is full, the oldest entries go. A cache that cannot be
-used costs time and changes no result.
+used costs time and changes no result: each row has a checksum, and what is damaged is made again.
 """
 
 import hashlib
 import os
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -19,11 +20,15 @@ from relis_gym.support.progress import progress
 from relis_gym.support.storage import cache_folder
 
 MOST_ENTRIES = 300_000  # 260 MB of the built-in encoders' vectors
-_FILE = "vectors-1.sqlite3"  # the number is the format's version
+_FILE = "vectors-2.sqlite3"  # the number is the format's version
+_OLD_FILE = "vectors-1.sqlite3"
+_TABLE = "CREATE TABLE vectors (key BLOB UNIQUE, vector BLOB, checksum INTEGER)"
 _STORED = np.dtype("<f2")
 _STEP = 64  # texts between two saves, so that an interrupted run keeps its work
 _KEYS_PER_QUERY = 900
-_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL")  # any other error counts as damage
+# SQLite's messages may quote damaged text, and a damaged length may be enormous.
+_FAILURES = (sqlite3.Error, ValueError, MemoryError)
 
 
 def cache_path() -> Path | None:
@@ -58,19 +63,34 @@ def _key(model: str, text: str) -> bytes:
     return hashlib.sha256(f"{model}\0{text}".encode(errors="surrogatepass")).digest()[:16]
 
 
+def _checksum(key: bytes, vector: bytes) -> int:
+    """Over the key too, since a damaged index may lead to another text's row."""
+    return zlib.crc32(key + vector)
+
+
 def _read(keys: list[bytes]) -> dict[bytes, bytes]:
     rows: dict[bytes, bytes] = {}
-    with suppress(OSError, sqlite3.Error), _database() as database:
+    with suppress(OSError, *_FAILURES), _database() as database:
         for start in range(0, len(keys), _KEYS_PER_QUERY):
-            some = keys[start : start + _KEYS_PER_QUERY]
-            marks = ",".join("?" * len(some))
-            rows.update(database.execute(f"SELECT * FROM vectors WHERE key IN ({marks})", some))
+            rows.update(_whole_rows(database, keys[start : start + _KEYS_PER_QUERY]))
     return rows
 
 
+def _whole_rows(database: sqlite3.Connection, keys: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    marks = ",".join("?" * len(keys))
+    found = database.execute(f"SELECT * FROM vectors WHERE key IN ({marks})", keys)
+    for key, vector, checksum in found:
+        are_bytes = isinstance(key, bytes) and isinstance(vector, bytes)
+        if are_bytes and checksum == _checksum(key, vector):
+            yield key, vector
+
+
 def _write(rows: dict[bytes, bytes]) -> None:
-    with suppress(OSError, sqlite3.Error), _database() as database:
-        database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows.items())
+    checked = [(key, vector, _checksum(key, vector)) for key, vector in rows.items()]
+    with suppress(OSError, *_FAILURES), _database() as database:
+        database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", checked)
+        if dict(_whole_rows(database, list(rows))) != rows:
+            raise sqlite3.DatabaseError("the index does not find what was just written")
         oldest = "rowid <= (SELECT max(rowid) FROM vectors) - ?"
         database.execute(f"DELETE FROM vectors WHERE {oldest}", [MOST_ENTRIES])
 
@@ -84,12 +104,16 @@ def _database() -> Iterator[sqlite3.Connection]:
     if not path.exists():
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         path.touch(0o600)  # SQLite gives its journal the same mode
+        path.with_name(_OLD_FILE).unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(path)) as database, database:
             database.execute("PRAGMA synchronous = OFF")
-            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE, vector BLOB)")
+            database.execute(_TABLE.replace("TABLE", "TABLE IF NOT EXISTS"))
+            schema = database.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
+            if schema.fetchall() != [(_TABLE,)]:
+                raise sqlite3.DatabaseError("the table has another shape")
             yield database
-    except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", None) in _DAMAGED:
+    except _FAILURES as error:
+        if not getattr(error, "sqlite_errorname", "").startswith(_PASSING):
             path.unlink()
         raise

@@ -1,5 +1,7 @@
 import os
+import sqlite3
 import stat
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -70,6 +72,13 @@ def test_a_name_and_a_folder_give_the_same_model(models):
     assert all(np.array_equal(first, other) for other in others)
 
 
+def test_the_built_in_models_keep_their_identities(models):
+    """Stored files record them."""
+    assert choose_encoder(None, ["en"]).identity.endswith("1acffa84")  # that of the settings
+    folder = model_files.ENGLISH_ENCODER.folder(model_files.models_home())
+    assert encoder_identity(choose_encoder(folder, ["en"])).startswith("folder@")
+
+
 class Letters:
     def __init__(self, letters):
         self.letters = letters
@@ -132,6 +141,46 @@ class TestCache:
         cache_path().write_bytes(b"damaged" * 1000)
         assert self.computed(["x"]) == ["x"]
         assert self.computed(["x"]) == []
+
+    @pytest.mark.parametrize(
+        "damage",
+        [
+            "UPDATE vectors SET vector = x'004000'",
+            "UPDATE vectors SET vector = x'007e'",  # NaN
+            "UPDATE vectors SET vector = x'0140'",
+            "UPDATE vectors SET vector = NULL",
+            "UPDATE vectors SET vector = 7",
+            "UPDATE vectors SET vector = CAST(x'ff' AS TEXT)",
+            "UPDATE vectors SET checksum = 'text'",
+            "ALTER TABLE vectors DROP COLUMN checksum",
+            "ALTER TABLE vectors ADD COLUMN more",
+            "DROP TABLE vectors; CREATE VIEW vectors AS SELECT 1 AS key",
+        ],
+    )
+    def test_damaged_rows_and_tables_are_made_again(self, damage):
+        self.computed(["x", "yy"])
+        with closing(sqlite3.connect(cache_path())) as database:
+            database.executescript(damage)
+        assert self.computed(["x", "yy"]) == ["x", "yy"]
+        assert self.computed(["x", "yy"]) == []
+
+    def test_no_flipped_byte_changes_a_result(self):
+        texts = ["x" * length for length in range(1, 9)]
+        self.computed(texts)
+        whole = np.fromfile(cache_path(), np.uint8)
+        rng = np.random.default_rng(0)
+        for place in rng.choice(np.flatnonzero(whole), 200, replace=False):
+            damaged = whole.copy()
+            damaged[place] ^= 1 << rng.integers(8)
+            damaged.tofile(cache_path())
+            self.computed(texts)
+
+    def test_the_file_of_the_old_format_goes(self, tmp_path):
+        old = tmp_path / "vectors" / "vectors-1.sqlite3"
+        old.parent.mkdir()
+        old.touch()
+        self.computed(["x"])
+        assert not old.exists()
 
     def test_a_folder_that_cannot_be_made_costs_only_time(self, tmp_path):
         (tmp_path / "vectors").write_text("a file in the way")
