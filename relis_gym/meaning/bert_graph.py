@@ -32,6 +32,7 @@ def build_graph(
     checkpoint: Path, config: Mapping[str, Any], changes: WeightChanges | None = None
 ) -> bytes:
     """From `input_ids` and `token_type_ids` to the last hidden states, or a classifier's logits."""
+    import ml_dtypes  # noqa: F401 - gives NumPy the type bfloat16
     from safetensors.numpy import load_file
 
     weights = {
