@@ -161,6 +161,7 @@ def encoder_of(task: Task) -> str | None:
         return task.reward.verdict.encoder
     if task.request.encoder is None:
         return None
-    from relis_gym.meaning.encoders import choose_encoder, encoder_identity
+    from relis_gym.meaning.encoders import encoder_identity, encoder_or_words
 
-    return encoder_identity(choose_encoder(task.request.encoder, [task.cluster.language]))
+    languages = [task.cluster.language]
+    return encoder_identity(encoder_or_words(task.request.encoder, languages, warn=False))

@@ -44,6 +44,7 @@ def _encoder_identity(settings: Settings) -> str | None:
     """The default encoders are pinned, and so go by the release."""
     if settings.request.encoder is None:
         return None
-    from relis_gym.meaning.encoders import choose_encoder, encoder_identity  # slow to import
+    from relis_gym.meaning.encoders import encoder_identity, encoder_or_words  # slow to import
 
-    return encoder_identity(choose_encoder(settings.request.encoder, [settings.language or "en"]))
+    languages = [settings.language or "en"]
+    return encoder_identity(encoder_or_words(settings.request.encoder, languages, warn=False))

@@ -15,7 +15,7 @@ from relis_gym.grouping.ratings import ratings_of
 from relis_gym.grouping.remarks import Remarks, remarks_of, without_asides
 from relis_gym.grouping.sides import STANCES, SideModel
 from relis_gym.meaning.claims import Relation, claim_of, compare
-from relis_gym.meaning.encoders import choose_encoder
+from relis_gym.meaning.encoders import encoder_or_words
 from relis_gym.support.arrays import Floats, Ints, one_thread
 from relis_gym.text.words import count_collapsed
 
@@ -48,7 +48,7 @@ def discover(cluster: Cluster, rows: Ints, encoder: Any) -> tuple[list[tuple[Poi
     silent, texts = np.setdiff1d(rows, remarks.row), remarks.texts
     if len(rows) - len(silent) < SMALLEST_THEME:
         return [], silent
-    model = SideModel(choose_encoder(encoder, languages), languages)
+    model = SideModel(encoder_or_words(encoder, languages), languages)
     vectors = model.vectors(texts)
     with one_thread():
         sides = model.sides(texts, vectors, _ratings(cluster, remarks))

@@ -7,23 +7,23 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from threading import Lock
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relis_gym.meaning import model_files
-from relis_gym.meaning.model_files import Model, ModelUnavailable, ModelUnsupported
+from relis_gym.meaning import hub, model_files
+from relis_gym.meaning.model_files import Description, Model, ModelUnavailable, ModelUnsupported
 from relis_gym.meaning.transformers import Reranker, SentenceEncoder, TokenEncoder
 from relis_gym.meaning.word_encoder import WordEncoder
-from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
-from relis_gym.support.errors import RelisError
+from relis_gym.support.errors import RelisError, check_choice
 from relis_gym.support.storage import PathLike
 
 logger = logging.getLogger(__name__)
 
 WORDS = "words"
+_DO_WITHOUT = "To match words with no model, pass `--encoder words`"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _PROBE = ["An encoder is known by what it makes of this sentence.", "And of that question, 42?"]
 
@@ -35,14 +35,22 @@ class Encoder(Protocol):
 
 
 EncoderSpec = Encoder | PathLike | None
-T = TypeVar("T", SentenceEncoder, Reranker, TokenEncoder)
+Role = Literal["query", "document"]
+T = TypeVar("T", bound=SentenceEncoder | Reranker | TokenEncoder)
 
 
-def embed(encoder: Encoder, texts: Sequence[str]) -> Floats:
-    """Rows of length 1 or 0, so that their products are cosines."""
+def embed(encoder: Encoder, texts: Sequence[str], role: Role | None = None) -> Floats:
+    """Rows of length 1 or 0, so that their products are cosines.
+
+    Where queries are compared with documents, `role` says which these are. It goes to an encoder
+    that has `encode_query` and `encode_document`, which apply the model's prompts.
+    """
+    if role is not None:
+        check_choice("role", role, ("query", "document"))
     if not len(texts):
         return embed(encoder, _PROBE)[:0]
-    answer = encoder.encode(list(texts))
+    encode = getattr(encoder, f"encode_{role}", encoder.encode) if role else encoder.encode
+    answer = encode(list(texts))
     try:
         vectors = np.array(answer, np.float32)
     except (TypeError, ValueError):
@@ -64,9 +72,8 @@ def encoder_identity(encoder: Encoder) -> str:
 def choose_encoder(spec: EncoderSpec, languages: Collection[str]) -> Encoder:
     """The encoder for texts in these languages, of which the documents' comes first.
 
-    A model that was named must be there. If the default one is not, words stand in for it.
+    Raises `ModelUnavailable` if its model cannot be had.
     """
-    words = WordEncoder(next(iter(languages)))
     if not isinstance(spec, str | os.PathLike | None):
         if isinstance(spec, type) or not isinstance(spec, Encoder):
             raise RelisError(
@@ -75,46 +82,97 @@ def choose_encoder(spec: EncoderSpec, languages: Collection[str]) -> Encoder:
             )
         return spec
     if spec == WORDS:
-        return words
+        return WordEncoder(next(iter(languages)))
     if spec is not None and not model_files.holds_models(Path(spec)):
         return _named(os.fspath(spec))
     english = set(languages) == {"en"}
     model = model_files.ENGLISH_ENCODER if english else model_files.MULTILINGUAL_ENCODER
-    return _built_in(SentenceEncoder, model, spec, "words are matched, not meaning") or words
+    return load_for(SentenceEncoder, model, spec)
 
 
-def choose_reranker(spec: EncoderSpec, languages: Collection[str]) -> Reranker | None:
-    """The reranker that goes with any encoder but words, if it can be had."""
+def encoder_or_words(
+    spec: EncoderSpec, languages: Collection[str], *, warn: bool = True
+) -> Encoder:
+    """As `choose_encoder`, but words stand in for a built-in model that cannot be had.
+
+    That is for themes. It is never for a question, where words would turn a refusal into an answer.
+    """
+    try:
+        return choose_encoder(spec, languages)
+    except ModelUnavailable as error:
+        home = home_of(spec)
+        if spec is not None and not isinstance(home, _GivenFolder):  # it was asked for by name
+            raise
+        if warn:
+            remedy = _remedy(home)
+            logger.warning("%s, so words are matched, not meaning; %s", error.__cause__, remedy)
+        return WordEncoder(next(iter(languages)))
+
+
+def choose_reranker(spec: EncoderSpec, languages: Collection[str]) -> Reranker:
+    """The reranker that goes with any encoder but words. Raises `ModelUnavailable` without it."""
     english = set(languages) == {"en"}
     model = model_files.ENGLISH_RERANKER if english else model_files.MULTILINGUAL_RERANKER
-    return _built_in(Reranker, model, spec, "answers are judged less well")
+    return load_for(Reranker, model, spec)
+
+
+def load_for(kind: type[T], model: Model, spec: EncoderSpec) -> T:
+    """A pinned model, from where `spec` allows. `ModelUnavailable` says how to get or avoid it."""
+    home = home_of(spec)
+    try:
+        return load(kind, model, home)
+    except ModelUnavailable as error:
+        raise ModelUnavailable(f"{error}: {_remedy(home)}. {_DO_WITHOUT}") from error
+
+
+def _remedy(home: Path) -> str:
+    if isinstance(home, _GivenFolder) and model_files.holds_models(home):
+        return "run that again where there is a network"
+    return (
+        "run `relis models --download` when online, or `relis models --to FOLDER` on another "
+        "machine and pass `--encoder FOLDER`"
+    )
+
+
+class _GivenFolder(type(Path())):  # type: ignore[misc]  # Path itself has subclasses from 3.12
+    """A folder that was given as the encoder, which may also be the models' usual home."""
+
+
+def home_of(spec: EncoderSpec) -> Path:
+    """What to give `load` as the home: `spec` if it is a folder, and else the usual one."""
+    if isinstance(spec, str | os.PathLike) and spec != WORDS and Path(spec).is_dir():
+        return _GivenFolder(spec)
+    return model_files.models_home()
 
 
 _loaded: dict[Any, Any] = {}
 _loading = Lock()  # a Dask worker's threads share one copy
 
 
-def _built_in(kind: type[T], model: Model, spec: EncoderSpec, otherwise: str) -> T | None:
-    try:
-        return load(kind, model, home_of(spec))
-    except ModelUnavailable as error:
-        logger.warning("%s, so %s; run `relis models --download` when online", error, otherwise)
-        return None
-
-
-def home_of(spec: EncoderSpec) -> Path:
-    """Where the built-in models are kept: in `spec` if `relis models --to` wrote it."""
-    if isinstance(spec, str | os.PathLike) and model_files.holds_models(Path(spec)):
-        return Path(spec)
-    return model_files.models_home()
-
-
 def load(kind: type[T], model: Model, home: Path) -> T:
-    """The model, ready to run. Raises `ModelUnavailable` if it cannot be had."""
+    """The model, ready to run. Raises `ModelUnavailable` if it cannot be had.
+
+    A folder from `home_of` is never written to, and the hub is not asked. If `relis models --to`
+    wrote it, it must hold the model. If it holds one encoder, this machine must have the model.
+    """
+    is_given = isinstance(home, _GivenFolder)
+    is_closed = is_given and model_files.holds_models(home)
+    if is_given and not is_closed:
+        home = model_files.models_home()
     key = kind, model.folder(home)
     with _loading:
         if key not in _loaded:
-            _loaded[key] = kind(model.name, model_files.obtain(model, home))
+            if is_closed:
+                converted = model_files.read_converted(model.folder(home))
+            else:
+                converted = model_files.obtain(model, home, fetch=not is_given)
+            if converted is None:
+                tuned = ", as we fine-tuned it," if model.changes else ""
+                raise ModelUnavailable(
+                    f"{model.name}{tuned} is missing or damaged in {home}, the folder that "
+                    "`relis models --to` wrote"
+                )
+            _loaded[key] = kind(model.name, converted)
         return _loaded[key]
 
 
@@ -129,29 +187,51 @@ def _named(name: str) -> Encoder:
     if key not in _loaded:
         try:
             _loaded[key] = _from_folder(folder) if folder.is_dir() else _from_hub(name)
-        except ModelUnsupported as error:
-            _loaded[key] = _on_torch(name, error)
+        except ModelUnavailable as error:
+            advice = f"check the name, or give its folder as --encoder. {_DO_WITHOUT}"
+            raise ModelUnavailable(f"{error}: {advice}") from error
     return _loaded[key]
 
 
 def _from_hub(name: str) -> Encoder:
-    pinned = {model.name: model for model in model_files.BUILT_IN}
-    return load(SentenceEncoder, pinned.get(name, Model(name)), model_files.models_home())
+    built_in = model_files.ENGLISH_ENCODER, model_files.MULTILINGUAL_ENCODER
+    model = next((model for model in built_in if model.name == name), Model(name))
+    home = model_files.models_home()
+    if model not in built_in and not model_files.was_converted(model.folder(home)):
+        source = model_files.encoder_files(model)
+        if not Description(source).graph_file:
+            return _on_torch(name, source)
+    return load(SentenceEncoder, model, home)
 
 
 def _from_folder(folder: Path) -> Encoder:
-    if converted := model_files.read_converted(folder):
-        return SentenceEncoder("folder", converted)
-    if not any((folder / name).exists() for name in ("config.json", "modules.json")):
-        raise RelisError(f"{folder} holds no model, or a damaged one")
-    return SentenceEncoder("folder", model_files.convert(folder))
+    converted = model_files.read_converted(folder)
+    if converted is None:
+        if not any((folder / name).exists() for name in ("config.json", "modules.json")):
+            raise RelisError(f"{folder} holds no model, or a damaged one")
+        description = Description(folder)
+        description.check_encoder(str(folder))
+        if not description.graph_file:
+            return _on_torch(str(folder), folder)
+        converted = model_files.convert(folder)
+    encoder = SentenceEncoder(str(folder), converted)
+    encoder.identity = f"folder@{converted.checksum}"  # the same wherever the folder is moved
+    return encoder
 
 
-def _on_torch(name: str, error: ModelUnsupported) -> Encoder:
-    extras.require("neural", f"the encoder {name}")
+def _on_torch(name: str, source: Path) -> Encoder:
+    hub.switch_off_telemetry()
     from sentence_transformers import SentenceTransformer
 
+    prompts = Description(source).prompts
     try:
-        return SentenceTransformer(name, device="cpu")
-    except (OSError, ValueError) as cause:
-        raise error from cause
+        return SentenceTransformer(
+            str(source),
+            device="cpu",
+            local_files_only=True,
+            prompts=prompts,
+            default_prompt_name="default" if prompts.get("default") else None,
+            model_kwargs={"dtype": "float32"},  # 16 bits are slow and rough on a CPU
+        )
+    except Exception as error:  # torch, transformers and safetensors each have their own
+        raise ModelUnsupported(f"the encoder {name} cannot be run: {error}") from error

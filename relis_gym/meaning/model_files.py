@@ -3,28 +3,37 @@
 import hashlib
 import json
 import os
-import sys
+import re
 import zlib
-from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from threading import Thread
 from typing import Any, NamedTuple
 
+from relis_gym.meaning import hub
 from relis_gym.meaning.bert_graph import build_graph, can_build
 from relis_gym.meaning.weight_changes import WeightChanges
+from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
-from relis_gym.support.progress import progress
 from relis_gym.support.storage import Format, cache_folder, write_atomically
 
-_CONVERTED = Format("converted-model", 1)
+_CONVERTED = Format("converted-model", 2)  # 2 added prompts, and poolings beside mean and cls
 _MANIFEST, _GRAPH, _TOKENIZER = "model.json", "model.onnx", "tokenizer.json"
-_WEIGHTS, _READY_MADE = "model.safetensors", "onnx/model.onnx"
+_WEIGHTS, _READY_MADE, _PICKLED = "model.safetensors", "onnx/model.onnx", "pytorch_model.bin"
+_MAIN_WEIGHTS = (_WEIGHTS, _READY_MADE, _PICKLED, f"{_WEIGHTS}.index.json")
+_SETTINGS = ("config.json", "modules.json", "config_sentence_transformers.json")
 _PLAIN_MODULES = ("Transformer", "Pooling", "Normalize")
-_POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+_POOLINGS = {
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_lasttoken": "lasttoken",
+}
+# E5 was trained with these, which only its model card gives.
+_E5 = re.compile(r"(^|--)(multilingual-)?e5-(small|base|large)(-v2)?$")
+_E5_PROMPTS = {"query": "query: ", "document": "passage: ", "default": "query: "}
 _MOST_TOKENS = 256
-_SECONDS_TO_ANSWER = 4
 
 
 class ModelUnavailable(RelisError):
@@ -32,7 +41,7 @@ class ModelUnavailable(RelisError):
 
 
 class ModelUnsupported(RelisError):
-    """The model is of a kind for which no graph is built here."""
+    """The model is no sentence encoder, or one that cannot be run here."""
 
 
 @dataclass(frozen=True)
@@ -84,10 +93,12 @@ class Converted(NamedTuple):
     tokenizer: bytes
     most_tokens: int
     pooling: str
+    prompts: Mapping[str, str] = {}  # what opens a "query", a "document", or by "default" a text
 
     @property
     def checksum(self) -> str:
-        settings = f"{self.most_tokens} {self.pooling}".encode()
+        prompts = json.dumps(self.prompts, sort_keys=True) if self.prompts else ""
+        settings = f"{self.most_tokens} {self.pooling}{prompts}".encode()
         return "".join(f"{zlib.crc32(part):08x}" for part in (self.graph, self.tokenizer, settings))
 
 
@@ -100,31 +111,43 @@ def holds_models(folder: Path) -> bool:
     return any(folder.glob(f"*/{_MANIFEST}"))
 
 
+def was_converted(folder: Path) -> bool:
+    """Whether a converted model was written here. It may be damaged since."""
+    return (folder / _MANIFEST).exists()
+
+
 def read_converted(folder: Path) -> Converted | None:
     """None if a file is missing or damaged."""
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         _CONVERTED.check(manifest, folder)
         graph, tokenizer = ((folder / name).read_bytes() for name in (_GRAPH, _TOKENIZER))
-        converted = Converted(graph, tokenizer, manifest["most_tokens"], manifest["pooling"])
+        settings = manifest["most_tokens"], manifest["pooling"], manifest.get("prompts", {})
+        converted = Converted(graph, tokenizer, *settings)
         return converted if converted.checksum == manifest["checksum"] else None
     except (OSError, ValueError, KeyError):
         return None
 
 
 def write_converted(converted: Converted, folder: Path) -> None:
-    settings = {"most_tokens": converted.most_tokens, "pooling": converted.pooling}
-    manifest = {**_CONVERTED.stamp, **settings, "checksum": converted.checksum}
+    """In the oldest format that holds the model, so that earlier releases can share the folder."""
+    settings: dict[str, Any] = {"most_tokens": converted.most_tokens, "pooling": converted.pooling}
+    if converted.prompts:
+        settings["prompts"] = converted.prompts
+    is_new = converted.prompts or converted.pooling not in ("mean", "cls")
+    form = _CONVERTED if is_new else replace(_CONVERTED, version=1)
+    manifest = {**form.stamp, **settings, "checksum": converted.checksum}
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / _GRAPH, converted.graph)
     write_atomically(folder / _TOKENIZER, converted.tokenizer)
     write_atomically(folder / _MANIFEST, json.dumps(manifest).encode())
 
 
-def obtain(model: Model, home: Path, *, patient: bool = False) -> Converted:
+def obtain(model: Model, home: Path, *, patient: bool = False, fetch: bool = True) -> Converted:
     """The model from `home`, where it is put first if need be.
 
     Unless `patient`, a hub that is silent for a few seconds counts as out of reach.
+    Unless `fetch`, the hub is not asked, and the published files must be in its cache.
     """
     folder = model.folder(home)
     if converted := read_converted(folder):
@@ -136,74 +159,208 @@ def obtain(model: Model, home: Path, *, patient: bool = False) -> Converted:
         with FileLock(folder / ".lock"):
             if converted := read_converted(folder):  # another run was quicker
                 return converted
-            converted = convert(source_files(model, patient), model.changes)
+            source = source_files(model, patient) if fetch else _cached_whole(model)
+            if source is None:
+                raise ModelUnavailable(
+                    f"{model.name} is not on this machine, and nothing is downloaded when the "
+                    "encoder is a folder"
+                )
+            converted = convert(source, model.changes)
             write_converted(converted, folder)
     except OSError as error:
         raise ModelUnavailable(f"cannot keep {model.name} in {home}: {error.strerror}") from error
     return converted
 
 
+class Description:
+    """What a published model's small files say about it, before its weights are there."""
+
+    def __init__(self, source: Path, files: Collection[str] | None = None) -> None:
+        """`files` are the names of all its files, if `source` does not hold them yet."""
+        self._source = source
+        present = (*_MAIN_WEIGHTS, _TOKENIZER)
+        self._files = files or [name for name in present if (source / name).exists()]
+        self.config = self._read("config.json")
+        self._modules = self._read("modules.json")
+        self._encoding = self._read("config_sentence_transformers.json")
+        poolers = (module for module in self._modules if module["type"].endswith("Pooling"))
+        pooler = next((module["path"] for module in poolers), "1_Pooling")
+        self._pooler = self._read(f"{pooler}/config.json")
+
+    def _read(self, name: str) -> Any:
+        path = self._source / name
+        try:
+            return json.loads(path.read_bytes()) if path.exists() else {}
+        except ValueError as error:
+            raise RelisError(f"{path} is damaged: {error}") from error
+
+    @property
+    def most_tokens(self) -> int:
+        """How much of a text is read."""
+        trained_on = self._read("sentence_bert_config.json").get("max_seq_length")
+        places = self.config.get("max_position_embeddings", 512) - 2  # RoBERTa skips two
+        return min(trained_on or places, _MOST_TOKENS)
+
+    @property
+    def pooling(self) -> str:
+        """How the tokens' states become one vector. Several ways are joined by "+"."""
+        flags = [key for key, on in self._pooler.items() if key.startswith("pooling_mode_") and on]
+        modes = self._pooler.get("pooling_mode") or [_POOLINGS.get(flag, flag) for flag in flags]
+        return modes if isinstance(modes, str) else "+".join(modes) or "mean"
+
+    @property
+    def prompts(self) -> dict[str, str]:
+        """What opens a "query", a "document", and by "default" any other text; or nothing."""
+        given = self._encoding.get("prompts") or {}
+        default = given.get(self._encoding.get("default_prompt_name")) or ""
+        documents = (given.get(name) for name in ("document", "passage", "corpus"))
+        document = next(filter(None, documents), given.get("document", default))
+        prompts = {"query": given.get("query", default), "document": document, "default": default}
+        if any(prompts.values()):
+            return {role: prompt or "" for role, prompt in prompts.items()}
+        in_cache = self._source.parent.name == "snapshots"
+        named = self._source.parents[1] if in_cache else self._source
+        return _E5_PROMPTS if _E5.search(named.name) else {}
+
+    @property
+    def graph_file(self) -> str | None:
+        """The file that is, or becomes, its ONNX graph. None if it needs sentence-transformers."""
+        is_plain = all(module["type"].endswith(_PLAIN_MODULES) for module in self._modules)
+        skips_prompt = self.prompts and not self._pooler.get("include_prompt", True)
+        is_pooled = self.pooling in _POOLINGS.values() and not skips_prompt
+        if not (is_plain and is_pooled and _TOKENIZER in self._files):
+            return None
+        if can_build(self.config) and _WEIGHTS in self._files:
+            return _WEIGHTS
+        return _READY_MADE if _READY_MADE in self._files else None
+
+    def check_encoder(self, name: str) -> None:
+        """Raise unless this is a sentence encoder that can run with what is installed."""
+        architecture = " ".join(self.config.get("architectures") or ())
+        kind = self._encoding.get("model_type", "SentenceTransformer")
+        has_head = re.search("For[A-Z]|LMHead", architecture)
+        # Some encoders still name the head of their pretraining, but then they list their modules.
+        if "Classification" in architecture or (has_head and not self._modules):
+            kind = architecture
+        elif not (self._modules or (self.config and _TOKENIZER in self._files)):
+            kind = "model without a tokenizer.json or a modules.json"
+        if kind != "SentenceTransformer":
+            raise ModelUnsupported(
+                f"{name} is no sentence encoder, but a {kind}: choose one such as "
+                f"{ENGLISH_ENCODER.name}"
+            )
+        if self.graph_file:
+            return
+        own = (module["type"].startswith("sentence_transformers.") for module in self._modules)
+        if "auto_map" in self.config or not all(own):
+            raise ModelUnsupported(f"the encoder {name} brings its own code, which is never run")
+        extras.require("neural", f"the encoder {name}")
+
+
 def convert(source: Path, changes: WeightChanges | None = None) -> Converted:
     """From the folder of a sentence-transformers model or a cross-encoder."""
+    from safetensors import SafetensorError
 
-    def settings(name: str) -> Any:
-        return json.loads((source / name).read_bytes()) if (source / name).exists() else {}
-
-    config = settings("config.json")
-    modules = [module["type"] for module in settings("modules.json")]
-    pooled = settings("1_Pooling/config.json")
-    modes = [key for key, chosen in pooled.items() if key.startswith("pooling_mode_") and chosen]
-    pooling = pooled.get("pooling_mode") or "+".join(_POOLINGS.get(key, key) for key in modes)
-    is_plain = all(module.endswith(_PLAIN_MODULES) for module in modules)
-    if not (is_plain and pooling in ("", "mean", "cls") and (source / _TOKENIZER).exists()):
-        raise ModelUnsupported(f"{source} holds no plain sentence encoder")
-    if can_build(config) and (source / _WEIGHTS).exists():
-        graph = build_graph(source / _WEIGHTS, config, changes)
-    elif (source / _READY_MADE).exists():
-        graph = (source / _READY_MADE).read_bytes()
-    else:
-        raise ModelUnsupported(f"{source} holds neither a BERT model nor an ONNX graph")
-    trained_on = settings("sentence_bert_config.json").get("max_seq_length") or _MOST_TOKENS
+    model = Description(source)
+    if model.graph_file is None:
+        raise ModelUnsupported(f"{source} holds neither a plain BERT model nor an ONNX graph")
+    path = source / model.graph_file
+    try:
+        is_ready = model.graph_file == _READY_MADE
+        graph = path.read_bytes() if is_ready else build_graph(path, model.config, changes)
+    except (SafetensorError, KeyError) as error:
+        raise ModelUnsupported(f"{path} is damaged, or not laid out as BERT is: {error}") from error
     tokenizer = (source / _TOKENIZER).read_bytes()
-    return Converted(graph, tokenizer, min(trained_on, _MOST_TOKENS), pooling or "mean")
+    return Converted(graph, tokenizer, model.most_tokens, model.pooling, model.prompts)
 
 
 def source_files(model: Model, patient: bool) -> Path:
     """The published files, in the Hugging Face cache."""
-    from huggingface_hub import try_to_load_from_cache
+    if source := _cached_whole(model):
+        return source
+    with _asking_the_hub(model, patient):
+        offered = hub.offered_files(model.name, model.revision, patient=patient)
+        small = [name for name in offered if name.endswith(_SETTINGS)]
+        large = [name for name in (_WEIGHTS, _READY_MADE) if name in offered][:1]
+        hub.announce(model.name, model.megabytes)
+        for again in (False, True):
+            files = [*small, _TOKENIZER, *large]
+            source = hub.download(model.name, model.revision, files, model.megabytes, again=again)
+            if _is_whole(model, source):
+                return source
+    raise ModelUnavailable(f"the download of {model.name} is damaged")
 
-    weights = try_to_load_from_cache(model.name, _WEIGHTS, revision=model.revision)
-    if isinstance(weights, str) and _is_whole(model, Path(weights).parent):
-        return Path(weights).parent
-    if model in _out_of_reach and not patient:
-        raise ModelUnavailable(_out_of_reach[model])
-    try:
-        source = _download(model, patient, again=False)
-        if not _is_whole(model, source):
-            source = _download(model, patient, again=True)
-    except Exception as error:  # the hub's client passes on those of whichever HTTP library it uses
-        _out_of_reach[model] = f"cannot download {model.name} ({_cause(error)})"
-        raise ModelUnavailable(_out_of_reach[model]) from error
-    if not _is_whole(model, source):
-        raise ModelUnavailable(f"the download of {model.name} is damaged")
-    return source
+
+def encoder_files(model: Model) -> Path:
+    """The published files of any encoder. One that cannot run is refused before its weights."""
+    cached = hub.cached(model.name, model.revision)
+    if not cached or not any((cached / name).exists() for name in _MAIN_WEIGHTS):
+        return _download_encoder(model)
+    if not (cached / "modules.json").exists():  # transformers leaves out pooling and prompts
+        with suppress(ModelUnavailable):
+            return _download_encoder(model)
+    Description(cached).check_encoder(model.name)
+    return cached
+
+
+def _download_encoder(model: Model) -> Path:
+    with _asking_the_hub(model, patient=False):
+        offered = hub.offered_files(model.name, model.revision, patient=False)
+        small = [name for name in offered if name.endswith(_SETTINGS)]
+        source = hub.download(model.name, model.revision, small) if small else None
+    if source is None:
+        raise ModelUnsupported(f"{model.name} is no sentence encoder: it has no config.json")
+    # An exported graph may want other inputs or files, which shows only once it is here.
+    if _WEIGHTS in offered or f"{_READY_MADE}_data" in offered:
+        offered = [name for name in offered if name != _READY_MADE]
+    description = Description(source, offered)
+    description.check_encoder(model.name)
+    graph_file = description.graph_file
+    files = [_TOKENIZER, graph_file] if graph_file else _files_for_torch(offered)
+    if not set(files) & set(_MAIN_WEIGHTS):
+        raise ModelUnsupported(f"the encoder {model.name} has no weights that can be read")
+    if not all((source / name).exists() for name in files):
+        hub.announce(model.name, model.megabytes)
+    with _asking_the_hub(model, patient=False):
+        return hub.download(model.name, model.revision, files)
+
+
+def _files_for_torch(offered: list[str]) -> list[str]:
+    """The main weights come last, so that they show that a download was finished."""
+
+    def is_needed(name: str) -> bool:
+        if name.endswith(_PICKLED):
+            return name.replace(_PICKLED, _WEIGHTS) not in offered
+        return name.endswith((".json", ".txt", ".model", ".safetensors"))
+
+    own = (name for name in offered if not name.startswith(("onnx/", "openvino/")))
+    return sorted(filter(is_needed, own), key=lambda name: name in _MAIN_WEIGHTS)
 
 
 _out_of_reach: dict[Model, str] = {}  # so that a batch waits for the hub once, not for every row
 
 
-def _cause(error: Exception) -> str:
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if status in (401, 403, 404):
-        return "the hub does not offer it"
-    return getattr(error, "strerror", None) or "the hub is out of reach"
+@contextmanager
+def _asking_the_hub(model: Model, patient: bool) -> Iterator[None]:
+    if model in _out_of_reach and not patient:
+        raise ModelUnavailable(_out_of_reach[model])
+    try:
+        yield
+    except Exception as error:  # the hub's client passes on those of whichever HTTP library it uses
+        _out_of_reach[model] = f"cannot download {model.name} ({hub.cause_of(error)})"
+        raise ModelUnavailable(_out_of_reach[model]) from error
+
+
+def _cached_whole(model: Model) -> Path | None:
+    source = hub.cached(model.name, model.revision)
+    return source if source and _is_whole(model, source) else None
 
 
 def _is_whole(model: Model, source: Path) -> bool:
     if not all((source / name).exists() for name in ("config.json", _TOKENIZER)):
         return False
     if model.checksum is None:
-        return True
+        return any((source / name).exists() for name in (_WEIGHTS, _READY_MADE))
     return (source / _WEIGHTS).exists() and _checksum(source).startswith(model.checksum)
 
 
@@ -213,46 +370,3 @@ def _checksum(source: Path) -> str:
         with (source / name).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
-
-
-def _download(model: Model, patient: bool, *, again: bool) -> Path:
-    from huggingface_hub import hf_hub_download, list_repo_files
-    from tqdm import tqdm
-
-    def list_files() -> list[str]:
-        return list_repo_files(model.name, revision=model.revision)
-
-    offered = list_files() if patient else _within(_SECONDS_TO_ANSWER, list_files)
-    small = [name for name in offered if name.endswith(("config.json", "modules.json"))]
-    large = [name for name in (_WEIGHTS, _READY_MADE) if name in offered][:1]
-    size = f" ({model.megabytes} MB)" if model.megabytes else ""
-    print(f"Downloading {model.name}{size}, once. Your text is not sent.", file=sys.stderr)
-
-    total = model.megabytes and model.megabytes * 10**6
-    with progress(f"Downloading a model{size}", total=total, unit="B") as advance:
-
-        class Relay(tqdm):
-            def __init__(self, **_: Any) -> None:
-                super().__init__(disable=True)
-
-            def update(self, n: float | None = 1) -> None:
-                advance(int(n or 0))
-
-        options: Any = {"revision": model.revision, "force_download": again, "tqdm_class": Relay}
-        for name in [*small, *large]:
-            hf_hub_download(model.name, name, **options)
-        return Path(hf_hub_download(model.name, _TOKENIZER, **options)).parent
-
-
-def _within(seconds: float, ask: Callable[[], list[str]]) -> list[str]:
-    """The client's own timeouts yield to the environment's, and do not cover a name look-up."""
-    answer: Future[list[str]] = Future()
-
-    def run() -> None:
-        try:
-            answer.set_result(ask())
-        except Exception as error:
-            answer.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return answer.result(seconds)

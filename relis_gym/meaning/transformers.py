@@ -7,12 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from relis_gym.meaning.model_files import Converted
+from relis_gym.meaning.model_files import Converted, ModelUnsupported
 from relis_gym.meaning.vector_cache import remembered
 from relis_gym.support.arrays import Floats
 
 _MOST_THREADS = 8
 _CHARACTERS_PER_TOKEN = 12  # at most, in practice; the rest of a text need not be tokenised
+_POOLINGS: dict[str, Callable[[Floats], Floats]] = {
+    "mean": lambda states: states.mean(axis=0),
+    "max": lambda states: states.max(axis=0),
+    "cls": lambda states: states[0],
+    "lasttoken": lambda states: states[-1],
+}
 
 
 def _thread_count() -> int:
@@ -47,7 +53,6 @@ class _Transformer:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(converted.most_tokens)
         self._most_characters = _CHARACTERS_PER_TOKEN * converted.most_tokens
-        self._pooling = converted.pooling
         self.identity = f"{name}@{converted.checksum}"
 
     def _readable(self, text: str) -> str:
@@ -70,13 +75,36 @@ class _Transformer:
 
 
 class SentenceEncoder(_Transformer):
+    def __init__(self, name: str, converted: Converted) -> None:
+        try:
+            super().__init__(name, converted)
+            states = self._run(("A trial.",))
+        except Exception as error:  # those of ONNX Runtime and tokenizers share no other class
+            raise ModelUnsupported(f"the encoder {name} cannot be run: {error}") from error
+        if states.ndim != 2:
+            raise ModelUnsupported(f"{name} is no sentence encoder, but a reranker or classifier")
+        self._pool = _POOLINGS[converted.pooling]
+        self._prompts = converted.prompts
+
     def encode(self, texts: Sequence[str]) -> Floats:
-        return remembered(self.identity, texts, self._pooled_states, "Reading for meaning")
+        """One vector for each text, to compare it with texts of its own kind."""
+        return self._encode(texts, "default")
+
+    def encode_query(self, texts: Sequence[str]) -> Floats:
+        """One vector for each query, to compare it with documents."""
+        return self._encode(texts, "query")
+
+    def encode_document(self, texts: Sequence[str]) -> Floats:
+        """One vector for each document, to compare it with queries."""
+        return self._encode(texts, "document")
+
+    def _encode(self, texts: Sequence[str], role: str) -> Floats:
+        prompted = [self._prompts.get(role, "") + text for text in texts]
+        return remembered(self.identity, prompted, self._pooled_states, "Reading for meaning")
 
     def _pooled_states(self, texts: list[str]) -> Floats:
         outputs = _on_threads(self._run, [(text,) for text in texts])
-        is_mean = self._pooling == "mean"
-        return np.array([states.mean(axis=0) if is_mean else states[0] for states in outputs])
+        return np.array([self._pool(states) for states in outputs])
 
 
 class Reranker(_Transformer):

@@ -11,7 +11,7 @@ import pytest
 
 from relis_gym.meaning import model_files
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, ENGLISH_RERANKER, obtain
-from tests.helpers import FLOOD, RELIS, TIMEOUT, run_python
+from tests.helpers import FLOOD, RELIS, TIMEOUT, Result, run_python
 
 ASK = ["summarize", FLOOD, "--query", "What will the new wall cost?", "--format", "json"]
 
@@ -24,21 +24,17 @@ def silent_hub():
         yield server
 
 
-def asked(hub, *options, **variables):
+def run(hub, *options, **variables):
     address = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "NO_PROXY": "127.0.0.1"}
     environment = os.environ | address | {name: str(value) for name, value in variables.items()}
     command = [*RELIS, *map(str, [*ASK, *options])]
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=TIMEOUT)
-    assert done.returncode == 0, done.stderr
-    assert "15 million" in json.loads(done.stdout)["sentences"][0]["text"]
-    return [line for line in done.stderr.splitlines() if "compiling" not in line]
+    return Result(done.returncode, done.stdout, done.stderr)
 
 
-def test_without_a_hub_words_are_matched_and_one_line_says_so(silent_hub, tmp_path):
+def test_a_question_does_not_wait_for_a_silent_hub(silent_hub, tmp_path):
     empty = {"RELIS_MODELS": tmp_path, "HF_HUB_CACHE": tmp_path, "HF_HUB_ETAG_TIMEOUT": 10**6}
-    (line,) = asked(silent_hub, **empty)
-    assert "words are matched" in line
-    assert "relis models --download" in line
+    assert run(silent_hub, **empty).failed_with("the hub is out of reach")
 
 
 def test_a_folder_of_models_serves_without_a_network(
@@ -46,7 +42,10 @@ def test_a_folder_of_models_serves_without_a_network(
 ):
     assert relis("models", "--english", "--to", tmp_path / "usb").out.count("ready") == 3
     empty = {"RELIS_MODELS": tmp_path / "none", "HF_HUB_CACHE": tmp_path / "none"}
-    assert asked(silent_hub, "--encoder", tmp_path / "usb", **empty) == []
+    answer = run(silent_hub, "--encoder", tmp_path / "usb", **empty)
+    assert answer.status == 0, answer.err
+    assert "15 million" in json.loads(answer.out)["sentences"][0]["text"]
+    assert all("compiling" in line for line in answer.err.splitlines())
     monkeypatch.setenv("RELIS_MODELS", str(tmp_path / "none"))
     assert relis("summarize", FLOOD, "--encoder", tmp_path / "usb").status == 0
     assert not any((tmp_path / "none").glob("*/*.onnx"))
