@@ -126,12 +126,13 @@ def score_systems(
     measure: str = "recall",
     language: str | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> Evaluation:
     """Score the clusters that have references, at their own budgets unless `words` is given."""
     check_choice("measure", measure, MEASURES)
     references, budgets, all_ids, trained_on, problems = {}, {}, set(), set(), []
     sources = {}
-    for entry in scan_corpus(corpus, columns=columns):
+    for entry in scan_corpus(corpus, columns=columns, encoding=encoding):
         all_ids.add(entry.id)
         if texts := entry.references():
             references[entry.id], budgets[entry.id] = texts, words or entry.budget or DEFAULT_WORDS

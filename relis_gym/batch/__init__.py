@@ -36,7 +36,7 @@ def run_batch(
     scheduler: str | None = None,
 ) -> int:
     """Write one row per cluster, reusing those of an earlier run. Returns how many failed."""
-    entries = scan_corpus(corpus, columns=columns)
+    entries = scan_corpus(corpus, columns=columns, encoding=settings.encoding)
     entries = chain([next(entries)], entries)  # a bad corpus or setting fails before any writing
     reward = make_reward(settings.reward, features=settings.features)
     agent = make_agent(settings.agent, seed=settings.seed)

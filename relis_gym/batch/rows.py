@@ -31,6 +31,7 @@ class Settings:
     seed: int = 0
     language: str | None = None
     column: str | None = None
+    encoding: str | None = None
     strict: bool = False
     scores: bool = False
 

@@ -7,6 +7,7 @@ from typing import Any
 from relis_gym.agents import AGENTS
 from relis_gym.data.request import DEFAULT_WORDS, Request
 from relis_gym.readers import read_paths
+from relis_gym.readers.source import check_encoding
 from relis_gym.reward_models import REWARDS
 from relis_gym.support.errors import RelisError
 
@@ -26,6 +27,14 @@ def job_count(text: str) -> int:
     return -1 if text == "-1" else at_least(1)(text)
 
 
+def _encoding(name: str) -> str:
+    try:
+        check_encoding(name)
+    except RelisError as error:
+        raise ArgumentTypeError(error) from None
+    return name
+
+
 def add_common(parser: ArgumentParser, *, sentences: bool = False) -> None:
     """`--words` is None unless it is given, which leaves a corpus's own budgets in force."""
     length = parser.add_mutually_exclusive_group()
@@ -36,6 +45,8 @@ def add_common(parser: ArgumentParser, *, sentences: bool = False) -> None:
             "--sentences", type=at_least(1), metavar="N", help="a limit in sentences instead"
         )
     parser.add_argument("--language", metavar="CODE", help="such as en or fr (detected)")
+    encoding = "of text files and tables, such as cp1250 (detected)"
+    parser.add_argument("--encoding", type=_encoding, metavar="NAME", help=encoding)
     parser.add_argument(
         "--seed", type=at_least(0), default=0, metavar="N", help="the random seed (0)"
     )
@@ -73,10 +84,9 @@ def request_from(arguments: Namespace) -> Request:
     )
     if not arguments.known:
         return request
+    options = {name: getattr(arguments, name) for name in ("column", "encoding", "strict")}
     try:
-        known = read_paths(
-            arguments.known, column=arguments.column, strict=arguments.strict, own_summaries=True
-        )
+        known = read_paths(arguments.known, own_summaries=True, **options)
     except RelisError as error:
         raise RelisError(f"--known: {error}") from error
     return request.but(known=known)

@@ -31,8 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.language:
         check_language(arguments.language)
-    names = ("reward", "features", "agent", "seed", "language", "column", "strict", "scores")
-    options = {name: getattr(arguments, name) for name in names}
+    names = ("reward", "features", "agent", "seed", "language", "scores")
+    options = {name: getattr(arguments, name) for name in (*names, "column", "encoding", "strict")}
     failures = run_batch(
         arguments.corpus,
         arguments.out,

@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
         check_language(arguments.language)
     if arguments.per_cluster is not None:
         check_writable(arguments.per_cluster)
-    names = ("words", "wordnet", "measure", "language", "columns")
+    names = ("words", "wordnet", "measure", "language", "columns", "encoding")
     options = {name: getattr(arguments, name) for name in names}
     systems = [System.read(path) for path in arguments.summaries]
     evaluation = score_systems(systems, arguments.corpus, **options)

@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
     entries = [
         entry
         for corpus in arguments.corpora
-        for entry in scan_corpus(corpus, columns=arguments.columns)
+        for entry in scan_corpus(corpus, columns=arguments.columns, encoding=arguments.encoding)
     ]
     clusters = [entry.load(arguments.language) for entry in track(entries, "reading")]
     options = {name: getattr(arguments, name) for name in ("model", "loss", "words", "seed")}

@@ -68,8 +68,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _entries(arguments: Namespace) -> list[Entry]:
-    corpora = (scan_corpus(corpus, columns=arguments.columns) for corpus in arguments.corpora)
-    return [entry for corpus in corpora for entry in corpus]
+    options = {name: getattr(arguments, name) for name in ("columns", "encoding")}
+    return [entry for corpus in arguments.corpora for entry in scan_corpus(corpus, **options)]
 
 
 def _run_on_labels(arguments: Namespace, rows: list[tuple[str, Any]]) -> None:

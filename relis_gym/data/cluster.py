@@ -79,16 +79,20 @@ class Cluster:
         *,
         language: str | None = None,
         column: str | None = None,
+        encoding: str | None = None,
         strict: bool = False,
         id: str = "cluster",
     ) -> "Cluster":
         """Read files and folders. An unreadable file is logged and skipped, unless `strict`.
 
-        `column` names the text column of CSV and JSON Lines files.
+        `column` names the text column of tables, and `encoding` the encoding of text files and
+        tables, such as `"cp1250"`. Both are otherwise detected.
         """
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         skipped: dict[str, str] = {}
-        documents = read_paths(listed, column=column, strict=strict, on_skip=skipped.__setitem__)
+        documents = read_paths(
+            listed, column=column, encoding=encoding, strict=strict, on_skip=skipped.__setitem__
+        )
         cluster = cls.from_documents(documents, references, language=language, id=id)
         return replace(cluster, skipped=tuple(skipped.items()))
 

@@ -1,12 +1,14 @@
 """Many clusters, in whichever of the formats they come."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.entry import Entry
 from relis_gym.data.formats import Location, csv_rows, duc, folders, json_lines, multiling
 from relis_gym.data.formats.columns import check_columns
+from relis_gym.readers.source import check_encoding
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
 
@@ -21,13 +23,17 @@ FORMATS: list[Callable[[Location], Iterable[Entry]]] = [
 
 
 def read_corpus(
-    path: PathLike, *, language: str | None = None, columns: Mapping[str, str] | None = None
+    path: PathLike,
+    *,
+    language: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> list[Cluster]:
     """Every cluster of a corpus, with its references, query, known texts and budget if it has any.
 
     `columns` gives a table's own names, such as `{"documents": "body", "references": "abstract"}`.
     """
-    return [entry.load(language) for entry in scan_corpus(path, columns=columns)]
+    return [entry.load(language) for entry in scan_corpus(path, columns=columns, encoding=encoding)]
 
 
 def corpus_files(path: PathLike) -> Iterator[Path]:
@@ -40,12 +46,17 @@ def corpus_files(path: PathLike) -> Iterator[Path]:
 
 
 def scan_corpus(
-    path: PathLike, *, columns: Mapping[str, str] | None = None, duc_words: int = 100
+    path: PathLike,
+    *,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    duc_words: int = 100,
 ) -> Iterator[Entry]:
     """A corpus's clusters, one at a time. `duc_words` picks among DUC's lengths of reference."""
     if path == "" or not Path(path).exists():
         raise RelisError(f"no such file or folder: {path}")
-    location = Location(Path(path), check_columns(columns), duc_words)
+    check_encoding(encoding)
+    location = Location(Path(path), check_columns(columns), duc_words, encoding)
     seen: set[str] = set()
     for scan in FORMATS:
         for entry in scan(location):
@@ -53,7 +64,7 @@ def scan_corpus(
                 problem = f"the id {entry.id} is used twice"
                 entry = Entry(f"{entry.id} #{len(seen) + 1}", problem=problem)
             seen.add(entry.id)
-            yield entry
+            yield replace(entry, encoding=encoding) if encoding else entry
         if seen:
             return
     raise RelisError(

@@ -13,10 +13,6 @@ from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
 
-def read_text(file: Path) -> str:
-    return " ".join(document.text for document in read_paths([file]))
-
-
 @dataclass(frozen=True)
 class Entry:
     """A cluster that has been found but not yet read, and so is cheap to send to a worker."""
@@ -31,10 +27,15 @@ class Entry:
     known: tuple[str, ...] = ()
     budget: int | None = None
     names: tuple[str, ...] = ()  # if given, each of `texts` is what a file of this name holds
-    read_reference: Callable[[Path], str] = read_text
+    read_reference: Callable[[Path], str] | None = None  # if not as any other file
+    encoding: str | None = None  # of its files
 
     def references(self) -> tuple[str, ...]:
-        return (*self.reference_texts, *map(self.read_reference, self.reference_files))
+        read = self.read_reference or self._read_text
+        return (*self.reference_texts, *map(read, self.reference_files))
+
+    def _read_text(self, file: Path) -> str:
+        return " ".join(document.text for document in read_paths([file], encoding=self.encoding))
 
     def documents(self, **options: Any) -> list[Document]:
         """`options` are those of `read_paths`."""
@@ -44,7 +45,9 @@ class Entry:
             named = sorted(zip(self.names, self.texts, strict=True))
             column = options.get("column")
             return [each for name, text in named for each in read_content(name, text, column)]
-        return read_paths(self.files, **options) if self.files else as_documents(self.texts)
+        if self.files:
+            return read_paths(self.files, encoding=self.encoding, **options)
+        return as_documents(self.texts)
 
     def cluster_of(
         self, documents: list[Document], references: tuple[str, ...], language: str | None

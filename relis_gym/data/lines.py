@@ -12,7 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from relis_gym.readers.source import decode
+from relis_gym.readers.source import codec_of, decode, is_utf8
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 
@@ -53,7 +53,7 @@ def _unpacked(path: Path) -> Iterator[BufferedReader]:
         raise RelisError(f"cannot read {path}: {error.strerror or error}") from error
 
 
-def read_lines(path: Path) -> Iterator[bytes]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[bytes]:
     """Every line with its end, in UTF-8 unless it is damaged, which `decode_line` will then say."""
     with _unpacked(path) as file:
         opening = file.peek(_OPENING)
@@ -61,16 +61,17 @@ def read_lines(path: Path) -> Iterator[bytes]:
             if opening.startswith(magic):
                 raise RelisError(f"{path} is {kind}: save it as JSON Lines, plain, .gz or .xz")
         wide = b"\0" in opening  # UTF-16, in which the byte of a line feed need not be one
-        if wide or (b"\r" in opening and b"\n" not in opening):
-            yield from _decoded_whole(file, path).splitlines(keepends=True)
+        has_bare_returns = b"\r" in opening and b"\n" not in opening
+        if wide or has_bare_returns or codec_of(encoding) not in {None, "utf-8"}:
+            yield from _decoded_whole(file, path, encoding).splitlines(keepends=True)
         else:
             for block in _blocks_of_lines(file, path):
-                yield from _in_utf8(block)
+                yield from block if encoding else _in_utf8(block)
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, bytes]]:
     """The lines of a JSON Lines file that are not blank."""
-    lines = read_lines(path)
+    lines = read_lines(path, encoding)
     opening = list(islice(lines, 2))
     if _ONE_JSON_VALUE.match(b"".join(opening).removeprefix(codecs.BOM_UTF8)):
         raise RelisError(f"{path} is one JSON value, not JSON Lines: save one object to a line")
@@ -79,11 +80,11 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
             yield number, line
 
 
-def _decoded_whole(file: BufferedReader, path: Path) -> bytes:
+def _decoded_whole(file: BufferedReader, path: Path, encoding: str | None) -> bytes:
     data = file.read(FILE_SIZE.most + 1)
     try:
         FILE_SIZE.check(len(data))
-        return decode(data).encode(errors="replace")
+        return decode(data, encoding=encoding, is_table=True).encode(errors="replace")
     except RelisError as error:
         raise RelisError(f"cannot read {path}: {error}") from error
 
@@ -108,10 +109,10 @@ def _blocks_of_lines(file: BufferedReader, path: Path) -> Iterator[list[bytes]]:
 
 def _in_utf8(lines: list[bytes]) -> list[bytes]:
     """Lines in a code page are decoded together, since one alone is too little to go by."""
-    foreign = [n for n, line in enumerate(lines) if line.decode(errors="ignore").encode() != line]
+    foreign = [n for n, line in enumerate(lines) if not is_utf8(line)]
     if foreign:
         with suppress(ValueError):  # damage, or a carriage return that makes two lines of one
-            text = decode(b"".join(lines[n] for n in foreign))
+            text = decode(b"".join(lines[n] for n in foreign), is_table=True)
             decoded = dict(zip(foreign, text.encode().splitlines(keepends=True), strict=True))
             return [decoded.get(n, line) for n, line in enumerate(lines)]
     return lines

@@ -10,7 +10,7 @@ from pathlib import Path
 from relis_gym.readers.files import is_visible, read_bytes, read_file
 from relis_gym.readers.kinds import READERS
 from relis_gym.readers.parallel import read_all
-from relis_gym.readers.source import OwnOutputError, Source
+from relis_gym.readers.source import OwnOutputError, Source, check_encoding
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import SENTENCES, TEXT_SIZE
 from relis_gym.support.progress import track
@@ -26,6 +26,7 @@ def read_paths(
     paths: Sequence[PathLike],
     *,
     column: str | None = None,
+    encoding: str | None = None,
     strict: bool = False,
     own_summaries: bool = False,
     warn: Callable[[str], None] = logger.warning,
@@ -36,10 +37,12 @@ def read_paths(
     `on_skip` is told the name of each file that could not be read, and the reason. A summary
     that relis wrote is left out, unless it is the one file named or `own_summaries` is set.
     """
+    check_encoding(encoding)
     found_files = dict.fromkeys(file for path in paths for file in _files_at(path))
     files = [file for file in found_files if not _receives_our_output(file)]
     is_named_alone = len(files) == 1 and files[0] == Path(paths[0])
-    read = partial(read_file, column=column, own_summaries=own_summaries or is_named_alone)
+    own_summaries = own_summaries or is_named_alone
+    read = partial(read_file, column=column, encoding=encoding, own_summaries=own_summaries)
     documents: list[Document] = []
     characters = 0
     for file, reading in zip(
@@ -87,10 +90,13 @@ def _files_at(name: PathLike) -> list[Path]:
     path = Path(name)
     if name == "" or not (path.exists() or str(path) == "-"):
         raise RelisError(f"no such file or folder: {name}")
-    if not path.is_dir():
-        return [path]
-    # Pipes and devices would block. A broken link stays, to be named as unreadable.
-    return [file for file in visible_files(path) if file.is_file() or not file.exists()]
+    return regular_files(path) if path.is_dir() else [path]
+
+
+def regular_files(folder: Path) -> list[Path]:
+    """Less pipes and devices, which would block. A broken link stays, to be named as unreadable."""
+    # Unlike those of `Path`, these tests raise nothing where permission is denied.
+    return [f for f in visible_files(folder) if os.path.isfile(f) or not os.path.exists(f)]  # noqa: PTH110, PTH113
 
 
 def _receives_our_output(file: Path) -> bool:

@@ -10,7 +10,7 @@ from relis_gym.readers.kinds import reader_of, refuse_unsupported
 from relis_gym.readers.own_output import is_own_output
 from relis_gym.readers.source import ArchiveLimitError, OwnOutputError, Source
 from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import FILE_SIZE, NESTING
+from relis_gym.support.limits import FILE_SIZE, NESTING, SENTENCES, TEXT_SIZE
 from relis_gym.text.dates import date_in_name, date_in_opening
 from relis_gym.text.document import Document
 
@@ -25,7 +25,9 @@ class Reading(NamedTuple):
     skipped: list[tuple[str, RelisError]]  # the file itself, or parts of it
 
 
-def read_file(path: Path, name: str, *, column: str | None, own_summaries: bool) -> Reading:
+def read_file(
+    path: Path, name: str, *, column: str | None, encoding: str | None, own_summaries: bool
+) -> Reading:
     reading = Reading([], [], [])
 
     def skip(name: str, error: RelisError) -> None:
@@ -34,7 +36,8 @@ def read_file(path: Path, name: str, *, column: str | None, own_summaries: bool)
     try:
         refuse_unsupported(path.suffix.lower())
         shown = "stdin" if name == "-" else name
-        source = Source(shown, read_bytes(path), column, reading.warnings.append, skip)
+        data = read_bytes(path)
+        source = Source(shown, data, column, reading.warnings.append, skip, encoding=encoding)
         reading.documents.extend(_read(source, path.suffix.lower(), own_summaries=own_summaries))
     except RelisError as error:
         skip(name, error)
@@ -77,9 +80,20 @@ def read_within(outer: Source, part: str, data: bytes) -> list[Document]:
 
 
 def _read(source: Source, suffix: str, *, own_summaries: bool) -> list[Document]:
-    if not own_summaries and is_own_output(source.data):
-        raise OwnOutputError("it is a file that relis wrote")
-    documents = reader_of(suffix, source)(source)
+    if is_own_output(source.data):
+        if not own_summaries:
+            raise OwnOutputError("it is a file that relis wrote")
+        source = replace(source, encoding=None)
+    try:
+        documents = reader_of(suffix, source)(source)
+    except RelisError:
+        raise
+    except MemoryError:
+        raise RelisError("there is too little memory to read it") from None
+    except Exception as error:  # one file must not take its folder with it
+        raise RelisError(f"its reader failed with {type(error).__name__}: {error}") from error
+    TEXT_SIZE.check(sum(len(document.text) for document in documents))
+    SENTENCES.check(len(documents))
     if not any(document.text.strip() for document in documents):
         raise RelisError("it holds no text to summarise")
     return documents

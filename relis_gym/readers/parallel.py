@@ -49,9 +49,26 @@ def _processes_for(files: Sequence[Path]) -> int:
 
 
 def _in_processes(read: Read, files: Sequence[Path], processes: int) -> Iterator[Reading]:
-    """Loky's processes do not run the caller's script again, so it needs no main guard."""
+    """When a process dies, the next file is read alone, to tell whether it was the cause."""
     from concurrent.futures import BrokenExecutor
 
+    done = 0
+    is_suspect = False
+    while done < len(files):
+        try:
+            for reading in _shared(read, files[done : done + 1 if is_suspect else None], processes):
+                done += 1
+                yield reading
+        except BrokenExecutor:
+            if is_suspect:
+                error = RelisError("the process that read it died, perhaps for lack of memory")
+                yield Reading([], [], [(str(files[done]), error)])
+                done += 1
+        is_suspect = not is_suspect
+
+
+def _shared(read: Read, files: Sequence[Path], processes: int) -> Iterator[Reading]:
+    """Loky's processes do not run the caller's script again, so it needs no main guard."""
     from joblib import Parallel, delayed
 
     # A process that is used again may stand in another working directory.
@@ -60,8 +77,6 @@ def _in_processes(read: Read, files: Sequence[Path], processes: int) -> Iterator
     try:
         for reading in readings:  # noqa: UP028, as `yield from` would close it outside the filter
             yield reading
-    except BrokenExecutor as error:
-        raise RelisError("a process died while reading, perhaps for lack of memory") from error
     finally:
         with warnings.catch_warnings(action="ignore"):  # of the files left after an error
             readings.close()

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from relis_gym.readers.prose import tidy
-from relis_gym.readers.source import Source, decode
+from relis_gym.readers.source import Source
 from relis_gym.readers.turns import Cue, is_punctuated, transcript
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
@@ -39,7 +39,7 @@ _OPENING = 3000
 
 
 def read(source: Source) -> list[Document]:
-    return [speech(decode(source.data), source)]
+    return [speech(source.text(), source)]
 
 
 def is_timed(text: str) -> bool:

@@ -1,14 +1,18 @@
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from joblib import cpu_count
 
 from relis_gym import Cluster
+from relis_gym.readers import READERS, parallel
+from relis_gym.readers.files import Reading
 from relis_gym.support.progress import watching
 from tests.helpers import FLOOD, RELIS, TIMEOUT
-from tests.readers.helpers import MILL
+from tests.readers.helpers import MILL, zipped
 
 SUFFIXES = {"text": ".txt", "markdown": ".md", "json": ".json", "csv": ".csv"}
 
@@ -72,3 +76,29 @@ print((shared.documents, shared.skipped) == (alone.documents, alone.skipped))
 """)
     out = subprocess.check_output([sys.executable, script], cwd=folder.parent, timeout=TIMEOUT)
     assert out.split() == [b"0", b"True", b"1", b"True"]
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(KeyError, "KeyError"), (MemoryError, "memory")])
+def test_a_reader_that_fails_stops_no_folder_or_archive(folder, monkeypatch, fault, cause):
+    def fail(source):
+        raise fault
+
+    monkeypatch.setitem(READERS, ".bad", fail)
+    (folder / "a.bad").write_text("x")
+    (folder / "a.zip").write_bytes(zipped({"a.bad": "x", "b.txt": MILL[0]}))
+    cluster = Cluster.from_paths(folder)
+    assert len(cluster.documents) == 6
+    assert [cause in reason for _, reason in cluster.skipped] == [True, True]
+
+
+def test_a_file_that_kills_its_process_is_named():
+    tester = os.getpid()
+
+    def read(path, name):
+        if name == "b" and os.getpid() != tester:
+            os._exit(1)
+        return Reading([], [name], [])
+
+    readings = list(parallel._in_processes(read, list(map(Path, "abc")), 2))
+    assert [reading.warnings for reading in readings] == [["a"], [], ["c"]]
+    assert readings[1].skipped[0][0] == "b"

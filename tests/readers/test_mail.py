@@ -1,10 +1,12 @@
+import struct
+import time
 from datetime import UTC, datetime
 from email.message import EmailMessage
 
 import msgforge
 import pytest
 from olefile import OleFileIO
-from oxmsg.storage import Storage
+from oxmsg.storage import Storage, Stream
 
 from relis_gym import RelisError
 from tests.helpers import STORY
@@ -421,3 +423,135 @@ def test_an_outlook_message_within_another(tmp_path, monkeypatch, header_size):
     next(storage.iter_attachment_storages()).storages = (inner,)
     monkeypatch.setattr(Storage, "from_ole", lambda file: storage)
     assert cited(read(tmp_path / "a.msg", outer)) == [(A, ""), (B, "#attachment=inner.msg")]
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "External doors are sound, but the outside stairs have rotted.",
+        "External email will be down on Friday.",
+        "Warning: the external disk with our email has failed.",
+        "Caution: do not open the sluice before noon.",
+        "This email came from outside the company, so I have not opened it.",
+        "Disclaimer: I counted the sacks in the dark.",
+        "This message is confidential: the miller resigns on Friday.",
+        "To unsubscribe a member, ask the clerk.",
+        "You are receiving this message because your rent is late.",
+    ],
+)
+def test_what_only_resembles_a_banner_or_a_footer_stays(tmp_path, own):
+    assert sentences(tmp_path / "a.eml", bytes(mail(f"{own}\n\n{A}\n\n{own}"))) == [own, A, own]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "CAUTION: This email originated from outside of the organization. Do not click links or\n"
+        f"open attachments unless you know the sender.\n{A} {B}",
+        f"[EXTERNAL EMAIL] DO NOT CLICK links or attachments from strangers.\n\n{A} {B}",
+        f"*** External Sender ***\n\n{A} {B}",
+        f"{A} {B}\n\nDISCLAIMER: This e-mail is for the intended recipient alone.",
+        f"{A} {B}\n\n--\nAnn Vale, Miller\n{C}\n\nOakham Ltd.",
+        f"{A}\n\n--\n\n{B}",
+        f"{A}\n-- \n{B.replace(' in ', f'{chr(10)}in ')}",
+        f"{A}\n\n-- \nAnn Vale\n\n{B}",
+        f"{A}\n\nSent from my iPhone\n\n> {C}\n\n{B}",
+        f"{A} {B}\n-------------- next part --------------\nAn HTML attachment was scrubbed...",
+        f"{A} {B}\n\nCheers,\nAnn\n\n" + f"> {C}\n" * 99 + "\n--\nDr Ann B. Vale\nOakham",
+    ],
+    ids=range(11),
+)
+def test_banners_and_rules_take_no_text_with_them(tmp_path, body):
+    assert sentences(tmp_path / "a.eml", bytes(mail(body))) == [A, B]
+
+
+@pytest.mark.parametrize("subject", ["Mill", "Re: Mill", "Fwd: Mill"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "On 3 March 2024, the inspector wrote:",
+        "On 3 March at 10:15, the inspector wrote:",
+        "Our agent (cy@example.org) wrote:",
+        "Am 12.03.2024 schrieb der Müller:",
+        "== Original plan ==",
+        "--\nSecond notice",
+    ],
+)
+def test_the_sender_goes_on_after_an_introduction(tmp_path, line, subject):
+    message = mail(f"{A}\n\n{line}\n\n{B}", subject)
+    assert cited(read(tmp_path / "a.eml", bytes(message)))[-1] == (B, ANN)
+
+
+@pytest.mark.parametrize("last", ["Bring gloves.", B.replace(" in ", "\nin ")])
+def test_a_short_or_wrapped_sentence_is_no_signature(tmp_path, last):
+    found = sentences(tmp_path / "a.eml", bytes(mail(f"{A}\n\nThanks!\n\n{last}")))
+    assert found[-1] == last.replace("\n", " ")
+
+
+@pytest.mark.parametrize("unit", ["-", "=", "_", "*", "- ", "--\n"])
+def test_a_long_rule_takes_no_time(tmp_path, unit):
+    sentences(tmp_path / "a.eml", bytes(mail(A)))
+    started = time.process_time()
+    assert sentences(tmp_path / "a.eml", f"From: Ann\n\n{A}\n\n{unit * 50_000} end")[0] == A
+    assert time.process_time() - started < 3
+
+
+def test_deleted_mail_is_left_out(tmp_path):
+    flags = [": 0009", ": 0001", "2: 00200000", ": damaged"]
+    messages = zip(flags, map(mail, MILL), strict=True)
+    box = "".join(f"From -\nX-Mozilla-Status{flag}\n{message}\n" for flag, message in messages)
+    found = cited(read(tmp_path / "a.mbox", box))
+    assert found == [(B, f"#message=2{ANN}"), (D, f"#message=4{ANN}")]
+
+
+@pytest.mark.parametrize(
+    ("sender", "name"),
+    [
+        ("ann at example.org (Ann Vale)", "Ann Vale"),
+        ("ann en example.org (Vale, Ann (Mill))", "Vale, Ann (Mill)"),
+        ("ann at example.org\n (=?utf-8?q?Zo=C3=AB_Vale?=)", "Zoë Vale"),
+        ("ann@example.org (Zoë Vale)", "Zoë Vale"),
+        ("ann at example.org (ann at example.org)", "ann@example.org"),
+    ],
+)
+def test_the_sender_in_a_lists_archive(tmp_path, sender, name):
+    box = f"From ann at example.org  Fri Mar  1 09:30:00 2024\nFrom: {sender}\n\n{A}"
+    assert read(tmp_path / "2024-March.txt", box).documents[0].author == name
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual"),
+    [("iso-8859-15",) * 2, ("ibm858",) * 2, ("us-ascii", "cp1252"), ("latin1", "utf-8")],
+)
+@pytest.mark.parametrize(
+    ("name", "opening"), [("a.txt", ""), ("a.csv", "text\n"), ("a.htm", "<p>")]
+)
+def test_an_attachment_has_its_own_charset(tmp_path, name, opening, declared, actual):
+    message, text = mail(A), "A sack of oats costs €9 at the mill."
+    data = f"{opening}{text}".encode(actual)
+    message.add_attachment(data, "text", "plain", filename=name, params={"charset": declared})
+    assert sentences(tmp_path / "a.eml", bytes(message)) == [A, text]
+
+
+@pytest.mark.parametrize("padding", [0, 4, 8])
+@pytest.mark.parametrize(
+    ("saved", "sent", "codec", "text"),
+    [
+        (950, 950, "cp950", "磨坊星期一關門了。"),
+        (936, 936, "gbk", "磨坊星期一關門了。"),
+        (None, 50220, "cp932", "工場①は月曜日に閉鎖されました。"),
+        (874, 874, "cp874", "โรงสีปิดเมื่อวันจันทร์"),
+        (1251, 20866, "cp1251", "Старая мельница закрылась в понедельник."),
+        (None, 28591, "cp1252", "They don’t pay €9 for ½ a sack."),
+        (None, 65001, "cp1252", "They don’t pay €9 for ½ a sack."),
+    ],
+)
+def test_outlooks_code_pages_and_padding(tmp_path, monkeypatch, saved, sent, codec, text, padding):
+    pages = [(tag, page) for tag, page in ((0x3FFD, saved), (0x3FDE, sent)) if page]
+    table = b"".join(struct.pack("<HHIQ", 3, tag, 6, page) for tag, page in pages)
+    streams = [Stream(f"__substg1.0_{tag}001E", text.encode(codec)) for tag in ("0037", "1000")]
+    streams.append(Stream("__properties_version1.0", bytes(32) + table + bytes(padding)))
+    # The writer makes only Unicode messages.
+    monkeypatch.setattr(Storage, "from_ole", lambda file: Storage("", tuple(streams), ()))
+    (document,) = read(tmp_path / "a.msg", msgforge.Message("Mill").as_bytes()).documents
+    assert (document.title, document.text) == (text, text)

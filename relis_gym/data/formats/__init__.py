@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from relis_gym.data.lines import plain_suffix
-from relis_gym.readers import visible_files
+from relis_gym.readers import regular_files
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Location:
     path: Path
     columns: Mapping[str, str]
     duc_words: int
+    encoding: str | None = None
 
     @property
     def is_csv(self) -> bool:
@@ -25,8 +26,3 @@ class Location:
     def files(self) -> list[Path]:
         """The files of a folder, at any depth."""
         return regular_files(self.path) if self.path.is_dir() else []
-
-
-def regular_files(folder: Path) -> list[Path]:
-    # Pipes and devices would block. A broken link stays, to be named as unreadable.
-    return [file for file in visible_files(folder) if file.is_file() or not file.exists()]

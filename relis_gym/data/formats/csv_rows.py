@@ -54,7 +54,7 @@ def scan(location: Location) -> Iterator[Entry]:
 
 
 def _decoded_lines(location: Location) -> Iterator[str]:
-    for number, line in enumerate(read_lines(location.path), 1):
+    for number, line in enumerate(read_lines(location.path, location.encoding), 1):
         try:
             yield from StringIO(decode_line(line))  # a bare carriage return ends a line too
         except RelisError as error:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relis_gym.data.entry import Entry
-from relis_gym.data.formats import Location, regular_files
-from relis_gym.readers import is_visible
+from relis_gym.data.formats import Location
+from relis_gym.readers import is_visible, regular_files
 
 _REFERENCE = re.compile(r"references?(?:[\W_\d].*)?", re.I)
 

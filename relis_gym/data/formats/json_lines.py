@@ -15,7 +15,7 @@ def scan(location: Location) -> Iterator[Entry]:
     if location.path.is_dir() or location.is_csv:
         return
     reader = RowReader(location.columns, has_lists=True)
-    for number, line in numbered_lines(location.path):
+    for number, line in numbered_lines(location.path, location.encoding):
         try:
             row = json_row(decode_line(line), number)
         except RelisError as error:

@@ -9,9 +9,9 @@ from email.message import EmailMessage
 from relis_gym.readers.files import read_within, within
 from relis_gym.readers.mail.forwards import Letter, with_forwarded
 from relis_gym.readers.mail.headers import Headers
-from relis_gym.readers.mail.parts import Attachment, contents, damage_named, headers_of
+from relis_gym.readers.mail.parts import Attachment, contents, damage_named, headers_of, is_deleted
 from relis_gym.readers.mail.replies import own_words
-from relis_gym.readers.source import Source, Unpacked, decode
+from relis_gym.readers.source import Source, Unpacked
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import SENTENCES
 from relis_gym.text.document import Document
@@ -30,7 +30,8 @@ _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.M)
 def read(source: Source) -> list[Document]:
     data = source.data
     if b"\0" in data[:4] or b"\n" not in data:  # saved by an editor
-        data = decode(data).encode()
+        data = source.text().encode()
+        source = replace(source, encoding=None)
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     if _MAILBOX.match(data):
         return _read_mailbox(data, source)
@@ -46,7 +47,8 @@ def _read_mailbox(data: bytes, source: Source) -> list[Document]:
     for number, escaped in enumerate(messages, 1):
         part = f"message={number}"
         try:
-            documents += _enclosed(_parse(_ESCAPED_FROM.sub(rb"\1", escaped)), source, part)
+            message = _parse(_ESCAPED_FROM.sub(rb"\1", escaped))
+            documents += [] if is_deleted(message) else _enclosed(message, source, part)
         except RelisError as error:
             source.skip(source.name_of(part), error)
     return documents
@@ -61,7 +63,7 @@ def documents_of(message: EmailMessage, source: Source) -> Iterator[Document]:
     """The message, then those that it forwards, then its attachments."""
     with damage_named():
         headers = headers_of(message)
-        body, attachments = contents(message)
+        body, attachments = contents(message, source.encoding)
     yield from letter_documents(Letter(headers, body), source.name)
     for attachment in attachments:
         part = f"attachment={attachment.name}"
@@ -73,7 +75,7 @@ def documents_of(message: EmailMessage, source: Source) -> Iterator[Document]:
 
 def letter_documents(letter: Letter, name: str) -> Iterator[Document]:
     for headers, body in with_forwarded(letter):
-        if text := own_words(body, headers.name):
+        if text := own_words(body, headers):
             yield Document(
                 text,
                 name,
@@ -96,6 +98,7 @@ def _attached(
 ) -> list[Document]:
     if isinstance(attachment.content, EmailMessage):
         return _enclosed(attachment.content, source, part)
+    source = replace(source, charset=attachment.charset)
     if not source.unpacked.files:  # outside an archive, one attachment does not use up another's
         source = replace(source, unpacked=Unpacked())
     return [

@@ -75,7 +75,7 @@ def _first_forward(own: Headers, lines: list[str]) -> tuple[int, int, Headers] |
             return (place if rule is None else rule), end, headers
         elif rule is not None:
             return rule, place, Headers(address_in(bare[rule]))
-        elif size := attribution_size(lines, place):
+        elif size := attribution_size(lines, place, own):
             end = place + size
             attribution = " ".join(lines[place:end])
             if own.is_forward:

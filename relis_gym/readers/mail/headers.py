@@ -33,6 +33,8 @@ _FIELD_OF_NAME = {
 _FIELD = re.compile(r"[* ]{0,4}([^\s:：*][^:：*]{0,15}?)\s?[:：]\**(.*)")
 _MAILTO = re.compile(r"\[mailto:([^\[\]]*)\]")
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+\w")
+# The old form of a sender. A list's archive also spells out the "@", in its own language.
+_NAME_IN_BRACKETS = re.compile(r"([\w.+=-]+)(?:@| \w{1,3} )([\w-]+\.[\w.-]+)(?: \((.*)\))?")
 _PREFIXES = re.compile(r"(?:\s*(?:\[[^\[\]]{0,40}\]|[^\W\d]{1,7}(?:\[\d+\])? ?[:：]))*\s*")
 _PREFIX = re.compile(r"([^\W\d]+)(?:\[\d+\])? ?[:：]")
 _FORWARD = frozenset(
@@ -97,6 +99,14 @@ def address_in(text: str) -> str:
     return found[0] if found else ""
 
 
+def plain_sender(sender: str) -> str | None:
+    """`Ann Vale <ann@example.org>` for `ann at example.org (Ann Vale)`. None for any other form."""
+    if not (found := _NAME_IN_BRACKETS.fullmatch(sender)):
+        return None
+    address = f"{found[1]}@{found[2]}"
+    return f"{found[3]} <{address}>" if found[3] and found[2] not in found[3] else address
+
+
 def copied_headers(lines: list[str], place: int) -> tuple[Headers, int] | None:
     """The headers of an earlier message, if they start at this line, and the line after them."""
     if not _field(lines[place]):
@@ -121,7 +131,8 @@ def copied_headers(lines: list[str], place: int) -> tuple[Headers, int] | None:
     # "From: London", "To: Paris" and "Date: 3 May" make a journey.
     is_dated_mail = headers.date and ("@" in headers.sender or ":" in headers.date)
     if headers.sender and ("subject" in values or is_dated_mail):
-        return headers._replace(sender=_MAILTO.sub(r"<\1>", headers.sender)), end
+        sender = plain_sender(headers.sender) or _MAILTO.sub(r"<\1>", headers.sender)
+        return headers._replace(sender=sender), end
     return None
 
 

@@ -1,13 +1,16 @@
 """Outlook's .msg, made into the MIME message that it stands for."""
 
+import struct
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
 from email.utils import format_datetime
 from io import BytesIO
 
 from compressed_rtf import decompress
 from olefile import OleFileIO
-from oxmsg.attachment import Attachment
-from oxmsg.properties import Properties
+from oxmsg.domain.encodings import encoding_from_codepage
+from oxmsg.domain.model import UnrecognizedCodePageError, UnsupportedEncodingError
 from oxmsg.storage import Storage
 
 from relis_gym.readers.kinds import READERS
@@ -17,28 +20,56 @@ from relis_gym.readers.prose import tidy
 from relis_gym.readers.source import Source, decode
 from relis_gym.text.document import Document
 
-# Properties, by their numbers in [MS-OXPROPS].
+# Properties and their types, by their numbers in [MS-OXPROPS].
 _SUBJECT, _SUBMITTED, _DELIVERED = 0x0037, 0x0039, 0x0E06
 _SENDER_NAME, _SENDER_ADDRESS, _SENDER_SMTP_ADDRESS = 0x0C1A, 0x0C1F, 0x5D01
 _DISPLAY_TO, _BODY, _RTF, _HTML = 0x0E04, 0x1000, 0x1009, 0x1013
-_SHORT_NAME, _CONTENT_ID = 0x3704, 0x3712
+_CONTENT, _SHORT_NAME, _LONG_NAME, _MIME_TYPE, _CONTENT_ID = 0x3701, 0x3704, 0x3707, 0x370E, 0x3712
+_CODE_PAGES = (0x3FFD, 0x3FDE)  # as it is saved, and as it was sent
+_INTEGER, _TIME, _STRING8, _UNICODE, _BINARY = 0x0003, 0x0040, 0x001E, 0x001F, 0x0102
 _EMBEDDED = "__substg1.0_3701000D"
+_EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
+# ASCII and Unicode tell nothing, and text that was sent in ISO-2022 is saved in Shift JIS.
+_CHARSETS_OF_PAGE = {950: "big5", 1200: "", 20127: "", 50220: "sjis iso-2022-jp", 65001: ""}
+
+
+class _Properties:
+    """Found by their tags, since writers differ in the header and the padding around them."""
+
+    def __init__(self, storage: Storage, outer_charsets: list[str]) -> None:
+        self._storage = storage
+        own: list[str] = []
+        for page in (self.number(tag, _INTEGER) & 0xFFFF for tag in _CODE_PAGES):
+            with suppress(UnrecognizedCodePageError, UnsupportedEncodingError):
+                own += _CHARSETS_OF_PAGE.get(page, encoding_from_codepage(page)).split()
+        self.charsets = own or outer_charsets
+
+    def number(self, tag: int, kind: int) -> int:
+        table = self._storage.properties_stream_bytes
+        rows = (table[start : start + 16] for start in range(8, len(table), 8))
+        row = next((row for row in rows if row.startswith(struct.pack("<HH", kind, tag))), b"")
+        return int.from_bytes(row[8:], "little")
+
+    def data(self, tag: int, kind: int = _BINARY) -> bytes:
+        with suppress(KeyError):
+            return self._storage.property_stream_bytes(tag, kind)
+        return b""
+
+    def text(self, tag: int) -> str:
+        if narrow := (self.data(tag, _STRING8) or self.data(tag)).rstrip(b"\0"):
+            return decode(narrow, *self.charsets)
+        return self.data(tag, _UNICODE).decode("utf-16-le", "replace").rstrip("\0")
 
 
 def read(source: Source) -> list[Document]:
     with damage_named("an Outlook message"), OleFileIO(BytesIO(source.data)) as file:
-        message = _as_mime(Storage.from_ole(file))
+        message = _as_mime(Storage.from_ole(file), [])
     return list(documents_of(message, source))
 
 
-def _as_mime(storage: Storage) -> EmailMessage:
-    # Properties of 16 bytes follow a header of 32. Most writers give an enclosed message 24.
-    header_size = 24 if len(storage.properties_stream_bytes) % 16 else 32
-    properties = Properties(storage, header_size)
-
-    def text(number: int) -> str:
-        return (properties.str_prop_value(number) or "").rstrip("\0")
-
+def _as_mime(storage: Storage, outer_charsets: list[str]) -> EmailMessage:
+    properties = _Properties(storage, outer_charsets)
+    text = properties.text
     message = EmailMessage()
     # Within Exchange the address is a directory's name, which tells a reader nothing.
     addresses = [text(_SENDER_SMTP_ADDRESS), text(_SENDER_ADDRESS)]
@@ -47,17 +78,17 @@ def _as_mime(storage: Storage) -> EmailMessage:
     message["From"] = tidy(f'"{name}" {address}' if address else name.replace(",", ""))
     message["Subject"] = tidy(text(_SUBJECT))
     message.set_raw("To", text(_DISPLAY_TO))
-    if sent := properties.date_prop_value(_SUBMITTED) or properties.date_prop_value(_DELIVERED):
-        message["Date"] = format_datetime(sent)
-    page = properties.binary_prop_value(_HTML)
-    if text(_BODY).strip():
-        message.set_content(text(_BODY))
-    elif page or text(_HTML):
-        message.set_content(decode(page) if page else text(_HTML), subtype="html")
-    elif rich := properties.binary_prop_value(_RTF):
+    if sent := properties.number(_SUBMITTED, _TIME) or properties.number(_DELIVERED, _TIME):
+        with suppress(OverflowError):
+            message["Date"] = format_datetime(_EPOCH + timedelta(microseconds=sent // 10))
+    if (body := text(_BODY)).strip():
+        message.set_content(body)
+    elif page := text(_HTML):
+        message.set_content(page, subtype="html")
+    elif rich := properties.data(_RTF):
         message.set_content(_from_rich_text(rich))
     for attached in storage.iter_attachment_storages():
-        _attach(attached, message)
+        _attach(attached, message, properties.charsets)
     return message
 
 
@@ -66,19 +97,15 @@ def _from_rich_text(compressed: bytes) -> str:
     return "\n\n".join(document.text for document in READERS[".rtf"](source))
 
 
-def _attach(storage: Storage, message: EmailMessage) -> None:
-    attachment = Attachment(storage)
-    written = attachment.file_name or attachment.properties.str_prop_value(_SHORT_NAME) or ""
-    name = tidy(written.rstrip("\0")) or None
-    kind = (attachment.mime_type or "").rstrip("\0")
+def _attach(storage: Storage, message: EmailMessage, charsets: list[str]) -> None:
+    properties = _Properties(storage, charsets)
+    name = tidy(properties.text(_LONG_NAME) or properties.text(_SHORT_NAME)) or None
+    kind = properties.text(_MIME_TYPE)
+    if kind == "multipart/signed":  # the whole message, in MIME
+        name = "signed.eml"
     embedded = next((inner for inner in storage.storages if inner.name == _EMBEDDED), None)
-    content_id = attachment.properties.str_prop_value(_CONTENT_ID)
-    is_picture_in_text = kind.startswith("image/") and content_id
+    is_picture_in_text = kind.startswith("image/") and properties.text(_CONTENT_ID)
     if embedded and any(stream.name.startswith("__properties") for stream in embedded.streams):
-        message.add_attachment(_as_mime(embedded), filename=name)
-    elif attachment.file_bytes and kind == "multipart/signed":  # the whole message, in MIME
-        message.add_attachment(
-            attachment.file_bytes, "application", "octet-stream", filename="signed.eml"
-        )
-    elif attachment.file_bytes and not is_picture_in_text:
-        message.add_attachment(attachment.file_bytes, "application", "octet-stream", filename=name)
+        message.add_attachment(_as_mime(embedded, charsets), filename=name)
+    elif (content := properties.data(_CONTENT)) and not is_picture_in_text:
+        message.add_attachment(content, "application", "octet-stream", filename=name)

@@ -3,12 +3,13 @@
 import mimetypes
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email import policy
 from email.message import EmailMessage
 from typing import Any, NamedTuple
 
 from relis_gym.readers.mail.bodies import from_flowed, from_html, from_plain
-from relis_gym.readers.mail.headers import Headers
+from relis_gym.readers.mail.headers import Headers, plain_sender
 from relis_gym.readers.prose import tidy
 from relis_gym.readers.source import codec_of, decode
 from relis_gym.support.errors import RelisError
@@ -23,12 +24,16 @@ _MACHINERY = re.compile(
 _MACHINERY_SUFFIXES = (".asc", ".ics", ".p7s", ".vcf")
 # Programs declare these without looking, or without saying which byte comes first.
 _DEFAULT_CODECS = {"utf-8", "cp1252", "utf-16-le"}
+_DEFAULT_CHARSETS = {"utf-8", "us-ascii", "utf-16"}
 _ARMOUR = "-----BEGIN PGP MESSAGE-----"
+# Thunderbird's flags for a message that stays in the file until the folder is compacted.
+_DELETED = {"x-mozilla-status": 0x0008, "x-mozilla-status2": 0x00200000}
 
 
 class Attachment(NamedTuple):
     name: str
     content: bytes | EmailMessage
+    charset: str | None = None
 
 
 @contextmanager
@@ -43,16 +48,30 @@ def damage_named() -> Iterator[None]:
 
 def headers_of(message: EmailMessage) -> Headers:
     def value(name: str) -> str:
-        written = str(message.get(name, ""))
-        return tidy(written.encode(errors="surrogateescape").decode(errors="replace"))
+        return _readable(str(message.get(name, "")))
 
     # As written, since parsing a long list of addresses takes longer than all the rest.
     recipients = [text for name, text in message.raw_items() if name.lower() in {"to", "cc"}]
+    written = next((text for name, text in message.raw_items() if name.lower() == "from"), "")
+    # The parser of addresses drops a name in brackets.
+    unparsed = _readable(str(policy.default.header_fetch_parse("comments", str(written))))
+    sender = plain_sender(unparsed) or value("from")
     date = value("date") or value("sent")
-    return Headers(value("from"), date, value("subject"), " ".join(map(str, recipients)))
+    return Headers(sender, date, value("subject"), " ".join(map(str, recipients)))
 
 
-def contents(message: EmailMessage) -> tuple[str, list[Attachment]]:
+def _readable(header: str) -> str:
+    return tidy(header.encode(errors="surrogateescape").decode(errors="replace"))
+
+
+def is_deleted(message: EmailMessage) -> bool:
+    """Whether the mail program no longer shows this message of its mailbox."""
+    with suppress(ValueError):
+        return any(int(message.get(name, "0"), 16) & flag for name, flag in _DELETED.items())
+    return False
+
+
+def contents(message: EmailMessage, encoding: str | None) -> tuple[str, list[Attachment]]:
     texts: list[str] = []
     attachments: list[Attachment] = []
     for part in _shown_parts(message):
@@ -63,10 +82,12 @@ def contents(message: EmailMessage) -> tuple[str, list[Attachment]]:
         if kind in {"message/rfc822", "message/global"}:
             attachments.append(Attachment(name or str(number), part.get_payload(0)))
         elif _is_text(part):
-            texts.append(_text(part))
+            texts.append(_text(part, encoding))
         elif not _is_decoration(part, name):
             name = name or f"{number}{mimetypes.guess_extension(kind) or ''}"
-            attachments.append(Attachment(name, part.get_payload(decode=True) or b""))
+            label = part.get_content_charset()
+            charset = None if label in _DEFAULT_CHARSETS else label
+            attachments.append(Attachment(name, part.get_payload(decode=True) or b"", charset))
     body = "\n\n".join(texts)
     if body.lstrip().startswith(_ARMOUR):
         raise RelisError("it is encrypted")
@@ -118,13 +139,13 @@ def _is_decoration(part: Any, name: str) -> bool:
     return bool(is_machinery or name.endswith(_MACHINERY_SUFFIXES) or (is_picture and is_inline))
 
 
-def _text(part: Any) -> str:
+def _text(part: Any, encoding: str | None) -> str:
     if str(part["content-transfer-encoding"]).lower() == "quoted-printable":
         _remove_padding(part)
     payload, label = part.get_payload(decode=True) or b"", part.get_content_charset()
     codec = codec_of(label)
     if codec is None or codec in _DEFAULT_CODECS:
-        text = decode(payload, label)
+        text = decode(payload, label, encoding=encoding)
     else:
         text = normalise_lines(payload.decode(codec, errors="replace"))
     if part.get_content_subtype() == "html":

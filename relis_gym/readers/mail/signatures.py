@@ -1,14 +1,18 @@
 """What stands around a message's text: banners, greeting, signature and footers."""
 
 import re
+from itertools import dropwhile
 
 from relis_gym.readers.prose import is_prose
 
-_SIGNATURE_RULE = re.compile(
-    r"--|(?:sent|envoyé|enviado) (?:from|with|via|de|desde) (?:my|mon|mi|outlook|mail|yahoo|proton)"
-    r"[^.]{0,40}\.?|get outlook for .*|von meinem .{0,30} gesendet\.?",
-    re.I,
+_PROGRAMS_NOTE = re.compile(
+    r"^ *(?:(?:sent|envoyé|enviado) (?:from|with|via|de|desde) (?:my|mon|mi|outlook|mail|yahoo"
+    r"|proton)[^.\n]{0,40}\.?|get outlook for .*|von meinem .{0,30} gesendet\.?)$"
+    r"|^-{14} next part -{14}\n.*scrubbed\.\.\.(?:\n.+)*"  # in a list's archive
+    r"|^View this message in context: http.*\nSent from the .*",
+    re.I | re.M,
 )
+_BELOW_DASHES = re.compile(r"^ *--( ?)$((?:\n(?! *-- ?$).*)*+)", re.M)
 _FAREWELL = re.compile(
     r"(?:(?:(?:with )?(?:all the |very )?(?:best|kind|kindest|warm|warmest|many) )?"
     r"(?:regards|wishes|thanks)|thanks? (?:you|again|and regards)|(?:all the )?best|cheers|br"
@@ -20,21 +24,29 @@ _FAREWELL = re.compile(
     re.I,
 )
 _FOOTER = re.compile(
-    r"\W*(?:confidentiality notice|disclaimer:|you (?:received|are receiving) this (?:e-?mail|mess)"
-    r"|[\w-]+ mailing list\n\S+@"
-    r"|to unsubscribe|please consider the environment|if you are not the intended recipient"
-    r"|(?:the information (?:contained )?in )?this (?:e-?mail|message|communication)\b.{0,150}"
-    r"\b(?:intended (?:solely |only )?for the|intended recipient|privileged"
-    r"|(?:is|are|contain) confid))",
+    r"\W*+(?:(?:confidentiality notice|disclaimer)\W++)?(?:[\w-]++ mailing list\s\S+(?:@| at )"
+    r"|you (?:received|are receiving) this (?:e-?mail|message)\b.{0,60}(?:subscri|signed up|opted)"
+    r"|to unsubscribe(?:[,:]| from this| send| click| visit| e-?mail)"
+    r"|please consider the environment before|if you are not the intended recipient"
+    r"|(?:the (?:information|contents?) (?:contained )?(?:in|of) )?this (?:e-?mail|message|commun)"
+    r".{0,300}\b(?:addressee|(?:intended|named)\srecipient|for\sthe\s(?:sole\s)?use\sof"
+    r"|(?:legally|and|or|be)\sprivileged|privileged\s(?:and|or|information)))",
     re.I | re.S,
 )
+_LABEL = r"(?:(?:caution|warning|attention|external(?: e-?mail| sender)?)\W{1,9}){1,2}"
+_ORIGIN = (
+    r"this (?:e-?mail|message) (?:has )?(?:originate[ds]|came|comes|was sent|is) from\s"
+    r"(?:outside|an external)\b[^.,\n]{0,50}(?:[.!]|$)"
+)
+_ADVICE = (
+    r"\s{0,2}(?:please\s)?(?:do not|don.t|use|exercise|be)\s(?=[^.]{0,30}(?:click|open|cautio))"
+    r"(?=[^.]{0,80}(?:link|attachment))(?:[^.\n]|\n(?!\n)){0,250}\.?"
+)
+# A gateway's warning, and no more of its paragraph.
 _BANNER = re.compile(
-    r"\W*(?:(?:caution|external|warning|attention)\b.{0,60}\b(?:outside|external)\b.{0,30}"
-    r"\b(?:organi[sz]ation|company|sender|source|university|e-?mail)"
-    r"|(?:caution|external)\b.{0,40}\b(?:outside|external)\b"
-    r"|this (?:e-?mail|message) (?:originated|came|was sent|is) from (?:outside|an external)"
-    r"|external (?:e-?mail|sender)\W*$)",
-    re.I | re.S,
+    rf"^[^\w\n]{{0,9}}(?:{_LABEL}{_ORIGIN}(?:{_ADVICE})*|(?:{_LABEL}|{_ORIGIN})(?:{_ADVICE})+"
+    r"|(?:this (?:e-?mail|message) is from an )?external (?:e-?mail|sender)[^\w\n]{0,9}$)[\]*]*",
+    re.I | re.M,
 )
 # Outlook's "You don't often get email from ann@example.org. Learn why this is important".
 _FIRST_CONTACT = re.compile(
@@ -52,23 +64,34 @@ _GREETING = re.compile(
 )
 _POSTSCRIPT = re.compile(r"P\.? ?S\b")
 _LONGEST_SIGNATURE = 15  # lines
+_STATEMENT = re.compile(r"^\s*(?:[-*•]|\d\.) |\s[a-zß-ÿа-я]{3,}[.!?]$|[。！？]$")
 
 
-def without_trimmings(lines: list[str], sender: str) -> str:
-    unbannered = _without(_BANNER, _FIRST_CONTACT.sub("", "\n".join(lines)))
-    signed = _without_signature(unbannered.split("\n"), sender)
-    return _without(_FOOTER, _GREETING.sub("", "\n".join(signed)))
-
-
-def _without(pattern: re.Pattern[str], text: str) -> str:
-    paragraphs = re.split(r"\n{2,}", text.strip())
-    return "\n\n".join(paragraph for paragraph in paragraphs if not pattern.match(paragraph))
-
-
-def _without_signature(lines: list[str], sender: str) -> list[str]:
-    ruled = (place for place, line in enumerate(lines) if _SIGNATURE_RULE.fullmatch(line.strip()))
-    lines = lines[: next(ruled, None)]
+def without_trimmings(text: str, sender: str) -> str:
     names = {sender.casefold(), *re.findall(r"\w{2,}", sender.partition("@")[0].casefold())}
+    text = _BANNER.sub("", _FIRST_CONTACT.sub("", _PROGRAMS_NOTE.sub("", text)))
+    text = _BELOW_DASHES.sub(lambda below: _unless_signature(below, names), text)
+    lines = "\n\n".join(_paragraphs(text)).split("\n")
+    text = _GREETING.sub("", "\n".join(_without_signature(lines, names)))
+    return "\n\n".join(part for part in _paragraphs(text) if not _FOOTER.match(part))
+
+
+def _paragraphs(text: str) -> list[str]:
+    return re.split(r"\n{2,}", text.strip())
+
+
+def _unless_signature(below: re.Match[str], names: set[str]) -> str:
+    """People divide their text with `--` too. Programs add a space to it before a signature."""
+    paragraphs = _paragraphs(below[2])
+    opening = paragraphs[0].partition("\n")[0]
+    words = set(re.findall(r"\w+", opening.casefold()))
+    is_signed = words and len(words & names) >= min(2, len(words))
+    if (below[1] or is_signed) and not (_is_wordy(opening) or _says([opening])):
+        paragraphs = list(dropwhile(lambda part: not _says(part.split("\n")), paragraphs[1:]))
+    return "\n" + "\n\n".join(paragraphs)
+
+
+def _without_signature(lines: list[str], names: set[str]) -> list[str]:
     filled = [place for place, line in enumerate(lines) if line.strip()]
     for place in filled[1:]:
         line = lines[place].strip()
@@ -78,8 +101,8 @@ def _without_signature(lines: list[str], sender: str) -> list[str]:
                 n for n, x in enumerate(after) if _POSTSCRIPT.match(x) or _starts_footer(after, n)
             )
             size = next(ends, len(lines) - place)
-            signature = list(filter(None, after[:size]))
-            if size <= len(after) and len(signature) <= _LONGEST_SIGNATURE and not _says(signature):
+            signature = list(filter(None, after[1:size]))
+            if size <= len(after) and len(signature) < _LONGEST_SIGNATURE and not _says(signature):
                 rest = lines[place + size :]
                 return lines[:place] + (["", *rest] if rest and _POSTSCRIPT.match(rest[0]) else [])
     return lines
@@ -91,8 +114,9 @@ def _starts_footer(lines: list[str], place: int) -> bool:
 
 def _says(lines: list[str]) -> bool:
     """Whether there is a sentence or a list among them, as against names and addresses."""
-    return any(
-        line.lstrip().startswith(("- ", "* "))
-        or (sum(map(str.islower, line.split())) >= 4 and is_prose(line))
-        for line in lines[1:]
-    )
+    has_sentence = any(map(_is_wordy, lines)) and is_prose(" ".join(lines))
+    return has_sentence or any(map(_STATEMENT.search, lines))
+
+
+def _is_wordy(line: str) -> bool:
+    return sum(map(str.islower, line.split())) >= 4

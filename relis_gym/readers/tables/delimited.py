@@ -7,7 +7,7 @@ from io import StringIO
 from itertools import islice
 from typing import Any
 
-from relis_gym.readers.source import Source, decode
+from relis_gym.readers.source import Source
 from relis_gym.readers.tables.documents import row_documents
 from relis_gym.readers.tables.grids import (
     SAMPLE_ROWS,
@@ -30,7 +30,7 @@ _SAMPLE_CHARACTERS = 1_000_000
 
 
 def read(source: Source) -> list[Document]:
-    text = decode(source.data)
+    text = source.text(is_table=True)
     if _JSON_OBJECT.match(text):
         return row_documents(json_rows(text, is_lines=True), source)
     csv.field_size_limit(max(csv.field_size_limit(), FILE_SIZE.most))
