@@ -1,9 +1,11 @@
 """A zip archive, read as the folder that it holds. Nothing is written to disk."""
 
+import re
 import stat
-from contextlib import suppress
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo, is_zipfile
+
+import chardet
 
 from relis_gym.readers.files import is_visible, read_within
 from relis_gym.readers.office import damage_named
@@ -12,18 +14,23 @@ from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
 _LOCKED, _NAMED_IN_UTF8 = 0x1, 0x800  # flags of an entry
+# What macOS and Windows write names in, without saying so.
+_NAME_ENCODINGS = ("utf-8", "cp850", "cp932", "cp949", "gb18030", "big5hkscs")
+# In a misjudged name, a backslash before the extension is half of a character.
+_SEPARATOR = re.compile(r"/|(?<![^ -~])\\|\\(?!\.)")
 
 
 def read(source: Source) -> list[Document]:
     with damage_named("a zip archive"):
         archive = ZipFile(BytesIO(source.data))
-    entries = sorted(filter(_is_wanted, archive.infolist()), key=_name)
+    names = _names(archive.infolist())
+    entries = sorted((e for e, name in names.items() if _is_wanted(e, name)), key=names.__getitem__)
     source.unpacked.add(len(entries), sum(entry.file_size for entry in entries))
     if entries and all(entry.flag_bits & _LOCKED for entry in entries):
         raise RelisError("it is locked with a password")
     documents = []
     for entry in entries:
-        part = f"file={_name(entry)}"
+        part = f"file={names[entry]}"
         try:
             data = _unpack(archive, entry)
             if not part.lower().endswith(".zip"):
@@ -36,18 +43,29 @@ def read(source: Source) -> list[Document]:
     return documents
 
 
-def _name(entry: ZipInfo) -> str:
-    name = entry.filename
-    if not entry.flag_bits & _NAMED_IN_UTF8:
-        with suppress(UnicodeError):  # macOS writes UTF-8 and does not say so
-            name = name.encode("cp437").decode()
-    steps = name.replace("\\", "/").split("/")
-    return "/".join(step for step in steps if step not in {"", ".", ".."})
+def _names(entries: list[ZipInfo]) -> dict[ZipInfo, str]:
+    """One name is too short to tell an encoding by, so all are judged together."""
+    unmarked = (entry for entry in entries if not entry.flag_bits & _NAMED_IN_UTF8)
+    raw = {entry: entry.orig_filename.encode("cp437") for entry in unmarked}
+    encoding = chardet.detect(
+        b"\n".join(name for name in raw.values() if not name.isascii()),
+        include_encodings=_NAME_ENCODINGS,
+        no_match_encoding="cp850",
+        compat_names=False,
+    )["encoding"]
+    decoded = {entry: name.decode(encoding or "cp850", "replace") for entry, name in raw.items()}
+    return {entry: _path(decoded.get(entry, entry.filename)) for entry in entries}
 
 
-def _is_wanted(entry: ZipInfo) -> bool:
-    is_file = not (entry.filename.endswith(("/", "\\")) or stat.S_ISLNK(entry.external_attr >> 16))
-    return is_file and all(map(is_visible, _name(entry).split("/")))
+def _path(name: str) -> str:
+    """A folder's ends in a slash."""
+    *folders, last = _SEPARATOR.split(name)
+    return "/".join([*(step for step in folders if step not in {"", ".", ".."}), last])
+
+
+def _is_wanted(entry: ZipInfo, name: str) -> bool:
+    is_file = name.rpartition("/")[2] and not stat.S_ISLNK(entry.external_attr >> 16)
+    return bool(is_file) and all(map(is_visible, name.split("/")))
 
 
 def _unpack(archive: ZipFile, entry: ZipInfo) -> bytes:

@@ -1,13 +1,14 @@
 """EPUB: the pages of its spine, each read as HTML, without the contents and the front matter."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
 from relis_gym.readers import office
 from relis_gym.readers.markup import Element, blocks, parse_page
-from relis_gym.readers.prose import Block, iso_date, to_document, unless_placeholder
+from relis_gym.readers.prose import Block, iso_date, to_document, unless_placeholder, word_set
 from relis_gym.readers.source import Source
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError
@@ -15,29 +16,13 @@ from relis_gym.support.limits import UNPACKED_SIZE
 from relis_gym.text.document import Document
 
 _TEXT_PARTS = (".xml", ".opf", ".xhtml", ".html", ".htm", ".css")
-_NOT_THE_TEXT = frozenset(
-    [
-        "bibliography",
-        "colophon",
-        "copyright-page",
-        "cover",
-        "endnote",
-        "endnotes",
-        "footnote",
-        "footnotes",
-        "imprint",
-        "index",
-        "landmarks",
-        "loi",
-        "lot",
-        "noteref",
-        "pagebreak",
-        "rearnote",
-        "rearnotes",
-        "title-page",
-        "titlepage",
-        "toc",
-    ]
+_NOT_THE_TEXT = word_set(
+    "bibliography colophon copyright-page cover endnote endnotes footnote footnotes imprint index "
+    "landmarks loi lot noteref rearnote rearnotes title-page titlepage toc"
+)
+_MARKS_PAGE = re.compile(r"page[-_]?(?:break|num|no\b)", re.I)
+_PAGE_NUMBER = re.compile(
+    r"\W*(?:[^\W\d]{1,6}\.? ?)?\d{1,4}\W*|\W*(?:pg?\.? |page )?[ivxlc]+\W*", re.I
 )
 
 
@@ -84,6 +69,12 @@ def _spine(package: Element, path: str) -> Iterator[str]:
                 yield _resolve(path, item.get("href"))
 
 
+def _is_page_number(element: Element) -> bool:
+    """The same marks are put on a paragraph that opens a page, so its text decides."""
+    marks = " ".join(element.get(name, "") for name in ("epub-type", "role", "class"))
+    return bool(_MARKS_PAGE.search(marks) and _PAGE_NUMBER.fullmatch(element.text_content()))
+
+
 class _Book:
     def __init__(self, parts: dict[str, bytes]) -> None:
         self._parts = parts
@@ -96,7 +87,9 @@ class _Book:
             self._styled += len(sheet)
             UNPACKED_SIZE.check(self._styled)
             link.tag, link.text = "style", " ".join(sheet.decode("latin-1").split())
-        for element in root.xpath("//*[@epub-type]"):
-            if not _NOT_THE_TEXT.isdisjoint(element.get("epub-type").split()):
+        for element in root.xpath("//*[@epub-type or @role or @class]"):
+            if _is_page_number(element) or _NOT_THE_TEXT & set(
+                element.get("epub-type", "").split()
+            ):
                 element.set("hidden", "")
         return blocks(keep_visible(root))

@@ -21,6 +21,7 @@ from relis_gym.text.words import grams
 
 with warnings.catch_warnings(action="ignore"):  # of a proxy library, for downloads that we never do
     import trafilatura
+from lxml import etree
 
 _OUR_REPORT = (
     "//meta[@name='generator' and starts-with(@content, 'relis-gym')]"
@@ -46,6 +47,8 @@ def read(source: Source) -> list[Document]:
         whole = blocks(root)
     page = placed_blocks(_without_furniture(root))
     if prose_size(placed.block for placed in page):
+        # Trafilatura fills in each place of a merged cell, which can take minutes.
+        etree.strip_attributes(root, "colspan", "rowspan")
         article = _article(page, trafilatura.extract(root, fast=True, include_comments=False) or "")
     else:  # a forum is all comments
         article = whole

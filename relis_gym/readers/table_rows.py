@@ -17,6 +17,7 @@ _CAPTION = re.compile(
 )
 _FIGURE = re.compile(r"\W{0,3}\d[\d\W]*(?:[^\W\d]{1,8}\W?)?")  # perhaps with a unit
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[/–-]\d{2,4})?\D{0,8}")
+_LIST_MARKER = re.compile(r"\W*(?:\w|\d{1,3}(?:\.\d{1,2})*)?\W*")
 _MOST_COLUMNS = 100
 _MOST_HEADER_ROWS = 3
 _LONGEST_HEADER, _LONGEST_CELL = 15, 40  # words
@@ -101,15 +102,28 @@ def _is_marked(row: Row) -> bool:
 def _reads_as_header(rows: Sequence[Row]) -> bool:
     first, *body = rows
     has_labels = any(cell.text.endswith(":") for cell in first) or (
-        first[0].is_header and not _is_marked(first)
+        first[0].text and first[0].is_header and not _is_marked(first)
     )
-    if has_labels or any(_is_figure(cell.text) for cell in first):
+    if has_labels:
+        return False
+    # Under a blank corner, "5 kg" can head a column of "£4", though not one of "9 kg".
+    figures = [
+        (top, below) for top, below in zip(first, body[0], strict=False) if _is_figure(top.text)
+    ]
+    if any(first[0].text or _unit(top.text) == _unit(below.text) for top, below in figures):
         return False
     if len(first) > 2:
         return all(cell.text for cell in first[1:])
-    # Two columns are more often a label and its value.
-    is_plain = not any(map(str.isdigit, first[1].text))
-    return is_plain and len(body) > 1 and all(_FIGURE.fullmatch(row[1].text) for row in body)
+    # Two columns are more often a label and its value, unless one has figures under a word.
+    keys, values = ([bool(_FIGURE.fullmatch(row[n].text)) for row in body] for n in (0, 1))
+    names_keys, names_values = (not any(map(str.isdigit, cell.text)) for cell in first)
+    if names_keys and 2 * sum(keys) > len(keys):
+        return True
+    return names_values and len(values) > 1 and all(values)
+
+
+def _unit(figure: str) -> str:
+    return figure.strip("0123456789.,+-− ")
 
 
 def _is_name(text: str) -> bool:
@@ -149,7 +163,7 @@ def _labelled(cells: list[Cell], width: int) -> Iterator[str]:
     if are_labels and len(labels) == len(values):
         for label, value in zip(labels, values, strict=True):
             is_fact = count_words(value.text) <= _LONGEST_CELL and not is_prose(value.text)
-            if is_fact and _is_name(label.text) and sum(map(str.isalpha, label.text)) > 1:
+            if is_fact and _is_name(label.text) and not _LIST_MARKER.fullmatch(label.text):
                 yield f"{label.text.rstrip(': ')}: {value.text}"
 
 

@@ -27,6 +27,28 @@ def test_an_archive_is_read_as_a_folder(tmp_path, name):
     assert [name for name, _ in cluster.skipped] == [f"{tmp_path / name}#file=old.doc"]
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("予定表.txt", "cp932"),  # its last character ends in the byte of a backslash
+        ("ソフト/議事録.txt", "cp932"),
+        ("会议记录.txt", "gbk"),
+        ("회의록.txt", "cp949"),
+        ("café.txt", "cp850"),
+        ("資料/ä.txt", "utf-8"),
+        ("表.txt", "cp932"),
+    ],
+)
+def test_a_name_in_an_unstated_encoding_loses_no_file(tmp_path, name, encoding):
+    raw = name.encode(encoding)
+    stand_in = "q" * len(raw)
+    ((text, part),) = cited(
+        read(tmp_path / "a.zip", zipped({stand_in: A}).replace(stand_in.encode(), raw))
+    )
+    assert text == A
+    assert part == f"#file={name}" or name == "表.txt"  # too short to judge
+
+
 def test_nothing_is_written_where_an_archive_points(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     archive = zipped({"../a.txt": A, f"{tmp_path}/b.txt": B, "c\\d.txt": C})

@@ -77,6 +77,23 @@ def test_open_document_slides(tmp_path):
     assert cluster.documents[0].title == "Mills"
 
 
+def test_linked_boxes_and_callouts_are_read(tmp_path):
+    callout = f'<draw:caption svg:y="2cm"><text:p>{B}</text:p></draw:caption>'
+    outline = f'<draw:polygon svg:y="3cm"><text:p>{C}</text:p></draw:polygon>'
+    page = f"<draw:page>{outline}{callout}<draw:a>{frame(A, 1)}</draw:a></draw:page>"
+    file = open_document(f"<office:presentation>{page}</office:presentation>")
+    assert sentences(tmp_path / "a.odp", file) == [A, B, C]
+
+
+def test_repeated_cells_cannot_multiply_without_bound(tmp_path):
+    body = f"<text:p>{A}</text:p>"
+    for _ in range(3):
+        cell = f'<table:table-cell table:number-columns-repeated="100">{body}</table:table-cell>'
+        body = f"<table:table><table:table-row>{cell}</table:table-row></table:table>"
+    with pytest.raises(RelisError, match="repetition limit"):
+        read(tmp_path / "a.odt", open_document(body))
+
+
 RTF = (
     r"{\rtf1\ansi\ansicpg1252\deff0{\fonttbl{\f0 Arial;}{\f1\fcharset204 Arial;}"
     r"{\f2\fcharset2{\*\panose 05}Symbol;}{\f3\fcharset128 Gothic;}}"
@@ -98,12 +115,37 @@ RTF = (
         (r'{\field{\*\fldinst SYMBOL 179 \\f "Symbol"}{\fldrslt}}5', "≥5"),
         (r'{\field{\*\fldinst{HYPERLINK "https://example.org"}}{\fldrslt 40}}', "40"),
         (r"{\pict\bin3 }}{}4" "\r\n0", "40"),
+        (r"{\u8364}2400", "€2400"),
+        (r"\u8364\b0 2400", "€2400"),
+        (r"4\u8211\endash 5", "4–5"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_rtf_reads_as_it_is_shown(tmp_path, middle, shown):
     file = rf"{RTF}The mill sold {middle} sacks.\par}}"
     assert sentences(tmp_path / "a.rtf", file) == [f"The mill sold {shown} sacks."]
+
+
+def test_a_western_font_keeps_its_charset_in_a_russian_file(tmp_path):
+    fonts = r"{\fonttbl{\f0\fcharset1 Arial;}{\f1\fcharset0 Arial;}}"
+    file = rf"{{\rtf1\ansicpg1251{fonts}\f0 The \'f1\'ee\'ea \f1 at the caf\'e9 costs \'a36.}}"
+    assert sentences(tmp_path / "a.rtf", file) == ["The сок at the café costs £6."]
+
+
+@pytest.mark.parametrize(
+    ("ending", "warning"),
+    [
+        (rf"\par {B} The council will pay a grant of 15", "cut short"),
+        (rf"\par {B}", "cut short"),
+        (rf"\par}}{B}}}", "closes it early"),
+        (rf"\par {B}}}}}" "\r\n", ""),
+        (rf"\par {B}}}" "\r\n\0left over", ""),
+    ],
+    ids=range(5),
+)
+def test_damaged_rtf_gives_its_whole_sentences_and_a_warning(tmp_path, caplog, ending, warning):
+    assert sentences(tmp_path / "a.rtf", RTF + A + ending) == [A, B]
+    assert warning in caplog.text if warning else not caplog.text
 
 
 def test_rtf_structure_under_any_name(tmp_path):
@@ -137,6 +179,22 @@ def test_a_book_is_read_in_the_order_of_its_spine(tmp_path):
     cluster = read(tmp_path / "a.epub", book())
     assert cited(cluster) == [(A, "#section=1"), (B, "#section=2")]
     assert cluster.documents[0].title == "The mill"
+
+
+@pytest.mark.parametrize(
+    ("mark", "shown"),
+    [
+        ('<span role="doc-pagebreak">42</span>', ""),
+        ('<span epub:type="pagebreak">xiv</span>', ""),
+        ('<span epub:type="pagebreak" title="42"/>', ""),
+        ('<span class="pagenum"><a id="p42">[Pg 42]</a></span>', ""),
+        ('<span class="page-break">all of its</span>', "all of its "),
+    ],
+    ids=range(5),
+)
+def test_a_page_number_is_no_part_of_a_sentence(tmp_path, mark, shown):
+    file = book(**{"o/t/a.xhtml": f"<p>The mill sold {mark} sacks.</p>"})
+    assert sentences(tmp_path / "a.epub", file) == [f"The mill sold {shown}sacks.", B]
 
 
 LOCK = {"META-INF/encryption.xml": '<e><CipherReference URI="o/t/a.xhtml"/></e>'}

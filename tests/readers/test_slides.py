@@ -84,3 +84,17 @@ def test_what_the_audience_cannot_see_is_not_read(tmp_path):
     text_box(white.shapes, D, deck.slide_height + 10)
     deck.save(tmp_path / "a.pptx")
     assert sentences(tmp_path / "a.pptx") == [A, B]
+
+
+def test_a_body_without_an_index_is_no_title(tmp_path):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    title, body = slide.placeholders
+    title.text = "Mills"
+    body.text = A
+    body.element.ph.attrib.clear()
+    title.element.addprevious(body.element)
+    deck.save(tmp_path / "a.pptx")
+    cluster = read(tmp_path / "a.pptx")
+    assert cited(cluster) == [(A, "#slide=1")]
+    assert cluster.documents[0].title == "Mills"

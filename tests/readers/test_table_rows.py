@@ -1,3 +1,5 @@
+import time
+
 import pptx
 import pytest
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
@@ -76,14 +78,32 @@ def test_one_report_as_real_programs_save_it(name):
             "<tr><th>Depot<th>Buses<th>Staff<tr><td>Vell<td hidden>7<td>3",
             ["Depot: Vell; Staff: 3."],
         ),
+        ("<tr><td><td>Day<td>Night<tr><td>Bus<td>6<td>8", ["Bus; Day: 6; Night: 8."]),
+        ("<tr><td><td>5 kg<td>9 kg<tr><td>Oats<td>£4<td>£7", ["Oats; 5 kg: £4; 9 kg: £7."]),
+        ("<tr><td><td>64<td>210<tr><td>Vell<td>41<td>138", []),
+        ("<tr><td>Year<td>Winner<tr><td>2019<td>Ann Vale", ["Year: 2019; Winner: Ann Vale."]),
+        (
+            "<tr><td>No.<td>Item<tr><td>1<td>Oats<tr><td>2<td>Rye<tr><td>All<td>Grain",
+            ["No.: 1; Item: Oats."],
+        ),
+        ("<tr><td>2019<td>Ann Vale<tr><td>2020<td>Bo Orrin", ["2019: Ann Vale."]),
+        ("<tr><td>1.<td>Open a museum<tr><td>2.1<td>Keep the wheel", []),
         ("<tr><td>Elmby<td>64<td>210<tr><td>Vell<td>41<td>138", []),
         (f"<tr><td>Logo<td>{C}<tr><td>Menu<td>{D}", []),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_a_cell_gets_its_own_header_or_none(tmp_path, table, expected):
     found = rows(read(tmp_path / "a.html", f"<p>{A}</p><table>{table}</table><p>{B}</p>"))
     assert found[: len(expected) or None] == expected
+
+
+def test_vast_merged_cells_take_no_time(tmp_path):
+    read(tmp_path / "a.html", f"<p>{A}</p>")  # imports the libraries
+    table = "<tr><td colspan=1000 rowspan=60000>Depot<td>1" * 300
+    started = time.process_time()
+    assert read(tmp_path / "a.html", f"<p>{A}</p><table>{table}</table>").sentences[0].text == A
+    assert time.process_time() - started < 5
 
 
 def test_a_plain_summary_takes_no_row(tmp_path):

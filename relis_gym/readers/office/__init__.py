@@ -70,6 +70,8 @@ def unpack(data: bytes, old_suffix: str, kinds: tuple[str, ...] = _XML_PARTS) ->
             parts[entry.filename] = _STRICT.sub(
                 rb"http://schemas.openxmlformats.org/\1/2006/", part
             )
+    if b"encryption-data" in parts.get("META-INF/manifest.xml", b""):
+        raise RelisError("it is locked with a password")
     return parts
 
 

@@ -14,13 +14,12 @@ from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office import Element
 from relis_gym.readers.office.open_styles import Style, Styles, is_struck, plain_names
-from relis_gym.readers.prose import GAP, Block, iso_date, to_document
+from relis_gym.readers.prose import GAP, Block, iso_date, to_document, word_set
 from relis_gym.readers.source import Source
 from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX
 from relis_gym.readers.turns import with_named_turns
 from relis_gym.readers.visible import keep_visible
-from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import TEXT_SIZE
+from relis_gym.support.limits import REPEATS, TEXT_SIZE
 from relis_gym.text.document import Document
 
 _TAG_OF_ELEMENT = {
@@ -39,7 +38,10 @@ _UNSEEN = re.compile(
     r"|placeholder|desc|binary-data|covered-table-cell|table-column|number|[\w-]+-decls?"
 )
 _FURNITURE = frozenset(("date-time", "footer", "header", "page-number"))
-_SHAPES = frozenset(("frame", "custom-shape", "rect", "ellipse", "g"))
+_SHAPES = word_set(
+    "caption circle connector custom-shape ellipse frame g line measure path polygon polyline rect "
+    "regular-polygon"
+)
 _CSS_OF_PROPERTY = {
     "color": "color",
     "background-color": "background",
@@ -56,10 +58,10 @@ _MOST_REPEATS = 100
 def read(source: Source) -> list[Document]:
     with office.damage_named("an OpenDocument file"):
         parts = office.unpack(source.data, "StarOffice")
-        if b"encryption-data" in parts.get("META-INF/manifest.xml", b""):
-            raise RelisError("it is locked with a password")
         content = plain_names(parts["content.xml"])
-        writer, meta = _Writer(content, parts), plain_names(parts.get("meta.xml"))
+        etree.strip_tags(content, "a")  # a link may stand around a whole shape
+        writer = _Writer(content, parts)
+        meta = plain_names(parts.get("meta.xml"))
         slides = content.findall("body/presentation/page")
         if slides:
             found = [
@@ -88,7 +90,7 @@ class _Writer:
         self._boxes = {box.get("id"): box for box in content.iter("checkbox", "radio")}
         sheets = shared.iter("page-layout-properties")
         self._is_white = not any(map(_is_painted, (dict(sheet.attrib) for sheet in sheets)))
-        self._size = 0
+        self._size = self._copies = 0
 
     def text(self, body: Element) -> list[Block]:
         has_backdrop = any(
@@ -150,6 +152,8 @@ class _Writer:
         cell = " colspan={} rowspan={}".format(*spans) if tag == "td" else ""
         written = f'<{tag}{cell} style="{html.escape(_css(element, style))}">{inner}</{tag}>'
         repeats = min(int(element.get("number-columns-repeated", 1)), _MOST_REPEATS)
+        self._copies += (repeats - 1) * written.count("<td")
+        REPEATS.check(self._copies)
         self._size += (repeats - 1) * len(written)
         TEXT_SIZE.check(self._size)
         # A text box is read after the paragraph to which it is anchored.

@@ -15,13 +15,14 @@ from striprtf.striprtf import charset_map, destinations, specialchars
 from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office.rtf_tables import Table
-from relis_gym.readers.prose import GAP, to_document
+from relis_gym.readers.prose import GAP, SENTENCE_END, Block, to_document, word_set
 from relis_gym.readers.source import Source
 from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX, as_shown
 from relis_gym.readers.turns import with_named_turns
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import split_sentences
 
 _TOKEN = re.compile(
     rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|(?P<brace>[{}])"
@@ -29,30 +30,16 @@ _TOKEN = re.compile(
     re.S,
 )
 _ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n]", re.S)
+_PADDING = re.compile(rb"\s*\0")
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{1,5}) .*?\\f "([^"]+)"')
 _HEADING = re.compile(r"heading ([1-6])|title", re.I)
 _NOT_PROSE = re.compile(r"toc \d|contents \d|caption|table$|figure$|bibliography", re.I)
-_OF_CHARACTER = frozenset(
-    [
-        "b",
-        "cb",
-        "cf",
-        "chcbpat",
-        "deleted",
-        "f",
-        "fs",
-        "highlight",
-        "strike",
-        "striked",
-        "super",
-        "up",
-        "v",
-    ]
-)
-_OF_PARAGRAPH = frozenset(("cbpat", "intbl", "ls", "outlinelevel", "s"))
+_OF_CHARACTER = word_set("b cb cf chcbpat deleted f fs highlight strike striked super up v")
+_OF_PARAGRAPH = word_set("cbpat intbl ls outlinelevel s")
 _CODEC_OF_WORD = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _SPELLING_OF_CODEC = {"cp10000": "mac_roman", "mac_ce": "mac_latin2", "mac_japanese": "shift_jis"}
 _UNREAD = "\ufffd"  # makes its sentence unusable, as leaving a formula out would make it false
+_CUT = "\ufffc"  # where the file breaks off
 _DEEPEST = 1000
 
 
@@ -71,9 +58,21 @@ def read(source: Source) -> list[Document]:
     with office.damage_named("an RTF file"):
         walk = _Walk()
         page = walk.html(source.data).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    found = with_named_turns(blocks(keep_visible(parse(page))))
+    if walk.damage:
+        source.warn(f"{source.name} is damaged: {walk.damage}")
+    found = with_named_turns(list(map(_before_cut, blocks(keep_visible(parse(page))))))
     title, author = walk.aside["title"], walk.aside["author"]
     return [to_document(found, source.name, title=title, author=author)]
+
+
+def _before_cut(block: Block) -> Block:
+    """Half a sentence can be false, as "a grant of 15" is of 15,000."""
+    if not block.text.endswith((_CUT, f"{_CUT}.")):  # a table's row gets a full stop
+        return block
+    text = block.text.rpartition(_CUT)[0].rstrip()
+    if not SENTENCE_END.search(text[-8:]):
+        text = text[: max((start for _, start, _ in split_sentences(text, "en")), default=0)]
+    return block._replace(text=text)
 
 
 def _tokens(data: bytes) -> Iterator[re.Match[bytes]]:
@@ -86,6 +85,7 @@ def _tokens(data: bytes) -> Iterator[re.Match[bytes]]:
 class _Walk:
     def __init__(self) -> None:
         self.aside: dict[str, str] = defaultdict(str)  # the text of each destination
+        self.damage = ""
         self._groups = [_Group()]
         self._codec, self._default_font, self._fallback = "cp1252", 0, 0
         self._codecs: dict[int, str] = {}
@@ -98,20 +98,30 @@ class _Walk:
         self._table = Table()
 
     def html(self, data: bytes) -> str:
+        end = len(data.rstrip(b"} \t\r\n\0\x1a"))
         for token in _tokens(data):
             if token["text"]:
                 self._text(_ESCAPE.sub(_unescaped, token["text"]))
-            elif token["brace"] == b"{":
+                continue
+            awaits_likeness = self._fallback > 0
+            self._fallback = 0
+            if token["brace"] == b"{":
                 self._groups.append(replace(self._group, settings=dict(self._group.settings)))
                 if len(self._groups) > _DEEPEST:
                     raise RelisError("it is damaged: its groups nest too deep")
-            elif token["brace"]:
-                if len(self._groups) <= 2:
-                    break
-                self._groups.pop()
-            else:
+            elif not token["brace"]:
                 word = (token["word"] or token["sign"]).decode("latin-1")
-                self._word(word, int(token["number"] or 1))
+                if not (awaits_likeness and _is_character(word)):
+                    self._word(word, int(token["number"] or 1))
+            elif len(self._groups) > 2:
+                self._groups.pop()
+            elif token.end() > end or _PADDING.match(data, token.end()):
+                break
+            else:
+                self.damage = "a brace closes it early, and what follows was read too"
+        else:
+            self.damage = "it is cut short or lacks a closing brace, so text may be missing"
+            self._pieces[self._group.in_box].append(_CUT)
         self._end_paragraph()
         return "".join(self._page) + self._table.close()
 
@@ -150,7 +160,7 @@ class _Walk:
             self._codec = _CODEC_OF_WORD.get(word) or (f"cp{number}" if number else "cp1252")
         elif word == "deff":
             self._default_font = number
-        elif word == "fcharset" and number > 2 and number in charset_map:
+        elif word == "fcharset" and number in charset_map.keys() - {1, 2}:  # default and symbols
             self._codecs[self._group.settings.get("f", 0)] = charset_map[number]
         elif word in {"red", "green", "blue"}:
             self._channels.append(number)
@@ -241,6 +251,10 @@ class _Walk:
             self._table.add(paragraph)
         else:
             self._page += [self._table.close(), paragraph * bool(text)]
+
+
+def _is_character(word: str) -> bool:
+    return word == "~" or bool(specialchars.get(word, "").strip("|\t\n\r"))
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

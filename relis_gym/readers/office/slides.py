@@ -27,6 +27,7 @@ _FURNITURE = {
     PP_PLACEHOLDER.HEADER,
     PP_PLACEHOLDER.SLIDE_NUMBER,
 }
+_TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}
 _ON = {"1", "true"}
 _PRIVATE_USE = "\ue000"
 
@@ -48,10 +49,12 @@ def read(source: Source) -> list[Document]:
 
 def _slide_blocks(slide: Any, deck: Any) -> Iterator[Block]:
     _choose_alternatives(slide.element)
-    title, colours = slide.shapes.title, SlideColours(slide)
+    colours = SlideColours(slide)
+    # `shapes.title` would take any placeholder without an index.
+    title = next((shape for shape in slide.shapes if _role(shape) in _TITLES), None)
     yield Block("" if title is None else " ".join(_paragraphs(title.element)), heading=1)
     for shape in _in_reading_order(shape for shape in slide.shapes if _is_on_slide(shape, deck)):
-        if shape == title or (shape.is_placeholder and shape.placeholder_format.type in _FURNITURE):
+        if shape == title or _role(shape) in _FURNITURE:
             continue
         if getattr(shape, "has_table", False):
             yield from _table_blocks(shape.element)
@@ -66,6 +69,10 @@ def _slide_blocks(slide: Any, deck: Any) -> Iterator[Block]:
         _choose_alternatives(slide.notes_slide.element)
         if (notes := slide.notes_slide.notes_placeholder) is not None:
             yield from map(Block, _paragraphs(notes.element))
+
+
+def _role(shape: Any) -> PP_PLACEHOLDER | None:
+    return shape.placeholder_format.type if shape.is_placeholder else None
 
 
 def _choose_alternatives(slide: Element) -> None:
