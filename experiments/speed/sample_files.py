@@ -30,12 +30,13 @@ def _word(paragraphs: list[str]) -> bytes:
 
 def _workbook(paragraphs: list[str]) -> bytes:
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    names = 'xmlns:table="urn:table" xmlns:office="urn:office" xmlns:text="urn:text"'
     rows = (f"<table:table-row>{cell.format(text)}</table:table-row>" for text in paragraphs)
     return _archive(
         {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
             "META-INF/manifest.xml": "<manifest/>",
-            "content.xml": f'<table:table table:name="Rows">{"".join(rows)}</table:table>',
+            "content.xml": f'<table:table {names} table:name="Rows">{"".join(rows)}</table:table>',
         }
     )
 

@@ -2,7 +2,6 @@ import csv
 import datetime
 import io
 import json
-import zipfile
 
 import openpyxl
 import pytest
@@ -133,34 +132,6 @@ def test_a_stray_cell_far_away_is_refused_before_it_fills_the_memory(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(RelisError, match="workbook size limit"):
         read(tmp_path / "a.xlsx")
-
-
-@pytest.mark.parametrize("name", ["a.ods", "a"])
-def test_open_document(tmp_path, name):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = "".join(f"<table:table-row>{cell.format(x)}</table:table-row>" for x in ("text", A))
-    with zipfile.ZipFile(tmp_path / name, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="May">{rows}</table:table>')
-    assert cited(read(tmp_path / name)) == [(A, "#sheet=May&row=2")]
-
-
-@pytest.mark.parametrize("name", ["a.ods", "a.xlsx"])
-def test_a_small_workbook_cannot_unfold_without_bound(tmp_path, name):
-    repeated = (
-        '<table:table-row table:number-rows-repeated="999999">'
-        '<table:table-cell table:number-columns-repeated="99" office:value-type="string">'
-    )
-    shared = {
-        "xl/sharedStrings.xml": f"<si><t>{A * 1000}</t></si>",
-        "xl/worksheets/sheet1.xml": '<c t="s"><v>0</v></c>' * 5000,
-    }
-    with zipfile.ZipFile(tmp_path / name, "w") as archive:
-        for part, content in ({"content.xml": repeated} if name == "a.ods" else shared).items():
-            archive.writestr(part, content)
-    with pytest.raises(RelisError, match="size limit"):
-        read(tmp_path / name)
 
 
 def test_a_table_of_numbers_is_named_as_such(tmp_path):

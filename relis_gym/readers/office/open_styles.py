@@ -22,10 +22,15 @@ def plain_names(part: bytes | None) -> Element:
     etree.strip_elements(root, etree.Entity, etree.PI, with_tail=False)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-        attributes = {name.rpartition("}")[2]: value for name, value in element.items()}
+        plain = attributes(element)
         element.attrib.clear()
-        element.attrib.update(attributes)
+        element.attrib.update(plain)
     return root
+
+
+def attributes(element: Element) -> dict[str, str]:
+    """By their names without namespaces."""
+    return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
 class Styles:

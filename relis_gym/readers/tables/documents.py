@@ -25,6 +25,12 @@ _COLUMNS_OF_FIELD = {
 _SAMPLE_ROWS = 1000
 
 
+class NumberCell(str):
+    """A workbook's number or date, in the words of its format."""
+
+    day: str | None = None  # year first, if it is a date
+
+
 def column_key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
@@ -55,7 +61,7 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
                     row=number,
                     part=part,
                     title=about.get("title") or None,
-                    date=iso_date(about.get("date")),
+                    date=_day(row.get(fields["date"])) if "date" in fields else None,
                     author=about.get("author") or None,
                     cells=tuple(cell for cell in row.items() if cell[0] != column),
                     text_column=(list(row).index(column), column),
@@ -66,6 +72,10 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
     if not source.column and len(names) > 1:
         _say_if_doubtful(column, rows, names, source)
     return documents
+
+
+def _day(cell: str | None) -> str | None:
+    return iso_date(cell.day if isinstance(cell, NumberCell) and cell.day else cell)
 
 
 def _say_if_doubtful(column: str, rows: list[Row], names: list[str], source: Source) -> None:

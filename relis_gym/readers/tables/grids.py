@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from relis_gym.readers.prose import is_prose
-from relis_gym.readers.tables.documents import Row, column_key
+from relis_gym.readers.tables.documents import NumberCell, Row, column_key
 
 Cells = Sequence[str]
 NumberedCells = tuple[int, Cells]
@@ -104,7 +104,9 @@ def _first_data_row(rows: list[Cells], usual_width: int) -> int:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) is not None
+    return isinstance(cell, NumberCell) or (
+        len(cell) < 40 and bool(_NUMBER_OR_DATE.fullmatch(cell))
+    )
 
 
 def _is_statement(cell: str) -> bool:

@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from io import BytesIO
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from relis_gym.readers import office
 from relis_gym.readers.prose import is_wordy
 from relis_gym.readers.source import Source, decode
-from relis_gym.readers.tables import delimited, exports, ods_views, xlsx_views
+from relis_gym.readers.tables import (
+    binary_excel,
+    delimited,
+    exports,
+    old_excel,
+    open_sheets,
+    xlsx_views,
+)
 from relis_gym.readers.tables.documents import Row, column_key, row_documents
 from relis_gym.readers.tables.grids import named_rows
-from relis_gym.readers.tables.sheet_views import Sheet, as_text
+from relis_gym.readers.tables.sheet_views import Sheet
 from relis_gym.readers.tables.workbook_limits import check_unfolded_size
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import CELLS
@@ -25,7 +32,11 @@ def read(source: Source) -> list[Document]:
             return delimited.read(source)
         return _documents(list(exports.sheets(source.data)), source)
     with office.damage_named("a workbook"):
-        found = list(_sheets(source.data))
+        found = []
+        cells = 0
+        for sheet in _sheets(source.data):
+            CELLS.check(cells := cells + sum(len(row) or 1 for row in sheet.grid))
+            found.append(sheet)
     return _documents(found, source)
 
 
@@ -50,26 +61,31 @@ def _documents(found: list[Sheet], source: Source) -> list[Document]:
 
 def _sheets(data: bytes) -> Iterator[Sheet]:
     if data.startswith(office.OLE_MAGIC):
-        from relis_gym.readers.tables import old_excel
-
-        yield from old_excel.sheets(data)
-        return
+        return old_excel.sheets(data)
     parts = office.unpack(data, ".xls")
+    if "content.xml" in parts:
+        return open_sheets.sheets(parts)
+    return binary_excel.sheets(parts) if "xl/workbook.bin" in parts else _excel_sheets(parts)
+
+
+def _excel_sheets(parts: dict[str, bytes]) -> Iterator[Sheet]:
     check_unfolded_size(parts)
-    tamed = xlsx_views.without_far_dates(parts)
-    try:
-        file = BytesIO(data) if tamed == parts else office.repack(tamed)
-        workbook = CalamineWorkbook.from_filelike(BytesIO(file.getvalue()))
-    except PasswordError as error:
-        raise RelisError("it is locked with a password") from error
-    views = ods_views.views(parts) if "content.xml" in parts else xlsx_views.Views(parts)
-    cells = 0
+    # Without styles Calamine makes no dates, of which one beyond the calendar would stop it.
+    unstyled = {name: part for name, part in parts.items() if name != "xl/styles.xml"}
+    workbook = CalamineWorkbook.from_filelike(BytesIO(office.repack(unstyled).getvalue()))
+    views = xlsx_views.Views(parts)
     for about in workbook.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
             sheet = workbook.get_sheet_by_name(about.name)
-            CELLS.check(cells := cells + sheet.height * sheet.width)
-            grid = [[as_text(cell) for cell in row] for row in sheet.to_python()]
+            rows = sheet.to_python()
+            grid = [list(map(_as_text, row)) if row.count("") < len(row) else [] for row in rows]
             yield Sheet(about.name, grid, views[about.name], sheet.start or (0, 0))
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
 def _sheets_of_text(sheets: dict[str, list[Row]], column: str | None) -> list[str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO
 
 from lxml import etree
@@ -11,6 +11,7 @@ from relis_gym.readers import office
 from relis_gym.readers.colours import BLACK, WHITE, Colour, blends_in, colour
 from relis_gym.readers.office import Element
 from relis_gym.readers.prose import GAP
+from relis_gym.readers.tables.number_formats import GENERAL, format_code, shown_number
 from relis_gym.readers.tables.sheet_views import Place, View, without_gaps
 
 _ON = {"1", "true"}
@@ -20,27 +21,25 @@ _PAINTS_CELLS = re.compile(rb"<(?:\w+:)?(?:tablePart|conditionalFormatting|pictu
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d+)")
 _THEME = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)))
 _INDEXED = {"0": BLACK, "1": WHITE, "8": BLACK, "9": WHITE}
-_LAST_COLUMN = 16_384
-# A styled number that is negative, or of seven digits or more.
-_FAR_NUMBER = re.compile(
-    rb' s="\d+"(?P<rest>(?: t="n")?>(?:<f[^<>]*/>|<f[^<>]*>[^<>]*</f>)?'
-    rb"<v>(?:-|\d{7}|[\d.]+[Ee]\+?\d))"
-)
+LAST_COLUMN = 16_384
 
 
-def without_far_dates(parts: dict[str, bytes]) -> dict[str, bytes]:
-    """A date beyond the calendar stops Calamine. Without its style it is a plain number."""
-    return {
-        name: _FAR_NUMBER.sub(rb"\g<rest>", part) if name.startswith("xl/worksheets/") else part
-        for name, part in parts.items()
-    }
+def linked_parts(parts: dict[str, bytes], workbook: str) -> dict[str, bytes]:
+    """The parts that the workbook refers to, by the id of each link."""
+    links = office.parse_part(parts[f"xl/_rels/{workbook}.rels"])
+    paths = {link.get("Id"): posixpath.join("/xl", link.get("Target")) for link in links}
+    return {link: parts[path[1:]] for link, path in paths.items() if path[1:] in parts}
 
 
 class Views:
     def __init__(self, parts: dict[str, bytes]) -> None:
         self._parts = parts
         self._theme = office.theme_colours(parts.get("xl/theme/theme1.xml", b""))
-        self._struck, self._blending, self._blank = self._unseen_styles()
+        styles = self._part("styles.xml")
+        self._codes = _format_codes(styles)
+        self._struck, self._blending = self._unseen_styles(styles)
+        self._blank = {style for style, code in self._codes.items() if code == ";;;"}
+        self._from_1904 = any(e.get("date1904") in _ON for e in self._part("workbook.xml"))
 
     def __getitem__(self, name: str) -> View:
         sheet, view = self._sheets.get(name, b""), View()
@@ -48,7 +47,8 @@ class Views:
             first, last = (_place(corner.decode()) for corner in corners)
             view.merged.append((first, last[0]))
         blank = self._blank | (set() if _PAINTS_CELLS.search(sheet) else self._blending)
-        if sheet and (blank or self._struck or self._rich_strings or _MAY_HIDE.search(sheet)):
+        has_styles = blank or self._struck or self._codes
+        if sheet and (has_styles or self._rich_strings or _MAY_HIDE.search(sheet)):
             self._look_through(sheet, view, blank)
         return view
 
@@ -57,26 +57,31 @@ class Views:
         for _, line in etree.iterparse(BytesIO(sheet), tag=kinds, resolve_entities=False):
             is_hidden = line.get("hidden") in _ON or "0" in (line.get("ht"), line.get("width"))
             if line.tag.endswith("col"):
-                columns = range(int(line.get("min")) - 1, min(int(line.get("max")), _LAST_COLUMN))
+                columns = range(int(line.get("min")) - 1, min(int(line.get("max")), LAST_COLUMN))
                 view.hidden_columns.update(columns if is_hidden else ())
                 continue
             row, column = int(line.get("r", row + 2)) - 1, -1
             view.hidden_rows.update([row] * is_hidden)
             for cell in line.iterchildren("{*}c"):
-                column = _place(cell.get("r"))[1] if cell.get("r") else column + 1
+                column = (
+                    _column(name.rstrip("0123456789")) if (name := cell.get("r")) else column + 1
+                )
                 if len(cell) and (text := self._text(cell, blank)) is not None:
                     view.texts[row, column] = text
             line.clear()
 
     def _text(self, cell: Element, blank: set[str]) -> str | None:
-        """What is left of a cell, or None if all of it is shown."""
-        style, kind = cell.get("s", "0"), cell.get("t")
+        """What is shown of a cell, or None if that is its value."""
+        style, kind = cell.get("s", "0"), cell.get("t", "n")
         if style in blank:
             return ""
         is_struck = style in self._struck
-        string = (
-            self._rich_strings.get(cell.findtext("{*}v")) if kind == "s" else cell.find("{*}is")
-        )
+        if kind == "n" and not is_struck:
+            value = style in self._codes and cell.findtext("{*}v")
+            return (
+                shown_number(float(value), self._codes[style], self._from_1904) if value else None
+            )
+        string = self._rich_strings.get(cell[-1].text) if kind == "s" else cell.find("{*}is")
         if string is None or not (runs := string.findall("{*}r")):
             return "" if is_struck else None
         # A run without a font of its own has the cell's.
@@ -93,10 +98,9 @@ class Views:
 
     @cached_property
     def _sheets(self) -> dict[str, bytes]:
-        links = self._part("_rels/workbook.xml.rels")
-        paths = {link.get("Id"): posixpath.join("/xl", link.get("Target")) for link in links}
+        linked = linked_parts(self._parts, "workbook.xml")
         return {
-            sheet.get("name"): self._parts.get(paths.get(link, "").lstrip("/"), b"")
+            sheet.get("name"): linked.get(link, b"")
             for sheet in self._part("workbook.xml").iter("{*}sheet")
             for attribute, link in sheet.items()
             if attribute.endswith("}id")
@@ -110,26 +114,22 @@ class Views:
         strings = enumerate(self._part("sharedStrings.xml").iterchildren("{*}si"))
         return {str(n): string for n, string in strings if string.find("{*}r") is not None}
 
-    def _unseen_styles(self) -> tuple[set[str], set[str], set[str]]:
-        """Those that strike out, those whose ink is their paper, and those that print nothing."""
-        styles = self._part("styles.xml")
+    def _unseen_styles(self, styles: Element) -> tuple[set[str], set[str]]:
+        """Those that strike out, and those whose ink is their paper."""
         fonts, fills = (dict(enumerate(styles.iterfind(f"{{*}}{k}/*"))) for k in ("fonts", "fills"))
-        silent = {f.get("numFmtId") for f in styles.iterfind(".//{*}numFmt[@formatCode=';;;']")}
-        struck, blending, blank = set(), set(), set()
+        struck, blending = set(), set()
         for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
             font, fill = (
                 fonts.get(int(style.get("fontId", 0))),
                 fills.get(int(style.get("fillId", 0))),
             )
-            if style.get("numFmtId") in silent:
-                blank.add(str(number))
             if font is not None and _is_struck(font):
                 struck.add(str(number))
             if font is not None and blends_in(
                 self._colour(font.find("{*}color")), self._paper(fill)
             ):
                 blending.add(str(number))
-        return struck, blending, blank
+        return struck, blending
 
     def _paper(self, fill: Element | None) -> Colour | None:
         pattern = None if fill is None else fill.find("{*}patternFill")
@@ -148,6 +148,14 @@ class Views:
         return colour(setting.get("rgb")) or _INDEXED.get(setting.get("indexed"))
 
 
+def _format_codes(styles: Element) -> dict[str, str]:
+    """Of each style that has one."""
+    stated = {int(f.get("numFmtId")): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
+    numbers = (int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/*"))
+    codes = (format_code(number, stated.get(number)) for number in numbers)
+    return {str(style): code for style, code in enumerate(codes) if code != GENERAL}
+
+
 def _is_struck(font: Element) -> bool:
     strike = font.find("{*}strike")
     return strike is not None and strike.get("val", "1") in _ON
@@ -155,5 +163,9 @@ def _is_struck(font: Element) -> bool:
 
 def _place(reference: str) -> Place:
     letters, row = _REFERENCE.findall(reference)[0]
-    column = sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters)))
-    return int(row) - 1, column - 1
+    return int(row) - 1, _column(letters)
+
+
+@lru_cache(maxsize=LAST_COLUMN)
+def _column(letters: str) -> int:
+    return sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters))) - 1
