@@ -110,9 +110,7 @@ class Agent(ABC):
             return self._record_of(self._fitted_to).summary_for(task)
         if isinstance(self._fitted_to, Record):
             return self._fitted_to.summary_for(task)
-        record = self._fitted_to.migrated(self, task)
-        summary = record.summary_for(task)
-        self._fitted_to = record
+        summary, self._fitted_to = self._fitted_to.summary_for(self, task)
         return summary
 
     def _greedy_summary(self, task: Task) -> list[int]:

@@ -105,7 +105,10 @@ class SavedAgent(Agent):
 
     def _predict(self, task: Task) -> Sequence[int]:
         summary = self._agent.predict(task)  # which warns if today's rules bar some of it
-        return task.rules.in_order(np.array(summary, np.int64))
+        legal = task.rules.in_order(np.array(summary, np.int64))
+        if not legal:  # or a summary would be made up of other sentences
+            raise RelisError("this policy has no sentence that can be used here: fit it again")
+        return legal
 
 
 class FunctionAgent(Agent):

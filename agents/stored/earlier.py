@@ -5,7 +5,6 @@ the sentences of its release, the sentences that were readable then, and its rew
 it has a `Record` like any other.
 """
 
-import hashlib
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,8 +16,8 @@ import numpy as np
 from relis_gym.agents.stored import earlier_td
 from relis_gym.agents.stored.places import Letters
 from relis_gym.agents.stored.readable_1 import readable_in_format_1
+from relis_gym.agents.stored.readings import earlier_cluster, may_be_read_otherwise
 from relis_gym.agents.stored.record import OTHER_TASK, UNRECORDED, FittedReward, Record, warn
-from relis_gym.agents.stored.splitters import sentences_of_format
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.rules import Rules
 from relis_gym.meaning.conflicts import Conflicts
@@ -47,36 +46,48 @@ class Earlier:
         reward = fields["reward"] and FittedReward(**fields["reward"])
         return cls(fields["version"], fields["fingerprint"], reward)
 
-    def migrated(self, agent: "Agent", task: Task) -> Record:
+    def summary_for(self, agent: "Agent", task: Task) -> tuple[list[int], "Record | Self"]:
+        """Its summary in the task's own sentences, and what the policy belongs to from now on."""
         digest, budget, _ = self.fingerprint.split("/")
         if budget != str(task.rules.budget):
             raise RelisError(OTHER_TASK)
-        then = self._on_its_sentences(task, digest)
+        cluster = earlier_cluster(self.version, digest, task.cluster)
+        if cluster is None:
+            if not may_be_read_otherwise(self.version, task.cluster):
+                raise RelisError(OTHER_TASK)
+            warn(self._none_found(agent))
+            return task.rules.completed([]), self
+        summary, reward = self._played(agent, _on(cluster, task), task)
+        record = replace(
+            Record.of(task, [], reward),
+            sentences=cluster.fingerprint,
+            encoder=None,
+            summary=Letters(cluster).places(summary),
+        )
+        return record.summary_for(task, [cluster.sentences[i].text for i in summary]), record
+
+    def _none_found(self, agent: "Agent") -> str:
+        known = agent.policy.get("summary", agent.best_episode)
+        numbers = "" if known is None else f" (at its best, {', '.join(map(str, known))})"
+        return (
+            f"none of this policy's sentences can be found, so it chooses none. It has only their "
+            f"numbers{numbers} in the text that release 0.{self.version} read, and these files are "
+            "either others or read otherwise now"
+        )
+
+    def _played(
+        self, agent: "Agent", then: Task, task: Task
+    ) -> tuple[list[int], FittedReward | None]:
         then = replace(then, rules=self._its_rules(agent, then))
         rewarded = self._with_its_reward(then, task)
         if agent.name == "td":
             summary = earlier_td.summary_of(agent, rewarded or then, rewarded is not None)
         else:
-            summary = then.rules.completed(agent._predict(then))
+            summary = then.rules.completed(agent._predict(rewarded or then))
         summary = then.rules.check_size(summary, "the policy's summary")
         if set(then.request.drop) & set(summary):
             raise RelisError(OTHER_TASK)
-        reward = FittedReward.of(rewarded, summary) if rewarded else self.reward
-        return replace(Record.of(then, summary, reward), encoder=None)
-
-    def _on_its_sentences(self, task: Task, digest: str) -> Task:
-        if _digest(task.cluster) == digest:
-            return task
-        cluster = replace(task.cluster, sentences=sentences_of_format(self.version, task.cluster))
-        if _digest(cluster) != digest:
-            raise RelisError(f"{OTHER_TASK}, or its files are now read as another text")
-        today, then = Letters(task.cluster), Letters(cluster)
-        request = task.request.but(
-            keep=then.sentences_in(today.places(task.request.keep)),
-            drop=then.sentences_in(today.places(task.request.drop)),
-        )
-        stand_in = Task.create(cluster, _Unknown(task.reward.ordered), request=request)
-        return replace(stand_in, reward_name=UNRECORDED)
+        return summary, FittedReward.of(rewarded, summary) if rewarded else self.reward
 
     def _its_rules(self, agent: "Agent", task: Task) -> Rules:
         rules, stamp = task.rules, self.fingerprint.rpartition("/")[2]
@@ -94,7 +105,9 @@ class Earlier:
             return rules
         unrestricted = Task.create(task.cluster, "js", request=task.request, readable=False).rules
         starts_from_kept = set(task.request.keep) <= set(agent.best_episode or task.request.keep)
-        if not task.request.readable or stamp == _checksum(unrestricted) or not starts_from_kept:
+        is_same_text = not may_be_read_otherwise(self.version, task.cluster)
+        was_unrestricted = is_same_text and stamp == _checksum(unrestricted)
+        if not task.request.readable or was_unrestricted or not starts_from_kept:
             raise RelisError(OTHER_TASK)
         # Other sentences were readable then, and a checksum does not say which.
         if agent.name == "td":
@@ -116,8 +129,8 @@ class Earlier:
         return None
 
     def _rewarded(self, then: Task, today: Task, name: str) -> Iterator[Task]:
-        if then.cluster is today.cluster:
-            yield then
+        if then.cluster.fingerprint == today.cluster.fingerprint:
+            yield replace(today, rules=then.rules)
         guesses = _TABLES_OF_FORMAT_1 if self.version == 1 else ()
         for guess in dict.fromkeys([name, today.reward_name, *guesses]):
             if guess in REWARDS:
@@ -136,9 +149,16 @@ class _Unknown:
         return 0.0
 
 
-def _digest(cluster: Cluster) -> str:
-    lines = "".join(f"{sentence.document} {sentence.text}\n" for sentence in cluster.sentences)
-    return hashlib.sha256(lines.encode(errors="surrogatepass")).hexdigest()[:32]
+def _on(cluster: Cluster, task: Task) -> Task:
+    """The task's request, on the sentences of an earlier reading."""
+    today = Letters(task.cluster)
+    then = Letters(cluster)
+    request = task.request.but(
+        keep=then.sentences_in(today.places(task.request.keep)),
+        drop=then.sentences_in(today.places(task.request.drop)),
+    )
+    stand_in = Task.create(cluster, _Unknown(task.reward.ordered), request=request)
+    return replace(stand_in, reward_name=UNRECORDED)
 
 
 def _checksum(rules: Rules) -> str:

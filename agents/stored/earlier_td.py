@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
+from relis_gym.agents.stored.record import warn
 from relis_gym.agents.td import from_table
 from relis_gym.agents.td.candidates import Candidates
 from relis_gym.agents.td.from_scores import Model, Player, guide_of, model_sizes
@@ -31,6 +32,7 @@ def summary_of(agent: "Agent", task: Task, has_its_reward: bool) -> Sequence[int
     if not np.isin(sentences, task.rules.after_kept().usable).all():
         raise RelisError("the policy is damaged: it names sentences that cannot be used")
     if not has_its_reward and (task.reward.coverage or "own" not in agent.policy):
+        warn("this policy's reward cannot be rebuilt, so it gives the best episode of its training")
         return agent.best_episode or []
     if "own" in agent.policy:
         guide = guide_of(task, float(agent._weights("scale", 1)[0]))

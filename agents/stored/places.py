@@ -7,6 +7,7 @@ stretch of that run, known by a checksum, so a file that stores places quotes no
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -16,7 +17,9 @@ from relis_gym.data.cluster import Cluster
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SAMPLES, _SAMPLE_SIZE = 32, 40
-_SAME_TEXT = 0.75  # of the samples are found again, and of the length is common
+_SAME_TEXT = 0.25  # of the samples are found again
+_TOO_SHORT = 2 * _SAMPLE_SIZE  # to tell by samples, since one mended letter spoils them all
+_DISTINCTIVE = 24  # bytes; a shorter stretch may stand in any sentence
 
 
 class Place(NamedTuple):
@@ -62,23 +65,32 @@ class Letters:
         starts = np.linspace(0, max(len(self.run) - _SAMPLE_SIZE, 0), _SAMPLES).astype(int)
         return [self._place(start, start + _SAMPLE_SIZE) for start in starts]
 
-    def resembles(self, samples: Sequence[Place]) -> bool:
-        """Whether this is the sampled text, give or take a header or a note that a reader drops."""
-        size, length = samples[-1].size, samples[-1].start + samples[-1].size
-        if min(length, len(self.run)) < _SAME_TEXT * max(length, len(self.run)):
-            return False
-        missing = {sample.checksum for sample in samples}
-        allowed = (1 - _SAME_TEXT) * len(missing)
-        missing.difference_update(crc32(self.run[i : i + size]) for i in range(len(self.run)))
-        return len(missing) <= allowed
+    def resembles(self, samples: Sequence[Place], summary: Sequence[Place]) -> bool:
+        """Whether this is the sampled text, give or take what a reader now adds, drops or mends."""
+        size = samples[-1].size
+        sought = {sample.checksum for sample in samples}
+        found = sought.intersection(crc32(self.run[i : i + size]) for i in range(len(self.run)))
+        if len(found) >= _SAME_TEXT * len(sought):
+            return True
+        length = samples[-1].start + size
+        if length < _TOO_SHORT and abs(length - len(self.run)) < length / 4:
+            return True
+        distinctive = [place for place in summary if place.size >= _DISTINCTIVE]
+        return 2 * sum(self._find(place) is not None for place in distinctive) > len(distinctive)
+
+    def _is_at(self, start: int, place: Place) -> bool:
+        return start >= 0 and crc32(self.run[start : start + place.size]) == place.checksum
 
     def _find(self, place: Place) -> int | None:
-        """Where it starts now: the nearest stretch with its checksum."""
-        for distance in range(max(len(self.run) - place.start, place.start) + 1):
-            for start in (place.start - distance, place.start + distance):
-                if start >= 0 and crc32(self.run[start : start + place.size]) == place.checksum:
-                    return start
-        return None
+        """Where it starts now. A whole sentence comes before the same words within another."""
+        if self._is_at(place.start, place):
+            return place.start
+        whole = self._starts[self._ends - self._starts == place.size].tolist()
+        starts: Iterable[int] = sorted(whole, key=lambda start: abs(start - place.start))
+        if place.size >= _DISTINCTIVE:
+            distances = range(1, max(len(self.run) - place.start, place.start) + 1)
+            starts = chain(starts, (place.start + way * d for d in distances for way in (-1, 1)))
+        return next((start for start in starts if self._is_at(start, place)), None)
 
     def sentences_at(self, place: Place) -> list[int]:
         """The sentences that lie mostly in it, or that hold most of it."""
@@ -88,6 +100,10 @@ class Letters:
         shared = np.minimum(self._ends, start + place.size) - np.maximum(self._starts, start)
         shorter = np.minimum(self._ends - self._starts, place.size)
         return np.flatnonzero((2 * shared > shorter) & (shorter > 0)).tolist()
+
+    def size_of(self, sentences: Iterable[int]) -> int:
+        """Their letters, in bytes."""
+        return sum(place.size for place in self.places(sentences))
 
     def sentences_in(self, places: Iterable[Place]) -> list[int]:
         found = (index for place in places for index in self.sentences_at(place))

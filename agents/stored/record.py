@@ -6,23 +6,29 @@ which may change between releases. Its summary, as places in the text, does not.
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
+from relis_gym.agents.stored.files import plain_text, suffix_of
 from relis_gym.agents.stored.places import Letters, Place
+from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.reward import BoundReward
+from relis_gym.mdp.rules import Rules
 from relis_gym.support.arrays import pad
 from relis_gym.support.errors import RelisError
 from relis_gym.support.indices import checked_indices
 from relis_gym.task import Task
+from relis_gym.text.document import Document
 
 UNRECORDED = "its name was not recorded"  # by format 1
 OTHER_TASK = (
     "this policy was fitted to another cluster, budget or eligibility, "
     "or with other sentences kept or dropped"
 )
+_ONCE_READ_WITH_MARKUP = (".json", ".rst", ".txt")  # chats, and reStructuredText
 _TOLERANCE = 1e-4  # a learnt reward's last digits differ between machines
 
 
@@ -105,26 +111,57 @@ class Record:
         parts["reward"] = fields["reward"] and FittedReward(**fields["reward"])
         return cls(**fields | parts)
 
-    def summary_for(self, task: Task) -> list[int]:
-        """The recorded summary in the task's own sentences. No difference passes in silence."""
+    def summary_for(self, task: Task, texts: Sequence[str] = ()) -> list[int]:
+        """The recorded summary in the task's own sentences. No difference passes in silence.
+
+        A sentence that differs is named by its place in the summary, and by `texts` if known.
+        """
         letters = Letters(task.cluster)
         same_text = letters.digest == self.text
-        if not (same_text or letters.resembles(self.samples)) or not self._asks_as(task, letters):
+        is_its_text = same_text or self._is_sampled_from(task.cluster, letters)
+        if not is_its_text or not self._asks_as(task, letters):
             raise RelisError(OTHER_TASK)
         if not same_text:
             warn("this policy was fitted to a text that read a little differently")
         self._compare_reward(task)
-        summary = task.rules.completed(letters.sentences_in(self.summary))
-        lost = not all(map(letters.sentences_at, self.summary))
-        while task.rules.cost[summary].sum() > task.rules.budget:
-            summary.remove([index for index in summary if index not in task.rules.kept][-1])
-            lost = True
-        if lost:
-            warn("a sentence of this policy's summary is gone or no longer fits, and is left out")
+        summary = self._found_again(task.rules, letters, texts)
         try:
             task.rules.check(summary, "this policy's summary")
         except RelisError as breach:
             warn(f"the rules have changed since it was fitted, and {breach}")
+        return summary
+
+    def _is_sampled_from(self, cluster: Cluster, letters: Letters) -> bool:
+        if letters.resembles(self.samples, self.summary):
+            return True
+        sources = dict.fromkeys(document.source for document in cluster.documents)
+        files = tuple(
+            Document(plain_text(source) or "", source)
+            for source in sources
+            if suffix_of(source) in _ONCE_READ_WITH_MARKUP
+        )
+        with_markup = Letters(replace(cluster, documents=files, sentences=()))
+        return with_markup.resembles(self.samples, self.summary)
+
+    def _found_again(self, rules: Rules, letters: Letters, texts: Sequence[str]) -> list[int]:
+        found = [letters.sentences_at(place) for place in self.summary]
+        growth = [
+            letters.size_of(now) - then.size for now, then in zip(found, self.summary, strict=True)
+        ]
+        summary = rules.completed(dict.fromkeys(chain.from_iterable(found)))
+        # What has grown most is the first to go, and then the last that was chosen.
+        for number in reversed(np.argsort(growth, kind="stable")):
+            if rules.cost[summary].sum() > rules.budget:
+                summary = [s for s in summary if s in rules.kept or s not in found[number]]
+        for number, sentences in enumerate(found):
+            name = f"sentence {number + 1} of the {len(found)} in this policy's summary"
+            name += f" ({texts[number]!r})" if texts else ""
+            if not sentences:
+                warn(f"{name} cannot be found in today's text, and is left out")
+            elif not set(sentences) <= set(summary):
+                warn(f"{name} no longer fits, and is left out")
+            elif growth[number]:
+                warn(f"{name} now begins or ends elsewhere")
         return summary
 
     def _asks_as(self, task: Task, letters: Letters) -> bool:

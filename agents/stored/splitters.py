@@ -1,30 +1,24 @@
 """How text was cut into sentences when policies had formats 1 and 2.
 
 Such a policy knows its sentences by their numbers and a digest alone, so stored files depend on
-every rule here. Later formats do not, and need no copy of their splitter.
+every rule here, and on the stop lists, which a test pins. Later formats do not, and need no copy
+of their splitter.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import regex
 import sentencex
 
-from relis_gym.data.cluster import Cluster
-from relis_gym.text.bibliography import without_bibliography
-from relis_gym.text.document import Sentence
+from relis_gym.agents.stored.bibliography import without_bibliography
+from relis_gym.agents.stored.turns import turns_in_format_2
+from relis_gym.text.document import Document, Sentence
 from relis_gym.text.languages import stop_words
-from relis_gym.text.speakers import between_labels
 
 Span = tuple[int, int]
 
-_BIBLIOGRAPHY_1 = re.compile(
-    r"\n\n *(?:[\dIVX]+\.? *)?(?:references?(?: list)?|bibliography|works cited|literature cited"
-    r"|sources|further reading|external links|see also|footnotes|literatur(?:verzeichnis)?"
-    r"|bibliographie|références|referencias|bibliograf[ií]a):? *\n",
-    re.I,
-)
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
 _BULLET = {
     1: re.compile(r"\s*(?:[-*•◦▪‣·]|\(?(?P<number>\d{1,2})[.)])\s+"),
@@ -58,18 +52,18 @@ _HEBREW_ACRONYM = re.compile(r'(?<=[א-ת])"(?=[א-ת]{1,2}\b)')
 _WINDOW, _LONGEST_QUOTATION = 4000, 400  # characters
 
 
-def sentences_of_format(version: int, cluster: Cluster) -> tuple[Sentence, ...]:
-    splitter, sentences = _Splitter(version, cluster.language), []
-    for number, document in enumerate(cluster.documents):
-        text = document.text
-        if version == 1:
-            heading = _BIBLIOGRAPHY_1.search(text, len(text) // 3)
-            stretches = [(0, heading.start() if heading else len(text))]
-        else:
-            is_spoken = any(passage.speaker for passage in document.passages)
-            stretches = between_labels(text) if is_spoken else [(0, len(text))]
-            text = without_bibliography(text)
-        for offset, limit in stretches:
+def sentences_of_format(
+    version: int, documents: Sequence[Document], language: str
+) -> tuple[Sentence, ...]:
+    """The sentences that the release with this format cut the documents into."""
+    splitter = _Splitter(version, language)
+    sentences = []
+    for number, document in enumerate(documents):
+        text = without_bibliography(version, document.text)
+        turns = turns_in_format_2(document.text) if version > 1 else []
+        offsets = [0, *(turn.start for turn in turns)]
+        limits = [*(turn.label for turn in turns), len(text)]
+        for offset, limit in zip(offsets, limits, strict=True):
             for first, last in splitter.sentences(text[offset:limit]):
                 start, end = offset + first, offset + last
                 words = " ".join(text[start:end].split())
