@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from relis_gym.readers.kinds import reader_of, refuse_unsupported
-from relis_gym.readers.own_output import is_own_output
+from relis_gym.readers.own_output import is_own_output, is_own_page, read_own_page
 from relis_gym.readers.source import ArchiveLimitError, OwnOutputError, Source
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE, NESTING, SENTENCES, TEXT_SIZE
@@ -85,7 +85,8 @@ def _read(source: Source, suffix: str, *, own_summaries: bool) -> list[Document]
             raise OwnOutputError("it is a file that relis wrote")
         source = replace(source, encoding=None)
     try:
-        documents = reader_of(suffix, source)(source)
+        reader = read_own_page if is_own_page(source.data) else reader_of(suffix, source)
+        documents = reader(source)
     except RelisError:
         raise
     except MemoryError:

@@ -14,7 +14,7 @@ from typing import Any
 
 from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse_page, placed_blocks
 from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy, to_document
-from relis_gym.readers.source import OwnOutputError, Source
+from relis_gym.readers.source import Source
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
 from relis_gym.text.words import grams
@@ -23,10 +23,6 @@ with warnings.catch_warnings(action="ignore"):  # of a proxy library, for downlo
     import trafilatura
 from lxml import etree
 
-_OUR_REPORT = (
-    "//meta[@name='generator' and starts-with(@content, 'relis-gym')]"
-    " | //p[@class='note' and contains(., 'Every sentence is verbatim and links to its place.')]"
-)
 _FURNITURE = re.compile(
     r"comments?(?:[-_]?(?:area|list|section|thread))?|disqus_thread|(?:wp|image|photo)-caption"
     r"|(?:cookie|consent)[-_]?(?:banner|bar|consent|notice)"
@@ -38,8 +34,6 @@ _RUN = 4  # words that must match at a time
 
 def read(source: Source) -> list[Document]:
     root = parse_page(source.data)
-    if root.xpath(_OUR_REPORT):
-        raise OwnOutputError("it is a report that relis wrote")
     about = _metadata(root)
     whole = blocks(keep_visible(root))
     if not prose_size(whole):  # a script would have revealed it
