@@ -83,7 +83,8 @@ def test_a_workspace_keeps_its_answers_and_marks(example, copy, base, successor)
     assert removed not in text
     assert len(workspace.tuner(workspace.choices).answers) == 2
     workspace.change(view="summary")
-    assert read(save) == before | {"view": "summary", "base": fixed_name(successor)}
+    upgraded = {"version": 3, "everything": False, "base": fixed_name(successor)}
+    assert read(save) == before | upgraded | {"view": "summary"}
 
 
 @pytest.mark.filterwarnings("ignore:the rules have changed")

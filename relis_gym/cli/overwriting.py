@@ -24,7 +24,7 @@ OUTPUTS = {
 _CORPORA = ("corpus", "corpora")
 _DOCUMENTS = ("paths", "known")
 _FILES_OR_CODE = (
-    *("summaries", "judgements", "vectors", "categories"),
+    *("summaries", "judgements", "vectors", "categories", "workspace"),
     *("reward", "agent", "features", "encoder"),
 )
 CHECKED_FLAGS = {*(flag for flag, _ in OUTPUTS.values()), *_CORPORA, *_DOCUMENTS, *_FILES_OR_CODE}

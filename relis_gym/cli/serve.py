@@ -3,6 +3,7 @@
 import secrets
 import socket
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from threading import Event
@@ -41,12 +42,25 @@ def serve(arguments: Namespace, *, answers_only: bool = False, **opening: Any) -
     with exclusive(save) if save else nullcontext():
         workspace = Workspace(folder.cluster, request, answers_only=answers_only, **options)
         workspace.stored = replace(workspace.stored, choices=replace(workspace.choices, **opening))
-        app, secret = create_app(workspace, folder), secrets.token_urlsafe(16)
+        app = create_app(workspace, folder, list(_flags(arguments)))
+        secret = secrets.token_urlsafe(16)
         with _listen(arguments.port, workspace.stored.port) as listener:
             workspace.remember_address(listener.getsockname()[1], secret_digest(secret))
             with suppress(KeyboardInterrupt):
                 server.run(app, listener, f"/{secret}/", _announce, until=Event())
     return workspace
+
+
+def _flags(arguments: Namespace) -> Iterator[str]:
+    """The options that were given, as far as `summarize` needs them and the page has no say."""
+    parser = ArgumentParser()
+    add_request(parser)
+    for name, default in (vars(parser.parse_args([])) | {"reward": "default"}).items():
+        value = getattr(arguments, name, default)
+        if value != default and name not in ("words", "query"):
+            flag = f"--{name.replace('_', '-')}"
+            for one in value if isinstance(value, list) else [value]:
+                yield flag if one is True else f"{flag}={one}"
 
 
 def _listen(port: int, last_port: int) -> socket.socket:

@@ -32,7 +32,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_request(parser)
     add = parser.add_argument
     add("--by", metavar="topic|document|minutes|COLUMN", help="one summary for each group of these")
-    add(
+    subset = parser.add_mutually_exclusive_group()
+    subset.add_argument(
+        "--workspace", metavar="FILE", help="apply the choices that serve saved in this file"
+    )
+    subset.add_argument(
         "--where",
         action="append",
         default=[],
@@ -72,6 +76,12 @@ def run(arguments: Namespace) -> None:
     for column, value in arguments.where:
         where.setdefault(column, []).append(value)
     cluster = read_cluster(arguments)
+    if arguments.workspace:
+        from relis_gym.pages.workspace import as_on_the_page
+
+        cluster, options["request"], options["reward"] = as_on_the_page(
+            arguments.workspace, cluster, options["request"], options["reward"]
+        )
     result: Result
     if arguments.by is None:
         chosen = Part.of(cluster, np.flatnonzero(matching(cluster, where)))

@@ -1,11 +1,12 @@
 """What every format says, so that text, Markdown and the pages say it alike."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.counting import share_of
+from relis_gym.grouping.counting import is_table, share_of
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import ScoredSentence, Summary
 
@@ -19,6 +20,7 @@ _MOST_FILES = 5
 _MOST_ROWS = 20
 _MOST_COLUMNS = 12
 _ROW = re.compile(r"(.*)[#&]row=(\d+)")
+_NUMBER = re.compile(r": (-?\d+(?:\.\d+)?)(?:/\d+| \D.*)?$")  # as in "stars: 4" or "score: 4/5"
 
 
 class Line(NamedTuple):
@@ -47,7 +49,7 @@ class Split(NamedTuple):
 
 def split_of(result: Result) -> Split | None:
     """Of a briefing by a column, if its rows have themes."""
-    groups = [g for g in parts_of(result) if isinstance(g, Group) and g.kind == "column"]
+    groups = column_groups(result)
     themes = [{theme.number: theme for theme in group.themes} for group in groups]
     lines = []
     for number, theme in sorted({n: t for own in themes for n, t in own.items()}.items()):
@@ -64,13 +66,34 @@ def heading(group: Group) -> str:
 
 
 def title_of(result: Result) -> str:
-    if isinstance(result, Summary):
-        return "Summary"
-    return "Minutes" if result[0].kind == "minutes" else "Briefing"
+    """What the result is, as the heading of a page or a file."""
+    if not isinstance(result, Summary):
+        briefing = "Themes" if is_table(result[0].cluster) else "Briefing"
+        return "Minutes" if result[0].kind == "minutes" else briefing
+    if result.answered is False:
+        return "Nothing is new" if result.why_empty else "Not found"
+    if result.answered and not result.why_empty:
+        return "Possible answer" if result.note else "Answer"
+    return "Summary"
 
 
 def parts_of(result: Result) -> Sequence[Summary]:
-    return [result] if isinstance(result, Summary) else result
+    """In the order in which they are shown."""
+    if isinstance(result, Summary):
+        return [result]
+    columns = sorted(column_groups(result), key=lambda group: group.answered is False)
+    return columns + [group for group in result if group.kind != "column"]
+
+
+def column_groups(result: Result) -> list[Group]:
+    """The groups of a briefing by a column. The few steps of a scale, such as stars, rise."""
+
+    def value(group: Group) -> float:
+        found = _NUMBER.search(group.title)
+        return float(found[1]) if found else math.inf
+
+    groups = [] if isinstance(result, Summary) else [g for g in result if g.kind == "column"]
+    return sorted(groups, key=value) if len(groups) <= _MOST_COLUMNS else groups
 
 
 def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:

@@ -13,7 +13,7 @@ from flask import abort
 from werkzeug.datastructures import MultiDict
 
 from relis_gym.pages.comparison import decisive, is_recorded, record
-from relis_gym.pages.news import present_files
+from relis_gym.pages.news import present_files, sources_among
 from relis_gym.pages.rendering import key
 from relis_gym.pages.workspace import Workspace
 from relis_gym.pages.workspace_file import ROUNDS, Choices, Mark
@@ -57,29 +57,30 @@ def _ask(workspace: Workspace, choices: Choices, form: Form) -> Changes:
 
 def _mark_read(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     """Identical files are ticked together. One that is away stays marked until it is back."""
-    ticked, before = set(form.getlist("file")), set(form.getlist("was"))
+    ticked = set(form.getlist("file"))
+    changed = ticked ^ set(form.getlist("was"))
     # A tick is for the words that its tab had, and not for any that have been written since.
-    listed = present_files(workspace.cluster).items()
-    files = {key(f"{source}{file.words}"): file for source, file in listed}
-    changed = {name: file for name, file in files.items() if (name in ticked) != (name in before)}
-    digests, names = digests_of(changed.values()), {file.name for file in changed.values()}
-    present = digests_of(files.values())
-    others = [
-        mark
-        for mark in choices.read
-        if not mark.digests & digests and (mark.digests & present or mark.name not in names)
-    ]
-    return {"read": (*others, *(file for name, file in changed.items() if name in ticked))}
+    present = present_files(workspace.cluster)
+    files = {key(f"{source}{file.words}"): file for source, file in present.items()}
+    named, added = (
+        sources_among([files[name] for name in names if name in files], workspace.cluster)
+        for names in (changed, changed & ticked)
+    )
+    others = [file for file in choices.read if file.name not in named]
+    read = (*others, *(file for source, file in present.items() if source in added))
+    return {"read": read, "everything": choices.everything and not added}
 
 
 def _follow_news(workspace: Workspace, choices: Choices, form: Form) -> Changes:
-    """Show only what has come since the files were last seen, or everything, or neither."""
-    if form.get("show") == "everything":
-        return {"read": ()}
+    """Show everything, the unread files, or only what has come since the files were last seen."""
+    show = form.get("show")
+    if show in ("everything", "unread"):
+        return {"everything": show == "everything"}
     seen = tuple(present_files(workspace.cluster).values())
-    if form.get("show") != "new" or digests_of(seen) <= digests_of(choices.seen):
+    if show != "new" or digests_of(seen) <= digests_of(choices.seen):
         return {"seen": seen}
-    return {"seen": seen, "read": tuple(dict.fromkeys(choices.read + choices.seen))}
+    read = tuple(dict.fromkeys(choices.read + choices.seen))
+    return {"seen": seen, "read": read, "everything": False}
 
 
 def _decide_sentence(workspace: Workspace, choices: Choices, form: Form) -> Changes:
@@ -112,7 +113,7 @@ def _answer(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     if is_recorded(choice, token, choices.answers):
         return {}
     tuner = workspace.tuner(choices)
-    record(choice, token, tuner)
+    record(choice, token, form.get("pair", "[]"), tuner)
     return {"view": "compare", "answers": tuner.written}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.themes import Theme
-from relis_gym.output.wording import Result, parts_of
+from relis_gym.output.wording import Result, column_groups
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import Summary
 
@@ -45,27 +45,33 @@ class Chart(NamedTuple):
         return max(len(bar.rows) for bar in self.bars + self.rest)
 
     @property
+    def coloured(self) -> list[int]:
+        """The values that have a colour of their own, which are the commonest."""
+        sizes = [sum(parts) for parts in zip(*(bar.parts for bar in self.bars), strict=True)]
+        ranked = sorted(range(len(sizes)), key=lambda at: -sizes[at])
+        return sorted(ranked if len(ranked) <= _COLOURS else ranked[: _COLOURS - 1])
+
+    @property
     def legend(self) -> list[str]:
-        fits = len(self.values) <= _COLOURS
-        return self.values if fits else [*self.values[: _COLOURS - 1], "Any other"]
+        other = ["Any other"] if len(self.values) > _COLOURS else []
+        return [self.values[at] for at in self.coloured] + other
 
     def stack(self, bar: Bar) -> list[int]:
-        """The bar's parts, one for each entry of the legend."""
-        last = len(self.legend) - 1
-        return [*bar.parts[:last], sum(bar.parts[last:])]
+        """The bar's parts for the coloured values, and then for any other."""
+        own = [bar.parts[at] for at in self.coloured]
+        return [*own, sum(bar.parts) - sum(own)]
 
     def holds(self, group: Group) -> bool:
         return any(bar.quotes is group for bar in self.bars + self.rest)
 
 
 def chart_of(result: Result) -> Chart | None:
-    groups = [part for part in parts_of(result) if isinstance(part, Group)]
     if isinstance(result, Summary):
         chart = _of_summary(result)
-    elif any(group.kind == "column" for group in groups):
+    elif groups := column_groups(result):
         chart = _split(groups)
     else:
-        chart = _of_groups(groups)
+        chart = _of_groups(result)
     return chart if chart.bars else None
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from relis_gym.pages.rendering import key
 from relis_gym.reward_models.answers import Answer
-from relis_gym.reward_models.preferences.written import WrittenAnswer
+from relis_gym.reward_models.preferences.written import WrittenAnswer, texts_from_json
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
 from relis_gym.tuning import Tuner
 
-_STALE = "the pair had changed, in another tab or since a restart, and this is the present one"
+_STALE = "another tab has changed the answers since, and this is the present pair"
 
 
 def decisive(answers: Iterable[WrittenAnswer | Answer]) -> int:
@@ -46,16 +46,22 @@ def is_recorded(choice: str, token: str, answers: Sequence[WrittenAnswer]) -> bo
     )
 
 
-def record(choice: str, token: str, tuner: Tuner) -> None:
-    """Refuse a choice that was made about something else than what is present."""
-    present = token_of(tuner)
-    is_same_pair = token.split("-")[1:2] == present.split("-")[1:2]
-    if choice == "undo" and token == present:
-        tuner.undo()
-    elif choice != "undo" and is_same_pair:
+def record(choice: str, token: str, shown: str, tuner: Tuner) -> None:
+    """A choice is about the pair that was `shown`, though the files may have changed since."""
+    _, pair, answers = token_of(tuner).split("-")
+    if choice != "undo" and f"-{pair}-" in token:
         tuner.answer(choice)
-    else:
+    elif not token.endswith(f"-{answers}"):
         raise RelisError(_STALE)
+    elif choice == "undo":
+        tuner.undo()
+    else:
+        try:
+            a, b = map(texts_from_json, json.loads(shown))
+        except (ValueError, TypeError) as error:
+            raise RelisError("the answer names no pair") from error
+        blank = WrittenAnswer.of(Answer((), (), choice), tuner.task.cluster, tuner.task.reward)
+        tuner.replay([*tuner.written, blank._replace(a=a, b=b)])
 
 
 def comparison_context(tuner: Tuner, untuned: Summary, rounds: int) -> dict[str, Any]:
@@ -64,6 +70,7 @@ def comparison_context(tuner: Tuner, untuned: Summary, rounds: int) -> dict[str,
     before, after = ({s.text for s in summary.sentences} for summary in (untuned, best))
     return {
         "pair": tuner.question() if decisive(tuner.answers) < rounds else None,
+        "pair_texts": json.dumps(_texts(tuner.question())),
         "has_more": tuner.question() is not None,
         "token": token_of(tuner),
         "gained": [s for s in best.sentences if s.text not in before],

@@ -1,8 +1,8 @@
 """What the page's template is given."""
 
 import json
-import os
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from relis_gym.data.analyses import once_per_cluster
@@ -23,10 +23,13 @@ _ROWS_AT_FIRST = 30  # of a theme; the page fetches the others when its bar is o
 
 def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
     """All but the result, so it needs no long work."""
-    choices, cluster = workspace.choices, workspace.cluster
-    files, seen = present_files(cluster), sources_among(workspace.choices.seen, cluster)
+    choices = workspace.choices
+    cluster = workspace.cluster
+    files = present_files(cluster)
+    familiar = sources_among(choices.seen + choices.read, cluster)
     return sources_context(cluster, folder.sharing) | {
         "name": folder.name,
+        "version": folder.version,
         "choices": choices,
         "tab": tab_state(choices),
         "views": _views(cluster, choices.view),
@@ -34,14 +37,17 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
         "answered": decisive(choices.own_answers),
         "files": files,
         "read": sources_among(choices.read, cluster),
-        "news": [source for source in files if source not in seen],
+        "news": [source for source in files if source not in familiar],
+        "has_read": any(file.name in files for file in choices.read),
         "groupings": dict.fromkeys(["topic", "document", *_useful_columns(cluster), choices.by]),
         "saved": workspace.save and ("answer" if workspace.answers_only else "change"),
         "warnings": [folder.problem] if folder.problem else [],
     }
 
 
-def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str, Any]:
+def page_context(
+    workspace: Workspace, folder: Folder, shown: Shown, flags: Sequence[str]
+) -> dict[str, Any]:
     context, choices = controls_context(workspace, folder), workspace.choices
     result = workspace.result(choices)
     if result is None:
@@ -50,7 +56,7 @@ def page_context(workspace: Workspace, folder: Folder, shown: Shown) -> dict[str
     if choices.view == "compare":
         tuner, untuned = workspace.tuner(choices), workspace.untuned(choices)
         context |= comparison_context(tuner, untuned, choices.rounds)
-        context |= {"more": MORE_ROUNDS, "command": _command(workspace, folder)}
+        context |= {"more": MORE_ROUNDS, "command": _command(workspace, folder, flags)}
         compared = [s for side in context["pair"] or () for s in side.sentences] + context["lost"]
     return (
         context
@@ -87,9 +93,9 @@ def _has_people(cluster: Cluster) -> bool:
     return any(d.author or any(passage.speaker for passage in d.passages) for d in documents)
 
 
-def _command(workspace: Workspace, folder: Folder) -> str:
-    """How to use the answers in a terminal."""
-    choices, file = workspace.choices, os.fspath(workspace.save or "answers.json")
-    options = ["--reward", file, "--words", str(choices.words)]
-    options += ["--query", choices.query] if choices.query else []
+def _command(workspace: Workspace, folder: Folder, flags: Sequence[str]) -> str:
+    """How to get the summary on show in a terminal."""
+    file = "workspace.json" if workspace.answers_only else workspace.save or "workspace.json"
+    options = [*flags, f"--workspace={file}", f"--words={workspace.choices.words}"]
+    options += [f"--query={workspace.choices.query}"] if workspace.choices.query else []
     return shlex.join(["relis", "summarize", *(folder.paths or ["--example"]), *options])

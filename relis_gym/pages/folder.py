@@ -1,5 +1,6 @@
 """The files behind the page, which are read again when one comes, goes or changes."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,7 +22,7 @@ class Folder:
         self, read: Callable[[], Cluster], paths: Sequence[str] = (), save: PathLike | None = None
     ) -> None:
         self._read, self.paths, self._save = read, paths, save and real_path(save)
-        self._stamps = list(self._present_stamps())
+        self.version = self.version_on_disk()  # of the files as `cluster` has them
         self.problem: str | None = None  # why the files are shown as they were before a change
         self._load()
 
@@ -31,19 +32,22 @@ class Folder:
             return "Your documents" if self.paths else "The example"
         return Path(self.paths[0]).resolve().name
 
-    def has_changed(self) -> bool:
-        return "-" not in self.paths and list(self._present_stamps()) != self._stamps
+    def version_on_disk(self) -> str:
+        """A digest that changes when a file comes, goes or changes."""
+        stamps = [] if "-" in self.paths else list(self._present_stamps())
+        return hashlib.sha256(ascii(stamps).encode()).hexdigest()
 
     def refresh(self) -> None:
-        if not self.has_changed():
+        version = self.version_on_disk()  # taken first, since an edit may come during the reading
+        if version == self.version:
             return
-        stamps, self.problem = list(self._present_stamps()), None  # an edit may come meanwhile
+        self.problem = None
         try:
             with progress("Reading the files"), collecting_warnings():
                 self._load()
         except RelisError as error:
             self.problem = f"the files are shown as they were, since now {error}"
-        self._stamps = stamps
+        self.version = version
 
     def _load(self) -> None:
         cluster = self._read()

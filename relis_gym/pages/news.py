@@ -4,7 +4,9 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
+from operator import eq
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +29,18 @@ def _checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='surrogatepass')):08x}"
 
 
+def _checksums(record: FileRecord) -> set[str]:
+    return set(re.findall(".{8}", record.sentences))
+
+
 @once_per_cluster
 def present_files(cluster: Cluster) -> dict[str, FileRecord]:
-    """The files that could be read, by their source."""
+    """The files that could be read, by their source, which is also each record's name."""
     checksums = defaultdict(list)
     for sentence in cluster.sentences:
         checksums[cluster.documents[sentence.document].source].append(_checksum(sentence.text))
     return {
-        source: file._replace(sentences="".join(checksums[source]))
+        source: file._replace(name=source, sentences="".join(checksums[source]))
         for source, file in files_of(cluster).items()
         if file.was_read
     }
@@ -44,6 +50,44 @@ def sources_among(records: Sequence[FileRecord], cluster: Cluster) -> set[str]:
     """The files that are still as one of these records has them."""
     digests = digests_of(records)
     return {source for source, file in present_files(cluster).items() if file.digests & digests}
+
+
+def carried_over(
+    records: Sequence[FileRecord], cluster: Cluster, familiar: set[str]
+) -> tuple[FileRecord, ...]:
+    """The files that are unchanged, and then the records of those that are edited or away.
+
+    `familiar` are the names that have any record. No other file has moved to one of them.
+    """
+    files = present_files(cluster)
+    unchanged = sources_among(records, cluster)
+    present = digests_of(files.values())
+    arrivals = defaultdict(list)
+    for source, file in files.items():
+        if source not in familiar:
+            arrivals[PurePath(source).name].append(file)
+    others = []
+    for record in records:
+        is_present = bool(record.digests & present)
+        if record.name in unchanged:
+            continue
+        if record.name in files:  # edited; a copy of its earlier state has a record of its own
+            others.append(record._replace(bytes=None, words=None) if is_present else record)
+        elif not is_present:
+            others.append(_followed(record, arrivals[PurePath(record.name).name]))
+    return (*(file for source, file in files.items() if source in unchanged), *others)
+
+
+def _followed(record: FileRecord, namesakes: Sequence[FileRecord]) -> FileRecord:
+    """The record under the name of the file that it has become, if it was moved and edited."""
+
+    def likeness(file: FileRecord) -> tuple[int, int]:
+        upwards = (reversed(PurePath(one.name).parts) for one in (record, file))
+        same_folders = sum(takewhile(bool, map(eq, *upwards)))
+        return same_folders, len(_checksums(record) & _checksums(file))
+
+    best = max(namesakes, key=likeness, default=record)
+    return record._replace(name=best.name) if _checksums(record) & _checksums(best) else record
 
 
 def unread_part(cluster: Cluster, read: Sequence[FileRecord]) -> Unread:
@@ -63,14 +107,13 @@ def unread_part(cluster: Cluster, read: Sequence[FileRecord]) -> Unread:
 
 
 def _old_sentences(cluster: Cluster, read: Sequence[FileRecord]) -> Bools:
-    files, read_whole = present_files(cluster), sources_among(read, cluster)
-    present, before_edits = digests_of(files.values()), defaultdict(set)
+    read_whole = sources_among(read, cluster)
+    before_edits: dict[str, set[str]] = defaultdict(set)
     for record in read:
-        if not record.digests & present:
-            before_edits[record.name].update(re.findall(".{8}", record.sentences))
+        before_edits[record.name] |= _checksums(record)
 
     def is_old(text: str, source: str) -> bool:
-        return source in read_whole or _checksum(text) in before_edits[files[source].name]
+        return source in read_whole or _checksum(text) in before_edits[source]
 
     documents = cluster.documents
     return np.array([is_old(s.text, documents[s.document].source) for s in cluster.sentences])

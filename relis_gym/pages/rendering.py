@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_table
@@ -17,7 +17,8 @@ from relis_gym.output.sharing import Sharing
 from relis_gym.pages.chart import chart_of, columns_of
 from relis_gym.pages.sources import neighbours, shown_documents
 from relis_gym.summarizing.summary import ScoredSentence, Summary
-from relis_gym.text.display import RIGHT_TO_LEFT_RUN, direction, displayable
+from relis_gym.text.direction import QUOTATION, RIGHT_TO_LEFT_RUN, direction
+from relis_gym.text.display import displayable
 
 _FRAGMENT = re.compile(
     r"[#&](attachment|file|message|page|row|section|sheet|slide|t)=([^&]*?)(?=&|$| \()"
@@ -53,9 +54,18 @@ def sentence(message: str) -> str:
 
 def label(text: str) -> Markup:
     """Our own words with names among them, of which each keeps its direction to itself."""
-    pieces = map(escape, RIGHT_TO_LEFT_RUN.split(displayable(text)))
+    return _isolating(RIGHT_TO_LEFT_RUN, text)
+
+
+def prose(text: str) -> Markup | str:
+    """A user's text, in which each quotation keeps its direction to itself."""
+    return _isolating(QUOTATION, text) if RIGHT_TO_LEFT_RUN.search(text) else text
+
+
+def _isolating(pattern: re.Pattern[str], text: str) -> Markup:
+    pieces = enumerate(pattern.split(displayable(text)))
     isolated = Markup("<bdi>{}</bdi>").format
-    return Markup().join(isolated(piece) if at % 2 else piece for at, piece in enumerate(pieces))
+    return Markup().join(isolated(piece) if at % 2 else piece for at, piece in pieces)
 
 
 def supporters(sentence: ScoredSentence) -> list[int]:
@@ -84,7 +94,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(
-    key=key, counted=counted, sentence=sentence, direction=direction, label=label
+    key=key, counted=counted, sentence=sentence, direction=direction, label=label, prose=prose
 )
 _TEMPLATES.globals.update(
     wording=wording,
@@ -123,7 +133,8 @@ def result_context(
     shown = [sentence for part in parts for sentence in part.sentences + part.closest]
     return sources_context(parts[0].cluster, sharing, [*shown, *others]) | {
         "summary": result if isinstance(result, Summary) else None,
-        "briefing": None if isinstance(result, Summary) else result,
+        "briefing": None if isinstance(result, Summary) else parts,
+        "title": wording.title_of(result),
         "chart": chart_of(result),
         "words": sum(part.words for part in parts),
     }

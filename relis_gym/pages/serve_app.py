@@ -1,6 +1,7 @@
 """The routes of the page, all of them under a secret."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from threading import Thread
@@ -10,7 +11,7 @@ from flask import Blueprint, Flask, Response, abort, g, redirect, request
 from flask.typing import ResponseReturnValue
 
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import Result
+from relis_gym.output.wording import Result, title_of
 from relis_gym.pages.actions import ACTIONS, act, tab_changes
 from relis_gym.pages.context import controls_context, page_context
 from relis_gym.pages.downloads import DOWNLOADS, Shown
@@ -34,9 +35,13 @@ def secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
-def create_app(workspace: Workspace, folder: Folder) -> Flask:
-    """The page opens to any secret whose digest the workspace remembers."""
-    app, page = local_app(), _Page(workspace, folder)
+def create_app(workspace: Workspace, folder: Folder, flags: Sequence[str] = ()) -> Flask:
+    """The page opens to any secret whose digest the workspace remembers.
+
+    `flags` are those of the command line that `summarize` would need for the same result.
+    """
+    app = local_app()
+    page = _Page(workspace, folder, flags)
     routes = Blueprint("page", __name__, url_prefix="/<secret>")
 
     @app.get("/")
@@ -61,48 +66,45 @@ def create_app(workspace: Workspace, folder: Folder) -> Flask:
     routes.get(f"/{_RESULTS}.<any({','.join(DOWNLOADS)}):suffix>")(page.download)
     routes.get(f"/rows/{_RESULTS}/<int:number>")(page.rows)
     routes.get("/answers.json")(page.answers)
+    routes.get("/workspace.json")(page.workspace)
     app.register_blueprint(routes)
     return app
 
 
 class _Page:
-    def __init__(self, workspace: Workspace, folder: Folder) -> None:
-        self._workspace, self._folder, self._work, self._shown = workspace, folder, Work(), Shown()
+    def __init__(self, workspace: Workspace, folder: Folder, flags: Sequence[str]) -> None:
+        self._workspace = workspace
+        self._folder = folder
+        self._flags = flags
+        self._work = Work()
+        self._shown = Shown()
         self._notice: str | None = None  # for the page that follows a redirect
 
     def show(self) -> str:
         """A tab that is being opened is not kept waiting. Its script then fetches the rest."""
-        workspace, folder, context = self._workspace, self._folder, dict[str, Any]()
-
-        def prepare() -> None:
-            with self._work.turn():
-                try:
-                    self._take_in_files()
-                    context.update(page_context(workspace, folder, self._shown))
-                except (RelisError, Stopped) as error:
-                    problem = {"state": "problem", "problem": str(error)}
-                    context.update(controls_context(workspace, folder) | problem)
-
-        worker = Thread(target=prepare, daemon=True)
+        context: dict[str, Any] = {}
+        worker = Thread(target=lambda: context.update(self._context()), daemon=True)
         worker.start()
-        worker.join(_PATIENCE if request.headers.get("Sec-Fetch-Mode") == "navigate" else None)
+        worker.join(_PATIENCE if _is_navigation() else None)
         if worker.is_alive():
-            waiting = controls_context(workspace, folder) | {"state": "waiting"}
-            return render("serve.html", notice=None, root=g.root, nonce=g.nonce, **waiting)
+            return _page(controls_context(self._workspace, self._folder) | {"state": "waiting"})
         if not context:
             abort(500, "Something went wrong. The terminal has the details.")
         notice, self._notice = self._notice, None
-        return render("serve.html", notice=notice, root=g.root, nonce=g.nonce, **context)
+        return _page(context, notice)
 
     def act(self, action: str) -> ResponseReturnValue:
         with self._work.turn():
-            self._notice = None
+            notice = None
             try:
                 self._take_in_files()
                 act(action, self._workspace, request.args, request.form)
             except (RelisError, OSError, Stopped) as error:
                 outcome = "That was not recorded" if action == "answer" else "Nothing was changed"
-                self._notice = f"{outcome}. {sentence(str(error))}"
+                notice = f"{outcome}. {sentence(str(error))}"
+            if not _is_navigation():  # in the same turn, or it might get another tab's question
+                return _page(self._context(), notice)
+        self._notice = notice
         return redirect(g.root, 303)
 
     def progress(self) -> ResponseReturnValue:
@@ -114,13 +116,14 @@ class _Page:
         return {}
 
     def changed(self) -> ResponseReturnValue:
-        return {"changed": self._folder.has_changed()}
+        return {"changed": request.args.get("version") != self._folder.version_on_disk()}
 
     def download(self, view: str, suffix: str) -> Response:
         result, sharing = self._as_shown(view)
         _, media_type, write = DOWNLOADS[suffix]
         data = write(result, sharing=sharing).encode(errors="replace")
-        return _attachment(f"{view}.{suffix}", data, media_type)
+        name = title_of(result).lower().replace(" ", "-")
+        return _attachment(f"{name}.{suffix}", data, media_type)
 
     def rows(self, view: str, number: int) -> str:
         context = result_context(*self._as_shown(view))
@@ -132,6 +135,19 @@ class _Page:
     def answers(self) -> Response:
         data = self._workspace.preferences().to_bytes()
         return _attachment("answers.json", data, "application/json")
+
+    def workspace(self) -> Response:
+        data = replace(self._workspace.stored, port=0, secret_digests=()).to_bytes()
+        return _attachment("workspace.json", data, "application/json")
+
+    def _context(self) -> dict[str, Any]:
+        with self._work.turn():
+            try:
+                self._take_in_files()
+                return page_context(self._workspace, self._folder, self._shown, self._flags)
+            except (RelisError, Stopped) as error:
+                problem = {"state": "problem", "problem": str(error)}
+                return controls_context(self._workspace, self._folder) | problem
 
     def _as_shown(self, view: str) -> tuple[Result, Sharing]:
         """The result that the asking tab shows. After a restart it is worked out again."""
@@ -147,6 +163,14 @@ class _Page:
     def _take_in_files(self) -> None:
         self._folder.refresh()
         self._workspace.take_in(self._folder.cluster)
+
+
+def _is_navigation() -> bool:
+    return request.headers.get("Sec-Fetch-Mode") == "navigate"
+
+
+def _page(context: dict[str, Any], notice: str | None = None) -> str:
+    return render("serve.html", notice=notice, root=g.root, nonce=g.nonce, **context)
 
 
 def _attachment(name: str, data: bytes, media_type: str) -> Response:

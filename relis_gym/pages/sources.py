@@ -15,6 +15,8 @@ _LONGEST_NEIGHBOUR = 400  # characters
 _NOWHERE = -100  # the offset of words that are ours, before every passage
 _BLANK_LINE = re.compile(r"\n\s*\n|\f")
 _WRAPPED_LINE = re.compile(r"^(.{50,}[^\s.!?:])\n(?=[^\s*•-])", re.MULTILINE)
+_WORD = re.compile(r"[^\W_]+")
+_SITE_NAME = re.compile(r" [|·–—-] [^|·–—]*$")  # after the headline, in the title of a web page
 
 
 class Piece(NamedTuple):
@@ -26,11 +28,12 @@ class Piece(NamedTuple):
 class Paragraph(NamedTuple):
     pieces: list[Piece]
     speaker: str | None  # unless its text has the name
+    is_title: bool
 
 
 class ShownDocument(NamedTuple):
     source: str
-    title: str | None
+    title: str | None  # unless its text has it
     paragraphs: list[Paragraph]
     is_quoted: bool  # rather than only named as support
 
@@ -63,8 +66,17 @@ def shown_documents(
         pieces = _pieces(cluster, document, group, context if number in order else _LEAST_CONTEXT)
         (source,) = sources_of([document])
         paragraphs = list(_paragraphs(document, pieces))
-        shown[number] = ShownDocument(source, document.title, paragraphs, number in order)
+        texts = ["".join(piece.text for piece in paragraph.pieces) for paragraph in paragraphs]
+        lines = [*texts, *(line for text in texts for line in text.splitlines())]
+        title = None if any(_is_title(line, document) for line in lines) else document.title
+        shown[number] = ShownDocument(source, title, paragraphs, number in order)
     return [shown[number] for number in order | shown]
+
+
+def _is_title(text: str, document: Document) -> bool:
+    """Whatever its case, and such marks as an underline."""
+    titles = [document.title, _SITE_NAME.sub("", document.title)] if document.title else []
+    return any(_WORD.findall(text.casefold()) == _WORD.findall(t.casefold()) for t in titles)
 
 
 def _pieces(
@@ -104,4 +116,6 @@ def _paragraphs(document: Document, pieces: Iterable[Piece]) -> Iterator[Paragra
     for paragraph in paragraphs:
         if first := next((piece for piece in paragraph if piece.text.strip()), None):
             speaker = document.passage_at(first.start).speaker
-            yield Paragraph(paragraph, None if speaker and speaker in first.text else speaker)
+            unnamed = None if speaker and speaker in first.text else speaker
+            text = "".join(piece.text for piece in paragraph)
+            yield Paragraph(paragraph, unnamed, _is_title(text, document))

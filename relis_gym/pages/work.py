@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
+from threading import RLock
 
 from relis_gym.support.progress import Progress, watching
 
@@ -13,7 +13,8 @@ class Stopped(BaseException):
 
 class Work:
     def __init__(self) -> None:
-        self._lock, self._stops = Lock(), 0
+        self._lock = RLock()
+        self._stops = 0
         self.progress: Progress | None = None
 
     @contextmanager

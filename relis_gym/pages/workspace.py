@@ -13,7 +13,7 @@ from relis_gym.data.request import Request
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.output.wording import Result
 from relis_gym.pages.news import Unread, present_files, unread_part
-from relis_gym.pages.workspace_file import ROUNDS, Choices, WorkspaceFile
+from relis_gym.pages.workspace_file import ROUNDS, Choices, WorkspaceFile, files_read
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.preferences.files import is_any_here
 from relis_gym.reward_models.preferences.saved import Preferences, starting_point
@@ -56,18 +56,17 @@ class Workspace:
         save: PathLike | None = None,
         answers_only: bool = False,
     ) -> None:
-        self.cluster, self.request, self.save, self.answers_only = (
-            cluster,
-            request,
-            save,
-            answers_only,
-        )
-        self._seed, self._memos = seed, dict[str, _Memo]()
+        self.cluster = cluster
+        self.request = request
+        self.save = save
+        self.answers_only = answers_only
+        self._seed = seed
+        self._memos: dict[str, _Memo] = {}
         start, answers = starting_point(reward, cluster, save if answers_only else None)
         self._start_afresh = start
         files = tuple(present_files(cluster).values())
         choices = Choices(words=request.words_for(cluster), seen=files, answers=answers)
-        self.stored = WorkspaceFile(choices=choices, start=start, files=files)
+        self.stored = WorkspaceFile(choices=choices, start=start, files=files_read(cluster))
         if save is not None and not answers_only and Path(save).exists():
             self._resume(save, asked=None if reward == "default" else start)
         self.stored.start.reward()  # one that cannot be had is refused now
@@ -160,15 +159,15 @@ class Workspace:
         self, kind: str, job: Callable[..., T], choices: Choices, start: Start, **options: Any
     ) -> T:
         def compute() -> T:
-            cluster, request = self._asked(choices)
+            cluster, request = self.asked(choices)
             if choices.view == "minutes":  # they list all, unless the command gave a length
                 request = request.but(words=self.request.words)
             return job(cluster, reward=start.spec(), seed=self._seed, request=request, **options)
 
-        asked = choices.query, choices.words, choices.read, choices.own_marks
+        asked = choices.query, choices.words, choices.left_out, choices.own_marks
         return self._memo(kind, (asked, start, *options.values()), compute)
 
-    def _asked(self, choices: Choices) -> tuple[Cluster, Request]:
+    def asked(self, choices: Choices) -> tuple[Cluster, Request]:
         """The unread documents, and the request in their sentences' indices."""
         cluster, known, old = self._unread(choices)
         if cluster is None:
@@ -188,7 +187,8 @@ class Workspace:
         )
 
     def _unread(self, choices: Choices) -> Unread:
-        return self._memo("unread", choices.read, lambda: unread_part(self.cluster, choices.read))
+        read = choices.left_out
+        return self._memo("unread", read, lambda: unread_part(self.cluster, read))
 
     def _works(self, choices: Choices) -> bool:
         with suppress(RelisError):
@@ -210,3 +210,17 @@ class Workspace:
                 value = compute()
             self._memos[kind] = _Memo(inputs, value, warnings)
         return self._memos[kind].value
+
+
+def as_on_the_page(
+    path: PathLike, cluster: Cluster, request: Request, reward: RewardSpec
+) -> tuple[Cluster, Request, RewardSpec]:
+    """What to summarise, given the read files, marks and answers in a saved workspace."""
+    if not Path(path).is_file():
+        raise RelisError(f"cannot read {path}: there is no such file")
+    workspace = Workspace(cluster, request, reward=reward, save=path)
+    choices = replace(workspace.choices, query=request.query)
+    if choices.own_answers:
+        reward = workspace.preferences().for_parts_of(cluster)
+    unread, marked = workspace.asked(choices)
+    return unread, marked.but(words=request.words), reward

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.pages.news import present_files
-from relis_gym.reward_models.preferences.files import FileRecord
+from relis_gym.pages.news import carried_over
+from relis_gym.reward_models.preferences.files import FileRecord, files_of
 from relis_gym.reward_models.preferences.matching import as_read_now, first_index, readings
 from relis_gym.reward_models.preferences.saved import WORKSPACE, Preferences
 from relis_gym.reward_models.preferences.start import Start
@@ -50,7 +50,8 @@ class Choices:
     by: str = "topic"  # what a briefing groups by
     questions: tuple[str, ...] = ()  # that were asked, the latest first
     read: tuple[FileRecord, ...] = ()
-    seen: tuple[FileRecord, ...] = ()  # any other file is offered as new
+    everything: bool = False  # what was read is shown too
+    seen: tuple[FileRecord, ...] = ()  # any other unread file is offered as new
     marks: tuple[Mark, ...] = ()
     answers: tuple[WrittenAnswer, ...] = ()
     rounds: int = ROUNDS
@@ -59,6 +60,10 @@ class Choices:
         check_choice("view", self.view, VIEWS)
         check_count("the length", self.words)
         check_count("the number of answers", self.rounds, 0)
+
+    @property
+    def left_out(self) -> tuple[FileRecord, ...]:
+        return () if self.everything else self.read
 
     @property
     def own_marks(self) -> tuple[Mark, ...]:
@@ -94,6 +99,7 @@ class Choices:
             by=str(record["by"]),
             questions=texts_from_json(record["questions"]),
             read=tuple(map(FileRecord.from_json, record["read"])),
+            everything=bool(record.get("everything")),  # since version 3
             seen=tuple(map(FileRecord.from_json, record["seen"])),
             marks=tuple(map(Mark.from_json, record["marks"])),
             answers=tuple(map(WrittenAnswer.from_json, record["answers"])),
@@ -112,7 +118,8 @@ class WorkspaceFile:
 
     def migrated(self, cluster: Cluster) -> Self:
         """For these files, as this release reads them. An edited sentence's choice lapses."""
-        choices, present = self.choices, first_index(cluster)
+        choices = self.choices
+        present = first_index(cluster)
         marked = [mark.text for mark in choices.marks if not mark.lapsed]
         found = readings([*marked, *sentences_of(choices.answers)], cluster, self.files)
         marks = (
@@ -121,27 +128,29 @@ class WorkspaceFile:
             for text in as_read_now([mark.text], {} if mark.lapsed else found)
         )
         answers = tuple(answer.read_as(found) for answer in choices.answers)
-        files = tuple(present_files(cluster).values())
-        by_digest = {digest: file for file in files for digest in file.digests}
-        read, seen = (
-            tuple(by_digest.get(file.bytes or file.words or "", file) for file in listed)
-            for listed in (choices.read, choices.seen)
-        )
+        familiar = {file.name for file in choices.read + choices.seen}
         choices = replace(
-            choices, marks=tuple(dict.fromkeys(marks)), answers=answers, read=read, seen=seen
+            choices,
+            marks=tuple(dict.fromkeys(marks)),
+            answers=answers,
+            read=carried_over(choices.read, cluster, familiar),
+            seen=carried_over(choices.seen, cluster, familiar),
         )
-        return replace(self, choices=choices, files=files)
+        return replace(self, choices=choices, files=files_read(cluster))
 
-    def save(self, path: PathLike) -> None:
+    def to_bytes(self) -> bytes:
         record = {
             **WORKSPACE.stamp,
             **self.choices.to_json(),
             **self.start.to_json(),
-            "files": [file._replace(sentences="").to_json() for file in self.files],
+            "files": [file.to_json() for file in self.files],
             "port": self.port,
             "secret_digests": self.secret_digests,
         }
-        write_atomically(path, json.dumps(record, indent=1).encode() + b"\n", private=True)
+        return json.dumps(record, indent=1).encode() + b"\n"
+
+    def save(self, path: PathLike) -> None:
+        write_atomically(path, self.to_bytes(), private=True)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -162,6 +171,11 @@ class WorkspaceFile:
                 port=int(record["port"]),
                 secret_digests=texts_from_json(record["secret_digests"]),
             )
+
+
+def files_read(cluster: Cluster) -> tuple[FileRecord, ...]:
+    """The records that `WorkspaceFile.files` holds."""
+    return tuple(file for file in files_of(cluster).values() if file.was_read)
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:

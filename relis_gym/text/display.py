@@ -11,13 +11,6 @@ _OVERRIDES = "\u202d\u202e"  # the two marks that can make letters read backward
 _LINE_ENDS = "\n\v\f\r\x85\u2028\u2029"
 _UNSAFE = re.compile(f"[{_CONTROLS}{_DIRECTION_MARKS}]")
 
-_RIGHT_TO_LEFT_LANGUAGES = {"ar", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
-_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-RIGHT_TO_LEFT_RUN = re.compile(rf"([{_RIGHT_TO_LEFT}](?:[^A-Za-z()]*[{_RIGHT_TO_LEFT}])?)")
-_WORDS = re.compile(r"[^\W\d_]\S*")
-_NAMES_PER_WORD = 4  # a name in Latin letters may stand in a sentence of any language
-_SAMPLE = 2000  # characters
-
 _FORMULA = re.compile(r"^(?=\s*(?:[=@]|[+-](?![\d.]*(?:$| ±))))")  # a signed figure is none
 
 
@@ -47,19 +40,6 @@ def displayable(text: str) -> str:
 
 def _is_mark(character: str) -> bool:
     return unicodedata.category(character) == "Cf"
-
-
-def direction(text: str, language: str = "") -> str:
-    """`rtl` or `ltr`, by most of the words. Browsers go by the first, which may be a name."""
-    if text.isascii():
-        return "ltr"
-    lead = 0
-    for word in _WORDS.findall(text[:_SAMPLE]):
-        if RIGHT_TO_LEFT_RUN.match(word):
-            lead += _NAMES_PER_WORD
-        else:
-            lead -= _NAMES_PER_WORD if word == word.lower() else 1
-    return "rtl" if lead > 0 or (lead == 0 and language in _RIGHT_TO_LEFT_LANGUAGES) else "ltr"
 
 
 def json_line(value: Any) -> str:

@@ -31,7 +31,7 @@ from relis_gym.support.storage import Format, PathLike, check_writable, write_at
 logger = logging.getLogger(__name__)
 
 PREFERENCES = Format("preferences", 3)
-WORKSPACE = Format("workspace", 2)  # the page's file, which holds answers among other choices
+WORKSPACE = Format("workspace", 3)  # the page's file, which holds answers among other choices
 
 _OTHER_DOCUMENTS = "the saved preferences are about other documents, or these have changed since"
 _CHANGES_NAMED = 3

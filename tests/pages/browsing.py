@@ -54,6 +54,16 @@ def downloads(page):
     return [download(page, name).read_text("utf-8") for name in ("Web page", "Markdown", "CSV")]
 
 
+def title_of_downloads(page):
+    """The Markdown's file name and first line, and the title of the web page."""
+    page.click("#download")
+    with page.expect_download() as started:
+        page.click("#as-md")
+    heading = started.value.path().read_text("utf-8").splitlines()[0]
+    title = re.search("<title>(.*)</title>", download(page, "Web page").read_text("utf-8"))[1]
+    return started.value.suggested_filename, heading, title
+
+
 def sentences(page, within="#best"):
     return page.locator(f"{within} .quote").all_text_contents()
 

@@ -20,6 +20,7 @@ from tests.pages.browsing import (
     sentences,
     settled,
     shown,
+    title_of_downloads,
     visit,
 )
 
@@ -54,6 +55,7 @@ def test_the_answer_comes_first_in_its_passage(site, page, models):
     assert sentences(page)[0] == shown(page, ".passage .quote") == answer
     assert shown(page, ".passage .around").endswith("1,400 residents from their homes.")
     assert is_on_screen(page.locator(".passage"))
+    assert title_of_downloads(page) == ("answer.md", "# Answer", "Answer")
     press(page, "Copy")
     assert "1,400" not in page.evaluate("navigator.clipboard.readText()")
     check_access(page)
@@ -128,6 +130,39 @@ def test_back_and_reload_show_what_the_tab_showed(site, tab):
     reload()
     assert after("0", SHELTER) == second
     assert after("history.back()", COST) == first
+
+
+def test_a_question_waits_while_the_length_is_changed(site, page):
+    visit(page, site.start(reward="concepts-v2"))
+    page.fill("#query", "half a ques")
+    for words, key in ((60, "Tab"), (40, "Enter")):
+        page.fill("#words", str(words))
+        page.keyboard.press(key)
+        settled(page)
+        assert (site.workspace.choices.words, site.workspace.choices.query) == (words, None)
+        assert page.input_value("#query") == "half a ques"
+
+
+def test_one_click_leads_from_the_length_to_its_download(site, page):
+    visit(page, site.start(reward="concepts-v2"))
+    page.fill("#words", "60")
+    with page.expect_response("**/ask?*"):  # which comes while the button is held down
+        page.hover("#download")
+        page.mouse.down()
+    page.mouse.up()
+    settled(page)
+    assert page.locator("#as-md").is_visible()
+
+    held = []
+    page.route("**/ask?*", lambda route: held.append(route))
+    page.fill("#words", "25")
+    with page.expect_request("**/ask?*"):
+        page.click("#download")
+    page.click("#as-md")
+    with page.expect_download() as started:
+        held[0].continue_()
+    markdown = started.value.path().read_text("utf-8")
+    assert markdown.count("\n- ") == len(sentences(page)) == 1
 
 
 def test_long_work_shows_progress_and_can_be_stopped(site, page, slow):

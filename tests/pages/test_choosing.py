@@ -76,6 +76,9 @@ def test_ticks_from_two_tabs_add_up_until_nothing_is_new(example, site, page):
     assert second.locator(".files :checked").count() == 5
     press(second, "Show everything")
     assert " ".join(sentences(second)) == summarize(example).text
+    assert second.locator(".files :checked").count() == 5
+    press(second, "Show only what is unread")
+    assert shown(second, "h1") == "Nothing is new"
 
 
 def test_identical_files_are_ticked_and_unticked_together(site, page, tmp_path):
@@ -118,6 +121,34 @@ def test_new_and_changed_files_are_offered_without_a_restart(site, page, tmp_pat
     folder.rename(tmp_path / "away")
     page.reload()
     assert "The files are shown as they were" in shown(page)
+
+
+def test_every_tab_shows_a_new_file_until_it_is_ticked(site, page, tmp_path):
+    folder = write(tmp_path / "notes", log_txt=SAFE)
+    tick(visit(page, site.start(folder)), "log.txt")
+    second = visit(page.context.new_page(), site.address)
+    assert shown(page, "h1") == shown(second, "h1") == "Nothing is new"
+    write(folder, ferry_txt=FERRY)
+    for tab in (page, second):
+        tab.get_by_text("1 file is new or has changed: ferry.txt").wait_for()
+        assert sentences(tab) == [FERRY]
+    press(page, "Show everything")
+    assert sorted(sentences(page)) == [FERRY, SAFE]
+    tick(page, "ferry.txt")
+    assert (shown(page, "h1"), page.locator("#news").count()) == ("Nothing is new", 0)
+
+
+def test_files_of_one_name_each_keep_their_history(site, page, save, tmp_path):
+    folder = write(tmp_path / "year")
+    write(folder / "jan", notes_txt=SAFE)
+    tick(visit(page, site.start(folder, save=save)), "notes.txt")
+    write(folder / "jan", notes_txt=f"{SAFE} {QUAY}")
+    write(folder / "feb", notes_txt=FERRY)
+    tick(visit(page, site.address), "feb/notes.txt")
+    assert sentences(page) == [QUAY]
+    moved = folder.rename(tmp_path / "moved")
+    tick(visit(page, site.start(moved, save=save)), "feb/notes.txt")
+    assert sorted(sentences(page)) == [FERRY, QUAY]
 
 
 def test_choices_about_one_table_outlive_a_new_row(site, page, save, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 import signal
 import sys
 
@@ -17,7 +18,9 @@ from tests.pages.browsing import (
     sentences,
     settled,
     shown,
+    tick,
     visit,
+    write,
 )
 
 
@@ -56,6 +59,41 @@ def test_compare_ends_and_its_file_is_a_reward(site, page, relis, save):
     page.click("#start-over")
     press(page, "Forget all my answers")
     assert (sentences(page), site.answers) == (before, [])
+
+
+@pytest.mark.parametrize("job", ["serve", "tune"])
+def test_the_command_gives_the_summary_on_the_screen(job, page, relis, save, tmp_path, monkeypatch):
+    folder = shutil.copytree(FLOOD, tmp_path / "my notes")
+    known = (folder / "fictional-1-flood.txt").rename(tmp_path / "known.txt")
+    options = ["--web", "--seed", 3, "--all-sentences"] if job == "tune" else []
+    with running(job, folder, "--known", known, "--save", save, *options) as process:
+        press(visit(page, address_of(process)), "Summary")
+        tick(page, "fictional-3")
+        press(page, "Remove")
+        press(page, "Keep", nth=-1)
+        for name in ("Compare", "Choose B", "Finish"):
+            press(page, name)
+        if job == "tune":  # whose file has only the answers
+            with page.expect_download() as started:
+                page.get_by_role("link", name="download your choices").click()
+            started.value.save_as(tmp_path / started.value.suggested_filename)
+            monkeypatch.chdir(tmp_path)
+        command = shlex.split(shown(page, "#command"))[1:]
+        assert relis(*command, "--format", "json").json()["summary"] == " ".join(sentences(page))
+
+
+def test_an_answer_counts_though_a_file_has_come(site, page, tmp_path):
+    folder = shutil.copytree(FLOOD, tmp_path / "notes")
+    compare(page, site.start(folder))
+    pair = tuple(tuple(sentences(page, side)) for side in ("#a", "#b"))
+    write(folder, new_txt="A second flood hit Marrow Bridge on Sunday and destroyed the new wall.")
+    (folder / "fictional-1-flood.txt").unlink()
+    press(page, "Choose B")
+    assert (shown(page, "#notice"), "Pair 2 of" in shown(page)) == ("", True)
+    assert [answer[:3] for answer in site.workspace.choices.answers] == [(*pair, "b")]
+    write(folder, newer_txt="The inquiry into the flood wall of Marrow Bridge blamed the council.")
+    press(page, "Undo")
+    assert (shown(page, "#notice"), site.answers) == ("", [])
 
 
 def test_a_double_press_is_one_answer(site, page):

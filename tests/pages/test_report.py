@@ -2,7 +2,6 @@ import pypdfium2
 import pytest
 
 from relis_gym import Cluster, summarize
-from relis_gym.pages.reasons import reasons
 from relis_gym.pages.report import render_report
 from tests.helpers import FLOOD
 from tests.pages.browsing import REVIEWS, check_access, check_sources, sentences, write
@@ -28,8 +27,7 @@ def test_a_summary_to_forward(report, page, documents, tmp_path):
     assert not {"td", "agent's", "episodes"} & set(page.locator("main").inner_text().split())
     items = page.locator(".sentences > li")
     check_sources(page, items.last)
-    for item in items.all():
-        assert item.locator(".concept").first.inner_text() in item.locator(".quote").inner_text()
+    assert page.locator(".reason").count() == 0
     page.locator(".sentences").select_text()
     assert page.evaluate("String(getSelection())").split() == " ".join(sentences(page, "")).split()
 
@@ -74,16 +72,20 @@ def test_hebrew_runs_right_to_left_after_a_latin_word(page):
     assert "\ufffd" not in page.content()
 
 
-def test_reasons_are_whole_words_that_say_something():
-    texts = [
-        "The U.S. sent us at least 9,000 sandbags.",
-        "O'Neill's co-ordinator took the sandbags.",
-    ]
-    summary = summarize(Cluster.from_sentences([texts]), keep=[0, 1])
-    first, second = (reason.adds for reason in reasons(summary).values())
-    assert "sandbags" in first
-    assert not {"us", "least", "The"} & set(first)
-    assert second == ["O'Neill's", "co-ordinator"]
+def test_no_source_shows_its_headline_twice(report, page, tmp_path):
+    body = "The harbour board has approved a longer quay for {} boats."
+    html = "<title>Quay for tugs | The Gazette</title><h1>Quay for Tugs</h1><p>{}</p>"
+    folder = write(
+        tmp_path / "news",
+        a_txt=f"Quay for ferries\n================\n\n{body.format('ferry')}",
+        b_md=f"# Quay for yachts\n\n{body.format('sailing')}",
+        c_html=html.format(body.format("tug")),
+        d_eml=f"From: ann@example.org\nSubject: Quay for trawlers\n\n{body.format('fishing')}",
+    )
+    report(folder, "--by", "document")
+    sources = page.locator(".document").all_inner_texts()
+    assert [source.lower().count("\nquay for") for source in sources] == [1] * 4
+    assert page.locator(".document .title").count() == 4
 
 
 def test_a_very_long_document_is_abridged():

@@ -39,6 +39,17 @@ def test_each_text_and_label_keeps_its_direction(site, page, tmp_path):
     assert runs_left_to_right(page.locator("#removed li span"), "sign", "שלום", "every")
 
 
+def test_a_quotation_does_not_turn_its_sentence_around(site, page, tmp_path):
+    english = "The banner read «مرحبا بكم في مدينتنا الجميلة», «شكرا لكم جميعا» all week."
+    hebrew = "הריצו sudo apt install python3 python3-pip לפני ההתקנה."
+    visit(page, site.start(write(tmp_path / "notes", a_txt=english, b_txt=hebrew), readable=False))
+    page.set_viewport_size({"width": 900, "height": 657})  # at which no sentence is wrapped
+    for kind in (".quote", "mark"):
+        first, second = (page.locator(kind, has_text=word) for word in ("banner", "sudo"))
+        assert runs_left_to_right(first, "banner", "بكم", "مرحبا", "شكرا", "week")
+        assert runs_left_to_right(second, "לפני", "sudo", "install", "הריצו")
+
+
 def test_markup_in_a_plain_column_is_quoted_as_it_stands(site, page, tmp_path):
     texts = [
         "The booking form breaks when I type <br> in the name.",

@@ -3,7 +3,16 @@ from collections import Counter
 
 from relis_gym import Cluster, brief
 from relis_gym.pages import context
-from tests.pages.browsing import REVIEWS, check_access, download, press, settled, shown, visit
+from tests.pages.browsing import (
+    REVIEWS,
+    check_access,
+    download,
+    press,
+    settled,
+    shown,
+    title_of_downloads,
+    visit,
+)
 
 
 def bars(page, kind):
@@ -68,3 +77,16 @@ def test_every_view_and_download_has_the_same_themes_and_every_row(
         split = shown(open_largest(), ".split")
         assert all(f"model: {model} {count}" in split for model, count in by_model.items())
     check_access(page)
+
+
+def test_themes_have_their_own_title_and_stars_rise(site, page, models):
+    press(visit(page, site.start(REVIEWS)), "Themes")
+    assert title_of_downloads(page) == ("themes.md", "# Themes", "Themes")
+    page.select_option("#by", "stars")
+    settled(page)
+    stars = [f"stars: {number}" for number in (1, 2, 4, 5)]
+    assert page.locator(".legend li").all_inner_texts() == stars
+    assert page.locator(".group h2").all_inner_texts() == stars
+    markdown = download(page, "Markdown").read_text("utf-8")
+    assert " | ".join(stars) in markdown
+    assert [line[3:11] for line in markdown.splitlines() if line.startswith("## ")] == stars

@@ -45,6 +45,37 @@ def test_a_stored_workspace_opens_whole(example, save):
     assert Workspace(example, REQUEST, save=save).stored.choices == workspace.choices
 
 
+def test_a_stored_workspace_keeps_the_history_of_each_file_of_one_name(tmp_path, save):
+    shutil.copy(STORED / "workspace-3.json", save)  # both files were read, and then edited
+    added = {
+        "jan": "The mill was sold to a baker.",
+        "feb": "The ferry will run daily from the quay.",
+    }
+    for month, text in added.items():
+        write(tmp_path / month, notes_txt=f"The board met in {month.title()} as usual. {text}")
+    cluster = Cluster.from_paths([tmp_path / month for month in added])
+    workspace = Workspace(cluster, REQUEST, reward="concepts-v2", save=save)
+    assert workspace.choices.everything
+    workspace.change(everything=False)
+    summary = workspace.result(workspace.choices)
+    assert {sentence.text for sentence in summary.sentences} == set(added.values())
+
+
+def test_a_file_that_was_recorded_by_its_bare_name_keeps_its_history(tmp_path):
+    folder = write(tmp_path / "jan", notes_txt="The board met on Monday as usual.")
+    workspace = Workspace(Cluster.from_paths(folder), REQUEST, save=tmp_path / "2.json")
+    workspace.change(read=(workspace.choices.seen[0]._replace(name="notes.txt"),), seen=())
+    write(folder, notes_txt="The board met on Monday as usual. The mill was sold to a baker.")
+    workspace = Workspace(Cluster.from_paths(folder), REQUEST, save=tmp_path / "2.json")
+    assert workspace.result(workspace.choices).text == "The mill was sold to a baker."
+
+
+def test_summarize_names_a_workspace_that_it_cannot_use(relis, save, tmp_path):
+    assert relis("summarize", FLOOD, "--workspace", tmp_path / "no.json").failed_with("no such")
+    other = write(tmp_path / "other", a_txt="The mill closed.")
+    assert relis("summarize", other, "--workspace", save).failed_with("other documents")
+
+
 def test_stored_answers_stay_on_their_reward_until_they_are_forgotten(example, save):
     workspace = Workspace(example, REQUEST, save=save)
     assert workspace.preferences().base == "concepts-v1"
@@ -138,7 +169,7 @@ def test_the_answers_of_tune_are_carried_on(example):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 3}, "newer"),
+        ({"version": 4}, "newer"),
         ({"format": "relis-preferences"}, "not a relis workspace"),
         ({"kept": "one"}, "damaged"),
         ({"words": 0}, "damaged"),

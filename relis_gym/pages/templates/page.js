@@ -4,6 +4,7 @@
 const DOUBLE_PRESS = 700; // milliseconds
 const TIME_TO_SEE = 300; // after a slow reply has changed the page
 const SAME_PLACE = 44; // pixels, the width of a finger
+const LONGEST_PRESS = 1000;
 const WATCH = 3000;
 const UNREACHABLE =
   "There is no reply, perhaps because relis is not running. " +
@@ -20,6 +21,8 @@ const get = async (path) => (await fetch(root + path)).json();
 let root, tab; // the page's address, and the view, question and length that this tab shows
 let queue = Promise.resolve();
 let pending = 0;
+let adjusting = null; // the change of length or grouping that is under way
+let released = null; // the end of the latest press of the mouse
 let isOutOfTouch = false;
 
 addEventListener("DOMContentLoaded", () => {
@@ -43,7 +46,10 @@ addEventListener("submit", (event) => {
 });
 
 addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.matches("[data-submits]") && target.reportValidity()) {
+    send("ask", { [target.name]: target.value });
+    const own = (adjusting = queue.then(() => adjusting === own && (adjusting = null)));
+  }
   if (!target.matches("#files [type=checkbox]")) return;
   const boxes = target.id === "all-files" ? all(".files li:not([hidden]) [name=file]") : [target];
   const field = target.checked ? "file" : "was";
@@ -51,14 +57,32 @@ addEventListener("change", ({ target }) => {
   send("read", boxes.map((box) => [field, box.value]));
 });
 
+// Leaving a field sends it. The click that left it must neither be lost nor pass on the old result.
+
+addEventListener("pointerdown", () => {
+  const lifted = new Promise((resolve) => addEventListener("pointerup", resolve, { once: true }));
+  released = Promise.race([lifted, pause(LONGEST_PRESS)]).then(() => pause(0));
+});
+
+addEventListener("click", (event) => {
+  if (!adjusting || !event.target.matches("#copy, #downloads a[id]")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  adjusting.then(() => one(`#${event.target.id}`)?.click());
+}, true);
+
 // Without an action, the page is only fetched anew.
 function send(action, fields, { remember = true } = {}) {
   pending += 1;
   one("#page").setAttribute("aria-busy", "true");
-  const typed = valuesOf("value");
+  const body = new URLSearchParams(fields);
+  const typed = Object.fromEntries(Object.entries(valuesOf("value")).filter(([name]) => body.has(name)));
   queue = queue
-    .then(() => whileShowingProgress(request(action, new URLSearchParams(fields))))
-    .then((reply) => receive(reply, { action, remember, typed }))
+    .then(() => whileShowingProgress(request(action, body)))
+    .then(async (reply) => {
+      await released;
+      receive(reply, { action, remember, typed });
+    })
     .catch(() => {
       isOutOfTouch = true;
       warn(UNREACHABLE);
@@ -88,8 +112,7 @@ function receive({ ok, html }, { action, remember, typed }) {
   tab = one("#page", next).dataset.tab;
   if (tab !== before) history[remember && action ? "pushState" : "replaceState"]({ tab }, "", root);
   if (pending > 1) return;
-  const isTaken = !notice && (action === "ask" || !remember);
-  show(next, isTaken ? typed : valuesOf("defaultValue"));
+  show(next, { ...valuesOf("defaultValue"), ...(notice ? {} : typed) });
   if (action === "answer") scrollTo(0, 0);
 }
 
@@ -141,7 +164,7 @@ async function whileShowingProgress(work) {
 async function watch() {
   const start = performance.now();
   if (!pending && !document.hidden) {
-    const { changed } = await get("changed").catch(() => ({}));
+    const { changed } = await get(`changed?version=${one("#page").dataset.version}`).catch(() => ({}));
     const isDue = changed !== undefined && (isOutOfTouch || (changed && !one(".pair")));
     if (isDue && !pending) send("view");
   }
@@ -190,6 +213,11 @@ async function settle() {
 
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") warn("");
+  if (event.key === "Enter" && event.target.id === "words") {
+    event.preventDefault(); // which would send the question too
+    event.target.blur();
+    event.target.focus();
+  }
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   if (modified || event.repeat || event.target.closest?.("input, select")) return;
   const key = /^[a-z]$/i.test(event.key) ? event.key : event.code.replace(/^Key/, "");
