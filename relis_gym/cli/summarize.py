@@ -61,7 +61,8 @@ def read_cluster(arguments: Namespace) -> Cluster:
         raise RelisError("give files or folders to read, or else --example")
     if arguments.example:
         return Cluster.example()
-    options = {name: getattr(arguments, name) for name in ("language", "column", "strict")}
+    names = ("language", "column", "encoding", "strict")
+    options = {name: getattr(arguments, name) for name in names}
     return Cluster.from_paths(arguments.paths, **options)
 
 

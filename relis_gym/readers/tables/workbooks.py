@@ -7,7 +7,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from relis_gym.readers import office
 from relis_gym.readers.prose import is_wordy
-from relis_gym.readers.source import Source, decode
+from relis_gym.readers.source import Source
 from relis_gym.readers.tables import (
     binary_excel,
     delimited,
@@ -28,7 +28,7 @@ from relis_gym.text.document import Document
 def read(source: Source) -> list[Document]:
     is_binary = source.data.startswith((b"PK", office.OLE_MAGIC))
     if not is_binary and source.name.lower().endswith("xls"):  # as many programs name an export
-        if not decode(source.data).lstrip().startswith("<"):
+        if not source.text(is_table=True).lstrip().startswith("<"):
             return delimited.read(source)
         return _documents(list(exports.sheets(source.data)), source)
     with office.damage_named("a workbook"):
