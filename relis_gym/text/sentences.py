@@ -11,6 +11,7 @@ import sentencex
 from relis_gym.support.limits import SENTENCES
 from relis_gym.text import ordinals
 from relis_gym.text.blocks import find_blocks
+from relis_gym.text.languages import stop_words
 
 Span = tuple[int, int]
 Found = tuple[str, int, int]  # a sentence, its start and its end
@@ -24,10 +25,30 @@ _DATELINE = re.compile(
     r" ?(?=[A-Z0-9\"“'‘`])"
 )
 _GLUED = regex.compile(r"\p{Ll}{3}[.!?](?=\p{Lu}\p{Ll}*[ ,])")
+_DOTTED = regex.compile(
+    r"(?<=(?P<before>[\w./@-]{0,40}+)\.)(?=\p{Lu})"
+    r"(?:(?P<word>\p{Lu}\p{Ll}*)(?:['’,]| (?P<next>\w*)))?"
+)
+_PLAIN_WORD = regex.compile(r"(?=.*[aeiouy\P{ASCII}])\p{L}[\p{Ll}-]{2,}")
+_VERBS = frozenset(("are", "were", "had", "have"))
+_NO_OPENERS = frozenset(("As", "Is", "Do", "Now", "Once", "After"))  # as in `time.Now`
+# "in May.12 The", and "in 2022.5 The", which no decimal or section's number is likely to be.
+_FOOTNOTE = regex.compile(
+    r"\.(?:(?<=(?:\b\p{Ll}\p{Ll}+(?<!\b(?:ch|eq|fig|no|pp|sec|ver|vol))|\p{Ll}{4}|\p{Ll}[)%”\"])\.)"
+    r"[”\"]?\d{1,3}(?:[,–-]\d{1,3})*|[”\"]?[⁰¹²³⁴-⁹]+"
+    r"|(?<=(?:\p{L} (?:1[5-9]|20)\d\d|\p{Lu}\p{Ll}+|\d%)\.)(?P<doubtful>\d{1,3}))"
+    r" (?=[“\"]?(?P<word>\p{Lu}\w*))"
+)
+_BEFORE_NUMBER = (
+    r"[Ff]igs|[Ee]qn?s?|Sec[st]?|Sects|Tabs?|Vols|Chs|Chaps?|Thm|Alg|Suppl|[Pp]aras?|[Aa]pprox"
+    r"|incl|excl"
+)
 # Places where the splitter cuts and no sentence ends.
-_FALSE_END = re.compile(
+_FALSE_END = regex.compile(
     r"(?<=[ap]\.m\. )(?:[A-Z]{1,3}T\b|[A-Z][a-z]+day\b|\()"  # 6 a.m. | EDT
-    r"|(?<=\W[A-Z]\.)[A-Z]\b"  # non-U. | S.
+    r"|(?<=\b(?:Ms|Mx|Assoc|Cllr|Govs|Profs)\. )"  # Ms. | Vale
+    rf"|(?<=\b(?:{_BEFORE_NUMBER})\. )(?:[(\[$£€]?[A-Z]?\d|[IVX]{{2}}|Fig|Tab)"  # Figs. | 6
+    r"|[⁰¹²³⁴-⁹]+ "  # a footnote's number
     r"|(?<=-(?:Gov|Sen|Rep|Gen|Col|Sgt|Jan|Feb|Aug|Oct|Nov|Dec)\. )"  # ex-Gov. | Vale
     r"|(?<=\d\]) ?[a-z,;:.()\[]"  # et al. [7] | found
     r"|(?<=\bet al\. )[\[(\d]"  # et al. | (2014)
@@ -155,11 +176,36 @@ def _library_ends(text: str, language: str) -> list[int]:
         found = sorted({*found, *(match.end() for match in _GLUED.finditer(text))})
     elif missed := [match.end() for match in _MISSED_END.finditer(text)]:
         found = sorted({*found, *missed})
+    if notes := [at.end() for at in _FOOTNOTE.finditer(text) if _is_footnote(at, language)]:
+        found = sorted({*found, *notes})
     ends = [end for end in found if 0 < end < size and not _FALSE_END.match(text, end)]
+    ends = [end for end in ends if text[end - 1] != "." or not _is_in_name(text, end, language)]
     if language in ordinals.LANGUAGES:
         ends = [end for end in ends if not ordinals.follows_ordinal(text, end, language)]
     ends.append(size)
     return ends
+
+
+def opens_sentence(word: str, language: str) -> bool:
+    """Whether its capital can only be that of a sentence, as in "The" or "We"."""
+    return word.istitle() and word.lower() in stop_words(language)
+
+
+def _is_footnote(mark: regex.Match[str], language: str) -> bool:
+    return not mark["doubtful"] or opens_sentence(mark["word"], language)
+
+
+def _is_in_name(text: str, place: int, language: str) -> bool:
+    """Whether the dot before `place` is that of `fmt.Errorf`, as against lacking its space."""
+    dotted = _DOTTED.match(text, place)
+    if not dotted or not dotted["word"]:
+        return bool(dotted)
+    if opens_sentence(dotted["word"], language) and dotted["word"] not in _NO_OPENERS:
+        return False
+    is_subject = (dotted["next"] or "").lower() not in stop_words(language) or dotted[
+        "next"
+    ] in _VERBS
+    return not (is_subject and _PLAIN_WORD.fullmatch(dotted["before"]))
 
 
 def _may_quote(text: str) -> bool:
