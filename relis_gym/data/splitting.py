@@ -34,10 +34,8 @@ def _split(document: Document, language: str) -> Iterator[Found]:
 
 
 def _split_prose(document: Document, language: str) -> Iterator[Found]:
-    """No sentence runs on from one speaker's turn into the next."""
+    """No sentence runs on into the next speaker's turn, or the next field of notes."""
     text = without_bibliography(document.text)
-    if not any(passage.speaker for passage in document.passages):
-        return split_sentences(text, language)
     return (
         (sentence, offset + start, offset + end)
         for offset, limit in between_labels(document.text)

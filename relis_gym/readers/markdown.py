@@ -53,6 +53,7 @@ _WIKI_LINK = re.compile(
     r"\[\[(?!\s)(?:[^\[\]|]*\|([^\[\]]+)|(?:[^\[\]|/#]*+/)*+#?([^\[\]|#]++)[^\[\]|]*)\]\]"
 )
 _HIGHLIGHT = re.compile(r"(?<![\w=])==(?=\w)([^=]+)(?<=\S)==(?![\w=])")
+_OPERATOR = re.compile(r"[\w)](?:\*[\w(]|\*\*\d)", re.ASCII)
 _DEEPEST = 100  # levels; the parser drops what lies deeper
 _DEEPEST_LINK = 4
 
@@ -108,7 +109,8 @@ def _render(text: str) -> str:
                 token.type = "text"
             elif token.type == "text":
                 token.content = _as_shown(token.content)
-        _join_unspaced_lines(inline.children or [])
+        _keep_times_signs(inline.children or [])
+        _mend_line_ends(inline.children or [])
     return markdown.renderer.render(tokens, markdown.options, {})
 
 
@@ -117,8 +119,26 @@ def _as_shown(text: str) -> str:
     return _HIGHLIGHT.sub(r"\1", text)
 
 
-def _join_unspaced_lines(tokens: list[Token]) -> None:
+def _keep_times_signs(tokens: list[Token]) -> None:
+    """The stars of `3*4*5`, `a*b*c` or `x**2 + y**2` are no emphasis."""
+    are_signs = []
+    for place, token in enumerate(tokens):
+        if token.tag not in {"em", "strong"}:
+            continue
+        if token.nesting > 0:
+            before = tokens[place - 1].content[-1:] if place else ""
+            around = before + token.markup + tokens[place + 1].content[:1]
+            are_signs.append(_OPERATOR.fullmatch(around) is not None)
+        if are_signs[-1] if token.nesting > 0 else are_signs.pop():
+            token.type = "text"
+            token.content = token.markup
+
+
+def _mend_line_ends(tokens: list[Token]) -> None:
+    """Chinese needs no space there. Any other may be where a speaker's turn ends."""
     shown = [token for token in tokens if token.content or token.type == "softbreak"]
     for (before, token), (_, after) in pairwise(pairwise(shown)):
         if token.type == "softbreak" and needs_no_space(before.content, after.content):
             token.type = "text"
+        elif token.type == "softbreak" and {before.type, after.type} <= {"text", "code_inline"}:
+            token.type = "hardbreak"

@@ -3,12 +3,13 @@
 import datetime
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from relis_gym.text.bibliography import count_entries, is_bibliography_heading
 from relis_gym.text.document import Document, Passage
 from relis_gym.text.ordinals import SURELY_MONTH
+from relis_gym.text.speakers import parts_turns
 from relis_gym.text.structure import with_speakers
 from relis_gym.text.words import count_words
 
@@ -170,6 +171,11 @@ def unless_placeholder(name: str | None) -> str | None:
 
 def _tidied(block: Block) -> Block:
     text = tidy(block.text)
+    if "\n" in block.text and not (block.heading or block.table_row):
+        lines = list(filter(None, map(tidy, block.text.split("\n"))))
+        if any(ends := [parts_turns(*pair) for pair in pairwise(lines)]):
+            joints = ["\n" if is_end else " " for is_end in ends]
+            text = "".join(chain(*zip(lines, [*joints, ""], strict=True)))
     # Contracts number their clauses by styling them as headings.
     is_clause = block.heading and text.endswith(".") and count_words(text) > _LONGEST_HEADING
     return block._replace(text=text, heading=0 if is_clause else block.heading)

@@ -3,7 +3,7 @@
 import re
 
 from relis_gym.text.languages import stop_words
-from relis_gym.text.speakers import SPEAKER
+from relis_gym.text.speakers import LABEL, SPEAKER
 
 _PARTICLES = re.compile(
     r"(?:(?:so|and|but|then|well|okay|ok|yeah|yes|right|now|oh|u[hm])\b[, ]+)*", re.I
@@ -26,7 +26,8 @@ def without_label(text: str) -> str:
 
 def spoken_words(text: str) -> str:
     """Without the speaker's label, and the "so" or "okay" that speakers start with."""
-    said = without_label(text)
+    label = LABEL.match(text)
+    said = text[label.end() :] if label else text
     particles = _PARTICLES.match(said)
     rest = said[particles.end() :] if particles else said
     # A turn that starts without a capital is the rest of an interrupted sentence.

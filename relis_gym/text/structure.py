@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile, repeat
 
 from relis_gym.text.blocks import list_items
 from relis_gym.text.dates import date_in_name, date_in_opening
 from relis_gym.text.document import Document, Passage
-from relis_gym.text.speakers import find_turns
+from relis_gym.text.speakers import Turn, find_turns
 
 # A short line with a blank line before it, perhaps underlined or marked as in Markdown.
 _LONE_LINE = re.compile(r"\n\n[ \t]*(\S[^\n]{0,159}+)(?=(\n[=-]{3,}[ \t]*)?\n(\s*\S))")
@@ -16,6 +17,7 @@ _ENDS_A_CLAUSE = re.compile(r"[.!?,;。！？؟।…\"”’'»\-—]$|[.!?]\)$
 _LONGEST_HEADING, _LONGEST_TITLE, _LONGEST_NUMBERED = 12, 25, 6  # words
 _ITEM = re.compile(r"^[ \t]*(?:[-*•◦▪‣·]|\(?\d{1,2}[.)])[ \t]+(?=\S)", re.M)
 _MAY_HOLD_ITEM = re.compile(r"\n[ \t]*(?:[-*•◦▪‣·●○■➢]|\(?\d+[.)])\s")
+_NOTE_END = re.compile(r"\n\n+|\n(?=[ \t]*[-*•] )")
 
 QUOTED = (">", "&gt;")  # how a reply marks the lines that it quotes
 _SIGNATURE = re.compile(r"\n-- ?(?:\n|[A-Z]| -)")
@@ -44,31 +46,59 @@ def with_structure(document: Document, language: str) -> Document:
 
 
 def _passages(text: str, language: str) -> tuple[Passage, ...]:
-    turns = {turn.label: turn for turn in find_turns(text)}
-    headings = {start: heading for start, heading in _headings(text) if start not in turns}
+    turns = find_turns(text)
+    labels = {turn.label for turn in turns if turn.speaker}
+    headings = {start: heading for start, heading in _headings(text) if start not in labels}
     in_heading = {start + shift for start in headings for shift in range(5)}  # "2. Methods"
     items = {start: end for start, end in _items(text, language).items() if start not in in_heading}
-    passages, heading, turn = [], None, None
-    for start in sorted({*turns, *headings, *items, *items.values()}):
-        heading, turn = headings.get(start, heading), turns.get(start, turn)
-        speaker, time = (turn.speaker, turn.time) if turn else (None, None)
-        passages.append(Passage(start, heading, start in items, speaker, time))
-    return tuple(passages)
+    passages, heading = [], None
+    for start in sorted({*headings, *items, *items.values()}):
+        heading = headings.get(start, heading)
+        passages.append(Passage(start, heading, start in items))
+    return _with_turns(passages, turns, text)
 
 
 def with_speakers(passages: Sequence[Passage], text: str) -> tuple[Passage, ...]:
-    """A reader's passages, with the turns that only the text shows. A heading ends a turn."""
-    turns = {turn.label: turn for turn in find_turns(without_rows(text, passages))}
-    if not turns or any(passage.speaker for passage in passages):
+    """A reader's passages, with the turns that only the text shows."""
+    if any(passage.speaker for passage in passages):
+        return tuple(passages)
+    return _with_turns(passages, find_turns(without_rows(text, passages)), text)
+
+
+def _with_turns(passages: Sequence[Passage], turns: list[Turn], text: str) -> tuple[Passage, ...]:
+    """A turn lasts to the next label or heading. In notes, it ends with its paragraph or item."""
+    if not any(turn.speaker for turn in turns):
         return tuple(passages)
     given = {passage.start: passage for passage in passages}
+    changes: dict[int, Turn | None] = {}
+    if _are_notes(passages, turns, text):
+        limits = [*(turn.label for turn in turns[1:]), len(text)]
+        ends = map(_NOTE_END.search, repeat(text), (turn.start for turn in turns), limits)
+        changes = {end.end(): None for end in ends if end}
+    changes |= {turn.label: turn for turn in turns}
     merged, passage, turn = [], Passage(0), None
-    for start in sorted({*turns, *given}):
+    for start in sorted({*changes, *given}):
         before, passage = passage, given.get(start, passage)
-        turn = turns.get(start, turn if passage.heading == before.heading else None)
+        is_headed = turn is not None and turn.start > turn.label
+        turn = changes.get(start, turn if is_headed or passage.heading == before.heading else None)
         speaker, time = (turn.speaker, turn.time) if turn else (None, None)
         merged.append(passage._replace(start=start, speaker=speaker, time=time))
     return tuple(merged)
+
+
+def _are_notes(passages: Sequence[Passage], turns: list[Turn], text: str) -> bool:
+    """Whether the turns are single lines or items, or stand among headings or fields."""
+    turns = list(dropwhile(lambda turn: not turn.speaker, turns))
+    first, last = turns[0], turns[-1]
+    among = [passage for passage in passages if first.label <= passage.start <= last.label]
+    as_items_or_lines = (
+        sum(passage.list_item for passage in among),
+        sum(text[turn.label - 2 : turn.label] != "\n\n" for turn in turns[1:]),
+    )
+    has_fields = 10 * sum(not turn.speaker for turn in turns) > len(turns)
+    has_sections = len({passage.heading for passage in among}) > 1
+    is_inline = first.label == first.start
+    return is_inline and (has_fields or has_sections or 2 * max(as_items_or_lines) > len(turns))
 
 
 def row_spans(text: str, passages: Sequence[Passage]) -> list[tuple[int, int]]:

@@ -57,3 +57,106 @@ def test_an_agenda_is_no_transcript():
     cluster = Cluster.from_texts([agenda])
     assert not any(spoken(cluster)[0])
     assert "Lunch" in cluster.text(range(len(cluster.sentences)))
+
+
+def credits(cluster):
+    return [(s.text, who) for s, who in zip(cluster.sentences, spoken(cluster)[0], strict=True)]
+
+
+CHAT = [
+    ("avale", "the ferry is late again"),
+    ("bo_r", "fog at the far pier"),
+    ("Cy", "should we take the bus"),
+    ("dee-2", "it left ten minutes ago"),
+    ("eP", "there is another at six"),
+    ("avale", "then we wait for that one"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "lead"), [("a.txt", ""), ("a.md", ""), ("a.txt", "- "), ("a.md", " * ")]
+)
+@pytest.mark.parametrize("form", ["{}: {}", "[{}] {}", "<{}> {}", "[10:02] <{}> {}"])
+def test_each_line_of_a_chat_is_a_turn(tmp_path, name, lead, form):
+    lines = [(form.format(who, said), who) for who, said in CHAT]
+    text = "\n".join(lead + line for line, _ in lines)
+    assert credits(read(tmp_path / name, text)) == lines
+
+
+def test_a_line_break_of_a_page_ends_a_turn(tmp_path):
+    lines = [(f"{who}: {said}", who) for who, said in CHAT]
+    page = f"<p>{'<br>'.join(line for line, _ in lines)}</p>"
+    assert credits(read(tmp_path / "a.html", page)) == lines
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "[Monday 9:0{n} AM] {name}",
+        "[14:0{n}] {name}",
+        "[3/4/2026 9:0{n} AM] {name}",
+        "{name}  9:0{n} AM",
+        "{name}\n  9:0{n} PM",
+        "{name} Yesterday 9:0{n} AM",
+        "{name} — Today at 9:0{n} AM",
+        "{name}, [04.03.2026 10:0{n}]",
+    ],
+)
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+def test_a_pasted_chat_loses_its_headers(tmp_path, header, between):
+    turns = list(zip(["Ann Vale", "Rook, Bo", "Cy Marsh", "Ann Vale"], SAID, strict=True))
+    text = between.join(
+        f"{header.format(name=name, n=n)}\n{said}" for n, (name, said) in enumerate(turns)
+    )
+    cluster = read(tmp_path / "a.txt", text)
+    assert credits(cluster) == [(said, name) for name, said in turns]
+    assert not any(spoken(cluster)[1])
+
+
+@pytest.mark.parametrize("label", ["Decision", "Action Item", "Issue 7", "Next steps", "TODO"])
+def test_a_field_of_notes_is_no_speaker(label):
+    text = "\n\n".join(f"The {n} gate is loose.\n{label}: we mend the {n} gate" for n in "ABCD")
+    cluster = Cluster.from_texts([text])
+    assert len(cluster.sentences) == 8
+    assert not any(spoken(cluster)[0])
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_minutes_credit_nobody_with_what_follows_a_turn(tmp_path, name):
+    lines = [
+        ("Chair: Ann Vale", None),
+        ("Bo: The roof leaks over the stage.", "Bo"),
+        ("cy: I saw it drip on Sunday.", "cy"),
+        ("Dee thinks that the gutter is to blame.", None),
+        ("Bo: A roofer can come in May.", "Bo"),
+        ("Eli: That is after the play.", "Eli"),
+        ("cy: Then we need a bucket.", "cy"),
+        ("Decision: The roofer is booked.", None),
+    ]
+    assert credits(read(tmp_path / name, "\n".join(f"- {line}" for line, _ in lines))) == lines
+
+
+def test_a_turn_of_a_transcript_may_have_several_paragraphs():
+    cluster = Cluster.from_texts([written("{name}: {said}\n\nThat is all for now.", "\n\n")])
+    assert spoken(cluster)[0] == [name for name in NAMES for _ in range(2)]
+
+
+def test_a_wrapped_line_with_a_colon_is_no_turn():
+    text = (
+        written("{name}: {said}").replace(" the ", " the\n")
+        + "\nAnn Vale: We still lack two\nthings: a date and a room."
+    )
+    last = ("Ann Vale: We still lack two things: a date and a room.", "Ann Vale")
+    assert credits(Cluster.from_texts([text]))[-1] == last
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ferry 9:00 AM\nBus 10:30 AM\nFerry 1:00 PM\nBus 3:00 PM\nFerry 5:00 PM",
+        "Mon 9:00 AM\nYoga.\nTue 9:00 AM\nChess.\nMon 1:00 PM\nChoir.\nTue 1:00 PM\nDance.",
+    ],
+)
+def test_a_timetable_keeps_its_lines(text):
+    cluster = Cluster.from_texts([text])
+    assert cluster.text(range(len(cluster.sentences))).split() == text.split()
