@@ -17,6 +17,7 @@ from relis_gym.readers.prose import (
     to_document,
     word_set,
 )
+from relis_gym.readers.run_in import part_run_in_headings
 from relis_gym.readers.source import decode
 from relis_gym.readers.table_rows import Cell, is_caption, row_sentences, spread
 from relis_gym.readers.visible import keep_visible
@@ -145,6 +146,7 @@ def placed_blocks(root: Element, *, all_cells: bool = False) -> list[Placed]:
 
     With `all_cells`, tables are taken for layout: each cell is a paragraph, and no row is.
     """
+    part_run_in_headings(root)
     tables = () if all_cells else root.iter("table")
     found = list(_walk(root, {tr: row for table in tables for tr, row in _row_blocks(table)}))
     with_prose = {cell for block, _, cell in found if cell is not None and is_wordy(block.text)}

@@ -119,3 +119,26 @@ def test_a_tables_rows_are_read_with_their_headers(tmp_path):
     table = "| Mill | Staff |\n|---|---|\n| Oakham | 12 |\n| Brindle | 40 |"
     rows = ["Mill: Oakham; Staff: 12.", "Mill: Brindle; Staff: 40."]
     assert sentences(tmp_path / "a.md", f"{A}\n\n{table}") == [A, *rows]
+
+
+@pytest.mark.parametrize("formula", ["3*4*5", "w*h and 2*(w + h)", "x**2 + y**2"])
+def test_times_signs_are_no_emphasis(tmp_path, formula):
+    text = f"The *whole* bin holds **about** {formula} sacks."
+    assert sentences(tmp_path / "a.md", text) == [f"The whole bin holds about {formula} sacks."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("**Opening Hours** We shut at six.", ["Opening Hours", "We shut at six."]),
+        (
+            "**Dogs** Owners keep a lead.\n\n**Bikes** Riders get off.",
+            ["Dogs", "Owners keep a lead.", "Bikes", "Riders get off."],
+        ),
+        ("**Mayor** Vale shut the mill.", ["Mayor Vale shut the mill."]),
+        ("**Today** I shut the mill.", ["Today I shut the mill."]),
+        ("**Ann:** We shut at six.", ["Ann: We shut at six."]),
+    ],
+)
+def test_a_bold_heading_is_no_part_of_its_sentence(tmp_path, text, expected):
+    assert sentences(tmp_path / "a.md", text) == expected

@@ -332,3 +332,37 @@ def test_a_coloured_ground_takes_no_visible_character(tmp_path):
     canvas.drawString(50, 600, "水车停了。")
     canvas.save()
     assert sentences(tmp_path / "a.pdf") == [text, "水车停了。"]
+
+
+def test_a_space_that_only_the_ink_shows_is_kept(tmp_path):
+    font = TTFont("WideK", "VeraIt.ttf")
+    font.face.charWidths[ord("k")] += 330
+    registerFont(font)
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.setFont("WideK", 10)
+    canvas.drawString(72, 700, "The bankwould checkeach sackof oats.")
+    for place, name in enumerate(["Times-Roman", "Times-Italic", "Helvetica"]):
+        canvas.setFont(name, 10)
+        canvas.drawString(72, 688 - 12 * place, "Bakers like working weekly.", charSpace=place / 2)
+    canvas.save()
+    found = sentences(tmp_path / "a.pdf")
+    assert found == [
+        "The bank would check each sack of oats.",
+        *["Bakers like working weekly."] * 3,
+    ]
+
+
+def test_a_bold_heading_is_no_part_of_its_sentence(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    text = canvas.beginText(72, 700)
+    text.setFont("Times-Roman", 10)
+    text.textLines(textwrap.wrap(C, 50))
+    text.setFont("Times-Bold", 10)
+    text.textOut("Closure ")
+    text.setFont("Times-Roman", 10)
+    text.textLines(textwrap.wrap(f"{A} {B}", 50))
+    canvas.drawText(text)
+    canvas.save()
+    cluster = read(tmp_path / "a.pdf")
+    assert [sentence.text for sentence in cluster.sentences] == [C, A, B]
+    assert cluster.documents[0].passage_at(cluster.sentences[1].start).heading == "Closure"

@@ -45,6 +45,9 @@ _SIGN_FONT = re.compile(r"(?:\w+\+)?(?:open)?(symbol|wingdings\d?)(?:mt|-regular
 _SIGN_CODES = re.compile("[A-Za-z\uf020-\uf0ff]+")
 _MONOSPACED = ("courier", "mono", "consol", "cmtt", "sftt", "menlo")
 _BOLD = ("bold", "black", "cmbx", "sfbx", "-medi")
+# PDFium misses the space after "k" in some papers, so the ink has to show it.
+_WIDENED = re.compile(r"(?<=[A-Za-z])k(?=[A-Za-z\d\ufb00-\ufb04])")
+_SPACE_OF_HEIGHT = 0.3  # the narrowest space, as a share of that letter's height
 NARROWEST_SPACE, _WIDEST_SPACE = 0.15, 0.4  # ems
 
 
@@ -86,9 +89,8 @@ class Characters:
         """Words, or their single characters where a word is not all of a kind."""
         mended = dict(self._mended_accents())
         before = None
-        for found in _WORD.finditer(self.text):
-            word, (start, end) = found[0], found.span()
-            is_spaced = self.text[start - 1 : start] in {" ", "\t", "\xa0"}
+        for start, end, is_spaced in self._word_spans():
+            word = self.text[start:end]
             first, last = self.measure(start, word), self.measure(end - 1, word)
             is_alike = (first.text, first.style) == (last.text, last.style)
             is_level = abs(first.baseline - last.baseline) < 0.1 or first.style.recognised
@@ -109,6 +111,31 @@ class Characters:
                         piece.text = f" {piece.text}"
                 is_spaced, before = False, piece
                 yield piece
+
+    def _word_spans(self) -> Iterator[tuple[int, int, bool]]:
+        """Each word's start and end, and whether a space leads up to it."""
+        for found in _WORD.finditer(self.text):
+            start, end = found.span()
+            is_spaced = self.text[start - 1 : start] in {" ", "\t", "\xa0"}
+            for letter in _WIDENED.finditer(self.text, start, end):
+                if self._hides_space(letter.start()):
+                    yield start, letter.end(), is_spaced
+                    start = letter.end()
+                    is_spaced = True
+            yield start, end, is_spaced
+
+    def _hides_space(self, index: int) -> bool:
+        """Whether far more blank follows a letter's ink than leads up to it."""
+        inks = []
+        for place in (index - 1, index, index + 1):
+            left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+            raw.FPDFText_GetCharBox(self._handle, place, left, right, bottom, top)
+            inks.append((left.value, right.value, top.value - bottom.value))
+        (_, before, _), (left, right, height), (after, _, _) = inks
+        is_level = abs(self.origin(index)[1] - self.origin(index + 1)[1]) < 0.1
+        return (
+            is_level and after - right > max(_SPACE_OF_HEIGHT * height, 1.4 * (left - before)) > 0
+        )
 
     def _is_placed(self, index: int, before: Run | None, word: Run) -> bool:
         """Cells may stand as close as words do. But a tag parts them, or the lack of a space."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from relis_gym.readers.pdf.runs import WIDE_GAP, Run, gap
 from relis_gym.readers.prose import GAP
 from relis_gym.readers.raised import raised_text
+from relis_gym.readers.run_in import is_run_in
 
 _MARKER = re.compile(r"\W|\(?\w{1,3}[.)]|\[\w+\]")  # a bullet or a list's number
 _COLUMN_LINE = 20  # characters, which tell a column of text from a column of a table
@@ -40,8 +41,22 @@ def page_lines(runs: list[Run], page: int) -> list[Line]:
             if other is not row and abs(other[0].baseline - row[0].baseline) < 2 * row[0].style.size
         ]
         cuts = [] if _is_justified(row, around) else _gutters(row, around, margins)
-        lines += [line_of(row[start:end], page) for start, end in pairwise([0, *cuts, len(row)])]
+        for start, end in pairwise([0, *cuts, len(row)]):
+            lines += _heading_apart(row[start:end], page)
     return [line for line in lines if line.text]
+
+
+def _heading_apart(runs: list[Run], page: int) -> list[Line]:
+    """One line, or two if a bold heading runs into it."""
+    bold = next((place for place, run in enumerate(runs) if not run.style.bold), 0)
+    if bold:
+        heading = line_of(runs[:bold], page)
+        rest = line_of(runs[bold:], page)
+        if is_run_in(heading.text, f" {rest.text}"):
+            # Side by side, they would be taken for the cells of a table.
+            above = heading._replace(baseline=heading.baseline + heading.size / 2)
+            return [above, rest._replace(left=heading.left)]
+    return [line_of(runs, page)]
 
 
 def _gutters(row: list[Run], around: list[list[Run]], margins: Counter[int]) -> Iterator[int]:
