@@ -1,6 +1,8 @@
-"""A chat as WhatsApp exports it from Android or iOS: what people wrote, and who."""
+"""A conversation from its messages, and a chat as WhatsApp exports it from Android or iOS."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from relis_gym.text.document import Document, Passage
 from relis_gym.text.speakers import SPEAKER
@@ -32,6 +34,11 @@ _LINE_BEFORE_SENTENCE = re.compile(r"(?<![,\n])\n(?![a-z\n])")
 _OPENING = 100_000  # characters
 
 
+class Message(NamedTuple):
+    sender: str  # empty if it is unknown
+    text: str
+
+
 def is_chat(text: str) -> bool:
     """A diary or a log has such dates too, but no names after them."""
     opening = text[:_OPENING].lstrip()
@@ -42,17 +49,28 @@ def is_chat(text: str) -> bool:
 
 
 def chat(text: str, source: str) -> Document:
+    """WhatsApp's export, without its dates and notices."""
+    found = filter(None, map(_MESSAGE.match, _STAMP.split(text)))
+    return conversation(map(_without_notices, found), source)
+
+
+def _without_notices(message: re.Match[str]) -> Message:
+    name = _DIRECTION.sub("", message["name"]).lstrip("~ \u202f\xa0")
+    written = "\n".join(line.rstrip() for line in message["text"].split("\n"))
+    return Message(name, _ANDROID_NOTICE.sub("", _DIRECTION.sub("", _IOS_NOTICE.sub("", written))))
+
+
+def conversation(messages: Iterable[Message], source: str) -> Document:
+    """A paragraph for each message, led by its sender's name."""
     paragraphs: list[str] = []
     passages, offset = [], 0
-    for message in filter(None, map(_MESSAGE.match, _STAMP.split(text))):
-        name = _DIRECTION.sub("", message["name"]).lstrip("~ \u202f\xa0")
-        written = "\n".join(line.rstrip() for line in message["text"].split("\n"))
-        said = _ANDROID_NOTICE.sub("", _DIRECTION.sub("", _IOS_NOTICE.sub("", written)))
-        said = _LINE_BEFORE_SENTENCE.sub("\n\n", said.strip())  # nobody wraps a chat's lines
+    for name, text in messages:
+        said = _LINE_BEFORE_SENTENCE.sub("\n\n", text.strip())  # nobody wraps a chat's lines
         if said:
             # "I will go" needs its name, but a telephone number would be read as part of it.
             labelled = f"{name}: {said}"
-            paragraphs.append(labelled if SPEAKER.match(labelled) else said)
-            passages.append(Passage(offset, speaker=name))
+            is_labelled = SPEAKER.match(labelled) and not said.startswith(">")  # a quotation
+            paragraphs.append(labelled if is_labelled else said)
+            passages.append(Passage(offset, speaker=name or None))
             offset += len(paragraphs[-1]) + 2
     return Document("\n\n".join(paragraphs), source, passages=tuple(passages))

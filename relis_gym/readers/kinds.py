@@ -28,6 +28,7 @@ _SUFFIXES_OF_MODULE = {
     "pdf": ".pdf",
     "pictures": ".bmp .gif .jpeg .jpg .png .tif .tiff .webp",
     "office.slides": ".potx .ppsx .pptm .pptx",
+    "rst": ".rst",
     "subtitles": ".sbv .srt .vtt",
     "tables.records": ".json .jsonl .ndjson",
     "office.word": ".docm .docx .dotm .dotx",
@@ -51,6 +52,7 @@ _MODULE_OF_OPENING = {
     rb"From (?:.*\d:\d\d.*|\S*\s*)\n[\w-]+: |(?:Delivered-To|Return-Path): ": "mail",
 }
 _OPENING = 512  # bytes
+_TELEGRAM_PAGE = b'<div class="message default clearfix'
 
 _UNSUPPORTED = {
     ".doc": "old Word files are not supported; save it as .docx",
@@ -90,6 +92,8 @@ def refuse_unsupported(suffix: str) -> None:
 
 
 def reader_of(suffix: str, source: Source) -> Reader:
+    if suffix == ".html" and _TELEGRAM_PAGE in source.data:
+        return _module("chat_exports")
     if suffix in READERS:
         return READERS[suffix]
     opening = source.data[:_OPENING].removeprefix(b"\xef\xbb\xbf").lstrip()

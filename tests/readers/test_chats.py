@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.readers.helpers import MILL, cited, read, sentences
@@ -52,3 +54,54 @@ def test_a_diary_is_no_chat(tmp_path):
 def test_a_message_that_names_a_file_stays(tmp_path):
     said = "I sent you plan.pdf (the new one)"
     assert sentences(tmp_path / "a.txt", f"11.03.24, 08:02 - Ann: {said}") == [f"Ann: {said}"]
+
+
+def slack(user, text, **more):
+    return {"type": "message", "user": user, "text": text, "ts": "1.0", **more}
+
+
+def test_an_export_from_slack(tmp_path):
+    ann, bo = ({"user_profile": {"real_name": name}} for name in ("Ann", "Bo"))
+    messages = [
+        slack("U2", "<@U2> has joined the channel", subtype="channel_join"),
+        slack("U1", "Ask <@U2> for the <https://example.org|*new* map> in <#C1|mill>.", **ann),
+        slack("U2", "Oats &amp; rye come on ~Monday~ _Friday_, 2*3*4 sacks in `bay_2`.", **bo),
+        slack("U1", f"{A}\n{B}"),
+        slack("U1", None),
+    ]
+    assert cited(read(tmp_path / "a.json", json.dumps(messages))) == [
+        ("Ann: Ask @Bo for the new map in #mill.", " (Ann)"),
+        ("Bo: Oats & rye come on Friday, 2*3*4 sacks in bay_2.", " (Bo)"),
+        *SAID[:2],
+    ]
+    assert read(tmp_path / "a.json", column="text").documents[0].row == 1
+
+
+def test_an_export_from_telegram(tmp_path):
+    messages = [
+        {"type": "service", "actor": "Ann", "action": "create_group", "text": ""},
+        {"type": "message", "from": "Ann", "text": [A[:9], {"type": "bold", "text": A[9:]}]},
+        {"type": "message", "from": "Ann", "forwarded_from": "Bo", "text": B},
+        {"type": "message", "from": None, "text": C},
+    ]
+    chat = {"name": "Mill", "type": "private_group", "id": 1, "messages": messages}
+    cluster = read(tmp_path / "a.json", json.dumps(chat))
+    assert cited(cluster) == [(f"Ann: {A}", " (Ann)"), (f"Bo: {B}", " (Bo)"), (C, "")]
+    assert cluster.documents[0].title == "Mill"
+    account = read(tmp_path / "b.json", json.dumps({"chats": {"list": [chat, chat]}}))
+    assert [document.part for document in account.documents] == ["chat=1", "chat=2"]
+
+
+def test_a_page_from_telegram(tmp_path):
+    bodies = [
+        f'<div class="from_name">Ann</div><div class="text">{A}<br>{B}</div>',
+        f'<div class="forwarded body"><div class="from_name">Bo <span>1.3.26</span></div>'
+        f'<div class="text">{C}</div></div>',
+        f'<div class="text">{D}</div>',
+    ]
+    form = '<div class="message default clearfix"><div class="body">{}</div></div>'
+    assert cited(read(tmp_path / "messages.html", "".join(map(form.format, bodies)))) == [
+        *SAID[:2],
+        (f"Bo: {C}", " (Bo)"),
+        (f"Ann: {D}", " (Ann)"),
+    ]
