@@ -13,7 +13,7 @@ from relis_gym.readers.tables.number_formats import format_code, shown_number
 from tests.readers.helpers import FILES, MILL, cited, read, zipped
 
 A, B, C, D = MILL
-SHOWN = {"Date": "1 May 2024", "Rate": "7.5%", "Cost": "£1,234.50", "Sacks": "1,234,567"}
+SHOWN = {"Date": "2024-05-01", "Rate": "7.5%", "Cost": "£1,234.50", "Sacks": "1,234,567"}
 
 
 @pytest.mark.parametrize(
@@ -26,16 +26,42 @@ SHOWN = {"Date": "1 May 2024", "Rate": "7.5%", "Cost": "£1,234.50", "Sacks": "1
         (-1234.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$(1,234.50)"),
         (1234.5, "#,##0.00\\ [$€-407]", "1,234.50 €"),
         (1234.5, "[$-409]#,##0", "1,235"),
-        (12345, "0.00E+00", "1.23E+04"),
+        (2.5, "0", "3"),
+        (-2.5, "0", "-3"),
+        (0.285, "0%", "29%"),
+        (999.995, "#,##0.00", "1,000.00"),
+        (1e30, "0.00", f"{10**30}.00"),
+        (1e-9, "0.00", "0.00"),
+        (-0.001, "0.00", "0.00"),
+        (1.5, "0.0##", "1.5"),
+        (42, "00000", "00042"),
+        (-5, "£0.00", "-£5.00"),
+        (5, '0"%"', "5%"),
+        (5, '0" days; net"', "5 days; net"),
+        (-5, "0.0;@", "-5.0"),
+        (5, "+0;-0;0", "+5"),
+        (-5, "0.0;[Red]-0.0", "-5.0"),
+        (0, '0;-0;"none"', "none"),
+        (0, format_code(43, None), "-"),
+        (-5, ";;;", ""),
+        (-5, "0.0;[Red]0.0", "-5"),
+        (-5, '0" (kg)";[Red]0" (kg)"', "-5"),
+        (12345, "0.00E+00", "12345"),
+        (1.5, "# ?/?", "1.5"),
+        (1234567, '0.0,,"M"', "1234567"),
+        (5, '0.0;[<10]"few";0', "5"),
+        (5551234, "000-0000", "5551234"),
         (12, '0.0 "kg"', "12.0 kg"),
         (12, "0.0 kg", "12"),
-        (45413, "DD.MM.YYYY", "01.05.2024"),
-        (45413.75, "h:mm AM/PM", "6:00 PM"),
-        (1.5, "[h]:mm", "36:00"),
-        (61.5 / 86400, "mm:ss.0", "01:01.5"),
-        (45413, format_code(14, "m/d/yy"), "2024-05-01"),
+        (45413, "DD.MM.YYYY", "2024-05-01"),
+        (45413.75, "h:mm AM/PM", "2024-05-01 18:00:00"),
+        (0.75, "h:mm AM/PM", "18:00:00"),
+        (1.5, "[h]:mm", "36:00:00"),
+        (61.5 / 86400, "mm:ss.0", "00:01:01.500"),
+        (45413, format_code(31, None), "2024-05-01"),
         (1234, format_code(5, None), "1,234"),
         (-1, "yyyy", "-1"),
+        (3e6, "yyyy", "3000000"),
         (float("inf"), "0.0", "inf"),
     ],
 )
@@ -96,8 +122,22 @@ def test_open_document_shows_its_formats(tmp_path, name):
     hidden = f'<table name="Old" style-name="gone">{rows}</table>'
     cluster = read(tmp_path / name, open_workbook(hidden, f'<table name="May">{rows}</table>'))
     assert cited(cluster) == [(A, "#sheet=May&row=2")]
-    assert [text for _, text in cluster.documents[0].cells] == ["1. Mai 24", "7,5 %", "4", "4"]
+    assert [text for _, text in cluster.documents[0].cells] == ["2024-05-01", "7,5 %", "4", "4"]
     assert cluster.documents[0].date == "2024-05-01"
+
+
+@pytest.mark.parametrize(
+    ("settings", "shown"),
+    [
+        ('value-type="time" time-value="PT18H05M00S"', "18:05:00"),
+        ('value-type="date" date-value="2024-05-01T18:05:00"', "2024-05-01 18:05:00"),
+    ],
+)
+def test_open_document_times_are_in_iso_form(tmp_path, settings, shown):
+    header = f"<table-row>{cell('At')}{cell('Text')}</table-row>"
+    row = f"<table-row>{cell('6:05 PM', settings)}{cell(A)}</table-row>"
+    cluster = read(tmp_path / "a.ods", open_workbook(f"<table>{header}{row}</table>"))
+    assert cluster.documents[0].cells == (("At", shown),)
 
 
 def far_xlsb():

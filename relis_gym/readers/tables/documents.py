@@ -26,9 +26,7 @@ _SAMPLE_ROWS = 1000
 
 
 class NumberCell(str):
-    """A workbook's number or date, in the words of its format."""
-
-    day: str | None = None  # year first, if it is a date
+    """A workbook's number or date, whatever words its format adds."""
 
 
 def column_key(name: str) -> str:
@@ -61,7 +59,7 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
                     row=number,
                     part=part,
                     title=about.get("title") or None,
-                    date=_day(row.get(fields["date"])) if "date" in fields else None,
+                    date=iso_date(about.get("date")),
                     author=about.get("author") or None,
                     cells=tuple(cell for cell in row.items() if cell[0] != column),
                     text_column=(list(row).index(column), column),
@@ -72,10 +70,6 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
     if not source.column and len(names) > 1:
         _say_if_doubtful(column, rows, names, source)
     return documents
-
-
-def _day(cell: str | None) -> str | None:
-    return iso_date(cell.day if isinstance(cell, NumberCell) and cell.day else cell)
 
 
 def _say_if_doubtful(column: str, rows: list[Row], names: list[str], source: Source) -> None:

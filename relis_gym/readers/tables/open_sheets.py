@@ -1,5 +1,6 @@
 """The sheets of an `.ods` file. It holds each cell's text as shown, which Calamine would drop."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from io import BytesIO
@@ -11,12 +12,14 @@ from relis_gym.readers.colours import WHITE, blends_in, colour
 from relis_gym.readers.office import Element
 from relis_gym.readers.office.open_styles import Style, Styles, attributes, is_struck, plain_names
 from relis_gym.readers.prose import GAP
+from relis_gym.readers.tables.dates import clock_time
 from relis_gym.readers.tables.documents import NumberCell
 from relis_gym.readers.tables.sheet_views import Rows, Sheet, View, without_gaps
 from relis_gym.support.limits import REPEATS
 
 _PARTS = ("{*}automatic-styles", "{*}table", "{*}table-column", "{*}table-row")
 _VALUES = ("string-value", "date-value", "time-value", "boolean-value", "value")
+_DURATION = re.compile(r"PT(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 _HIDDEN = {"collapse", "filter"}
 _LAST = {"rows": 1_048_576, "columns": 16_384}
 _SHORT_RUN = 500  # equal cells, as any table may have
@@ -106,10 +109,12 @@ def _value(about: Style, lines: list[str]) -> str:
     text = "\n".join(lines) if lines else next(filter(None, map(about.get, _VALUES)), "")
     if kind in {"string", "boolean", "error"}:
         return "" if kind == "error" else text
-    cell = NumberCell(text.strip())
-    if kind == "date":
-        cell.day = about.get("date-value")
-    return cell
+    if moment := about.get("date-value"):
+        text = moment.replace("T", " ").removesuffix(" 00:00:00")
+    elif duration := _DURATION.fullmatch(about.get("time-value", "")):
+        hours, minutes, seconds = map(float, duration.groups())
+        text = clock_time(3600 * hours + 60 * minutes + seconds)
+    return NumberCell(text.strip())
 
 
 def _text(element: Element, styles: Styles, struck: bool | None) -> str:
