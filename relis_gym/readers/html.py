@@ -33,11 +33,11 @@ _RUN = 4  # words that must match at a time
 
 
 def read(source: Source) -> list[Document]:
-    root = parse_page(source.data)
+    root = parse_page(source.data, source.charset, source.encoding)
     about = _metadata(root)
     whole = blocks(keep_visible(root))
     if not prose_size(whole):  # a script would have revealed it
-        root = keep_visible(parse_page(source.data), unhide=True)
+        root = keep_visible(parse_page(source.data, source.charset, source.encoding), unhide=True)
         whole = blocks(root)
     page = placed_blocks(_without_furniture(root))
     if prose_size(placed.block for placed in page):

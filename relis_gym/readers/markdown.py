@@ -19,7 +19,7 @@ from relis_gym.readers.prose import (
     tidy,
     to_document,
 )
-from relis_gym.readers.source import Source, decode
+from relis_gym.readers.source import Source
 from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX
 from relis_gym.readers.visible import keep_visible
 from relis_gym.readers.wrapping import needs_no_space
@@ -59,7 +59,7 @@ _DEEPEST_LINK = 4
 
 
 def read(source: Source) -> list[Document]:
-    text, about = decode(source.data).replace("\xa0", " "), {}
+    text, about = source.text().replace("\xa0", " "), {}
     if front := _FRONT_MATTER.match(text):
         text, about = text[front.end() :], dict(_FIELD.findall(front[1]))
     root = parse(_render(_without_extensions(text)))

@@ -98,9 +98,10 @@ def parse(markup: str) -> Element:
     return etree.fromstring(markup.encode(errors="replace") or b" ", parser)
 
 
-def parse_page(data: bytes) -> Element:
+def parse_page(data: bytes, charset: str | None = None, encoding: str | None = None) -> Element:
     label = _CHARSET.search(data)
-    return parse(_CLOSED_AT_ONCE.sub("", decode(data, label and label[1].decode())))
+    text = decode(data, charset, label and label[1].decode(), encoding=encoding)
+    return parse(_CLOSED_AT_ONCE.sub("", text))
 
 
 def escape_named_tags(text: str) -> str:

@@ -6,6 +6,7 @@ from relis_gym.readers import office
 from relis_gym.readers.markup import cell_text, parse_page, table_grid
 from relis_gym.readers.office import Element
 from relis_gym.readers.prose import is_wordy
+from relis_gym.readers.source import Source
 from relis_gym.readers.tables.sheet_views import Sheet, View
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError
@@ -15,12 +16,14 @@ _SPREADSHEET = "urn:schemas-microsoft-com:office:spreadsheet"
 _SS = f"{{{_SPREADSHEET}}}"
 
 
-def sheets(data: bytes) -> Iterator[Sheet]:
+def sheets(source: Source) -> Iterator[Sheet]:
+    data = source.data
     if _SPREADSHEET.encode() in data[:2000] and b"<html" not in data[:2000].lower():
         with office.damage_named("a workbook"):
             yield from list(map(_xml_sheet, office.parse_part(data).iter(f"{_SS}Worksheet")))
         return
-    tables = keep_visible(parse_page(data)).xpath("//table[not(.//table)]")
+    page = parse_page(data, source.charset, source.encoding)
+    tables = keep_visible(page).xpath("//table[not(.//table)]")
     if not tables:
         raise RelisError("it is a web page without a table; rename it to .html")
     for number, table in enumerate(tables, 1):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from relis_gym.readers.chat_exports import exported_chats
-from relis_gym.readers.source import Source, decode
+from relis_gym.readers.source import Source
 from relis_gym.readers.tables import json_row
 from relis_gym.readers.tables.documents import Row, row_documents
 from relis_gym.support.errors import RelisError
@@ -17,7 +17,7 @@ _CHAT_FIELD = re.compile('"(?:ts|messages)"')
 
 
 def read(source: Source) -> list[Document]:
-    text = decode(source.data)
+    text = source.text()
     if not source.column and _CHAT_FIELD.search(text):
         with suppress(ValueError, RecursionError):  # reading it as rows names the line
             if (chats := exported_chats(json.loads(text, strict=False), source)) is not None:

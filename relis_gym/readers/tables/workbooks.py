@@ -30,7 +30,7 @@ def read(source: Source) -> list[Document]:
     if not is_binary and source.name.lower().endswith("xls"):  # as many programs name an export
         if not source.text(is_table=True).lstrip().startswith("<"):
             return delimited.read(source)
-        return _documents(list(exports.sheets(source.data)), source)
+        return _documents(list(exports.sheets(source)), source)
     with office.damage_named("a workbook"):
         found = []
         cells = 0
