@@ -81,6 +81,11 @@ def test_windows_wins_any_doubt(sign):
     assert decode(table.encode("cp1252"), is_table=True) == table
 
 
+def test_a_windows_table_with_one_curly_quote(tmp_path):
+    text = "The farmers don’t like it."
+    assert sentences(tmp_path / "a.csv", f'id,text\r\n1,"{text}"\r\n'.encode("cp1252")) == [text]
+
+
 def test_a_macintosh_table_with_one_curly_quote(tmp_path):
     rows = [A, "The farmers don’t like it.", B]
     assert sentences(tmp_path / "a.csv", "\r".join(["text", *rows]).encode("mac-roman")) == rows
