@@ -13,7 +13,7 @@ from relis_gym.text.document import Document
 Record = dict[str, Any]
 
 _NOTICE = re.compile(r"(?:channel|group)_(?:join|leave|(?:un)?archive|name)|tombstone|pinned_item")
-_REFERENCE = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")  # <@U01>, <https://…|the map>
+_REFERENCE = re.compile(r"<(?=[@#!]|\w+:)([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")  # <@U01>, <url|text>
 _STYLED = re.compile(r"(?<![^\s(*_])([*_~`])(?![\s`])((?:(?!\1).)+)(?<=\S)\1(?![^\W_])")
 
 

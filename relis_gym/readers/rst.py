@@ -43,7 +43,8 @@ _SETTINGS: dict[str, Any] = {
 
 def read(source: Source) -> list[Document]:
     """One document, without code, comments or the addresses of links."""
-    text = _DIRECTIVE.sub(_known_directive, _ROLE.sub(_shown, source.text()))
+    text = source.text().replace("\xa0", " ")
+    text = _DIRECTIVE.sub(_known_directive, _ROLE.sub(_shown, text))
     if max(map(len, text.split("\n"))) > _LONGEST_LINE:
         raise RelisError(f"it has a line of over {_LONGEST_LINE:,} characters; rename it to .txt")
     try:

@@ -128,10 +128,11 @@ class Characters:
         """Whether far more blank follows a letter's ink than leads up to it."""
         inks = []
         for place in (index - 1, index, index + 1):
-            left, right, bottom, top = (ctypes.c_double() for _ in range(4))
-            raw.FPDFText_GetCharBox(self._handle, place, left, right, bottom, top)
-            inks.append((left.value, right.value, top.value - bottom.value))
-        (_, before, _), (left, right, height), (after, _, _) = inks
+            edges = [ctypes.c_double() for _ in range(4)]
+            raw.FPDFText_GetCharBox(self._handle, place, *edges)
+            inks.append([edge.value for edge in edges])
+        (_, before, _, _), (left, right, bottom, top), (after, *_) = inks
+        height = top - bottom
         is_level = abs(self.origin(index)[1] - self.origin(index + 1)[1]) < 0.1
         return (
             is_level and after - right > max(_SPACE_OF_HEIGHT * height, 1.4 * (left - before)) > 0
