@@ -100,7 +100,7 @@ def decode(
         encoding_era=EncodingEra.ALL if declared else EncodingEra.MODERN_WEB | spreadsheets,
         include_encodings=(*declared, "utf-8", "utf-8-sig", "utf-16") if declared else None,
         # These rare ones would turn a Windows "don’t" into "donít", and "€" into a Hebrew letter.
-        exclude_encodings=None if declared else ["mac-latin2", "cp862"],
+        exclude_encodings=None if declared else ["mac-latin2", "cp856", "cp862"],
         no_match_encoding=declared[0] if declared else "cp1252",
         prefer_superset=True,
         compat_names=False,

@@ -152,3 +152,8 @@ def test_a_batch_is_done_again_under_another_encoding(tmp_path, relis, name):
     for encoding, sign in (("cp1252", "¤"), ("latin9", "€")):
         relis("batch", tmp_path / name.split("/")[0], "--out", out, "--encoding", encoding)
         assert json.loads(out.read_bytes())["summary"] == PRICE.replace("€", sign)
+
+
+def test_a_windows_table_of_prices_in_euros():
+    table = "id,text\n" + '1,"It costs €6 a head."\n' * 40
+    assert decode(table.encode("cp1252"), is_table=True) == table
