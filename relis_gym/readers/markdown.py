@@ -69,7 +69,7 @@ def read(source: Source) -> list[Document]:
     found = blocks(root)
     code = (element.text_content() for element in root.iter("pre"))
     left_out = sum(map(len, filter(reads_as_prose, code)))
-    source.warn_of_loss(prose_size(found), left_out, "it is indented or fenced as code")
+    source.warn_of_loss(prose_size(found), left_out, "it is fenced as code")
     date, author = iso_date(about.get("date")), about.get("author")
     document = to_document(found, source.name, date=date, author=author)
     # Under a title in the front matter, the first heading is a section's.
@@ -95,13 +95,19 @@ def _limit_links(state: StateCore) -> None:
     state.md.options["maxNesting"] = _DEEPEST_LINK
 
 
-def _render(text: str) -> str:
+def _render(text: str, *, is_indented: bool = False) -> str:
     markdown = MarkdownIt(options_update={"maxNesting": _DEEPEST}).enable(
         ["table", "strikethrough"]
     )
     markdown.use(admon_plugin)
     markdown.core.ruler.before("inline", "shallow_links", _limit_links)
     tokens = markdown.parse(text)
+    for block in (token for token in tokens if token.type == "code_block" and not is_indented):
+        # People indent to quote or to nest, and seldom mean code by it.
+        if any(map(reads_as_prose, block.content.split("\n\n"))):
+            flush_left = "\n".join(map(str.strip, block.content.split("\n")))
+            block.type = "html_block"
+            block.content = _render(flush_left, is_indented=True)
     for inline in tokens:
         closed = closed_tags(inline.content) if inline.children else set()
         for token in inline.children or ():

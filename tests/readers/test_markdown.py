@@ -53,8 +53,13 @@ def test_text_after_a_deep_list(tmp_path):
     assert sentences(tmp_path / "a.md", f"{nested}\n{A}")[-2:] == ["Level 29", A]
 
 
-def test_prose_that_is_indented_as_code_is_reported(tmp_path, caplog):
-    assert sentences(tmp_path / "a.md", f"{A}\n\n    {B}\n    {C}") == [A]
+def test_indented_prose_is_read_and_indented_code_is_not(tmp_path):
+    page = f"{A}\n\n    {B}\n        {C}\n\n{D}\n\n    total = count(sacks)\n"
+    assert sentences(tmp_path / "a.md", page) == [A, B, C, D]
+
+
+def test_prose_that_is_fenced_as_code_is_reported(tmp_path, caplog):
+    assert sentences(tmp_path / "a.md", f"{A}\n\n```\n{B}\n{C}\n```") == [A]
     assert "left out 67% of the prose" in caplog.text
 
 
