@@ -18,6 +18,7 @@ EXPERIMENTS = {
     "judged": "quality.judged",
     "languages": "quality.languages",
     "questions": "quality.questions",
+    "support": "quality.support",
     "ratings": "judgements.ratings",
     "ordering": "judgements.ordering",
     "topics": "quality.topics",

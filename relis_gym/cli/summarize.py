@@ -13,7 +13,7 @@ from relis_gym.cli.arguments import (
     request_from,
 )
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.columns import matching
+from relis_gym.grouping.columns import Where, matching
 from relis_gym.grouping.counting import size_of
 from relis_gym.grouping.omissions import omitted_topics
 from relis_gym.grouping.parts import Part
@@ -96,10 +96,10 @@ def run(arguments: Namespace) -> None:
         from relis_gym.summarizing.briefing import brief
 
         result = brief(cluster, by=arguments.by, where=where, **options)
-    print(_formatted(result, cluster, arguments))
+    print(_formatted(result, cluster, arguments, where))
 
 
-def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
+def _formatted(result: Result, cluster: Cluster, arguments: Namespace, where: Where) -> str:
     if arguments.format == "text":
         return as_text(result)
     if arguments.format == "json":
@@ -114,7 +114,7 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace) -> str:
     if arguments.format == "csv":
         from relis_gym.output.csv import as_csv
 
-        return as_csv(result, sharing).removesuffix("\n")
+        return as_csv(result, sharing, where).removesuffix("\n")
     from relis_gym.pages.report import render_report
 
     return render_report(result, sharing=sharing)

@@ -1,9 +1,9 @@
 """The one home of "these say the same". Each test answers another question.
 
 Is it about the same thing?     `encoders`, for sentences; `vectors`, for whole documents
-Is it the same text again?      `repeats`: a copy, a retelling or a restatement, by shared words
+Is it the same text again?      `repeats`: a copy or a retelling, by shared words
 Does it claim the same?         `claims`: given one subject, no denial, opposite or other figure
 May both stand in a summary?    `conflicts`
 
-A theme is the first with a side, support is the second with the third, and a topic is the first.
+A theme is the first with a side, and a topic is the first alone.
 """

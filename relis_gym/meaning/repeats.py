@@ -1,22 +1,16 @@
 """Text that says the same thing again, by the words that it shares.
 
-There are three tests, because a mistake costs something else in each:
+There are two tests, because a mistake costs something else in each:
 
 - A document is a *copy* if most of its text stands in an earlier one, letter for letter.
 - A sentence *retells* another if they share most of the shorter one's words. Two such sentences
   never stand in one summary, even if their figures differ: the reader would take them for a repeat.
-- A sentence *restates* another if it holds most of that one's words and does not contradict it.
-  That is counted as support, so it runs one way: a long sentence may restate a short one.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from relis_gym.data.analyses import once_per_cluster
-from relis_gym.data.cluster import Cluster
-from relis_gym.meaning.claims import Relation, compare, swaps_a_word
-from relis_gym.meaning.terms import sentence_stems
 from relis_gym.support.arrays import Bags, Bools, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
 from relis_gym.text.document import Sentence
@@ -25,9 +19,6 @@ from relis_gym.text.ngrams import NGrams
 _COPIED_SHARE = 0.8  # of a document's characters, in sentences that one earlier document has
 _RETOLD_SHARE = 0.5
 _FEWEST_SHARED = 4  # fewer stems than this are a name or a topic, not a fact
-_FEWEST_RESTATED = 3  # stems, unless the sentence has fewer
-_RESTATED_SHARE = 0.6
-_RESTATED_COSINE = 0.45  # is enough instead, where the other sentence is no longer
 
 
 def copied_documents(sentences: Sequence[Sentence], first_copy: Ints, n_documents: int) -> Bools:
@@ -67,25 +58,3 @@ def retells(start: Ints, stems: Ints, a: int, b: int) -> bool:
         x += left <= right
         y += right <= left
     return shared >= enough
-
-
-def restatements(cluster: Cluster, sentence: int) -> Ints:
-    """The sentences that restate this one, in rising order. It is among them."""
-    stems = sentence_stems(cluster)
-    own = stems.take(np.array([sentence])).item
-    others, shared = np.unique(_holders(cluster).take(own).item, return_counts=True)
-    sizes = stems.start[others + 1] - stems.start[others]
-    needed = np.minimum(_RESTATED_COSINE * np.sqrt(len(own) * sizes), _RESTATED_SHARE * len(own))
-    alike = others[shared >= np.maximum(needed, min(_FEWEST_RESTATED, len(own)))]
-    text = cluster.sentences[sentence].text
-
-    def agrees(other: int) -> bool:
-        pair = text, cluster.sentences[other].text, cluster.language
-        return other != sentence and compare(*pair) is Relation.AGREES and not swaps_a_word(*pair)
-
-    return np.array(sorted([sentence, *filter(agrees, alike.tolist())]))
-
-
-@once_per_cluster
-def _holders(cluster: Cluster) -> Bags:
-    return sentence_stems(cluster).transposed(len(cluster.ngrams.stems))

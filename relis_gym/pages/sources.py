@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.support import sources_of
+from relis_gym.summarizing.support import sources_of
 from relis_gym.text.document import Document
 
 # Characters shown on each side of a sentence: fewer for each, the more sentences there are.

@@ -9,12 +9,12 @@ import numpy as np
 
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.support import Support, sources_of, support_of
 from relis_gym.grouping.themes import Theme, find_themes
 from relis_gym.reward_models.reader.news import news
 from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
 from relis_gym.summarizing.scope import scope
 from relis_gym.summarizing.stand_in import STAND_IN, STAND_IN_NOTE
+from relis_gym.summarizing.support import Support, sources_of, support_of
 from relis_gym.support.arrays import Floats
 from relis_gym.support.indices import checked_indices
 from relis_gym.task import Task

@@ -11,7 +11,8 @@ _OVERRIDES = "\u202d\u202e"  # the two marks that can make letters read backward
 _LINE_ENDS = "\n\v\f\r\x85\u2028\u2029"
 _UNSAFE = re.compile(f"[{_CONTROLS}{_DIRECTION_MARKS}]")
 
-_FORMULA = re.compile(r"^(?=\s*(?:[=@]|[+-](?![\d.]*(?:$| ±))))")  # a signed figure is none
+_FIGURE = r"[$£€¥]?[\d.,]*(?: ?[%€])?(?:$| ±)"
+_FORMULA = re.compile(rf"^(?=\s*(?:[=@]|[+-](?!{_FIGURE})))")  # a signed figure is none
 
 
 def printable(text: str) -> str:

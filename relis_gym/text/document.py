@@ -35,6 +35,8 @@ class Document:
     passages: tuple[Passage, ...] = field(default=(), kw_only=True)
     cells: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)  # a row's other columns
     text_column: tuple[int, str] = field(default=(0, "text"), kw_only=True)  # its place and name
+    # A table's first row carries those without any text, which only an export of the table shows.
+    empty_rows: tuple["Document", ...] = field(default=(), kw_only=True, compare=False, repr=False)
     # How its sentences are cited.
     part: str | None = field(default=None, kw_only=True)  # of the file, as `sheet=May`
     page_word: str = field(default="page", kw_only=True)

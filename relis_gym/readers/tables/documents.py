@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 from relis_gym.readers.prose import is_prose, is_wordy, iso_date
@@ -47,26 +48,27 @@ def row_documents(found: Iterable[Row], source: Source, part: str | None = None)
         for name in reversed(names)
         if name != column and pattern.fullmatch(column_key(name))
     }
-    documents = []
+    documents: list[Document] = []
+    empty_rows: list[Document] = []
     texts = column_texts([row.get(column, "") for _, row in rows])
     for (number, row), text in zip(rows, texts, strict=True):
-        if text.strip():
-            about = {field: row.get(name, "").strip() for field, name in fields.items()}
-            documents.append(
-                Document(
-                    text,
-                    source.name,
-                    row=number,
-                    part=part,
-                    title=about.get("title") or None,
-                    date=iso_date(about.get("date")),
-                    author=about.get("author") or None,
-                    cells=tuple(cell for cell in row.items() if cell[0] != column),
-                    text_column=(list(row).index(column), column),
-                )
-            )
+        about = {field: row.get(name, "").strip() for field, name in fields.items()}
+        place = list(row).index(column) if column in row else len(row)  # a record may lack it
+        document = Document(
+            text,
+            source.name,
+            row=number,
+            part=part,
+            title=about.get("title") or None,
+            date=iso_date(about.get("date")),
+            author=about.get("author") or None,
+            cells=tuple(cell for cell in row.items() if cell[0] != column),
+            text_column=(place, column),
+        )
+        (documents if text.strip() else empty_rows).append(document)
     if not documents:
         raise RelisError(f"its column {column!r} is empty")
+    documents[0] = replace(documents[0], empty_rows=tuple(empty_rows))
     if not source.column and len(names) > 1:
         _say_if_doubtful(column, rows, names, source)
     return documents

@@ -24,7 +24,10 @@ def filled(cells: Cells) -> int:
 
 
 def named_rows(grid: Iterable[NumberedCells], column: str | None) -> Iterator[Row]:
-    """The rows below the header. Blank rows and repeats of the header are left out."""
+    """The rows below the header. Repeats of the header are left out, and so are blank rows.
+
+    Only a blank row straight below the header is kept, since it shows where the rows begin.
+    """
     rows = (row for row in grid if filled(row[1]))
     sample = list(islice(rows, SAMPLE_ROWS))
     place = find_header([cells for _, cells in sample], column)
@@ -35,6 +38,10 @@ def named_rows(grid: Iterable[NumberedCells], column: str | None) -> Iterator[Ro
         if len(body) > 1 and _is_subheader(body[0][1], header, [cells for _, cells in body[1:]]):
             titles = [a.strip() or b for a, b in zip_longest(titles, body.pop(0)[1], fillvalue="")]
     names = _column_names(titles, len(titles))
+    if header and body:
+        below_header = sample[-len(body) - 1][0] + 1
+        if below_header < body[0][0]:
+            yield below_header, dict.fromkeys(names, "")
     for number, cells in chain(body, rows):
         if len(cells) > len(names) and filled(cells[len(names) :]):
             names = _column_names(titles, len(cells))

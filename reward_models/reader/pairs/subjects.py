@@ -41,6 +41,13 @@ def of_documents(cluster: Cluster, first: Ints, second: Ints) -> Floats:
     return rows[place]
 
 
+def open_with_other_names(cluster: Cluster, one: int, other: int) -> bool:
+    """Whether each document's first sentence has a name that the other document lacks."""
+    a = _subject(cluster, one)
+    b = _subject(cluster, other)
+    return bool(a.opening - b.words and b.opening - a.words)
+
+
 def _compared(a: _Subject, b: _Subject) -> list[float]:
     def lacking(ours: set[str], theirs: set[str]) -> float:
         """The share that the other document lacks, of the side that it lacks less of."""

@@ -8,7 +8,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.counting import is_row
 from relis_gym.grouping.themes import find_themes
-from relis_gym.meaning.repeats import restatements
+from relis_gym.reward_models.reader.restatements import restatements
 from relis_gym.support.arrays import Ints
 from relis_gym.text.document import Document
 
@@ -27,7 +27,6 @@ def support_of(cluster: Cluster, sentence: int) -> Support | None:
     same_kind = is_row(cluster) == is_row(cluster)[own]
     if not found.themed[own]:
         others = restatements(cluster, sentence)
-        others = others[same_kind[cluster.document_of[others]]]
     elif len(themes := found.of_sentence(sentence)) == 1:
         others = themes[0].sentences
     else:
