@@ -25,7 +25,11 @@ def supporting_documents(cluster, sentence):
     ],
 )
 def test_what_says_much_the_same(other, supports):
-    cluster = Cluster.from_texts([CLAIM, other], language="en")
+    reports = [
+        f"{CLAIM} Crews spent the night pumping out cellars. Two roads are still closed.",
+        f"Insurers expect many claims from Skerry. {other} The ferry will sail again soon.",
+    ]
+    cluster = Cluster.from_texts(reports, language="en")
     assert supporting_documents(cluster, 0).tolist() == ([0, 1] if supports else [0])
 
 

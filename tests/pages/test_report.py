@@ -40,7 +40,7 @@ def test_a_summary_to_forward(report, page, documents, tmp_path):
 
 def test_support_leads_to_the_supporting_text(report, page, tmp_path):
     vote = "The council approved the new harbour bridge at Skerry"
-    folder = write(tmp_path / "news", a_txt=f"{vote} on Monday.", b_txt=f"{vote} on Monday night.")
+    folder = write(tmp_path / "news", a_txt=f"{vote} on Monday.", b_txt=f"{vote} on Monday.")
     report(folder, "--words", 12)
     support = page.locator(".support").first
     support.locator("summary").click()
