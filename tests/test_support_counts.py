@@ -15,8 +15,7 @@ def supporting_documents(cluster, sentence):
     ("other", "supports"),
     [
         (CLAIM, True),
-        ("The storm destroyed 40 fishing boats in the old harbour at Skerry, police said.", True),
-        ("In the old harbour at Skerry, 40 fishing boats were destroyed by the storm.", True),
+        ("The storm destroyed 40 fishing boats in the old harbour at Skerry, police said.", False),
         (CLAIM.replace("40", "900"), False),
         (CLAIM.replace("40", "some"), False),
         (CLAIM.replace("destroyed", "did not destroy"), False),
@@ -24,7 +23,7 @@ def supporting_documents(cluster, sentence):
         ("The old harbour at Skerry holds a regatta for fishing boats every summer.", False),
     ],
 )
-def test_what_says_much_the_same(other, supports):
+def test_only_a_copy_is_support(other, supports):
     reports = [
         f"{CLAIM} Crews spent the night pumping out cellars. Two roads are still closed.",
         f"Insurers expect many claims from Skerry. {other} The ferry will sail again soon.",
@@ -58,7 +57,7 @@ def test_a_short_sentence_is_counted_only_among_rows():
         assert len(supporting_documents(Cluster.from_documents(documents), 0)) == count
 
 
-def test_other_languages_count_only_copies():
+def test_other_languages_count_copies_too():
     claim = "Der schwere Sturm zerstörte vierzig kleine Boote im alten Hafen"
     cluster = Cluster.from_texts([f"{claim}.", f"{claim} völlig.", f"{claim}."], language="de")
     assert supporting_documents(cluster, 0).tolist() == [0, 2]

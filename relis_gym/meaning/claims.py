@@ -68,19 +68,6 @@ def compare(one: str, other: str, language: str) -> Relation:
     return Relation.OTHER_FIGURE if figures_differ(a.figures, b.figures) else Relation.AGREES
 
 
-def swaps_a_word(one: str, other: str, language: str) -> bool:
-    """Whether the two differ in a single content word, of which the lists know nothing.
-
-    In "the council welcomed the plan" and "the council shelved the plan", that word is the claim.
-    """
-    ours, theirs = claim_of(one, language).stems, claim_of(other, language).stems
-    swaps = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
-    if len(ours) != len(theirs) or len(swaps) != 1:
-        return False
-    lists, ((a, b),) = _lists(language), swaps
-    return b not in lists.synonyms.get(a, ()) and b not in lists.opposites.get(a, ())
-
-
 def figures_differ(these: tuple[Figure, ...], those: tuple[Figure, ...]) -> bool:
     """Whether both give figures of one kind, or count one thing, and share no value for it."""
     ours, theirs = _values(these), _values(those)

@@ -104,7 +104,7 @@ def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
 
 
 def support_verb(sentence: ScoredSentence) -> str:
-    return "say much the same" if sentence.row is None else "make this point"
+    return "say the same" if sentence.row is None else "make this point"
 
 
 def citation(sentence: ScoredSentence, cluster: Cluster, name: Callable[[str], str] = str) -> str:

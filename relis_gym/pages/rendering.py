@@ -69,7 +69,7 @@ def _isolating(pattern: re.Pattern[str], text: str) -> Markup:
 
 
 def supporters(sentence: ScoredSentence) -> list[int]:
-    """The first few other sentences that say much the same."""
+    """The first few other sentences that say the same."""
     others = [index for index in sentence.supporters or () if index != sentence.index]
     return others[:_SUPPORTERS_SHOWN]
 

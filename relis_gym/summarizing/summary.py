@@ -46,7 +46,7 @@ class ScoredSentence(Sentence):
     scope: str | None = None  # the heading, speaker or date without which it would mislead
     recognised: bool | None = None  # read from a picture, and so perhaps not verbatim
     replaces: Sentence | None = None  # the known sentence that it is a changed version of
-    # Only a chosen sentence has these: how many documents say much the same, its own among them,
+    # Only a chosen sentence has these: how many documents say the same, its own among them,
     # out of how many, their sources, and the sentence of each that does. None is no count.
     support: int | None = field(default=None, compare=False)
     support_among: int | None = field(default=None, compare=False, repr=False)
