@@ -39,7 +39,7 @@ TRAINED_ON = {
     "quality-v1": ("query-duc2006",),  # whose topics the rated summaries are of
 }
 TRAINED_ON |= dict.fromkeys(  # which are built on concepts-v2
-    ("reader-v2", "reader-judged-v1", "answers-v1"), (*TRAINED_ON["concepts-v2"], "everyday-train")
+    ("reader-v2", "reader-judged-v1", "answers-v2"), (*TRAINED_ON["concepts-v2"], "everyday-train")
 )
 AGENTS_WITHOUT_REWARD = ("lead", "random", "centroid")  # whose summaries owe nothing to training
 

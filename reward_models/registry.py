@@ -15,9 +15,9 @@ from relis_gym.support.storage import PathLike
 RewardSpec = RewardFunction | PathLike
 
 _SHIPPED = Path(__file__).parent / "shipped"
-_ALIASES = {"default": "answers-v1", "relis": "features-v1", "quality": "quality-v1"}
+_ALIASES = {"default": "answers-v2", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
-    "answers-v1": "questions.model:AnswersModel",
+    "answers-v2": "questions.model:AnswersModel",
     "reader-judged-v1": "reader.model:shipped_with_judge",
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
@@ -34,6 +34,7 @@ _MODEL_CLASSES = {
     "judged": "relis.judged:JudgedModel",
     "cnn": "cnn:CnnModel",
 }
+RETIRED = {"reader-v1": "reader-v2", "answers-v1": "answers-v2"}  # each with its successor
 _GENERAL = ("reader-v2", "concepts-v2", "concepts-v1")
 REWARDS = tuple(dict.fromkeys([*_ALIASES, *_ALIASES.values(), *_GENERAL, *_BUILT_IN]))
 
@@ -74,10 +75,10 @@ def stored_reward(name: PathLike) -> Reward:
     if name in REWARDS:
         return _built_in(fixed_name(str(name)))
     if not Path(name).is_file():
-        if name == "reader-v1":
+        if name in RETIRED:
             raise RelisError(
-                "the reward reader-v1 is retired: use reader-v2, which is the default, or "
-                "concepts-v2, which keeps its values and needs no download"
+                f"the reward {name} is retired: use {RETIRED[str(name)]}, as the default does, "
+                "or concepts-v2, which keeps its values and needs no download"
             )
         raise RelisError(
             f"unknown reward {str(name)!r}: no such file, nor one of {', '.join(REWARDS)}"

@@ -10,6 +10,7 @@ from hypothesis import settings
 from relis_gym import Cluster, read_corpus, synthetic_cluster
 from relis_gym.cli import main
 from relis_gym.meaning import model_files
+from relis_gym.reward_models.questions.networks import shipped_weights
 from tests.helpers import Result, write_corpus, write_rows
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -58,7 +59,7 @@ def _need(*models):
 
 @pytest.fixture(scope="session")
 def models():
-    _need(model_files.ENGLISH_ENCODER, model_files.ENGLISH_RERANKER)
+    _need(model_files.ENGLISH_ENCODER, shipped_weights().reranker.model)
 
 
 @pytest.fixture(scope="session")

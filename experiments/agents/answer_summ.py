@@ -42,7 +42,7 @@ from relis_gym.support.pytorch import repeatable  # noqa: E402
 SEEDS, NEEDS_DATA = 5, False  # it reads its corpora itself
 
 POLICY, WITH_VECTORS = "MaskablePPO", "MaskablePPO, with vectors"
-SUPERVISED, PER_INPUT, ORACLE = "Logistic regression", "td on answers-v1", "Oracle"
+SUPERVISED, PER_INPUT, ORACLE = "Logistic regression", "td on answers-v2", "Oracle"
 _DIMENSIONS = {POLICY: 0, WITH_VECTORS: 16}
 _RETRIEVAL = {
     "BM25": answerers.by_words,

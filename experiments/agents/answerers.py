@@ -161,19 +161,7 @@ def following(model: Any, shortlists: Shortlists) -> Answerer:
     return answer
 
 
-class _Remembering:
-    """Keeps the vectors of sentences, as the other answerers do. A query comes alone."""
-
-    def __init__(self) -> None:
-        self._vectors: dict[tuple[str, ...], Floats] = {}
-
-    def encode(self, texts: list[str]) -> Floats:
-        if len(texts) == 1 or tuple(texts) not in self._vectors:
-            self._vectors[tuple(texts)] = _embedded(texts)
-        return self._vectors[tuple(texts)]
-
-
 def per_input() -> Answerer:
     """What `summarize` does: `td` on the learnt reward, which asks the reranker."""
-    asked: Any = {"reward": "answers-v1", "agent": "td", "words": WORDS, "encoder": _Remembering()}
+    asked: Any = {"reward": "answers-v2", "agent": "td", "words": WORDS}
     return lambda question: summarize(question.cluster, query=question.query, **asked).indices

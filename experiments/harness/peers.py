@@ -5,6 +5,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+from relis_gym.meaning.hub import switch_off_telemetry
 from relis_gym.meaning.model_files import ENGLISH_ENCODER
 from relis_gym.support import extras
 from relis_gym.text.languages import stem_words, stop_words
@@ -88,6 +89,7 @@ def k_means_summary(texts: Sequence[str], language: str, words: int) -> str:
 
 @cache
 def _sentence_transformer() -> Any:
+    switch_off_telemetry()
     from sentence_transformers import SentenceTransformer
 
     return SentenceTransformer(

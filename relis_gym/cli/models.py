@@ -7,18 +7,23 @@ from relis_gym.cli import say
 from relis_gym.meaning import model_files
 from relis_gym.meaning.model_files import Model
 from relis_gym.meaning.vector_cache import cache_path
+from relis_gym.reward_models.questions.networks import shipped_weights
 from relis_gym.reward_models.reader.model import shipped_model
 from relis_gym.text.display import printable
 
 
-def _uses() -> list[tuple[Model, str]]:
-    return [
-        (shipped_model().scorer.encoder, "summaries and minutes in English, as we fine-tuned it"),
-        (model_files.ENGLISH_ENCODER, "questions and themes in English"),
-        (model_files.ENGLISH_RERANKER, "questions in English"),
-        (model_files.MULTILINGUAL_ENCODER, "questions and themes in other languages"),
-        (model_files.MULTILINGUAL_RERANKER, "questions in other languages"),
-    ]
+def _for_english() -> dict[str, Model]:
+    return {
+        "summaries and minutes in English, as we fine-tuned it": shipped_model().scorer.encoder,
+        "questions and themes in English": model_files.ENGLISH_ENCODER,
+        "questions in English, as we fine-tuned it": shipped_weights().reranker.model,
+    }
+
+
+_FOR_OTHER_LANGUAGES = {
+    "questions and themes in other languages": model_files.MULTILINGUAL_ENCODER,
+    "questions in other languages": model_files.MULTILINGUAL_RERANKER,
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,11 +35,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     home = Path(arguments.to) if arguments.to else model_files.models_home()
-    models = [(m, use) for m, use in _uses() if "English" in use or not arguments.english]
+    models = _for_english() | ({} if arguments.english else _FOR_OTHER_LANGUAGES)
     if arguments.download or arguments.to:
-        for model, _ in models:
+        for model in models.values():
             model_files.obtain(model, home, patient=True)
-    for model, use in models:
+    for use, model in models.items():
         print(f"{model.name} at {model.revision[:8]}\n  for {use}; {_state(model, home)}")
     print(printable(f"Models are kept in {home}"))
     if arguments.to:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.meaning.bm25 import bm25, query_shares
-from relis_gym.support.arrays import Floats, z_scores
+from relis_gym.meaning.bm25 import bm25, query_shares, with_meaning
+from relis_gym.support.arrays import Floats
 
 CLUES = (
     "cosine",
@@ -31,7 +31,7 @@ _CLOSERS = "\"'”’)]"
 def clues_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floats:
     """A row of `CLUES` for each sentence, given its cosine with the query. All are in [−1, 1]."""
     match, shares = bm25(cluster, query), query_shares(cluster, query)
-    retrieval = z_scores(cosines) + z_scores(match) / 2
+    retrieval = with_meaning(match, cosines)
     opens_document = cluster.positions == 1
     best_of_document = np.full(len(cluster.documents), -1.0)
     np.maximum.at(best_of_document, cluster.document_of, cosines)

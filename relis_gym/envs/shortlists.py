@@ -135,9 +135,9 @@ class Shortlists(Pool):
         self._shortlists: list[Shortlist] = []
         for cluster, asked in groupby(track(self.corpus, "Shortlisting"), attrgetter("cluster")):
             model = choose_encoder(encoder, [cluster.language])
-            vectors = embed(model, [sentence.text for sentence in cluster.sentences])
+            vectors = embed(model, [sentence.text for sentence in cluster.sentences], "document")
             for question in asked:
-                (query_vector,) = embed(model, [question.query])
+                (query_vector,) = embed(model, [question.query], "query")
                 self._shortlists.append(self.shortlist(question, query_vector, vectors))
         columns = zip(*(each.tables for each in self._shortlists), strict=True)
         self.tables = Tables(*map(np.concatenate, columns))

@@ -1,6 +1,5 @@
 """Which sentences a request admits to a summary, and which it insists on."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -43,9 +42,11 @@ def admit(
             cluster, request, cost, budget, understood or eligibility(cluster)
         )
         if verdict:
-            _admit_answers(
-                verdict.answers, _undecided(cluster, request), cost, budget, eligible, leans
-            )
+            # An answer may be a later copy of a sentence, since its heading or file tells it apart.
+            is_decided = np.isin(cluster.first_copy, cluster.first_copy[[*keep, *drop]])
+            answers = [sentence for sentence in verdict.answers if not is_decided[sentence]]
+            eligible[answers] = True
+            leans[answers] = False
     if len(keep):
         _check_kept_fit(
             int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
@@ -76,25 +77,6 @@ def _undecided(cluster: Cluster, request: Request) -> Bools:
     original = first_copy == np.arange(len(first_copy))
     original[first_copy[[*request.keep, *request.drop]]] = False
     return original
-
-
-def _admit_answers(
-    answers: Mapping[int, bool],
-    undecided: Bools,
-    cost: Ints,
-    budget: int,
-    eligible: Bools,
-    leans: Bools,
-) -> None:
-    """Each comes with the sentence that it needs if both fit, and else alone."""
-    for sentence in filter(
-        undecided.__getitem__, reversed(list(answers))
-    ):  # the likeliest decides last
-        before = sentence - 1
-        fits = answers[sentence] and undecided[before] and cost[before] + cost[sentence] <= budget
-        eligible[sentence], leans[sentence] = True, fits
-        if fits:
-            eligible[before], leans[before] = True, False
 
 
 def _readable(

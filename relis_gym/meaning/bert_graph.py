@@ -31,7 +31,10 @@ def can_build(config: Mapping[str, Any]) -> bool:
 def build_graph(
     checkpoint: Path, config: Mapping[str, Any], changes: WeightChanges | None = None
 ) -> bytes:
-    """From `input_ids` and `token_type_ids` to the last hidden states, or a classifier's logits."""
+    """From `input_ids` and `token_type_ids` to the last hidden states, or a classifier's logits.
+
+    A model with `changes` gives its states, since our own networks stand above it.
+    """
     import ml_dtypes  # noqa: F401 - gives NumPy the type bfloat16
     from safetensors.numpy import load_file
 
@@ -43,7 +46,7 @@ def build_graph(
     states = graph.embeddings()
     for layer in range(config["num_hidden_layers"]):
         states = graph.layer(states, f"encoder.layer.{layer}")
-    classifies = any(name.startswith("classifier.") for name in weights)
+    classifies = not changes and any(name.startswith("classifier.") for name in weights)
     return graph.serialised(graph.classifier(states) if classifies else states)
 
 

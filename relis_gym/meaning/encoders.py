@@ -104,16 +104,9 @@ def encoder_or_words(
         if spec is not None and not isinstance(home, _GivenFolder):  # it was asked for by name
             raise
         if warn:
-            remedy = _remedy(home)
+            remedy = remedy_for(home)
             logger.warning("%s, so words are matched, not meaning; %s", error.__cause__, remedy)
         return WordEncoder(next(iter(languages)))
-
-
-def choose_reranker(spec: EncoderSpec, languages: Collection[str]) -> Reranker:
-    """The reranker that goes with any encoder but words. Raises `ModelUnavailable` without it."""
-    english = set(languages) == {"en"}
-    model = model_files.ENGLISH_RERANKER if english else model_files.MULTILINGUAL_RERANKER
-    return load_for(Reranker, model, spec)
 
 
 def load_for(kind: type[T], model: Model, spec: EncoderSpec) -> T:
@@ -122,10 +115,11 @@ def load_for(kind: type[T], model: Model, spec: EncoderSpec) -> T:
     try:
         return load(kind, model, home)
     except ModelUnavailable as error:
-        raise ModelUnavailable(f"{error}: {_remedy(home)}. {_DO_WITHOUT}") from error
+        raise ModelUnavailable(f"{error}: {remedy_for(home)}. {_DO_WITHOUT}") from error
 
 
-def _remedy(home: Path) -> str:
+def remedy_for(home: Path) -> str:
+    """How to get a model that is missing from this home."""
     if isinstance(home, _GivenFolder) and model_files.holds_models(home):
         return "run that again where there is a network"
     return (

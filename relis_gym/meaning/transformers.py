@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,13 @@ from relis_gym.meaning.model_files import Converted, ModelUnsupported
 from relis_gym.meaning.vector_cache import remembered
 from relis_gym.support.arrays import Floats
 
+if TYPE_CHECKING:
+    from tokenizers import Encoding
+
+Spans = Sequence[tuple[int, int]]
+
 _MOST_THREADS = 8
+_MOST_IN_A_PAIR = 512  # tokens
 _CHARACTERS_PER_TOKEN = 12  # at most, in practice; the rest of a text need not be tokenised
 _POOLINGS: dict[str, Callable[[Floats], Floats]] = {
     "mean": lambda states: states.mean(axis=0),
@@ -61,7 +67,9 @@ class _Transformer:
     def _run(self, texts: tuple[str, ...]) -> Floats:
         """The output for one text, or for one pair."""
         valid: Any = map(self._readable, texts)
-        tokens = self._tokenizer.encode(*valid)
+        return self._output(self._tokenizer.encode(*valid))
+
+    def _output(self, tokens: "Encoding") -> Floats:
         rows = {
             "input_ids": tokens.ids,
             "token_type_ids": tokens.type_ids,
@@ -108,6 +116,11 @@ class SentenceEncoder(_Transformer):
 
 
 class Reranker(_Transformer):
+    """A cross-encoder, which reads a query and a text together."""
+
+    def __init__(self, name: str, converted: Converted) -> None:
+        super().__init__(name, converted._replace(most_tokens=_MOST_IN_A_PAIR))
+
     def score(self, query: str, texts: Sequence[str]) -> Floats:
         """For each text, the log-odds that it is relevant to the query."""
 
@@ -115,6 +128,29 @@ class Reranker(_Transformer):
             return np.array(_on_threads(self._run, [(query, text) for text in missing]))
 
         return remembered(f"{self.identity} {query}", texts, logits, "Weighing answers").ravel()
+
+    def span_states(self, query: str, texts: Sequence[tuple[str, Spans]]) -> list[Floats]:
+        """For each text, the state of the pair's first token, and then the mean state of each span.
+
+        Only a fine-tuned reranker gives these.
+        """
+
+        def run(marked: tuple[str, Spans]) -> Floats:
+            text, spans = marked
+            tokens = self._tokenizer.encode(self._readable(query), self._readable(text))
+            states = self._output(tokens)
+            return np.vstack([states[0], token_spans(tokens, spans) @ states])
+
+        return _on_threads(run, texts)
+
+
+def token_spans(pair: "Encoding", spans: Spans) -> Floats:
+    """(spans, tokens): each row averages the tokens of a span of characters in the second text."""
+    offsets = np.array(pair.offsets)[:, 0]
+    starts, ends = np.array(spans).T[..., None]
+    in_second = np.array(pair.sequence_ids) == 1
+    inside = (starts <= offsets) & (offsets < ends) & in_second
+    return (inside / inside.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
 
 
 class TokenEncoder(_Transformer):

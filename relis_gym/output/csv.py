@@ -15,7 +15,7 @@ from relis_gym.grouping.divisions import NON_ANSWERS, OTHER
 from relis_gym.grouping.parts import origin_of
 from relis_gym.grouping.themes import find_themes
 from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import CLOSEST, RECOGNISED, Result, parts_of
+from relis_gym.output.wording import CLOSEST, RECOGNISED, Result, known_answer, parts_of
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable, spreadsheet_cell
@@ -140,7 +140,8 @@ def _chosen(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:
     for part in parts:
         group = {"group": part.title} if isinstance(part, Group) else {}
         if not part.sentences:
-            yield group | dict.fromkeys(_OF_SENTENCE, "") | {"note": part.note or ""}
+            note = " ".join(filter(None, [part.note, known_answer(part, sharing.name)]))
+            yield group | dict.fromkeys(_OF_SENTENCE, "") | {"note": note}
         for sentence in part.sentences:
             yield group | _line(sentence, part.note, sharing)
         for sentence in part.closest:

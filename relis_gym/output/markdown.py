@@ -10,6 +10,7 @@ from relis_gym.output.wording import (
     Result,
     citation,
     heading,
+    known_answer,
     parts_of,
     replaced,
     split_of,
@@ -55,6 +56,8 @@ def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
         if isinstance(summary, Group):
             blocks.append(f"## {escaped(heading(summary))}")
         blocks.append(f"*{summary.note}*" if summary.note else "")
+        if known := known_answer(summary, sharing.name):
+            blocks.append(f"> {escaped(known)}")
         blocks.append(_bullets(summary.sentences, cluster, sharing, len(cited) + 1))
         cited += summary.sentences
         if summary.closest:

@@ -11,6 +11,7 @@ from relis_gym.output.wording import (
     Result,
     citation,
     heading,
+    known_answer,
     parts_of,
     replaced,
     split_of,
@@ -58,6 +59,8 @@ def _lines(summary: Summary, first_number: int) -> list[str]:
         lines += [title, "=" * min(len(title), 80)]
     if summary.note:
         lines.append(f"({summary.note})" if summary.sentences else summary.note)
+    if known := known_answer(summary):
+        lines.append(wrapped(printable(known), indent="    "))
     if summary.sentences:
         lines += _cited(summary.sentences, summary.cluster, first_number)
     if summary.closest:

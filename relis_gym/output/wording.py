@@ -124,6 +124,12 @@ def replaced(sentence: ScoredSentence, name: Callable[[str], str] = str) -> str 
     return f"{REPLACES}: {old.text} ({name(old.source)})" if old else None
 
 
+def known_answer(summary: Summary, name: Callable[[str], str] = str) -> str | None:
+    """Such as "Rent is 40 a week. (old.txt)", if only a known document answers."""
+    known = summary.known_answer
+    return f"{known.text} ({name(known.source)})" if known else None
+
+
 def listed(sources: Sequence[str], name: Callable[[str], str] = str) -> str:
     """The first few sources, with the rows of one table under one name."""
     rows_of: dict[str, list[str]] = {}

@@ -78,7 +78,8 @@ def lead_of(summary: Summary) -> int | None:
     """The sentence that answers, if the question is one for a sentence to answer."""
     verdict = summary.task.reward.verdict if summary.answered else None
     answers = verdict.answers if verdict and not summary.themes else ()
-    return next((index for index in answers if index in summary.indices), None)
+    given = [index for index in answers if index in summary.indices]
+    return max(given, key=lambda index: verdict.shares.get(index, 0)) if verdict and given else None
 
 
 def _clean(value: Any) -> Any:

@@ -123,4 +123,4 @@ class Group(Summary):
         return found and found._replace(sentences=searched.sentences[found.sentences])
 
 
-_TAKEN_OVER = ("task", "agent", "answered", "confidence")
+_TAKEN_OVER = ("task", "agent", "answered", "confidence", "known_answer")

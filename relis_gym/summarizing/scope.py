@@ -12,7 +12,7 @@ from relis_gym.data.timeline import timeline
 from relis_gym.support.arrays import Ints
 from relis_gym.text.dates import date_in_opening
 from relis_gym.text.languages import stem_words, stop_words
-from relis_gym.text.speech import without_label
+from relis_gym.text.speech import names_speaker, without_label
 from relis_gym.text.words import find_tokens, fold
 
 _PERSONAL = re.compile(r"\bI\b|(?i:\b(?:me|my|mine|myself|you|your|yours)\b)")
@@ -51,7 +51,7 @@ def item_scope(cluster: Cluster, index: int) -> str | None:
     speaker = document.author if is_message else passage.speaker
     parts = (
         shorten(subject, _LONGEST_SUBJECT, placeholder=" …") if subject != sentence.text else None,
-        None if sentence.text.startswith(f"{speaker}:") else speaker,
+        None if speaker and names_speaker(sentence.text, speaker) else speaker,
         document.date if is_message or _has_several_dates(cluster) else None,
         passage.time,
     )
@@ -69,8 +69,8 @@ def scope(cluster: Cluster, index: int, *, always: bool = False) -> str | None:
     speaker = passage.speaker or (document.author if is_talk else None)
     between_parties = is_talk and not passage.speaker  # in mail, "we" may be either side
     is_personal = _PERSONAL.search(said) or (between_parties and _COLLECTIVE.search(said))
-    names_speaker = speaker is not None and sentence.text.startswith(f"{speaker}:")
-    shows_speaker = (always or is_personal or not is_english) and not names_speaker
+    is_named = speaker is not None and names_speaker(sentence.text, speaker)
+    shows_speaker = (always or is_personal or not is_english) and not is_named
 
     is_dated = is_talk or _has_several_dates(cluster)
     shows_date = is_dated and is_english and _RELATIVE_TIME.search(said)

@@ -1,6 +1,7 @@
 """Where the default's model cannot be had, a person still gets a summary, which says so.
 
-Only the name "default" gives way. A reward that was made, or named by its version, never does.
+Only the name "default" gives way. A reward that was made, or named by its version, never does. Nor
+does a question, since matching words would turn a refusal into an answer.
 """
 
 import logging
@@ -27,7 +28,8 @@ def task_for_a_person(cluster: Cluster, reward: RewardSpec, **options: Any) -> T
     try:
         return Task.create(cluster, reward, **options)
     except ModelUnavailable as error:
-        if reward != "default":
+        query = options.get("query") or getattr(options.get("request"), "query", None)
+        if reward != "default" or query or cluster.query:
             raise
         logger.warning("%s", error)
         task = Task.create(cluster, AnswersModel(plain="concepts-v2"), **options)

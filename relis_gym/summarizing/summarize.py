@@ -1,6 +1,5 @@
 """Documents in, summary out."""
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -16,12 +15,10 @@ from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.notices import warn_if_unread
 from relis_gym.summarizing.ordering.reading_order import with_kept_placed
 from relis_gym.summarizing.stand_in import task_for_a_person
-from relis_gym.summarizing.summary import NOTHING_NEW, Summary
+from relis_gym.summarizing.summary import ALREADY_READ, NOTHING_NEW, Summary
 from relis_gym.summarizing.themed import themed_summary
 from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
-
-logger = logging.getLogger(__name__)
 
 
 def summarize(
@@ -65,7 +62,7 @@ def solve(task: Task, agent: Agent, *, as_text: bool = False) -> Summary:
         return _best_summary(task, agent, as_text)
     if not verdict.answered and not len(task.rules.kept):
         closest = tuple(index for index in verdict.closest if index not in task.request.drop)
-        why = NOTHING_NEW if verdict.is_known else None
+        known = ALREADY_READ if verdict.known_answer else NOTHING_NEW
         chance = verdict.confidence(()) if task.cluster.query else None
         return Summary(
             (),
@@ -74,32 +71,30 @@ def solve(task: Task, agent: Agent, *, as_text: bool = False) -> Summary:
             answered=False,
             confidence=chance,
             closest_indices=closest,
-            why_empty=why,
+            why_empty=known if verdict.is_known else None,
+            known_answer=verdict.known_answer,
         )
     summary = _best_summary(task, agent, as_text and not verdict.stops)
     if not task.cluster.query:
         return summary
-    _warn_if_too_long(task, verdict)
+    if verdict.stops and not len(task.rules.kept) and not {*verdict.answers} & {*summary.indices}:
+        words = task.cluster.lengths[list(verdict.answers)].sum()
+        why = f"The answer has {words} words, and does not fit: raise the budget."
+        return Summary((), task, agent, answered=True, confidence=0.0, why_empty=why)
     indices = _answer_first(task, verdict, summary.indices)
     return replace(summary, indices=indices, answered=True, confidence=verdict.confidence(indices))
 
 
 def _answer_first(task: Task, verdict: Verdict, summary: tuple[int, ...]) -> tuple[int, ...]:
-    """The likeliest answer leads, after the sentence that it needs. The rest keep their order."""
-
-    def share(run: list[int]) -> float:
-        return max(verdict.shares[index] if index in verdict.answers else 0 for index in run)
-
+    """The answer leads, in its own order. The other sentences keep theirs."""
     if task.reward.ordered:  # then the order is the reward's to choose
         return summary
-    return tuple(chain(*sorted(task.rules.runs(summary), key=share, reverse=True)))
+    places = {sentence: place for place, sentence in enumerate(verdict.answers)}
 
+    def place(run: list[int]) -> int:
+        return min(places.get(sentence, len(places)) for sentence in run)
 
-def _warn_if_too_long(task: Task, verdict: Verdict) -> None:
-    best = next(iter(verdict.answers), None)
-    if best is not None and task.rules.cost[best] > task.rules.budget:
-        words = task.rules.cost[best]
-        logger.warning("the likeliest answer has %d words, and so does not fit the budget", words)
+    return tuple(chain(*sorted(task.rules.runs(summary), key=place)))
 
 
 def _best_summary(task: Task, agent: Agent, as_text: bool) -> Summary:

@@ -10,6 +10,7 @@ import numpy as np
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.themes import Theme, find_themes
+from relis_gym.reward_models.questions.passages import shown_cells
 from relis_gym.reward_models.reader.news import news
 from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
 from relis_gym.summarizing.scope import scope
@@ -22,10 +23,11 @@ from relis_gym.text.document import Sentence
 
 NOT_FOUND = "Not found in these documents."
 NOTHING_NEW = "Nothing is new: the known documents already hold all of it."
+ALREADY_READ = "Nothing is new: the answer is in a document that you have read."
 UNCERTAIN = "Uncertain: this may not answer the question."
 UNCERTAIN_BELOW = 0.5  # confidence
 
-_OF_REPLACED = ("text", "source", "start", "end")
+_OF_KNOWN = ("text", "source", "start", "end")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +58,7 @@ class ScoredSentence(Sentence):
     def to_dict(self) -> dict[str, Any]:
         record = {field.name: getattr(self, field.name) for field in fields(self)}
         record["supported_by"] = self.supported_by and list(self.supported_by)
-        if self.replaces:
-            record["replaces"] = {name: getattr(self.replaces, name) for name in _OF_REPLACED}
+        record["replaces"] = _known_record(self.replaces)
         return without_nones(record | {"supporters": None})
 
 
@@ -73,6 +74,8 @@ class Summary:
     confidence: float | None = field(default=None, kw_only=True)
     closest_indices: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
     why_empty: str | None = field(default=None, kw_only=True, repr=False)
+    # The answer, if only the known documents have it.
+    known_answer: Sentence | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "indices", tuple(self.task.rules.check_size(self.indices)))
@@ -113,7 +116,10 @@ class Summary:
         if untold := self._untold_changes():
             return f"Changes that this summary leaves out: {untold}."
         is_doubtful = self.confidence is not None and self.confidence < UNCERTAIN_BELOW
-        return UNCERTAIN if is_doubtful else None
+        if is_doubtful:
+            return UNCERTAIN
+        cut = self._cut_from_answer()
+        return f"Sentences of the answer that do not fit the budget: {cut}." if cut else None
 
     @cached_property
     def sentences(self) -> tuple[ScoredSentence, ...]:
@@ -153,6 +159,7 @@ class Summary:
             "answered": self.answered,
             "confidence": self.confidence,
             "closest": [sentence.to_dict() for sentence in self.closest] if is_answer else None,
+            "known_answer": _known_record(self.known_answer),
             "bound": getattr(self.agent, "bound", None),
             "all_sentences": [s.to_dict() for s in self.all_sentences] if scores else None,
         }
@@ -193,7 +200,23 @@ class Summary:
             return 0
         return int(np.delete(advice.first, [*self._own_indices(), *self.task.request.drop]).sum())
 
+    @property
+    def _answer(self) -> tuple[int, ...]:
+        """The reward's answer, if this gives it. Themes that answer have no confidence."""
+        verdict = self.task and self.task.reward.verdict
+        return verdict.answers if verdict and verdict.stops and self.confidence else ()
+
+    def _cut_from_answer(self) -> int:
+        if not (self._answer and self.indices):
+            return 0
+        first_copy = self.task.cluster.first_copy
+        held = first_copy[list(self._own_indices())]
+        return int(np.sum(~np.isin(first_copy[list(self._answer)], held)))
+
     def _scope(self, index: int) -> str | None:
+        document = self.cluster.documents[self.cluster.document_of[index]]
+        if self._answer and document.cells:  # any of a row's cells may be the answer
+            return "; ".join(shown_cells(document)) or None
         # The scorer learnt which sentences stand alone beside their heading or speaker.
         return scope(self.cluster, index, always=self.task.reward.advice is not None)
 
@@ -223,6 +246,10 @@ class Summary:
 
     def _support(self, index: int) -> Support | None:
         return support_of(self.cluster, index)
+
+
+def _known_record(sentence: Sentence | None) -> dict[str, Any] | None:
+    return {name: getattr(sentence, name) for name in _OF_KNOWN} if sentence else None
 
 
 def without_nones(record: dict[str, Any]) -> dict[str, Any]:

@@ -24,6 +24,12 @@ def without_label(text: str) -> str:
     return text[label.end() :] if label else text
 
 
+def names_speaker(text: str, speaker: str) -> bool:
+    """Whether a sentence opens with this speaker's label, as in "Ann: ", "[ann] " or "<ann> "."""
+    label = LABEL.match(text)
+    return label is not None and speaker in label[0]
+
+
 def spoken_words(text: str) -> str:
     """Without the speaker's label, and the "so" or "okay" that speakers start with."""
     label = LABEL.match(text)

@@ -8,6 +8,7 @@ import numpy as np
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
+from relis_gym.meaning.bm25 import saturation
 from relis_gym.reward_models.concepts.pooling import Columns, Poolable, relative, window_means
 from relis_gym.reward_models.concepts.profile import Profile, profile
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
@@ -173,9 +174,9 @@ def _focus(cluster: Cluster, base: Profile, subject: Ints) -> tuple[Floats, Floa
     cells, entry = np.unique(cell, return_inverse=True)
     (term, holder), uses = np.divmod(cells, size), np.bincount(entry, found.uses)
     length = np.bincount(cluster.document_of, base.tokens, size)
-    saturation = uses / (uses + 0.5 + 1.5 * length[holder] / length.mean())
+    saturated = saturation(uses, length[holder] / length.mean(), k1=2)
     rarity = np.log1p(size / np.bincount(term))[term]
-    match = relative(np.bincount(holder, rarity * saturation, size))
+    match = relative(np.bincount(holder, rarity * saturated, size))
 
     document, stem, value = _document_vectors(cluster)
     votes = match**_SHARPNESS

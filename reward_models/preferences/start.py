@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from relis_gym.mdp.reward import RewardFunction
 from relis_gym.reward_models.registry import (
+    RETIRED,
     REWARDS,
     RewardSpec,
     fixed_name,
@@ -17,10 +18,9 @@ from relis_gym.reward_models.registry import (
 )
 from relis_gym.support.errors import RelisError
 
-# Answers that were given on these retired rewards are refitted on their successors.
-_SUCCESSORS = {"reader-v1": "reader-v2", "answers-v1": "default"}
+# Answers that were given on a retired reward are refitted on its successor.
 # The name alone, or as a term in the name of a `WeightedSum`.
-_RETIRED = re.compile(rf"(?:^|(?<=× ))(?:{'|'.join(_SUCCESSORS)})(?=$| \+ )")
+_NAMES_RETIRED = re.compile(rf"(?:^|(?<=× ))(?:{'|'.join(RETIRED)})(?=$| \+ )")
 
 
 @dataclass(frozen=True)
@@ -67,5 +67,5 @@ class Start:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        name = _RETIRED.sub(lambda found: fixed_name(_SUCCESSORS[found[0]]), str(record["base"]))
+        name = _NAMES_RETIRED.sub(lambda found: RETIRED[found[0]], str(record["base"]))
         return cls(name, bool(record.get("base_is_code", False)))

@@ -1,6 +1,5 @@
 """The default reward: that of `table` for a query, and a general one otherwise."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,20 +11,23 @@ from relis_gym.reward_models.reader.news import nothing_is_new
 from relis_gym.reward_models.registry import RewardSpec, make_reward
 
 if TYPE_CHECKING:
-    from relis_gym.reward_models.questions.weights import Weights
+    from relis_gym.reward_models.questions.networks import AnswerWeights
 
 
 @dataclass(frozen=True, eq=False)
 class AnswersModel(Reward):
     plain: RewardSpec = "reader-v2"  # without a query
-    account: RewardSpec = "concepts-v2"  # fills the budget for a broad query; in coverage form
-    weights: "Mapping[str, Weights] | None" = None  # in place of the shipped ones
+    general: RewardSpec = "concepts-v2"  # for a query that asks for a summary; in coverage form
+    weights: "AnswerWeights | None" = None  # in place of the shipped ones
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:
+        if cluster.query:
+            # Here, since a plain summary needs neither.
+            from relis_gym.reward_models.questions.networks import shipped_weights
+            from relis_gym.reward_models.questions.table import for_query
+
+            weights = self.weights or shipped_weights()
+            return for_query(cluster, words, make_reward(self.general), weights)
         if nothing_is_new(cluster):
             return silence(cluster, Verdict(answered=False, is_known=True))
-        if not cluster.query:
-            return bind_reward(make_reward(self.plain), cluster, words)
-        from relis_gym.reward_models.questions import table  # a plain summary loads no encoder
-
-        return table.for_query(cluster, words, make_reward(self.account), self.weights)
+        return bind_reward(make_reward(self.plain), cluster, words)

@@ -1,145 +1,191 @@
-"""What a query asks for, as far as its own words show."""
+"""A query as the documents would write it: their language, accents, codes and acronyms."""
 
-import re
 import tomllib
+import unicodedata
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from relis_gym.meaning.claims import opposite_of
-from relis_gym.text.languages import detect_language, known_languages, stem_words, stop_words
-from relis_gym.text.words import find_tokens, fold, has_unspaced_script
+import regex
 
-QUESTION_MARKS = ("?", "？", "؟")
-_OPENING = 3  # words, among which a question has its asking word
-_JOINED_QUESTION = re.compile(r"\band (?:how|what|why)\b")
-_SECOND_SENTENCE = re.compile(r"[a-z]{3}\. +[A-Z]|\. +(?:How|What|Who|Why)\b")
-_SURVEY = re.compile(
-    r"^what\b.*\b(?:main|key) (?:\w+ )?(?:\w+s|setting)\b|\bsome of the\b|^what\b.* do$"
-    r"|\b(?:decisions|conclusions|views?|ideas|issues|suggestions) (?:about|of|on)\b"
+from relis_gym.data.analyses import once_per_cluster
+from relis_gym.data.cluster import Cluster
+from relis_gym.reward_models.questions.passages import passages
+from relis_gym.text.languages import detect_language, known_languages, stem_words, stop_words
+from relis_gym.text.words import TOKEN, find_tokens, fold, has_unspaced_script
+
+# In Thai, Hindi or Japanese a mark makes another letter, and stays.
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{Mn}+")
+_BARRED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "œ": "oe", "æ": "ae"})
+_KOREAN_PARTICLES = regex.compile(
+    r"(?<=\p{Hangul})(?:에서|에게|으로|부터|까지|보다|처럼|[은는이가을를의에로와과도만])[은는도의]?$"
 )
-_FACT = re.compile(r"(?:who|when|where|which|how many|how much)\b")  # as in "Who said so?"
-_FIGURES = {
-    "money": re.compile(r"\b(?:costs?|price|fees?|salary)\b|\bhow much\b.*\b(?:pay|paid|spen[dt])"),
-    "date": re.compile(r"^(?:\w+ )?when\b|\b(?:what|which) (?:century|date|day|month|time|year)"),
-    "amount": re.compile(
-        r"\bhow (?:big|deep|far|fast|high|large|long|many|much|often|old|soon|tall)\b"
-        r"|\bwhat (?:is |was )?(?:the )?(?:age|number|percent|population|proportion|rate|size)"
-    ),
-}
+# A number, or a word with a digit in it, as E401, E-401 or v2.1.
+CODE = regex.compile(r"(?<!\w)(?:[A-Za-z]{1,4}-?)?\d+(?:[-.,/]?\d+|-?[A-Za-z]{1,2}(?![A-Za-z]))*")
+_PARTS_OF_CODE = regex.compile(r"[A-Za-z]+|\d+")
+_THOUSANDS = regex.compile(r"(?<=\d)(?=(?:\d{3})+$)")
+_ACRONYM = regex.compile(r"\((\p{Lu}[\p{Lu}\p{Ll}&]{0,4}\p{Lu})s?\)")
+_LONGEST_LONG_FORM = 120  # characters
 
 
 class Query(NamedTuple):
-    text: str
+    text: str  # what the models read
     language: str
-    subject: tuple[str, ...]  # its folded words, with "" in place of each that names no subject
-    names_the_whole: bool  # as "the story" does
-    is_broad: bool  # a topic or a request for an account, and no question with one answer
-    wants: str | None  # money, date, amount, name, definition, or yes or no; read from English only
+    terms: str  # what BM25 reads: its words, in each spelling that the documents have
+    codes: tuple[regex.Pattern[str], ...]  # each finds one of its codes, years or numbers
+    absent_codes: int  # how many of those stand nowhere in the documents
+    names: tuple[str, ...]  # the stems of its capitalised words, but for the first
 
 
-def read_query(text: str, documents_language: str) -> Query:
-    words = [fold(token) for token in find_tokens(text)]
-    language = _language(text, words, documents_language)
-    lists = ("asking", "accounts", "phrasing")
-    phrasing = {stem for kind in lists for stem in _stems(kind, language)}
-    is_whole = _names_the_whole(words, language)
-    subject = [
-        "" if word in stop_words(language) or stem in phrasing or whole else word
-        for word, stem, whole in zip(words, stem_words(words, language), is_whole, strict=True)
-    ]
-    wants = _wants(" ".join(words)) if language == "en" else None
-    is_question = _is_question(text, words, language)
-    is_broad = not is_question or any(is_whole) or _asks_for_account(text, words, language)
-    return Query(text, language, tuple(subject), any(is_whole), is_broad, wants)
+def read_query(cluster: Cluster) -> Query:
+    """The cluster's query, spelt as its documents spell it."""
+    text = " ".join((cluster.query or "").split())
+    language = query_language(text, cluster)
+    later_words = find_tokens(text)[1:] if not text.isupper() and not text.istitle() else []
+    names = [fold(word) for word in later_words if word[0].isupper() and word.isalpha()]
+    names = [name for name in names if name not in stop_words(language)]
 
-
-def opposite_question(query: Query) -> str | None:
-    """Of a question for a figure, as "When does it close?" is of "When does it open?"."""
-    for word in filter(None, query.subject) if query.wants in _FIGURES else ():
-        opposite = opposite_of(word, query.language)
-        if opposite and f"how {word}" not in query.text.lower():
-            return re.sub(rf"\b{word}\b", opposite, query.text, count=1, flags=re.I)
-    return None
-
-
-@cache
-def _listed(kind: str, language: str) -> frozenset[str]:
-    return frozenset(_lists()[kind].get(language, "").split())
-
-
-@cache
-def _lists() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-
-
-def _stems(kind: str, language: str) -> set[str]:
-    return set(stem_words(list(_listed(kind, language)), language))
-
-
-def _language(text: str, words: list[str], documents_language: str) -> str:
-    """A detector needs more text than a query has, so its function words decide if they can."""
-
-    def function_words(language: str) -> int:
-        return len(set(words) & (stop_words(language) | _listed("asking", language)))
-
-    likely = max(documents_language, "en", key=function_words)
-    best = max(known_languages(), key=function_words)
-    # One word alone may be part of a name, as in "El Paso", unless it opens a question.
-    asks = words[0] in _listed("asking", best) and text.rstrip().endswith(QUESTION_MARKS)
-    if function_words(best) > max(function_words(likely), 0 if asks else 1):
-        return best
-    if function_words(likely) or text.isascii():
-        return likely
-    is_latin = any(map(str.isalpha, text.encode("ascii", "ignore").decode()))
-    if is_latin and not has_unspaced_script(text):
-        return best if function_words(best) else documents_language
-    return detect_language([text])
-
-
-def _holds(text: str, words: list[str], kind: str, language: str) -> bool:
-    if language in ("ja", "ko", "zh"):  # a listed word is several tokens, or part of one
-        return any(word in text for word in _listed(kind, language))
-    return not _stems(kind, language).isdisjoint(stem_words(words, language))
-
-
-def _is_question(text: str, words: list[str], language: str) -> bool:
-    return (
-        text.rstrip().endswith(QUESTION_MARKS)
-        or words[0] in _listed("auxiliaries", language)
-        or _holds(text, words[:_OPENING], "asking", language)
+    codes = {code: _pattern_of(code) for code in CODE.findall(text)}
+    written = {code: pattern.search(_all_text(cluster)) for code, pattern in codes.items()}
+    text = CODE.sub(lambda code: (written[code[0]] or code)[0], text)
+    text = _with_long_forms(text, cluster)
+    spellings = {word: _other_spellings(word, cluster) for word in find_tokens(text)}
+    others = [other for own in spellings.values() for other in own]
+    # A spelling of the query's own would count as a word that the documents lack.
+    as_typed = [word for word, own in spellings.items() if not own or _is_held(word, cluster)]
+    terms = " ".join([*as_typed, *others]) if others else text
+    if language != "en":  # the English models ignore accents and case
+        text = regex.sub(TOKEN, lambda word: _accented(word[0], spellings[word[0]]), text)
+    return Query(
+        text=text,
+        language=language,
+        terms=terms,
+        codes=tuple(codes.values()),
+        absent_codes=list(written.values()).count(None),
+        names=tuple(stem_words(names, cluster.language)),
     )
 
 
-def _asks_for_account(text: str, words: list[str], language: str) -> bool:
-    plain = " ".join(words)
-    if _SECOND_SENTENCE.search(text) or _JOINED_QUESTION.search(plain):
-        return True
-    has_cue = _holds(text, words, "accounts", language) or _SURVEY.search(plain)
-    return bool(has_cue) and not _FACT.match(plain)
+def query_language(text: str, cluster: Cluster) -> str:
+    """A detector needs more text than a query has, so its function words decide if they can."""
+    words = [fold(token) for token in find_tokens(text)]
+    likely = max(cluster.language, "en", key=lambda code: len(_function_words(code) & set(words)))
+    # Words that the documents hold too, as those of "Juan de los Santos", show no other language.
+    stems = stem_words(words, cluster.language)
+    held = cluster.ngrams.stem_numbers
+    unseen = {word for word, stem in zip(words, stems, strict=True) if stem not in held}
+    best = max(known_languages(), key=lambda code: len(_function_words(code) & unseen))
+    for_best = len(_function_words(best) & set(words)) * bool(_function_words(best) & unseen)
+    for_likely = len(_function_words(likely) & set(words))
+    opens_in_best = words[0] in _function_words(best)
+    if words[0] in _function_words(likely) and not opens_in_best:
+        return likely
+    asks_in_best = words[0] in _question_words().get(best, ())
+    if for_best > max(for_likely, 0 if asks_in_best else 1):
+        return best
+    if for_likely or text.isascii():
+        return likely
+    is_latin = any(map(str.isalpha, text.encode("ascii", "ignore").decode()))
+    if is_latin and not has_unspaced_script(text):
+        return best if for_best else cluster.language
+    return detect_language([text])
 
 
-def _names_the_whole(words: list[str], language: str) -> list[bool]:
-    """Which words stand for the documents, or a side of them. In "When is the meeting?" none do."""
-    is_whole = [
-        word in _listed("wholes", language) and before in ("the", "this", "whole")
-        for before, word in zip(["", *words], words, strict=False)
-    ]
-    is_aspect = [stem in _stems("aspects", language) for stem in stem_words(words, language)]
-    plain = " ".join(words)
-    is_fact = _FACT.match(plain) and not _JOINED_QUESTION.search(plain)
-    asks_for_fact = is_fact and (not any(is_aspect) or "meeting" in words)
-    if asks_for_fact or not any(is_whole):
-        return [False] * len(words)
-    return [whole or aspect for whole, aspect in zip(is_whole, is_aspect, strict=True)]
+@cache
+def _question_words() -> dict[str, frozenset[str]]:
+    lists = tomllib.loads(Path(__file__).with_name("question_words.toml").read_text("utf-8"))
+    return {language: frozenset(words.split()) for language, words in lists.items()}
 
 
-def _wants(plain: str) -> str | None:
-    for kind, pattern in _FIGURES.items():
-        if pattern.search(plain):
-            return kind
-    if plain.partition(" ")[0] in _listed("auxiliaries", "en"):
-        return "yes or no"
-    if re.match(r"(?:what|who) (?:is|are|was|were) (?:an? |the )?(?:\w+ ?){1,3}$", plain):
-        return "definition"
-    return "name" if re.match(r"(?:\w+ )?(?:who|whom|where)\b", plain) else None
+@cache
+def _function_words(language: str) -> frozenset[str]:
+    return stop_words(language).union(_question_words().get(language, ()))
+
+
+def _pattern_of(code: str) -> regex.Pattern[str]:
+    """E401 finds E-401 and e 401, and neither E410 nor E4010."""
+    parts = _PARTS_OF_CODE.findall(code)
+    start = r"(?<!\d[.,]?)" if parts[0].isdigit() else r"(?<![A-Za-z])"
+    end = r"(?![.,]?\d)" if parts[-1].isdigit() else r"(?![A-Za-z])"
+    if code.isdigit():
+        parts = _THOUSANDS.split(code)
+    return regex.compile(start + r"[\p{Pd} .,/]?".join(parts) + end, regex.IGNORECASE)
+
+
+@once_per_cluster
+def _all_text(cluster: Cluster) -> str:
+    return "\n".join(
+        [*(document.text for document in cluster.documents), *passages(cluster).labels]
+    )
+
+
+def _with_long_forms(text: str, cluster: Cluster) -> str:
+    """Either form of an acronym that the documents define becomes "long form (LF)"."""
+    words = {fold(word): word for word in find_tokens(text)}
+    for acronym, long_form in _acronyms(cluster).items():
+        has_acronym = fold(acronym) in words and fold(acronym) not in stop_words(cluster.language)
+        has_long_form = long_form.casefold() in text.casefold()
+        if has_acronym != has_long_form:
+            given = regex.escape(words[fold(acronym)] if has_acronym else long_form)
+            text = regex.sub(rf"(?i)\b{given}\b", f"{long_form} ({acronym})", text, count=1)
+    return text
+
+
+@once_per_cluster
+def _acronyms(cluster: Cluster) -> dict[str, str]:
+    """Each that stands in brackets after words with its initials."""
+    text = _all_text(cluster)
+    defined: dict[str, str] = {}
+    for found in _ACRONYM.finditer(text):
+        if found[1] not in defined:
+            initials = [rf"{letter}\w*" for letter in found[1] if letter.isupper()]
+            spelt_out = r"[- ](?:\w{1,3} ){0,2}".join(initials)
+            before = " ".join(
+                text[max(found.start() - _LONGEST_LONG_FORM, 0) : found.start()].split()
+            )
+            if long_form := regex.search(rf"(?i)\b{spelt_out}$", before):
+                defined[found[1]] = long_form[0]
+    return defined
+
+
+def _bare(word: str) -> str:
+    """Without accents, or a Korean particle."""
+    if word.isascii():
+        return word
+    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFD", word)).translate(_BARRED)
+    return _KOREAN_PARTICLES.sub("", unicodedata.normalize("NFC", unaccented))
+
+
+def _keys(words: list[str], language: str) -> list[set[str]]:
+    """A stemmer may treat a word differently without its accents, so each is known both ways."""
+    stems = stem_words(words, language)
+    of_bare = stem_words(list(map(_bare, words)), language)
+    return [{_bare(stem), other} for stem, other in zip(stems, of_bare, strict=True)]
+
+
+@once_per_cluster
+def _spellings_by_key(cluster: Cluster) -> dict[str, list[str]]:
+    spellings = list(map(fold, cluster.ngrams.spellings))
+    index = defaultdict(list)
+    for spelling, keys in zip(spellings, _keys(spellings, cluster.language), strict=True):
+        for key in keys:
+            index[key].append(spelling)
+    return dict(index)
+
+
+def _other_spellings(word: str, cluster: Cluster) -> list[str]:
+    """The documents' words that differ from it in accents or particles alone."""
+    folded = fold(word)
+    (keys,) = _keys([folded], cluster.language)
+    found = {other for key in keys for other in _spellings_by_key(cluster).get(key, ())}
+    return sorted(other for other in found if other != folded and not (other + folded).isascii())
+
+
+def _is_held(word: str, cluster: Cluster) -> bool:
+    return stem_words([fold(word)], cluster.language)[0] in cluster.ngrams.stem_numbers
+
+
+def _accented(word: str, spellings: list[str]) -> str:
+    same = (other for other in spellings if word.isascii() and _bare(other) == word.lower())
+    return next(same, word)

@@ -7,7 +7,7 @@ from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.verdict import Verdict
 from relis_gym.support.arrays import Bags
 
-WORD_COST = 0.003  # so a sentence of 25 words must have a chance of 7.5% to be the answer
+WORD_COST = 0.003  # where the likeliest answer is worth 1
 
 
 def silence(cluster: Cluster, verdict: Verdict) -> Coverage:

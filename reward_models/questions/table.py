@@ -1,165 +1,162 @@
-"""From the candidates' shares to a reward in coverage form.
+"""From the chances of the candidates to a reward in coverage form.
 
-Each candidate is a gram, worth its share. A question that can be answered in a few words has
+Each sentence of the answer is a gram. The likeliest candidate is worth 1, and a companion the
+chance that a reader needs it too:
 
-    U(y) = sum of the shares that y holds - WORD_COST * words(y)
+    U(y) = the worth of the answer's sentences that y holds - WORD_COST * words(y)
 
-so an episode does best to end once no sentence is likely enough to be worth reading. A broad
-query, or an open one that is not yet answered, has no cost, and the general reward fills the
-budget around its best sentences:
+A refused query has the cost alone, so its best episode ends at once. A query for a summary has the
+general reward, and no cost:
 
-    U(y) = general(y) + weight * sum of the shares that y holds
-
-A refused query has the cost alone, so its best episode ends at once.
+    U(y) = general(y) + the chance that it is a question with this answer * worth(y)
 """
 
-import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.layout import layout
 from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.eligibility import eligibility
 from relis_gym.mdp.reward import RewardFunction, bind_reward
 from relis_gym.mdp.verdict import Verdict
-from relis_gym.meaning.claims import Relation, compare
-from relis_gym.reward_models.questions.features import of_search
+from relis_gym.meaning.encoders import WORDS
+from relis_gym.reward_models.questions import features, networks
 from relis_gym.reward_models.questions.latest import with_latest_first
+from relis_gym.reward_models.questions.networks import AnswerWeights
 from relis_gym.reward_models.questions.search import Search, search
 from relis_gym.reward_models.questions.stopping import WORD_COST, silence
-from relis_gym.reward_models.questions.weights import HELD, Weights, shipped_weights, weighted
-from relis_gym.reward_models.reader.comparison import repeats
-from relis_gym.reward_models.reader.news import news
+from relis_gym.reward_models.questions.whole_answer import whole_answer
+from relis_gym.reward_models.questions.wording import WHOLE, wording_logits
+from relis_gym.reward_models.reader.news import news, nothing_is_new, with_known
 from relis_gym.reward_models.weighted_sum import SummedCoverage
-from relis_gym.support.arrays import Bags, Bools, Floats, Ints
+from relis_gym.support.arrays import Bags, Bools, Floats
 from relis_gym.support.errors import RelisError
+from relis_gym.support.networks import Weights, logistic, logits
 
-# What a share is worth beside the general reward, and the least share that counts at all.
-_IN_BROAD, _IN_OPEN = (0.05, 0.4), (0.5, 0.1)
-_GIVES_A_CAUSE = re.compile(
-    r"\b(?:because|due to|owing to|blam|reason|caused|so that|in order)", re.I
-)
-_SURE = 0.4  # the confidence in three sentences at which an open question counts as answered
-_ADMITTED, _ADMITTED_IF_BROAD = 0.02, 0.4  # shares
-_RIVAL = 0.12  # of the best share
-_MORE_WORDS = 0.25  # of the query's subject
-_PARAPHRASE = 0.75  # cosine
-_LEAST_NEW = 0.1  # of the shares
 _CLOSEST = 3
+_LEAST_UNREAD = 0.15  # the share of the chances, below which the reader has the answer already
+# The log-odds from which an answered query gets a summary. One that opens with the answer does less
+# harm than one sentence for a broad question.
+_PERHAPS_BROAD = -1
+_LEAST_LEAD = 0.1  # the weight at which an answer opens a summary
+_FAMILIAR = 0.4  # the share of a query's words that the documents hold
 
 
 def for_query(
-    cluster: Cluster, words: int, account: RewardFunction, levels: Mapping[str, Weights] | None
+    cluster: Cluster, words: int, general: RewardFunction, learnt: AnswerWeights
 ) -> Coverage:
-    found = search(cluster)
-    weights = (levels or shipped_weights())[found.level]
-    shares = weights.shares(found)
-    nearest = tuple(found.candidates[np.argsort(-shares, kind="stable")][:_CLOSEST].tolist())
-    refusal = Verdict(answered=False, closest=nearest, encoder=found.encoder)
-    if weights.refuses(found, shares):
-        return silence(cluster, refusal if found.is_near else replace(refusal, closest=()))
-    features = of_search(found, shares)
-    shares = with_latest_first(found, shares)
-    if cluster.known:
-        shares = shares * ~news(cluster).is_known[found.candidates]
-        if shares.sum() < _LEAST_NEW and not found.query.is_broad:
-            return silence(cluster, replace(refusal, is_known=True))
-        shares /= max(shares.sum(), _LEAST_NEW)
+    """The reward for the cluster's query. Its known documents are searched too."""
+    weights = learnt.networks
+    found = search(with_known(cluster), learnt.reranker)
+    is_dropped = _is_dropped(cluster, found.cluster)
+    is_offered = _is_unread(cluster, found.cluster) & ~is_dropped
+    is_of_another_year = features.of_another_year(found)
+    is_offered[found.candidates[is_of_another_year]] = False
+    found = found.among(~is_of_another_year)
+    is_left = ~is_dropped[found.candidates]
+    refusal = Verdict(answered=False, encoder=found.encoder)
+    wording = wording_logits(weights["wording"], cluster.query or "")
+    if not is_left.any():
+        return silence(cluster, refusal)
+    answer_logit, shares = networks.chances(weights, found).among(is_left)
+    found = found.among(is_left)
+    described = features.of_query(found, answer_logit, shares, wording)
+    (summary_logit,) = logits(weights, f"{found.level}.summary", described)
+    (on_topic,) = logits(weights, f"{found.level}.on topic", described)
+    is_whole = wording[WHOLE] > 0
+    has_clue = found.level != WORDS or found.retrieval.found > 0
+    is_answered = has_clue and answer_logit >= weights[f"{found.level}.least"]
+    wants_summary = is_whole or summary_logit > (_PERHAPS_BROAD if is_answered else 0)
+    is_on_topic = is_whole or (has_clue and on_topic >= weights[f"{found.level}.least on topic"])
+    is_unread = is_offered[found.candidates]
+    if not (is_on_topic if wants_summary else is_answered):
+        nearest = found.candidates[is_unread][np.argsort(-shares[is_unread], kind="stable")]
+        return silence(cluster, replace(refusal, closest=tuple(nearest[:_CLOSEST].tolist())))
 
-    verdict = _verdict(found, shares, weights, features)
-    if _can_stop(found, verdict):
-        reward = _answers(found, shares * _worth_reading(found, shares), WORD_COST)
-        reward.advice = _advice(cluster, found.candidates)
-        verdict = replace(verdict, stops=True)
+    shares = with_latest_first(found, shares, _replacements(cluster, found))
+    if wants_summary and nothing_is_new(cluster):
+        return silence(cluster, replace(refusal, is_known=True))
+    if wants_summary:
+        is_question_with_answer = logistic(np.array([-summary_logit, answer_logit])).prod()
+        lead = is_question_with_answer * (shares * is_unread).max()
+        verdict = replace(refusal, answered=True, intercept=np.inf if is_whole else on_topic)
+        terms = found.query.terms
+        if not is_whole and found.retrieval.found < _FAMILIAR:  # the best sentences lend theirs
+            terms += " " + found.cluster.text(found.candidates[np.argsort(-shares)[:2]])
+        reward = _general(cluster, general, words, terms)
+        if lead >= _LEAST_LEAD:
+            best = int(found.candidates[(shares * is_unread).argmax()])
+            reward = SummedCoverage([(1.0, reward), (float(lead), _worth(cluster, {best: 1.0}, 0))])
+            verdict = replace(verdict, answers=(best,))
+    elif shares @ is_unread < _LEAST_UNREAD:
+        known = found.cluster.sentences[found.candidates[shares.argmax()]]
+        return silence(cluster, replace(refusal, is_known=True, known_answer=known))
     else:
-        weight, least = _IN_BROAD if found.query.is_broad else _IN_OPEN
-        general = _general(found, verdict, account, words)
-        likely = _answers(found, np.where(shares >= least, shares, 0), 0.0)
-        reward = SummedCoverage([(1.0, general), (weight, likely)])
-    reward.verdict, reward.for_readers = verdict, True
+        is_offered[found.candidates[shares == 0]] = False  # a later sentence replaces it
+        shares = shares[is_unread] / (shares @ is_unread)
+        found = found.among(is_unread)
+        worth = whole_answer(found, shares, is_offered, wording, weights)
+        verdict = replace(_verdict(found, shares, answer_logit, weights), answers=tuple(worth))
+        reward = _worth(cluster, worth, WORD_COST)
+        # Two answers may share most of their words, as the same figure for two shops does.
+        none = np.zeros(len(cluster.sentences), bool)
+        reward.advice = Advice(eligibility(cluster), none, np.zeros((0, 2), np.int64), none)
+    reward.verdict = verdict
+    reward.for_readers = True
     return reward
 
 
-def _advice(cluster: Cluster, candidates: Ints) -> Advice:
-    """Two answers may share most of their words, as the same figure for two shops does."""
-    none = np.zeros(len(cluster.sentences), bool)
-    rivals = repeats(cluster, candidates)
-    return Advice(eligibility(cluster), barred=none, rivals=rivals, first=none)
-
-
-def _verdict(
-    found: Search, shares: Floats, weights: Weights, features: dict[str, float]
-) -> Verdict:
-    is_broad, order = found.query.is_broad, np.argsort(-shares, kind="stable")
-    by_sentence = dict(zip(found.candidates[order].tolist(), shares[order].tolist(), strict=True))
-    least = _ADMITTED_IF_BROAD if is_broad else _ADMITTED
-    answers = [sentence for sentence, share in by_sentence.items() if share >= least]
-    # Any summary of documents that are on its topic answers a broad query.
-    intercept = weighted(weights.on_topic if is_broad else weights.confidence, features)
+def _verdict(found: Search, shares: Floats, answer_logit: float, weights: Weights) -> Verdict:
+    bias, of_answer_logit, of_share = weights[f"{found.level}.confidence"].tolist()
     return Verdict(
         answered=True,
-        shares=by_sentence,
-        answers={each: found.needs_context(each) for each in answers},
-        intercept=intercept if any(found.query.subject) or not is_broad else np.inf,
-        slope=0.0 if is_broad else weights.confidence[HELD],
+        shares=dict(zip(found.candidates.tolist(), shares.tolist(), strict=True)),
+        stops=True,
+        intercept=bias + of_answer_logit * answer_logit,
+        slope=of_share,
         encoder=found.encoder,
     )
 
 
-def _can_stop(found: Search, verdict: Verdict) -> bool:
-    """An open question, such as "What is the plan?", is treated as broad until it is answered.
-
-    In talk its answer is spread over several turns, and a reason over several sentences.
-    """
-    query, likeliest = found.query, list(verdict.shares)[:3]
-    if query.is_broad or query.wants:
-        return not query.is_broad
-    is_talk = layout(found.cluster).speaker[likeliest[0]] > 0
-    asks_why = query.text.lower().startswith("why")
-    lacks_a_reason = asks_why and not _GIVES_A_CAUSE.search(found.cluster.text(likeliest[:1]))
-    return verdict.confidence(likeliest) >= _SURE and not (is_talk or lacks_a_reason)
+def _is_dropped(cluster: Cluster, searched: Cluster) -> Bools:
+    """To drop a sentence is to drop its copies, but for those in known documents."""
+    first_copy = searched.first_copy
+    is_dropped = np.isin(first_copy, first_copy[list(cluster.request.drop)])
+    is_dropped[len(cluster.sentences) :] = False
+    return is_dropped
 
 
-def _worth_reading(found: Search, shares: Floats) -> Bools:
-    """Beside the best answer, neither a distant rival nor a false friend is.
-
-    A false friend has more of the query's words and less of its meaning, and no reranker's support.
-    """
-    best = shares.argmax()
-    is_rival = shares >= _RIVAL * shares[best]
-    if found.logits is None or found.cosines is None or found.logits.max() > 0:
-        return is_rival
-    words = found.matches.own[found.candidates]
-    is_false = (words > words[best] + _MORE_WORDS) & (found.cosines < found.cosines[best])
-    return is_rival & ~is_false
+def _is_unread(cluster: Cluster, searched: Cluster) -> Bools:
+    is_unread = np.zeros(len(searched.sentences), bool)
+    is_unread[: len(cluster.sentences)] = ~news(cluster).is_known if cluster.known else True
+    return is_unread
 
 
-def _answers(found: Search, shares: Floats, word_cost: float) -> Coverage:
-    """A candidate holds its own gram, and that of each less likely one that says the same."""
-    cluster, candidates = found.cluster, found.candidates
-    holds = np.eye(len(candidates), dtype=bool)
-    if found.vectors is not None:
-        texts = [cluster.sentences[index].text for index in candidates]
-        alike = (found.vectors @ found.vectors.T > _PARAPHRASE) & (shares[:, None] > shares)
-        for likelier, other in zip(*alike.nonzero(), strict=True):
-            relation = compare(texts[likelier], texts[other], cluster.language)
-            holds[likelier, other] = relation is Relation.AGREES
-    holders, grams = holds.nonzero()
-    bags = Bags.of(candidates[holders], grams, len(cluster.sentences))
-    return Coverage(bags, np.ones(len(candidates), np.int32), shares, word_cost * cluster.lengths)
+def _replacements(cluster: Cluster, found: Search) -> list[tuple[int, int]]:
+    """Each known candidate of which a new one is a changed version, with that one."""
+    replaces = news(cluster).replaces if cluster.known else {}
+    at = found.candidates.tolist()
+    known = {found.cluster.sentences[old].text: old for old in at if old >= len(cluster.sentences)}
+    changed = [(known.get(replaces[new].text), new) for new in at if new in replaces]
+    return [(old, new) for old, new in changed if old is not None]
 
 
-def _general(found: Search, verdict: Verdict, account: RewardFunction, words: int) -> Coverage:
-    """It matches words. If the documents lack the query's, the best sentences lend it theirs."""
-    cluster = found.cluster
-    if any(found.query.subject) and not found.is_familiar and found.cosines is not None:
-        lent = cluster.text(list(verdict.shares)[:2])
-        cluster = cluster.asked(query=f"{cluster.query} {lent}", known=cluster.known)
-    general = bind_reward(account, cluster, words)
-    if general.coverage is None or not general.coverage_is_exact:
+def _worth(cluster: Cluster, worth: dict[int, float], word_cost: float) -> Coverage:
+    """No part of the answer is worth less than twice its cost, however long it is."""
+    sentences = np.array(list(worth))
+    costs = word_cost * cluster.lengths
+    gains = np.maximum(list(worth.values()), 2 * costs[sentences])
+    bags = Bags.of(sentences, np.arange(len(worth)), len(cluster.sentences))
+    return Coverage(bags, np.ones(len(worth), np.int32), gains, costs)
+
+
+def _general(cluster: Cluster, general: RewardFunction, words: int, terms: str) -> Coverage:
+    """It matches words, so it gets the query as the documents spell it."""
+    if terms != cluster.query:
+        cluster = cluster.under(cluster.request.but(query=terms))
+    bound = bind_reward(general, cluster, words)
+    if bound.coverage is None or not bound.coverage_is_exact:
         raise RelisError("the reward for a broad query must be in coverage form")
-    return general.coverage
+    return bound.coverage

@@ -16,8 +16,9 @@ from scipy import sparse
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.reward_models.reader.labels import Labelled
-from relis_gym.reward_models.reader.networks import BUCKETS, ITEMS, Weights
+from relis_gym.reward_models.reader.networks import BUCKETS, ITEMS
 from relis_gym.support.arrays import Floats, offsets
+from relis_gym.support.networks import Weights
 from relis_gym.text.languages import stem_words
 from relis_gym.text.speech import without_label
 from relis_gym.text.words import find_tokens, fold_all

@@ -25,7 +25,7 @@ from relis_gym.reward_models.reader.torch_networks import Networks
 from relis_gym.reward_models.reader.windows import WINDOW, Window, windows_of
 from relis_gym.support.arrays import PADDING, pad
 from relis_gym.support.progress import progress
-from relis_gym.support.pytorch import repeatable
+from relis_gym.support.pytorch import MixedPrecision, repeatable
 
 _WINDOWS_AT_ONCE = 12  # more would outgrow the processor's cache
 _USUAL_SENTENCES = 60  # in an input; a longer one weighs more, but not in proportion
@@ -97,12 +97,8 @@ def fine_tune(labelled: Sequence[Labelled], seed: int = 0) -> Scorer:
             for batch in np.array_split(rng.permutation(len(examples)), steps_per_epoch):
                 for number in batch:
                     (_loss(examples[number], encoder, networks, settings) / len(batch)).backward()
-                encoder.hand_over_gradients()
-                torch.nn.utils.clip_grad_norm_(weights.values(), 1)
-                optimiser.step()
-                optimiser.zero_grad()
+                encoder.step(optimiser, networks)
                 schedule.step()
-                encoder.take_over_weights()
                 counted = max(schedule.last_epoch - int((1 - settings.averaged) * steps), 1)
                 for name, weight in weights.items():
                     mean[name].lerp_(weight.detach(), 1 / counted)
@@ -130,18 +126,10 @@ def _example(labelled: Labelled, tokenize: Callable[[str], list[int]]) -> _Examp
     )
 
 
-class _Encoder:
-    """It runs in bfloat16 where that is quicker. Steps, too small for that, go to `exact`."""
-
+class _Encoder(MixedPrecision):
     def __init__(self, source: Any) -> None:
         options = {"attn_implementation": "eager", "add_pooling_layer": False}
-        self.model = AutoModel.from_pretrained(source, **options).eval()  # so without dropout
-        self.model.embeddings.requires_grad_(False)
-        self.trained = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
-        self.exact = {name: weight.detach().clone() for name, weight in self.trained.items()}
-        self.published = {name: weight.numpy().copy() for name, weight in self.exact.items()}
-        if torch.ops.mkldnn._is_mkldnn_bf16_supported():
-            self.model.bfloat16()
+        super().__init__(AutoModel.from_pretrained(source, **options))
 
     def __call__(self, windows: list[Window], masked: float = 0.0) -> tuple[Tensor, Tensor]:
         """The mean of each sentence's token states, and the first of them."""
@@ -160,15 +148,6 @@ class _Encoder:
             means.append((((start <= place) & (place < end)) / (end - start)) @ states)
             firsts.append(states[start[:, 0]])
         return torch.cat(means), torch.cat(firsts)
-
-    def hand_over_gradients(self) -> None:
-        for name, weight in self.trained.items():
-            self.exact[name].grad = weight.grad.float()
-            weight.grad = None
-
-    def take_over_weights(self) -> None:
-        for name, weight in self.trained.items():
-            weight.detach().copy_(self.exact[name])
 
 
 def _loss(example: _Example, encoder: _Encoder, networks: Networks, settings: Settings) -> Tensor:

@@ -17,6 +17,7 @@ from relis_gym.mdp.reward import BoundReward
 from relis_gym.reward_models.reader import features, networks
 from relis_gym.reward_models.reader.table import Table
 from relis_gym.support.arrays import PADDING, Bools, Floats, Ints
+from relis_gym.support.networks import Weights
 
 _MOST_LINKS = 20_000  # pairs of places that are judged at once, which bounds the memory
 
@@ -26,7 +27,7 @@ class JudgedDrafts(BoundReward):
 
     costly = True
 
-    def __init__(self, cluster: Cluster, table: Table, weights: networks.Weights) -> None:
+    def __init__(self, cluster: Cluster, table: Table, weights: Weights) -> None:
         self.n_sentences = len(cluster.sentences)
         self.for_readers = True
         self.advice = table.coverage.advice

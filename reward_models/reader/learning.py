@@ -23,6 +23,7 @@ from relis_gym.reward_models.reader.scorer import Scorer
 from relis_gym.support import extras
 from relis_gym.support.arrays import PADDING, Floats, Ints, one_thread
 from relis_gym.support.errors import RelisError
+from relis_gym.support.networks import linear
 
 JUDGE = "a fault in a draft"
 _PRIOR = 2.0  # the standard deviation of the change in a typical sentence's logit, for each input
@@ -112,7 +113,7 @@ class Adaptation:
         ]
         self._of_judge = []
         if len(faults):
-            logits = networks.linear(weights, "faults", judged)
+            logits = linear(weights, "faults", judged)
             clusters = np.repeat(range(len(read)), [len(own.faults) for own in read])
             self._of_judge = [_regression(JUDGE, [judged], logits, faults, clusters)]
 

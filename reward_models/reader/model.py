@@ -17,6 +17,7 @@ from relis_gym.reward_models.reader.table import Settings, make_table
 from relis_gym.reward_models.registry import stored_reward
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.support.arrays import Floats
+from relis_gym.support.networks import logistic, unprefixed
 from relis_gym.support.storage import Arrays
 
 LANGUAGE = "en"
@@ -49,7 +50,7 @@ class ReaderModel(StoredReward):
         from relis_gym.reward_models.reader.bag_of_words import item_logits  # it imports SciPy
 
         logits = self.scorer(cluster, np.arange(len(cluster.sentences))).logits[:, networks.ITEMS]
-        return networks.logistic(logits + item_logits(self.scorer.weights, cluster))
+        return logistic(logits + item_logits(self.scorer.weights, cluster))
 
     def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
         changes, weights = self.scorer.changes.arrays, self.scorer.weights
@@ -59,10 +60,8 @@ class ReaderModel(StoredReward):
 
     @classmethod
     def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
-        def named(prefix: str) -> Arrays:
-            return {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
-
-        scorer = Scorer.of(WeightChanges(named(_OF_ENCODER)), named(_OF_NETWORKS))
+        changes = WeightChanges(unprefixed(_OF_ENCODER, arrays))
+        scorer = Scorer.of(changes, unprefixed(_OF_NETWORKS, arrays))
         networks.check_weights(scorer.weights)
         settings = Settings(**{name: float(value) for name, value in header["settings"].items()})
         return cls(scorer, settings, bool(header["judged"]))

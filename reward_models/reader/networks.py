@@ -9,12 +9,11 @@ over the input, and a logistic output for each of `OUTPUTS`. The judge reads a d
 which gives the chance of no fault, and of each of `FAULTS`.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from relis_gym.reward_models.reader.features import N_OF_PAIRS, N_OF_SENTENCES
 from relis_gym.support.arrays import PADDING, Floats, Ints, unit_rows
+from relis_gym.support.networks import Weights, linear, logistic, relu
 
 OUTPUTS = (
     *("summary", "useful", "needs context", "faulty"),
@@ -26,20 +25,6 @@ FAULTS = ("dangling", "filler", "repeat", "fragment")
 
 BUCKETS = 2**18  # of hashed words
 ENCODED = 384  # numbers in a token's state
-
-Weights = Mapping[str, Floats]
-
-
-def linear(weights: Weights, name: str, rows: Floats) -> Floats:
-    return rows @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
-
-
-def relu(values: Floats) -> Floats:
-    return np.maximum(values, 0)
-
-
-def logistic(values: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * values)
 
 
 def sentence_states(weights: Weights, means: Floats, firsts: Floats, features: Floats) -> Floats:

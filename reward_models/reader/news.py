@@ -77,6 +77,17 @@ def nothing_is_new(cluster: Cluster) -> bool:
     return bool(cluster.known) and bool(news(cluster).is_known.all())
 
 
+def with_known(cluster: Cluster) -> Cluster:
+    """Under the same request, the cluster's sentences and then the known ones, if there are any."""
+    kept = analyses_of(cluster.unasked)
+    known, both = kept.get(with_known, (None, None))
+    if known is not cluster.known and known != cluster.known:
+        theirs = known_cluster(cluster)
+        both = theirs and _joined(cluster.unasked, theirs)
+    kept[with_known] = cluster.known, both
+    return both.under(cluster.request) if both else cluster
+
+
 def _news(cluster: Cluster, known: Cluster | None) -> News:
     size = len(cluster.sentences)
     is_read, is_moved = _copies(cluster, known) if known else np.zeros((2, size), bool)

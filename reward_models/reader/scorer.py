@@ -9,7 +9,7 @@ import numpy as np
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.meaning.encoders import home_of, load
+from relis_gym.meaning.encoders import home_of, load, remedy_for
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, Model, ModelUnavailable
 from relis_gym.meaning.transformers import TokenEncoder
 from relis_gym.meaning.weight_changes import WeightChanges
@@ -17,6 +17,7 @@ from relis_gym.reward_models.reader import features, networks
 from relis_gym.reward_models.reader.excerpts import concept_gains
 from relis_gym.reward_models.reader.windows import windows_of
 from relis_gym.support.arrays import Floats, Ints, one_thread
+from relis_gym.support.networks import Weights, logistic
 from relis_gym.support.progress import progress
 
 # Sentences in one pass. Few training inputs are longer, and a pass compares all of its pairs.
@@ -32,16 +33,16 @@ class Scores(NamedTuple):
 
     def chance(self, output: int) -> Floats:
         """Of any output but the `networks.ITEMS`."""
-        return networks.logistic(self.logits[:, output])
+        return logistic(self.logits[:, output])
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
     changes: WeightChanges  # to `ENGLISH_ENCODER`
-    weights: networks.Weights  # the judge's are among them
+    weights: Weights  # the judge's are among them
 
     @classmethod
-    def of(cls, changes: WeightChanges, weights: networks.Weights) -> Self:
+    def of(cls, changes: WeightChanges, weights: Weights) -> Self:
         """With the weights as precise as a file keeps them, so that saving changes no score."""
         rounded = {name: w.astype(np.float16).astype(np.float32) for name, w in weights.items()}
         return cls(changes, rounded)
@@ -75,8 +76,8 @@ class Scorer:
             return load(TokenEncoder, self.encoder, home)
         except ModelUnavailable as error:
             raise ModelUnavailable(
-                f"{error}: run `relis models --download` when online. A summary, unlike minutes, "
-                "can do without it under the reward concepts-v2"
+                f"{error}: {remedy_for(home)}. A summary, unlike minutes, can do without it under "
+                "the reward concepts-v2"
             ) from error
 
 

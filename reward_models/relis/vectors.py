@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from relis_gym.meaning.hub import switch_off_telemetry
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 
@@ -35,6 +36,7 @@ def vector_size(source: str) -> int:
 
 @lru_cache(maxsize=2)
 def sentence_model(name: str) -> Any:
+    switch_off_telemetry()
     from sentence_transformers import SentenceTransformer
 
     try:

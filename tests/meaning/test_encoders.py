@@ -8,7 +8,8 @@ import pytest
 
 from relis_gym import RelisError
 from relis_gym.meaning import model_files, vector_cache
-from relis_gym.meaning.encoders import choose_encoder, choose_reranker, embed, encoder_identity
+from relis_gym.meaning.encoders import choose_encoder, embed, encoder_identity, load_for
+from relis_gym.meaning.transformers import Reranker
 from relis_gym.meaning.vector_cache import cache_path, remembered
 
 QUESTION = "What will the wall cost?"
@@ -35,11 +36,10 @@ def test_the_graphs_agree_with_sentence_transformers(models, multilingual_models
     assert cosines.min() > 0.97
     assert np.median(cosines) > 0.985
 
-    rerankers = {"en": model_files.ENGLISH_RERANKER, "de": model_files.MULTILINGUAL_RERANKER}
-    for language, model in rerankers.items():
+    for model in (model_files.ENGLISH_RERANKER, model_files.MULTILINGUAL_RERANKER):
         theirs = reference.CrossEncoder(published(model), device="cpu")
         logits = theirs.predict([(QUESTION, text) for text in TEXTS], activation_fn=lambda x: x)
-        ours = choose_reranker(None, [language]).score(QUESTION, TEXTS)
+        ours = load_for(Reranker, model, None).score(QUESTION, TEXTS)
         assert np.ptp(logits) > 5
         np.testing.assert_allclose(ours, logits, atol=0.7)
 

@@ -11,19 +11,24 @@ from relis_gym.data.request import Request
 from relis_gym.meaning import model_files
 from relis_gym.meaning.encoders import (
     choose_encoder,
-    choose_reranker,
     encoder_or_words,
     home_of,
     load,
+    load_for,
 )
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, ENGLISH_RERANKER, ModelUnavailable
-from relis_gym.meaning.transformers import TokenEncoder
+from relis_gym.meaning.transformers import Reranker, TokenEncoder
 from relis_gym.pages.workspace import Workspace
+from relis_gym.reward_models.questions.networks import shipped_weights
 from tests.helpers import FLOOD
 
 QUESTION = "What will the new wall cost?"
 HOME = model_files.models_home()
 CACHE = constants.HF_HUB_CACHE
+
+
+def reranker_for(encoder):
+    return load_for(Reranker, shipped_weights().reranker.model, encoder)
 
 
 def failure():
@@ -111,8 +116,8 @@ def test_a_folder_of_models_that_lacks_one_is_left_alone(
     before = sorted(usb.rglob("*"))
     if is_also_the_home:
         monkeypatch.setenv("RELIS_MODELS", str(usb))
-    with pytest.raises(ModelUnavailable, match=f"{ENGLISH_RERANKER.name} is missing.*--to"):
-        choose_reranker(usb, ["en"])
+    with pytest.raises(ModelUnavailable, match=f"{ENGLISH_RERANKER.name}.* is missing.*--to"):
+        reranker_for(usb)
     with pytest.raises(ModelUnavailable, match="is missing"):
         load(TokenEncoder, model_files.MULTILINGUAL_ENCODER, home_of(usb))
     assert sorted(usb.rglob("*")) == before
@@ -122,14 +127,14 @@ def test_a_folder_of_models_that_lacks_one_is_left_alone(
 def test_a_folder_with_one_encoder_takes_the_reranker_from_this_machine(models, hub, monkeypatch):
     folder = ENGLISH_ENCODER.folder(HOME)
     with pytest.raises(ModelUnavailable, match=r"not on this machine.*--download"):
-        choose_reranker(folder, ["en"])
+        reranker_for(folder)
     monkeypatch.setenv("RELIS_MODELS", str(HOME))
-    assert choose_reranker(folder, ["en"]) is choose_reranker(None, ["en"])
+    assert reranker_for(folder) is reranker_for(None)
     assert not hub.asked
 
 
 def test_or_from_the_hubs_cache(models, hub, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", CACHE)
-    reranker = choose_reranker(ENGLISH_ENCODER.folder(HOME), ["en"])
+    reranker = reranker_for(ENGLISH_ENCODER.folder(HOME))
     assert reranker.identity.startswith(ENGLISH_RERANKER.name)
     assert not hub.asked

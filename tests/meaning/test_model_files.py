@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from relis_gym.meaning import model_files
-from relis_gym.meaning.model_files import ENGLISH_ENCODER, ENGLISH_RERANKER, obtain
+from relis_gym.meaning.model_files import ENGLISH_ENCODER, obtain
 from tests.helpers import FLOOD, RELIS, TIMEOUT, Result, run_python
 
 ASK = ["summarize", FLOOD, "--query", "What will the new wall cost?", "--format", "json"]
@@ -55,11 +55,11 @@ def test_a_folder_of_models_serves_without_a_network(
 
 def test_a_damaged_model_is_made_again(models, relis, tmp_path, monkeypatch):
     monkeypatch.setenv("RELIS_MODELS", str(tmp_path))
-    whole = obtain(ENGLISH_RERANKER, tmp_path, patient=True)
-    graph = ENGLISH_RERANKER.folder(tmp_path) / "model.onnx"
+    whole = obtain(ENGLISH_ENCODER, tmp_path, patient=True)
+    graph = ENGLISH_ENCODER.folder(tmp_path) / "model.onnx"
     graph.write_bytes(whole.graph[:-1000] + bytes(1000))
     assert "ready" not in relis("models").out
-    assert obtain(ENGLISH_RERANKER, tmp_path, patient=True) == whole
+    assert obtain(ENGLISH_ENCODER, tmp_path, patient=True) == whole
     assert relis("models").out.count("ready") == 1
 
 

@@ -146,6 +146,7 @@ def test_what_cannot_run_is_refused_before_its_weights(hub, monkeypatch, capsys,
 
 
 def test_a_converted_reranker_is_refused(models):
+    model_files.obtain(model_files.ENGLISH_RERANKER, model_files.models_home(), patient=True)
     folder = model_files.ENGLISH_RERANKER.folder(model_files.models_home())
     with pytest.raises(ModelUnsupported, match="but a reranker"):
         choose_encoder(folder, ["en"])

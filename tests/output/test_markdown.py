@@ -42,7 +42,8 @@ def test_ordinary_prose_is_left_readable():
 def test_titles_queries_and_file_names_stay_text():
     title, name = "<img src=x> *Minutes* #", "[a](b)_c_.txt"
     cluster = Cluster.from_documents([Document(STORIES["chess"][0], name, title=title)])
-    markdown = as_markdown(brief(cluster, by="document", query="`chess`"))
+    briefing = brief(cluster, by="document", query="`chess`")
+    markdown = as_markdown(briefing).replace(f"*{briefing[0].note}*", "")  # our own italics
     tokens = [token for children in inline_tokens(markdown) for token in children]
     assert {token.type for token in tokens} == {"text", "footnote_ref"}
     shown = " ".join(token.content for token in tokens)

@@ -18,7 +18,7 @@ def test_a_policy_learns_on_two_rows_and_answers_on_the_third(experiment, models
         return train(training, *settings)
 
     monkeypatch.setattr(answerers, "trained_policies", spy)
-    methods = "MaskablePPO", "Encoder", "Logistic regression", "td on answers-v1", "Oracle"
+    methods = "MaskablePPO", "Encoder", "Logistic regression", "td on answers-v2", "Oracle"
     rows = [f"--row={method}" for method in methods]
     table = experiment("answer-summ", *rows, data=("--corpus", EXAMPLE_QUESTIONS))
     returns = {method: float(cells[0]) for method, cells in table.items()}
