@@ -12,6 +12,7 @@ general reward, and no cost:
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,6 +45,16 @@ _LEAST_LEAD = 0.1  # the weight at which an answer opens a summary
 _FAMILIAR = 0.4  # the share of a query's words that the documents hold
 
 
+class _Intent(NamedTuple):
+    """What a query asks for, and whether the documents have it."""
+
+    wants_summary: bool
+    is_whole: bool  # it names no subject
+    is_met: bool
+    has_one_answer: float  # the chance that it is a question, and is answered
+    on_topic: float  # log-odds
+
+
 def for_query(
     cluster: Cluster, words: int, general: RewardFunction, learnt: AnswerWeights
 ) -> Coverage:
@@ -55,55 +66,85 @@ def for_query(
     is_of_another_year = features.of_another_year(found)
     is_offered[found.candidates[is_of_another_year]] = False
     found = found.among(~is_of_another_year)
-    is_left = ~is_dropped[found.candidates]
+
     refusal = Verdict(answered=False, encoder=found.encoder)
-    wording = wording_logits(weights["wording"], cluster.query or "")
+    is_left = ~is_dropped[found.candidates]
     if not is_left.any():
         return silence(cluster, refusal)
     answer_logit, shares = networks.chances(weights, found).among(is_left)
     found = found.among(is_left)
-    described = features.of_query(found, answer_logit, shares, wording)
-    (summary_logit,) = logits(weights, f"{found.level}.summary", described)
-    (on_topic,) = logits(weights, f"{found.level}.on topic", described)
-    is_whole = wording[WHOLE] > 0
-    has_clue = found.level != WORDS or found.retrieval.found > 0
-    is_answered = has_clue and answer_logit >= weights[f"{found.level}.least"]
-    wants_summary = is_whole or summary_logit > (_PERHAPS_BROAD if is_answered else 0)
-    is_on_topic = is_whole or (has_clue and on_topic >= weights[f"{found.level}.least on topic"])
     is_unread = is_offered[found.candidates]
-    if not (is_on_topic if wants_summary else is_answered):
+    wording = wording_logits(weights["wording"], cluster.query or "")
+    intent = _intent(found, answer_logit, shares, wording, weights)
+    if not intent.is_met:
         nearest = found.candidates[is_unread][np.argsort(-shares[is_unread], kind="stable")]
         return silence(cluster, replace(refusal, closest=tuple(nearest[:_CLOSEST].tolist())))
 
     shares = with_latest_first(found, shares, _replacements(cluster, found))
-    if wants_summary and nothing_is_new(cluster):
-        return silence(cluster, replace(refusal, is_known=True))
-    if wants_summary:
-        is_question_with_answer = logistic(np.array([-summary_logit, answer_logit])).prod()
-        lead = is_question_with_answer * (shares * is_unread).max()
-        verdict = replace(refusal, answered=True, intercept=np.inf if is_whole else on_topic)
-        terms = found.query.terms
-        if not is_whole and found.retrieval.found < _FAMILIAR:  # the best sentences lend theirs
-            terms += " " + found.cluster.text(found.candidates[np.argsort(-shares)[:2]])
-        reward = _general(cluster, general, words, terms)
-        if lead >= _LEAST_LEAD:
-            best = int(found.candidates[(shares * is_unread).argmax()])
-            reward = SummedCoverage([(1.0, reward), (float(lead), _worth(cluster, {best: 1.0}, 0))])
-            verdict = replace(verdict, answers=(best,))
-    elif shares @ is_unread < _LEAST_UNREAD:
+    if intent.wants_summary:
+        if nothing_is_new(cluster):
+            return silence(cluster, replace(refusal, is_known=True))
+        reward = _general(cluster, general, words, _terms(found, shares, intent))
+        return _summary(cluster, reward, found, shares * is_unread, intent)
+    if shares @ is_unread < _LEAST_UNREAD:
         known = found.cluster.sentences[found.candidates[shares.argmax()]]
         return silence(cluster, replace(refusal, is_known=True, known_answer=known))
-    else:
-        is_offered[found.candidates[shares == 0]] = False  # a later sentence replaces it
-        shares = shares[is_unread] / (shares @ is_unread)
-        found = found.among(is_unread)
-        worth = whole_answer(found, shares, is_offered, wording, weights)
-        verdict = replace(_verdict(found, shares, answer_logit, weights), answers=tuple(worth))
-        reward = _worth(cluster, worth, WORD_COST)
-        # Two answers may share most of their words, as the same figure for two shops does.
-        none = np.zeros(len(cluster.sentences), bool)
-        reward.advice = Advice(eligibility(cluster), none, np.zeros((0, 2), np.int64), none)
+
+    is_offered[found.candidates[shares == 0]] = False  # a later sentence replaces it
+    shares = shares[is_unread] / (shares @ is_unread)
+    found = found.among(is_unread)
+    worth = whole_answer(found, shares, is_offered, wording, weights)
+    return _answer(cluster, worth, _verdict(found, shares, answer_logit, weights))
+
+
+def _intent(
+    found: Search, answer_logit: float, shares: Floats, wording: Floats, weights: Weights
+) -> _Intent:
+    described = features.of_query(found, answer_logit, shares, wording)
+    (summary_logit,) = logits(weights, f"{found.level}.summary", described)
+    (on_topic,) = logits(weights, f"{found.level}.on topic", described)
+    has_match = found.level != WORDS or found.retrieval.found > 0
+    is_answered = has_match and answer_logit >= weights[f"{found.level}.least"]
+    is_on_topic = has_match and on_topic >= weights[f"{found.level}.least on topic"]
+    is_whole = wording[WHOLE] > 0
+    wants_summary = is_whole or summary_logit > (_PERHAPS_BROAD if is_answered else 0)
+    return _Intent(
+        wants_summary=wants_summary,
+        is_whole=is_whole,
+        is_met=bool(is_whole or (is_on_topic if wants_summary else is_answered)),
+        has_one_answer=float(logistic(np.array([-summary_logit, answer_logit])).prod()),
+        on_topic=np.inf if is_whole else on_topic,
+    )
+
+
+def _terms(found: Search, shares: Floats, intent: _Intent) -> str:
+    """If the documents lack the query's words, the best sentences lend it theirs."""
+    if intent.is_whole or found.retrieval.found >= _FAMILIAR:
+        return found.query.terms
+    return f"{found.query.terms} {found.cluster.text(found.candidates[np.argsort(-shares)[:2]])}"
+
+
+def _summary(
+    cluster: Cluster, reward: Coverage, found: Search, shares: Floats, intent: _Intent
+) -> Coverage:
+    """The general reward, and a bonus for a sentence that may well be the answer."""
+    verdict = Verdict(answered=True, intercept=intent.on_topic, encoder=found.encoder)
+    lead = intent.has_one_answer * float(shares.max())
+    if lead >= _LEAST_LEAD:
+        best = int(found.candidates[shares.argmax()])
+        reward = SummedCoverage([(1.0, reward), (lead, _worth(cluster, {best: 1.0}, 0))])
+        verdict = replace(verdict, answers=(best,))
     reward.verdict = verdict
+    reward.for_readers = True
+    return reward
+
+
+def _answer(cluster: Cluster, worth: dict[int, float], verdict: Verdict) -> Coverage:
+    reward = _worth(cluster, worth, WORD_COST)
+    # No conflicts: two answers may share most of their words, as one figure for two shops does.
+    none = np.zeros(len(cluster.sentences), bool)
+    reward.advice = Advice(eligibility(cluster), none, np.zeros((0, 2), np.int64), none)
+    reward.verdict = replace(verdict, answers=tuple(worth))
     reward.for_readers = True
     return reward
 
