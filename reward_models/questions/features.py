@@ -35,6 +35,7 @@ def of_candidates(found: Search) -> Floats:
     above_least = np.zeros(len(cosines))
     above_least[at] = (logits - logits.max() + 2).clip(0)
     moments = np.nan_to_num(timeline(cluster).moment)
+    in_row = np.array([bool(cluster.documents[number].cells) for number in cluster.document_of[at]])
     return as_rows(
         {
             "logit": logits,
@@ -49,6 +50,8 @@ def of_candidates(found: Search) -> Floats:
             "BM25": retrieval.bm25[at],
             "words": retrieval.own[at],
             "words in its label": retrieval.in_label[at],
+            "row": in_row,
+            "words in its cells": in_row * retrieval.in_label[at],
             "words with context": retrieval.with_context[at],
             "most words with context": retrieval.with_context[at].max(),
             "words found": retrieval.found,

@@ -112,9 +112,12 @@ def everyday(path: Path) -> list[Example]:
     return examples
 
 
-def fictional() -> Iterator[Example]:
-    """Tables, codes, policies and corrections, of which real labelled inputs have few."""
-    path = DATA / "fictional.jsonl"
+def fictional(corpus: str = "fictional") -> Iterator[Example]:
+    """Tables, codes, policies and corrections, of which real labelled inputs have few.
+
+    The corpus "tables" asks for single cells, and is for the networks alone.
+    """
+    path = DATA / f"{corpus}.jsonl"
     for row, entry in zip(rows_of(path), scan_corpus(path), strict=True):
         cluster = entry.load()
         for asked in row["questions"]:
@@ -125,7 +128,7 @@ def fictional() -> Iterator[Example]:
             )
             needed = answers if asked.get("needs_all") else frozenset()
             if answers or asked["kind"] != ANSWERED:
-                yield Example("fictional", cluster, asked["query"], asked["kind"], answers, needed)
+                yield Example(corpus, cluster, asked["query"], asked["kind"], answers, needed)
 
 
 def peoples(folder: Path, corpus: str) -> list[Example]:

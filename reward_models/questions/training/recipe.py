@@ -53,7 +53,7 @@ class Recipe:
         held += examples.reworded()
         for corpus, most in _TOPICS.items():
             held += examples.topics(self.folder, corpus, most)
-        return held + list(edits.misdirected(held, rng))
+        return [*held, *edits.misdirected(held, rng), *examples.fictional("tables")]
 
     def searches(self, reranker: TunedReranker) -> dict[str, list[Searched]]:
         """The held-out examples, by level."""

@@ -169,8 +169,10 @@ Petrel,Una Falk,Needs a new mast before the season opens.
 Auk,Bram Tell,Was repainted in the winter and is ready.
 Tern,Ida Moss,Has a leak by the rudder that nobody can find.
 """
-    (sentence,) = summarize(read(tmp_path, {"b.csv": table}), query="Who sails the Auk?").sentences
+    boats = read(tmp_path, {"b.csv": table})
+    (sentence,) = summarize(boats, query="Who is the skipper of the Auk?").sentences
     assert "Bram Tell" in sentence.scope
+    assert summarize(boats, query="What colour is the Tern?").answered is False
 
 
 PUMP = (
