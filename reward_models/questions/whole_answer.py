@@ -14,7 +14,7 @@ from relis_gym.support.arrays import Bools, Floats, Ints
 from relis_gym.support.networks import Weights, logistic, logits
 from relis_gym.text.back_references import refers_back
 
-_NEEDED = 0.2  # the chance from which a companion is given
+_NEEDED = 0.25  # the chance from which a companion is given
 _RIVAL = 0.3  # of the best one's share, from which another candidate is given too
 _ADDS_TO_AN_AMOUNT = re.compile(r"\b(?:an additional|an extra|a further) \W?\d", re.IGNORECASE)
 
