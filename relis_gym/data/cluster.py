@@ -22,7 +22,7 @@ from relis_gym.data.inputs import (
 from relis_gym.data.request import Request
 from relis_gym.data.splitting import sentences_of
 from relis_gym.readers import read_paths
-from relis_gym.support.arrays import Ints, frozen
+from relis_gym.support.arrays import Bools, Ints, frozen
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import SENTENCES
 from relis_gym.support.storage import PathLike
@@ -205,6 +205,10 @@ class Cluster:
         seen: dict[str, int] = {}
         texts = (sentence.text.casefold() for sentence in self.sentences)
         return frozen(np.array([seen.setdefault(text, i) for i, text in enumerate(texts)]))
+
+    def copies_of(self, sentences: Iterable[int]) -> Bools:
+        """For each sentence, whether it is one of these or has the same text as one."""
+        return np.isin(self.first_copy, self.first_copy[list(sentences)])
 
     @cached_property
     @once_per_cluster

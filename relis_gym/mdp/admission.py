@@ -43,7 +43,7 @@ def admit(
         )
         if verdict:
             # An answer may be a later copy of a sentence, since its heading or file tells it apart.
-            is_decided = np.isin(cluster.first_copy, cluster.first_copy[[*keep, *drop]])
+            is_decided = cluster.copies_of([*keep, *drop])
             answers = [sentence for sentence in verdict.answers if not is_decided[sentence]]
             eligible[answers] = True
             leans[answers] = False

@@ -41,11 +41,3 @@ def document_stems(cluster: Cluster) -> Bags:
     stems = cluster.ngrams.token_stem
     kept = subject_stems(cluster)[stems]
     return Bags.of(token_documents(cluster)[kept], stems[kept], len(cluster.documents))
-
-
-@once_per_cluster
-def sentence_stems(cluster: Cluster) -> Bags:
-    """How often each sentence uses each subject stem."""
-    ngrams = cluster.ngrams
-    kept = subject_stems(cluster)[ngrams.token_stem]
-    return Bags.of(ngrams.token_sentence[kept], ngrams.token_stem[kept], len(cluster.sentences))

@@ -116,11 +116,11 @@ def _keeping_to(theme: Theme, rows: Cluster, request: Request) -> Request:
     """Drop what a theme's rows say of other things, unless nothing would be left."""
     themes = {own.number: own.sentences for own in find_themes(rows).themes}
     sentences = themes.pop(theme.number)
-    first_copy = rows.first_copy  # to drop a sentence is to drop its copies
-    sentences = sentences[~np.isin(first_copy[sentences], first_copy[list(request.drop)])]
+    # To drop a sentence is to drop its copies.
+    sentences = sentences[~rows.copies_of(request.drop)[sentences]]
     shared = np.isin(sentences, np.concatenate([sentences[:0], *themes.values()]))
     offered = sentences[:1] if shared.all() else sentences[~shared]
-    drop = np.flatnonzero(~np.isin(first_copy, first_copy[[*offered, *request.keep]]))
+    drop = np.flatnonzero(~rows.copies_of([*offered, *request.keep]))
     narrowed = request.but(drop=drop.tolist())
     return request if _why_empty(rows, narrowed) else narrowed
 

@@ -209,9 +209,8 @@ class Summary:
     def _cut_from_answer(self) -> int:
         if not (self._answer and self.indices):
             return 0
-        first_copy = self.task.cluster.first_copy
-        held = first_copy[list(self._own_indices())]
-        return int(np.sum(~np.isin(first_copy[list(self._answer)], held)))
+        is_held = self.task.cluster.copies_of(self._own_indices())
+        return int(np.sum(~is_held[list(self._answer)]))
 
     def _scope(self, index: int) -> str | None:
         document = self.cluster.documents[self.cluster.document_of[index]]

@@ -78,8 +78,8 @@ def _other_text(task: Task, found: Themes) -> Bools:
 
 def _quotations(task: Task, themes: Sequence[Theme], room: float) -> list[int]:
     """Larger themes come first, and a smaller one may use what they leave."""
-    rules, first_copy = task.rules, task.cluster.first_copy
-    is_dropped = np.isin(first_copy, first_copy[list(task.request.drop)])
+    rules = task.rules
+    is_dropped = task.cluster.copies_of(task.request.drop)
     taken, quotes = rules.kept.tolist(), []
     for theme in themes:
         if standing := [sentence for sentence in taken if sentence in theme.sentences]:

@@ -64,13 +64,14 @@ def of_candidates(found: Search) -> Floats:
             "heading": places.is_heading[at],
             "opens a section": layout(cluster).opens_section[at],
             "lateness": moments[cluster.document_of[at]] / max(moments.max(), 1),
-            **_disagreements(found),
+            **_of_codes(found),
+            **_of_names(found),
         }
     )
 
 
-def _disagreements(found: Search) -> dict[str, Any]:
-    """Whether a candidate lacks the query's codes, years or names, or has others."""
+def _of_codes(found: Search) -> dict[str, Any]:
+    """Whether a candidate lacks the query's codes or years, or has others."""
     cluster = found.cluster
     query = found.query
     at = found.candidates
@@ -86,24 +87,32 @@ def _disagreements(found: Search) -> dict[str, Any]:
         lacks_code_nearby[place] = not all(code.search(before) for code in lacking)
         its_years = YEAR.findall(own) or YEAR.findall(label)
         other_year[place] = bool(years and its_years and lacking) and years.isdisjoint(its_years)
-    names = stem_holders(cluster, [*query.names]) | label_holders(cluster, [*query.names])
-    nearby = names | from_before(cluster, names)
-    count = max(len(query.names), 1)
     return {
         "asks for a code": bool(query.codes),
         "lacks a code": lacks_code,
         "lacks a code nearby": lacks_code_nearby,
         "other year": other_year,
         "a code is absent": query.absent_codes > 0,
-        "names lacking": (~nearby[at]).sum(axis=1) / count,
+    }
+
+
+def _of_names(found: Search) -> dict[str, Any]:
+    """The shares of the query's names that a candidate lacks, and that stand nowhere."""
+    cluster = found.cluster
+    asked = list(found.query.names)
+    names = stem_holders(cluster, asked) | label_holders(cluster, asked)
+    nearby = names | from_before(cluster, names)
+    count = max(len(asked), 1)
+    return {
+        "names lacking": (~nearby[found.candidates]).sum(axis=1) / count,
         "names absent": (~names.any(axis=0)).sum() / count,
     }
 
 
 def of_another_year(found: Search) -> Bools:
     """The candidates that name only other years, if some candidate has the one asked for."""
-    disagreements = _disagreements(found)
-    return disagreements["other year"] & ~disagreements["lacks a code"].all()
+    codes = _of_codes(found)
+    return codes["other year"] & ~codes["lacks a code"].all()
 
 
 def companions(found: Search, shares: Floats) -> Ints:
@@ -113,14 +122,23 @@ def companions(found: Search, shares: Floats) -> Ints:
     in_list = passages(cluster).in_list
     near = np.arange(max(best - _LONGEST_LIST, 0), min(best + _LONGEST_LIST, len(in_list)))
     near = near[cluster.document_of[near] == cluster.document_of[best]]
-    first = list_of(found, best)
+    first = _list_of(found, best)
     is_listed = (first >= 0) & ((in_list[near] == first) | (near == first - 1))
     rivals = found.candidates[shares >= _LIKELY_ENOUGH * shares.max()]
     chosen = np.union1d(rivals, near[is_listed | (abs(near - best) <= _NEARBY)])
     return chosen[chosen != best]
 
 
-def list_of(found: Search, sentence: int) -> int:
+def list_parts(found: Search, best: int, at: Ints) -> tuple[Bools, Bools]:
+    """Which of these sentences are items of the best one's list, and which leads into it."""
+    places = passages(found.cluster)
+    first = _list_of(found, best)
+    is_item = (first >= 0) & (places.in_list[at] == first)
+    is_lead_in = (first > 0) & (at == first - 1) & places.follows[first]
+    return is_item, is_lead_in
+
+
+def _list_of(found: Search, sentence: int) -> int:
     """The first sentence of the list that this one stands in or leads into, or -1."""
     places = passages(found.cluster)
     leads_in = sentence + 1 < len(places.follows) and places.follows[sentence + 1]
@@ -141,9 +159,7 @@ def of_companions(found: Search, shares: Floats, at: Ints, wording: Floats) -> F
     logit_of[found.candidates] = found.logits
     logit_of = logit_of.clip(-2 * _LOGIT_SCALE) / _LOGIT_SCALE
     cosines = np.nan_to_num(found.retrieval.cosines)
-    first = list_of(found, best)
-    is_item = (first >= 0) & (places.in_list[at] == first)
-    is_lead_in = (first > 0) & (at == first - 1) & places.follows[first]
+    is_item, is_lead_in = list_parts(found, best, at)
     of_list = np.log(_LEAST + np.sort(share_of[at][is_item | is_lead_in])[-2:].sum())
     is_before = (at == best - 1) & places.follows[best]
     is_after = (at == best + 1) & places.follows[at]
@@ -174,7 +190,7 @@ def of_companions(found: Search, shares: Floats, at: Ints, wording: Floats) -> F
             "same document": cluster.document_of[at] == cluster.document_of[best],
             "item of its list": is_item,
             "lead-in of its list": is_lead_in,
-            "the best leads into it": is_item & (best == first - 1),
+            "the best leads into it": is_item & (places.in_list[best] < 0),
             "share of the list": (is_item | is_lead_in) * (1 + of_list / 10),
             "announces": announces & (is_before | is_lead_in),
             "the best announces": best_text.endswith(":") & (is_after | is_item),

@@ -45,13 +45,12 @@ def passages(cluster: Cluster) -> Passages:
     """The surroundings of every sentence."""
     places = layout(cluster)
     follows = (cluster.positions > 1) & (places.section == np.roll(places.section, 1))
-    numbers: dict[str, int] = {}
     of_sections = []
     for first in np.flatnonzero(~follows).tolist():
         document = cluster.documents[cluster.document_of[first]]
-        label = _label(document, places.headings[places.section[first]])
-        of_sections.append(numbers.setdefault(label, len(numbers)))
-    label_of = np.array(of_sections)[np.cumsum(~follows) - 1]
+        of_sections.append(_label(document, places.headings[places.section[first]]))
+    labels, numbers = numbered(of_sections)
+    label_of = numbers.astype(np.int64)[np.cumsum(~follows) - 1]  # wide, for the product below
 
     texts = [sentence.text for sentence in cluster.sentences]
     headings = {*places.headings, *(document.title for document in cluster.documents)}
@@ -59,7 +58,7 @@ def passages(cluster: Cluster) -> Passages:
     is_original[np.unique(label_of * len(texts) + cluster.first_copy, return_index=True)[1]] = True
     return Passages(
         label=label_of,
-        labels=tuple(numbers),
+        labels=tuple(labels),
         follows=follows,
         asks=np.array([text.endswith(QUESTION_MARKS) for text in texts]),
         is_heading=~places.prose & [text.strip("#=- ") in headings for text in texts],

@@ -163,8 +163,7 @@ def _verdict(found: Search, shares: Floats, answer_logit: float, weights: Weight
 
 def _is_dropped(cluster: Cluster, searched: Cluster) -> Bools:
     """To drop a sentence is to drop its copies, but for those in known documents."""
-    first_copy = searched.first_copy
-    is_dropped = np.isin(first_copy, first_copy[list(cluster.request.drop)])
+    is_dropped = searched.copies_of(cluster.request.drop)
     is_dropped[len(cluster.sentences) :] = False
     return is_dropped
 

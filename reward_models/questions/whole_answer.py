@@ -29,16 +29,16 @@ def whole_answer(
     chances = logistic(logits(weights, f"{found.level}.companion", rows))
 
     # A list is given whole, or else only as far as each of its items is needed.
-    places = passages(found.cluster)
-    first = features.list_of(found, best)
-    is_item = (first >= 0) & (places.in_list[at] == first)
-    is_listed = is_item | (first > 0) & (at == first - 1) & places.follows[first]
+    is_item, is_lead_in = features.list_parts(found, best, at)
+    is_listed = is_item | is_lead_in
     wants_list = is_item.any() and chances[is_item].mean() >= _NEEDED
     is_rival = np.isin(at, found.candidates[shares >= _RIVAL * shares.max()])
     is_context = (at == best - 1) & _needs_the_one_before(found.cluster, best)
     is_given = (chances >= _NEEDED) | (is_listed & wants_list) | is_rival | is_context
     is_given &= is_offered[at]
-    is_given[is_given] = ~_retells(found.cluster, at[is_given], best)
+    is_elsewhere = is_given & (found.cluster.document_of[at] != found.cluster.document_of[best])
+    if is_elsewhere.any():
+        is_given[is_elsewhere] = ~_retells(found.cluster, at[is_elsewhere], best)
 
     worth = dict(zip(at[is_given].tolist(), chances[is_given].clip(_NEEDED).tolist(), strict=True))
     worth[best] = 1.0
@@ -49,10 +49,9 @@ def whole_answer(
 
 
 def _retells(cluster: Cluster, others: Ints, best: int) -> Bools:
-    """Which of them are another document's telling of the same fact."""
+    """Which of them tell the best one's fact again."""
     pairs = np.column_stack([others, np.full(len(others), best)])
-    is_same = comparison.chances(cluster, pairs).argmax(axis=1) == SAME
-    return is_same & (cluster.document_of[others] != cluster.document_of[best])
+    return comparison.chances(cluster, pairs).argmax(axis=1) == SAME
 
 
 def _needs_the_one_before(cluster: Cluster, index: int) -> bool:

@@ -17,7 +17,7 @@ from relis_gym.reward_models.reader.table import Settings, make_table
 from relis_gym.reward_models.registry import stored_reward
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.support.arrays import Floats
-from relis_gym.support.networks import logistic, unprefixed
+from relis_gym.support.networks import logistic, prefixed, unprefixed
 from relis_gym.support.storage import Arrays
 
 LANGUAGE = "en"
@@ -54,7 +54,7 @@ class ReaderModel(StoredReward):
 
     def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
         changes, weights = self.scorer.changes.arrays, self.scorer.weights
-        arrays = {_OF_ENCODER + name: array for name, array in changes.items()}
+        arrays = prefixed(_OF_ENCODER, changes)
         arrays |= {_OF_NETWORKS + name: array.astype(np.float16) for name, array in weights.items()}
         return {"settings": self.settings._asdict(), "judged": self.judged}, arrays
 
