@@ -26,24 +26,24 @@ _CLASSES = {
     "exact": "baselines:ExactAgent",
     "restarts": "search:RestartsAgent",
     "anneal": "search:AnnealAgent",
-    "llm": "llm.agent:LLMAgent",
+    "llm": "llm:LLMAgent",
     "replay-td": "papers.linear:ReplayTDAgent",
     "linear-td": "papers.linear:LinearTDAgent",
     "lstd": "papers.linear:LSTDAgent",
     "tabular-td": "papers.tabular:TabularTDAgent",
-    "neural-td": "papers.neural_td:NeuralTDAgent",
-    "deep-td": "papers.deep_td:DeepTDAgent",
-    "priorsum": "papers.priorsum:PriorSumAgent",
+    "neural-td": "papers.neural:NeuralTDAgent",
+    "deep-td": "papers.neural:DeepTDAgent",
+    "priorsum": "papers.rankers:PriorSumAgent",
     "tcsum": "papers.tcsum:TCSumAgent",
-    "tcsum-minus": "papers.tcsum_minus:TCSumMinusAgent",
+    "tcsum-minus": "papers.tcsum:TCSumMinusAgent",
     "srsum": "papers.srsum:SRSumAgent",
-    "ppo": "sb3.algorithms:PPOAgent",
-    "a2c": "sb3.algorithms:A2CAgent",
-    "dqn": "sb3.algorithms:DQNAgent",
-    "maskable-ppo": "sb3.algorithms:MaskablePPOAgent",
+    "ppo": "sb3:PPOAgent",
+    "a2c": "sb3:A2CAgent",
+    "dqn": "sb3:DQNAgent",
+    "maskable-ppo": "sb3:MaskablePPOAgent",
 }
-_NEURAL = ("neural_td", "deep_td", "priorsum", "tcsum", "tcsum_minus", "srsum")
-_EXTRA_OF_MODULE = {f"papers.{module}": "neural" for module in _NEURAL} | {"sb3.algorithms": "sb3"}
+_NEURAL = ("neural", "rankers", "tcsum", "srsum")
+_EXTRA_OF_MODULE = {f"papers.{module}": "neural" for module in _NEURAL} | {"sb3": "sb3"}
 AGENTS = tuple(_CLASSES)
 
 

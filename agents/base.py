@@ -11,17 +11,52 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from relis_gym.agents.stored.record import FittedReward, Record
-from relis_gym.agents.wrappers import refuse_wrappers
-from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
+from relis_gym.agents.record import FittedReward, Record
+from relis_gym.support.arrays import PADDING, Floats, Ints, checked_indices, unpad
 from relis_gym.support.errors import RelisError, check_count
-from relis_gym.support.indices import checked_indices
 from relis_gym.support.storage import Format, PathLike
 from relis_gym.task import Task
 
 if TYPE_CHECKING:
-    from relis_gym.agents.stored.earlier import Earlier
+    from relis_gym.agents.legacy.policies import Earlier
     from relis_gym.envs import ExtractiveSummCorpusEnv
+
+# An agent that reads the task never steps the environment, so it cannot obey a wrapper.
+
+# These leave legal actions, observations and every legal episode's return as they are.
+_HARMLESS = {
+    "gymnasium": {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"},
+    "relis_gym": {"DenseReward", "_DenseVectorReward", "LegalActions", "_LegalVectorActions"},
+    "sb3_contrib": {"ActionMasker"},
+    "stable_baselines3": {"Monitor"},
+}
+
+
+def _package(thing: Any) -> str:
+    return thing.__module__.partition(".")[0]
+
+
+def changing_wrappers(env: Any) -> list[str]:
+    """Whatever makes stepping `env` differ from playing its task, from the outside in."""
+    from relis_gym.envs.wrappers import layers  # a summary needs no environment
+
+    *wrappers, inner = map(type, layers(env))
+    names = [w.__name__ for w in wrappers if w.__name__ not in _HARMLESS.get(_package(w), ())]
+    step = getattr(inner, "step", None)
+    if step and _package(step) != "relis_gym":
+        names.append(step.__qualname__)
+    return names
+
+
+def refuse_wrappers(env: Any, agent: str) -> None:
+    if not isinstance(env, Task) and (names := changing_wrappers(env)):
+        raise RelisError(
+            f"the {agent} agent reads the environment's task and does not step it, so it would "
+            f"ignore {' and '.join(names)}. Give the environment a changed reward as reward=, "
+            "or use an agent that steps it (maskable-ppo, ppo, a2c or dqn), "
+            "or fit on env.unwrapped.task to leave the change out"
+        )
+
 
 POLICY = Format("policy", 3)
 
@@ -179,7 +214,7 @@ class Agent(ABC):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        from relis_gym.agents.stored.earlier import Earlier, upgraded  # it imports td's kernels
+        from relis_gym.agents.legacy.policies import Earlier, upgraded
 
         header, arrays = POLICY.load_arrays(path)
         with POLICY.reading(path):

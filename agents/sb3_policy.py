@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
-from relis_gym.envs.candidates import COLUMNS, LEFT, LEGAL, TAKEN
+from relis_gym.envs.corpus_kernels import COLUMNS, LEFT, LEGAL, TAKEN
 
 _BARRED = -1e4
 _SHARPNESS = 4.0  # a policy must tell one sentence from hundreds, which takes large logits

@@ -9,7 +9,7 @@ from relis_gym.agents.base import Agent
 from relis_gym.agents.exploration import options_within, probes_for, starting_table, utility_scale
 from relis_gym.agents.td.agent import TDAgent
 from relis_gym.agents.td.candidates import shortlist
-from relis_gym.agents.td.frugal import WIDER
+from relis_gym.agents.td.dyna import WIDER
 from relis_gym.mdp.rules import Rules
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Ints, pad, unpad

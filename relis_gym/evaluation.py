@@ -13,7 +13,7 @@ from relis_gym.data.corpus import scan_corpus
 from relis_gym.data.lines import numbered_lines
 from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.metrics.rouge import MEASURES, RougeMetric, signature_of
-from relis_gym.metrics.significance import RESAMPLES, bootstrap_intervals, paired_test
+from relis_gym.metrics.statistics import RESAMPLES, bootstrap_intervals, paired_test
 from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
 from relis_gym.reward_models.provenance import (

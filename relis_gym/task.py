@@ -1,5 +1,6 @@
 """One summarisation problem: a cluster, a reward and the rules. Environments wrap it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -10,15 +11,34 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.penalty import check_penalty
-from relis_gym.mdp.reward import BoundReward, Reward, bind_reward
+from relis_gym.mdp.reward import BoundReward, Reward, bind_reward, check_penalty
 from relis_gym.mdp.rules import Rules, make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.reward_models.notices import warn_if_in_vain
+from relis_gym.reward_models.concepts.query import matches_nothing
+from relis_gym.reward_models.pairs.news import nothing_is_new
 from relis_gym.reward_models.registry import reward_name
-from relis_gym.support.arrays import Ints
+from relis_gym.support.arrays import Ints, checked_indices
 from relis_gym.support.errors import RelisError
-from relis_gym.support.indices import checked_indices
+
+# Warnings for a reader whose query or known documents can make no difference.
+
+logger = logging.getLogger(__name__)
+
+MATCHES_NOTHING = "the query matches nothing in the documents, so the summary is a general one"
+
+
+def warn_if_in_vain(cluster: Cluster) -> None:
+    if matches_nothing(cluster):
+        logger.warning(MATCHES_NOTHING)
+    if nothing_is_new(cluster):
+        logger.warning("nothing is new: the known documents already hold all that these say")
+
+
+def warn_if_unread(reward: object, name: str) -> None:
+    if not getattr(reward, "reads_query", True):
+        logger.warning(
+            "the reward %s reads neither a query nor known documents; default does", name
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,15 +11,13 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import make_rules
-from relis_gym.metrics.correlation import spearman
+from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
-from relis_gym.reward_models.concepts.fine_tuning import fine_tune
-from relis_gym.reward_models.concepts.lessons import Lesson, plain_lessons, sources_of
-from relis_gym.reward_models.concepts.training import ConceptSettings, fit_concepts
+from relis_gym.reward_models.concepts.examples import Lesson, plain_lessons, sources_of
+from relis_gym.reward_models.concepts.training import ConceptSettings, fine_tune, fit_concepts
 from relis_gym.reward_models.relis.features import SummaryFeatures, Tagger
-from relis_gym.reward_models.relis.fitting import split_dev
+from relis_gym.reward_models.relis.fitting import loss_code, split_dev
 from relis_gym.reward_models.relis.linear import FeaturesModel
-from relis_gym.reward_models.relis.losses import loss_code
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.summarizing.summarize import summarize

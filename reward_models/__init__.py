@@ -8,11 +8,10 @@ from relis_gym.reward_models.registry import REWARDS, RewardSpec, make_reward
 from relis_gym.support.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from relis_gym.reward_models.combinations import RankReward, WeightedSum
     from relis_gym.reward_models.free_text import TextReward
-    from relis_gym.reward_models.rank_form import RankReward
-    from relis_gym.reward_models.relis.learning import fit_reward
+    from relis_gym.reward_models.relis.judged import fit_reward
     from relis_gym.reward_models.rouge import RougeMetric, RougeReward
-    from relis_gym.reward_models.weighted_sum import WeightedSum
 
 __all__ = [
     "REWARDS",
@@ -31,11 +30,11 @@ __all__ = [
 
 # A summary does not wait for these.
 _LAZY = {
-    "RankReward": "rank_form",
+    "RankReward": "combinations",
     "RougeMetric": "rouge",
     "RougeReward": "rouge",
     "TextReward": "free_text",
-    "WeightedSum": "weighted_sum",
-    "fit_reward": "relis.learning",
+    "WeightedSum": "combinations",
+    "fit_reward": "relis.judged",
 }
 __getattr__, __dir__ = lazy_names(__name__, _LAZY)

@@ -16,8 +16,8 @@ from relis_gym.mdp.reward import BoundReward, Reward
 from relis_gym.mdp.rules import Rules
 from relis_gym.mdp.state_features import BIGRAMS, StateFeatures, encode, state_features
 from relis_gym.metrics.rouge import RougeMetric
-from relis_gym.reward_models.answers import Answer, Pair, pair_key
 from relis_gym.reward_models.heuristics import AsrlReward
+from relis_gym.reward_models.preferences import Answer, Pair, pair_key
 from relis_gym.reward_models.relis.linear import positive
 from relis_gym.reward_models.rouge import RougeReward
 from relis_gym.support.arrays import PADDING, Floats, Ints, pad, scale, unpad

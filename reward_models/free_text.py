@@ -12,10 +12,10 @@ from relis_gym.data.request import Request
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import bind_reward
 from relis_gym.metrics.rouge import RougeMetric
-from relis_gym.reward_models.concepts.table import ConceptCoverage
+from relis_gym.reward_models.combinations import WeightedSum
+from relis_gym.reward_models.concepts.model import ConceptCoverage
 from relis_gym.reward_models.registry import RewardSpec, make_reward, reward_name
 from relis_gym.reward_models.rouge import RougeReward
-from relis_gym.reward_models.weighted_sum import WeightedSum
 from relis_gym.support.arrays import ranges
 from relis_gym.support.errors import RelisError
 from relis_gym.text.sentences import split_sentences

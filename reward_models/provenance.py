@@ -22,8 +22,8 @@ from relis_gym.data.corpus import Entry, scan_corpus
 from relis_gym.readers import read_paths
 from relis_gym.reward_models.registry import REWARDS, fixed_name
 from relis_gym.support.errors import RelisError
-from relis_gym.support.logs import collecting_warnings
-from relis_gym.support.sources import source_files
+from relis_gym.support.plugins import source_files
+from relis_gym.support.progress import collecting_warnings
 from relis_gym.support.storage import Format, write_atomically
 from relis_gym.text.document import Document
 

@@ -20,7 +20,7 @@ _SHIPPED = Path(__file__).parent / "shipped"
 _ALIASES = {"default": "answers-v2", "relis": "features-v1", "quality": "quality-v1"}
 _BUILT_IN = {
     "answers-v2": "questions.model:AnswersModel",
-    "reader-judged-v1": "reader.model:shipped_with_judge",
+    "reader-judged-v1": "sentence_scorer.model:shipped_with_judge",
     "rouge": "rouge:RougeReward",
     "js": "heuristics:JsReward",
     "asrl": "heuristics:AsrlReward",
@@ -28,10 +28,10 @@ _BUILT_IN = {
     "icsi": "heuristics:IcsiReward",
 }
 _MODEL_CLASSES = {
-    "concepts": "concepts.v1.model:FirstConceptsModel",
+    "concepts": "concepts.v1:FirstConceptsModel",
     "concepts-2": "concepts.model:ConceptsModel",
-    "reader": "legacy.reader.model:ReaderModel",
-    "reader-2": "reader.model:ReaderModel",
+    "reader": "legacy.reader:ReaderModel",
+    "reader-2": "sentence_scorer.model:ReaderModel",
     "features": "relis.linear:FeaturesModel",
     "judged": "relis.judged:JudgedModel",
     "cnn": "cnn:CnnModel",

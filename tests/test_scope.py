@@ -2,7 +2,7 @@ import pytest
 
 from relis_gym import Cluster, summarize
 from relis_gym.output.text import as_text
-from relis_gym.summarizing.scope import scope
+from relis_gym.summarizing.context import scope
 from relis_gym.text.document import Document
 
 REPORT = """# Harbour Group: the year

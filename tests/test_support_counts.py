@@ -1,7 +1,7 @@
 import pytest
 
 from relis_gym import Cluster, Document, summarize
-from relis_gym.summarizing.support import support_of
+from relis_gym.summarizing.context import support_of
 
 CLAIM = "The storm destroyed 40 fishing boats in the old harbour at Skerry."
 TAKINGS = "Weekend takings rose 5% after the longer opening hours brought more customers."

@@ -6,7 +6,7 @@ import pytest
 from relis_gym import Cluster, RelisError, summarize
 from relis_gym.envs import Task
 from relis_gym.reward_models import RougeReward, WeightedSum, make_reward
-from relis_gym.reward_models.answers import Answer, SimulatedUser
+from relis_gym.reward_models.preferences import Answer, SimulatedUser
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.tuning import Tuner
 from tests.mdp.chained import with_leans

@@ -7,7 +7,7 @@ import numpy as np
 from relis_gym.agents.exploration import boltzmann
 from relis_gym.mdp.rules import Rules, fill_mask
 from relis_gym.mdp.state_features import StateFeatures, extend, state_features, value_change
-from relis_gym.reward_models.answers import Answer, Pair
+from relis_gym.reward_models.preferences import Answer, Pair
 from relis_gym.support.arrays import Floats, Ints, unpad
 from relis_gym.support.jit import kernel
 from relis_gym.task import Task

@@ -11,9 +11,12 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from relis_gym.agents.papers.bigram_encoder import HIDDEN, BigramEncoder, Sentences, max_over_time
-from relis_gym.agents.papers.sentence_ranking import (
+from relis_gym.agents.papers.rankers import (
+    HIDDEN,
+    BigramEncoder,
     SentenceRanker,
+    Sentences,
+    max_over_time,
     rewards_per_word,
     standardised,
     surface_features,

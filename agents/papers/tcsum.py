@@ -10,23 +10,141 @@ then frozen, so that summaries teach the T_k alone. With `tune_encoder` they tea
 
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
 from torch.nn.functional import cross_entropy
 
-from relis_gym.agents.papers.bigram_encoder import BigramEncoder, Sentences
-from relis_gym.agents.papers.categories import guess_categories, read_categories
-from relis_gym.agents.papers.sentence_ranking import rewards_per_word
-from relis_gym.agents.papers.tcsum_minus import SummaryNetwork, TCSumMinusAgent, ranking_loss
+from relis_gym.agents.papers.rankers import (
+    BigramEncoder,
+    ContentEncoder,
+    SentenceRanker,
+    Sentences,
+    rewards_per_word,
+)
 from relis_gym.data.cluster import Cluster
-from relis_gym.support.arrays import Ints
+from relis_gym.data.lines import numbered_lines
+from relis_gym.readers.source import decode_line
+from relis_gym.readers.tables import json_row
+from relis_gym.support.arrays import Floats, Ints
+from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import track
-from relis_gym.support.pytorch import descend, tensor, weights_of
+from relis_gym.support.pytorch import descend, restore, tensor, weights_of
 from relis_gym.task import Task
+from relis_gym.text.languages import stop_words
+
+# TCSum⁻, reconstructed: TCSum (Cao et al., 2017) without its text classifier.
+#
+#     v_s = the encoding of sentence s          d = the mean of the cluster's v_s
+#     score(s) = cos(v_s, tanh(T d))
+#
+# T and the encoder are learnt together, by a hinge loss between good and poor sentences.
+
+_MARGIN = 1.0
+_EXTREME_SHARE = 0.1  # of a cluster's sentences count as good, and as many as poor
+
+
+class SummaryNetwork(torch.nn.Module):
+    """Scores each sentence by its likeness to the vector that the cluster's summary should have."""
+
+    def __init__(self, encoder: BigramEncoder, categories: int = 1) -> None:
+        super().__init__()
+        self.encoder, self.width = encoder, encoder.first.out_features
+        # At first the summary is taken to be like its documents.
+        self.transforms = torch.nn.Parameter(torch.eye(self.width).repeat(categories, 1, 1))
+
+    def transform(self, document: torch.Tensor) -> torch.Tensor:
+        return self.transforms[0]
+
+    def forward(self, encodings: torch.Tensor) -> torch.Tensor:
+        document = encodings.mean(dim=0)
+        summary = torch.tanh(self.transform(document) @ document)
+        return torch.cosine_similarity(encodings, summary[None])
+
+
+def ranking_loss(scores: torch.Tensor, rewards: Floats) -> torch.Tensor:
+    """The mean hinge over all pairs of a good and a poor sentence. Ties count alike."""
+    low, high = np.quantile(rewards, [_EXTREME_SHARE, 1 - _EXTREME_SHARE])
+    poor = rewards <= low
+    good = (rewards >= high) & ~poor
+    hinges = torch.relu(_MARGIN - scores[good, None] + scores[None, poor])
+    return hinges.sum() / max(hinges.numel(), 1)
+
+
+@dataclass(kw_only=True, eq=False)
+class TCSumMinusAgent(SentenceRanker):
+    name = "tcsum-minus"
+
+    epochs: int = 3
+    rate: float = 0.002  # AdaGrad's
+    plain_encoder: bool = False  # 50 filters over all words, as we understand the paper's to be
+
+    def _encoder(self) -> BigramEncoder:
+        return (BigramEncoder if self.plain_encoder else ContentEncoder)(self.vectors)
+
+    def _sentences(self, cluster: Cluster) -> Sentences:
+        muted = () if self.plain_encoder else stop_words(cluster.language)
+        return Sentences.of(cluster.ngrams, self.vectors, muted)
+
+    def _network(self) -> SummaryNetwork:
+        return SummaryNetwork(self._encoder())
+
+    def _fit_all(self, tasks: list[Task], rng: np.random.Generator) -> None:
+        self._fit_summaries(self._network(), tasks, rng)
+
+    def _fit_summaries(
+        self, network: SummaryNetwork, tasks: list[Task], rng: np.random.Generator
+    ) -> None:
+        optimiser = torch.optim.Adagrad(network.parameters(), self.rate)
+        texts = [self._sentences(task.cluster) for task in tasks]
+        rewards = [rewards_per_word(task) for task in tasks]
+        for _ in track(range(self.epochs), self.name):
+            for index in rng.permutation(len(tasks)):
+                scores = network(network.encoder(texts[index]))
+                descend(optimiser, ranking_loss(scores, rewards[index]))
+        self.policy = weights_of(network)
+
+    def _scores(self, cluster: Cluster) -> torch.Tensor:
+        network = self._network()
+        restore(network, self.policy)
+        return network(network.encoder(self._sentences(cluster)))
+
+
+# Texts with a category each, on which TCSum's classifier is trained.
+
+_GUESSED_CATEGORIES = 5
+
+
+def read_categories(path: Path) -> tuple[list[str], Ints]:
+    """The texts of JSON Lines with `category` and `text`, and their categories' numbers."""
+    if not path.is_file():
+        raise RelisError(f"no such file of categories: {path}")
+    texts, names = [], []
+    for number, line in numbered_lines(path):
+        row = json_row(decode_line(line), number)
+        text, category = row.get("text"), row.get("category")
+        has_words = isinstance(text, str) and any(map(str.isalnum, text))
+        if not has_words or not isinstance(category, str | int):
+            raise RelisError(f'line {number} of {path} needs a "category" and a "text" with words')
+        texts.append(str(text))
+        names.append(str(category))
+    if len(set(names)) < 2:
+        raise RelisError(f"{path} needs texts of at least two categories")
+    return texts, np.unique(names, return_inverse=True)[1]
+
+
+def guess_categories(texts: Sequence[str], seed: int) -> Ints:
+    """Stand-ins for labels: k-means on tf-idf."""
+    rows = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+").fit_transform(texts)
+    groups = min(_GUESSED_CATEGORIES, len(set(texts)))
+    return KMeans(groups, random_state=seed).fit_predict(rows).astype(np.int64)
+
 
 _log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from relis_gym.agents.base import Agent
 from relis_gym.agents.exploration import PROBES
-from relis_gym.agents.td import from_table
+from relis_gym.agents.td import table as from_table
 from relis_gym.agents.td.candidates import Candidates, shortlist
-from relis_gym.agents.td.kernels import Steps, Weights
+from relis_gym.agents.td.table import Steps, Weights
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.task import Task
@@ -96,7 +96,7 @@ class TDAgent(Agent):
         return from_table.decode(candidates, weights)
 
     def _fit_from_scores(self, task: Task, rng: np.random.Generator) -> Ints:
-        from relis_gym.agents.td.from_scores import Learner  # off the default path
+        from relis_gym.agents.td.scores import Learner
 
         learner = Learner(task, self.breadth, rng)
         temperatures = self._temperatures(self._episodes(_SCORED_EPISODES), _SCORED_TEMPERATURES)
@@ -108,7 +108,7 @@ class TDAgent(Agent):
 
     def _fit_frugally(self, task: Task, rng: np.random.Generator) -> Ints:
         """The model is too rough to be trusted over a score, so the best episode stands."""
-        from relis_gym.agents.td.frugal import FrugalLearner
+        from relis_gym.agents.td.dyna import FrugalLearner
 
         learner = FrugalLearner(task, self.breadth, rng)
         self.episodes_played = learner.train(self._episodes(_FRUGAL_EPISODES), self._steps())

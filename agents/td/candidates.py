@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.mdp.chains import with_needed
 from relis_gym.mdp.coverage import Coverage, Totals
+from relis_gym.mdp.eligibility import with_needed
 from relis_gym.mdp.rules import Rules
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, pad, ranges, unpad
 

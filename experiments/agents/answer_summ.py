@@ -29,7 +29,7 @@ from relis_gym.experiments.harness.overlap import apart_from
 from relis_gym.experiments.harness.plots import panels
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
-from relis_gym.metrics.significance import format_p, paired_test
+from relis_gym.metrics.statistics import format_p, paired_test
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError

@@ -32,7 +32,7 @@ from relis_gym.experiments.harness.tables import (
     seed_spread,
     select,
 )
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.support.errors import check_choice
 
 ADDS = ("agent", "reward", "environment", "evaluations")

@@ -12,10 +12,10 @@ import gymnasium as gym
 import numpy as np
 
 from relis_gym.envs import to_trl
-from relis_gym.envs.text.env import Problem
+from relis_gym.envs.text import Problem
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.support import extras
 
 SEEDS = 1

@@ -19,8 +19,8 @@ from relis_gym.experiments.harness.tables import (
     paired_p,
     select,
 )
-from relis_gym.metrics.significance import format_p
-from relis_gym.reward_models.reader.judge import JudgedDrafts
+from relis_gym.metrics.statistics import format_p
+from relis_gym.reward_models.sentence_scorer.model import JudgedDrafts
 from relis_gym.support.arrays import pad
 from relis_gym.task import Task
 

@@ -26,7 +26,7 @@ from relis_gym.experiments.harness.tables import (
     paired_p,
     select,
 )
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
 from relis_gym.task import Task

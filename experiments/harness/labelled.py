@@ -8,8 +8,9 @@ from relis_gym.data.corpus import scan_corpus
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.reward_models.provenance import warn_if_trained_on
-from relis_gym.reward_models.reader.labels import Labelled, read_labels
 from relis_gym.reward_models.relis.judgements import judgement_rows
+from relis_gym.reward_models.sentence_scorer.labels import Labelled, read_labels
+from relis_gym.reward_models.sentence_scorer.networks import SUMMARY
 from relis_gym.support.errors import RelisError
 from relis_gym.support.journal import digest
 
@@ -31,4 +32,5 @@ def labelled_inputs(setup: Setup) -> list[Labelled]:
     ids = {cluster.id for cluster in clusters}
     if setup.judgements:
         rows += [row for row in judgement_rows(setup.judgements) if row[1].get("id") in ids]
-    return read_labels(clusters, rows)
+    # An input that is cut otherwise today can lose all of its labelled summary.
+    return [own for own in read_labels(clusters, rows) if (own.targets[:, SUMMARY] == 1).any()]

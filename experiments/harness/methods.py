@@ -16,7 +16,7 @@ from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.mdp.reward import bind_reward
 from relis_gym.mdp.rules import make_rules
-from relis_gym.metrics.correlation import ndcg, spearman
+from relis_gym.metrics.statistics import ndcg, spearman
 from relis_gym.reward_models import RewardSpec, RougeReward, make_reward
 from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.summarizing.summarize import summarize

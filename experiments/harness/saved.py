@@ -14,7 +14,7 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.reward_models.provenance import reward_files
 from relis_gym.support.journal import Journal, digest, open_journal
-from relis_gym.support.sources import source_files
+from relis_gym.support.plugins import source_files
 from relis_gym.support.storage import Format
 from relis_gym.version import __version__
 

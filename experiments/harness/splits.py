@@ -14,7 +14,7 @@ from pathlib import Path
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.data.entry import Entry
-from relis_gym.data.formats.duc import year_of
+from relis_gym.data.folders import year_of
 from relis_gym.data.request import Request
 from relis_gym.experiments.harness.overlap import SeenDocuments
 from relis_gym.support.errors import RelisError

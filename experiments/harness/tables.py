@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from relis_gym.experiments.harness.splits import REPORTING_YEAR, YEARS
-from relis_gym.metrics.significance import format_p, paired_test
+from relis_gym.metrics.statistics import format_p, paired_test
 from relis_gym.text.display import printable, spreadsheet_cell
 
 Row = dict[str, Any]

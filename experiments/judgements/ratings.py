@@ -10,12 +10,11 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.mdp.eligibility import eligibility
-from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.relis.comparisons import Comparisons, compare
+from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models.relis.feature_sets import make_features
+from relis_gym.reward_models.relis.fitting import LOSSES
+from relis_gym.reward_models.relis.judged import Comparisons, compare, held_out_predictions
 from relis_gym.reward_models.relis.judgements import Score, judgement_rows, read_judgements
-from relis_gym.reward_models.relis.learning import held_out_predictions
-from relis_gym.reward_models.relis.losses import LOSSES
 from relis_gym.reward_models.relis.text_features import ORDER_FEATURE_NAMES, TEXT_FEATURE_NAMES
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError

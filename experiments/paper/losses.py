@@ -18,7 +18,7 @@ from relis_gym.experiments.harness.methods import (
 from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.reward_models.relis.losses import LOSSES
+from relis_gym.reward_models.relis.fitting import LOSSES
 
 ADDS = ("reward",)
 

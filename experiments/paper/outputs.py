@@ -21,7 +21,7 @@ from relis_gym.experiments.harness.tables import (
     select,
     split_name,
 )
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.support.errors import RelisError
 from relis_gym.support.journal import digest
 

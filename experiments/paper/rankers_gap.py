@@ -21,7 +21,7 @@ from relis_gym.task import Task
 
 extras.require("neural", "this experiment")
 
-from relis_gym.agents.papers.sentence_ranking import (  # noqa: E402
+from relis_gym.agents.papers.rankers import (  # noqa: E402
     SentenceRanker,
     best_new_sentences,
     rewards_per_word,

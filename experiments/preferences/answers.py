@@ -30,16 +30,10 @@ from relis_gym.experiments.harness.tables import (
     select,
 )
 from relis_gym.experiments.preferences.april import readers
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.reward_models import RougeReward
-from relis_gym.reward_models.answers import (
-    Answer,
-    Learner,
-    Querier,
-    SimulatedUser,
-    interact,
-)
 from relis_gym.reward_models.april import AprilLearner, UncertaintyQuerier
+from relis_gym.reward_models.preferences import Answer, Learner, Querier, SimulatedUser, interact
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.summarizing.summarize import solve

@@ -24,11 +24,10 @@ from relis_gym.experiments.harness.tables import (
 )
 from relis_gym.mdp.reward import Reward
 from relis_gym.mdp.rules import make_rules
-from relis_gym.metrics.correlation import spearman
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p, spearman
 from relis_gym.reward_models import RougeReward
-from relis_gym.reward_models.answers import Answer, SimulatedUser, interact
 from relis_gym.reward_models.april import QUERIERS, AprilLearner, AprilUtility
+from relis_gym.reward_models.preferences import Answer, SimulatedUser, interact
 from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.support.arrays import Floats
 

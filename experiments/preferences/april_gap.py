@@ -15,9 +15,9 @@ from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.experiments.preferences.april import ROUNDS, TESTS_NOTE, against, readers
 from relis_gym.mdp.rules import make_rules
-from relis_gym.metrics.correlation import spearman
-from relis_gym.reward_models.answers import Answer, SimulatedUser, interact
+from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models.april import QUERIERS, AprilLearner, AprilUtility
+from relis_gym.reward_models.preferences import Answer, SimulatedUser, interact
 from relis_gym.sampling import POOL_SIZE, random_pool
 
 SEEDS = 1

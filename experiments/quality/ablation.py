@@ -18,8 +18,7 @@ from relis_gym.experiments.harness.methods import (
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.reward_models.concepts.model import ConceptsModel
-from relis_gym.reward_models.concepts.scorer import Taste
+from relis_gym.reward_models.concepts.model import ConceptsModel, Taste
 from relis_gym.reward_models.concepts.training import ConceptSettings
 from relis_gym.support.errors import RelisError
 from relis_gym.training import train

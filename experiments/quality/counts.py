@@ -17,8 +17,8 @@ from relis_gym.experiments.harness.keys import digest
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
 from relis_gym.meaning.model_files import ENGLISH_ENCODER
-from relis_gym.meaning.points import examples
-from relis_gym.metrics.significance import format_p
+from relis_gym.meaning.points import match
+from relis_gym.metrics.statistics import format_p
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
@@ -48,12 +48,12 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 def run(setup: Setup, corpus: str, data: str, method: str) -> Iterator[Row]:
     """`data` is a digest, so that a changed file is measured again."""
-    for number, table in enumerate(examples.read_tables(corpus)[: setup.limit]):
+    for number, table in enumerate(match.read_tables(corpus)[: setup.limit]):
         for figures in _measured(table, method):
             yield {"split": corpus, "cluster": number, **figures}
 
 
-def _measured(table: examples.Table, method: str) -> Iterator[Row]:
+def _measured(table: match.Table, method: str) -> Iterator[Row]:
     """A row for each counted quotation, and for each of the commonest points."""
     row_of = np.array(table.rows)
     texts = table.documents or table.texts

@@ -15,15 +15,13 @@ from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison, select
 from relis_gym.experiments.quality import baselines
-from relis_gym.mdp.advice import Advice
 from relis_gym.mdp.eligibility import eligibility
-from relis_gym.mdp.reward import BoundReward, Reward
+from relis_gym.mdp.reward import Advice, BoundReward, Reward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import RewardSpec
-from relis_gym.reward_models.reader import networks
-from relis_gym.reward_models.reader.judge import JudgedDrafts
-from relis_gym.reward_models.reader.labels import Labelled
-from relis_gym.reward_models.reader.model import shipped_model
+from relis_gym.reward_models.sentence_scorer import networks
+from relis_gym.reward_models.sentence_scorer.labels import Labelled
+from relis_gym.reward_models.sentence_scorer.model import JudgedDrafts, shipped_model
 from relis_gym.summarizing.briefing import brief
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats, pad

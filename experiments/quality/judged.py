@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 
 SEEDS = 1
 NEEDS_DATA = False

@@ -20,17 +20,15 @@ from relis_gym.mdp.rules import make_rules
 from relis_gym.meaning.bm25 import bm25
 from relis_gym.meaning.encoders import Encoder, choose_encoder, embed
 from relis_gym.meaning.model_files import ENGLISH_RERANKER, MULTILINGUAL_RERANKER
-from relis_gym.metrics.significance import format_p
-from relis_gym.reward_models.questions import networks
-from relis_gym.reward_models.questions.candidates import retrieve
+from relis_gym.metrics.statistics import format_p
+from relis_gym.reward_models.questions import examples, networks
+from relis_gym.reward_models.questions.examples import ANSWERED, REWORDED, Example
 from relis_gym.reward_models.questions.model import AnswersModel
 from relis_gym.reward_models.questions.networks import AnswerWeights, shipped_weights
 from relis_gym.reward_models.questions.passages import document_languages
 from relis_gym.reward_models.questions.query import read_query
 from relis_gym.reward_models.questions.reranker import published_reranker
-from relis_gym.reward_models.questions.search import search
-from relis_gym.reward_models.questions.training import examples
-from relis_gym.reward_models.questions.training.examples import ANSWERED, REWORDED, Example
+from relis_gym.reward_models.questions.search import retrieve, search
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.summarizing.summary import UNCERTAIN_BELOW
 from relis_gym.support import extras
@@ -96,7 +94,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 @cache
 def _recipe(folder: Path) -> tuple[Any, Any]:
-    from relis_gym.reward_models.questions.training.recipe import Recipe  # it imports PyTorch
+    from relis_gym.reward_models.questions.training import Recipe
 
     recipe = Recipe(folder)
     return recipe, recipe.searches(shipped_weights().reranker)

@@ -9,8 +9,7 @@ from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, sel
 from relis_gym.meaning.repeats import content_stems, retells
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.summarizing.summary import Summary
-from relis_gym.text.back_references import has_dangling_start
-from relis_gym.text.readability import is_fragment
+from relis_gym.text.readability import has_dangling_start, is_fragment
 from relis_gym.text.sentences import has_open_quotation
 
 SEEDS = 1

@@ -14,8 +14,8 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import scan_corpus
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
-from relis_gym.reward_models.reader.labels import digest as sentence_digest
-from relis_gym.reward_models.reader.restatements import restatements
+from relis_gym.reward_models.pairs.comparison import restatements
+from relis_gym.reward_models.sentence_scorer.labels import digest as sentence_digest
 from relis_gym.support.errors import RelisError
 from relis_gym.support.journal import digest
 

@@ -21,7 +21,7 @@ from relis_gym.reward_models import RewardSpec
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats
 from relis_gym.text.document import Passage
-from relis_gym.text.pointers import names_numbered_part
+from relis_gym.text.readability import names_numbered_part
 
 _SIGNIFICANT = 0.05
 

@@ -20,11 +20,11 @@ from relis_gym.data.request import Request
 from relis_gym.experiments.harness.keys import digest
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
-from relis_gym.grouping.labels import UNPLACED
+from relis_gym.grouping.parts import UNPLACED
 from relis_gym.grouping.themes import find_themes
 from relis_gym.meaning.encoders import choose_encoder, embed
 from relis_gym.meaning.model_files import ENGLISH_ENCODER
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.readers.source import decode_line
 from relis_gym.readers.tables import json_row
 from relis_gym.support import extras

@@ -17,7 +17,7 @@ from sklearn.metrics.pairwise import cosine_distances
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, estimate, mean, select
-from relis_gym.grouping.stories import find_stories
+from relis_gym.grouping.topics import find_stories
 from relis_gym.support.arrays import Ints
 
 SEEDS = 1

@@ -11,9 +11,9 @@ from relis_gym.data.request import Request
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
+from relis_gym.pages.app import create_app, secret_digest
 from relis_gym.pages.folder import Folder
 from relis_gym.pages.rendering import key
-from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
 from relis_gym.summarizing.summarize import summarize
 

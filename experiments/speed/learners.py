@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from relis_gym.agents.papers.linear import ReplayTDAgent
-from relis_gym.agents.papers.linear_kernels import td_updates
+from relis_gym.agents.papers.linear import ReplayTDAgent, td_updates
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.experiments.speed import plain_replay

@@ -141,7 +141,7 @@ def add_format(parser: ArgumentParser, *formats: str) -> None:
 
 class _NameColumns(Action):
     def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, *_: Any) -> None:
-        from relis_gym.data.formats.columns import ROLES  # a summary reads no corpus
+        from relis_gym.data.rows import ROLES
 
         columns = dict(namespace.columns or {})
         for pair in text.split(","):

@@ -10,7 +10,7 @@ from typing import Any
 from relis_gym.cli.arguments import CORPUS_HELP, add_columns, add_common, add_format
 from relis_gym.evaluation import METRICS, SCORES, Evaluation, System, score_systems
 from relis_gym.metrics.rouge import MEASURES
-from relis_gym.metrics.significance import format_p
+from relis_gym.metrics.statistics import format_p
 from relis_gym.support.storage import check_writable, write_atomically
 from relis_gym.text.display import json_line, printable, spreadsheet_cell
 from relis_gym.text.languages import check_language

@@ -21,8 +21,8 @@ from relis_gym.cli.arguments import (
 )
 from relis_gym.cli.summarize import read_cluster
 from relis_gym.pages import server
+from relis_gym.pages.app import create_app, secret_digest
 from relis_gym.pages.folder import Folder
-from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import exclusive

@@ -15,12 +15,10 @@ from relis_gym.cli.arguments import (
 )
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import Where, matching
-from relis_gym.grouping.counting import size_of
-from relis_gym.grouping.omissions import omitted_topics
-from relis_gym.grouping.parts import Part
-from relis_gym.output.sharing import Sharing
+from relis_gym.grouping.divisions import omitted_topics
+from relis_gym.grouping.parts import Part, size_of
 from relis_gym.output.text import as_text
-from relis_gym.output.wording import Result
+from relis_gym.output.wording import Result, Sharing
 from relis_gym.reward_models import make_reward
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.summarizing.summary import Summary

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from relis_gym.data import folders, rows
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.entry import Entry
-from relis_gym.data.formats import Location, csv_rows, duc, folders, json_lines, multiling
-from relis_gym.data.formats.columns import RowReader, check_columns
+from relis_gym.data.entry import Entry, Location
+from relis_gym.data.rows import RowReader, check_columns
 from relis_gym.readers.source import check_encoding
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
@@ -18,11 +18,11 @@ Corpus = PathLike | Iterable[Cluster | Mapping[str, Any]]
 
 # The first format that finds a cluster reads the corpus.
 FORMATS: list[Callable[[Location], Iterable[Entry]]] = [
-    duc.scan,
-    multiling.scan,
-    folders.scan,
-    csv_rows.scan,
-    json_lines.scan,
+    folders.scan_duc,
+    folders.scan_multiling,
+    folders.scan_subfolders,
+    rows.scan_csv,
+    rows.scan_json_lines,
 ]
 
 

@@ -1,16 +1,39 @@
 """What a corpus format finds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.inputs import as_documents
-from relis_gym.readers import read_paths
+from relis_gym.data.lines import plain_suffix
+from relis_gym.data.request import as_documents
+from relis_gym.readers import read_paths, regular_files
 from relis_gym.readers.files import read_content
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
+
+# One module per corpus format, whose `scan(location)` yields nothing for any other format.
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a corpus lies, and what the user has said about it."""
+
+    path: Path
+    columns: Mapping[str, str]
+    duc_words: int
+    encoding: str | None = None
+
+    @property
+    def is_csv(self) -> bool:
+        return not self.path.is_dir() and plain_suffix(self.path) in {".csv", ".tsv"}
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The files of a folder, at any depth."""
+        return regular_files(self.path) if self.path.is_dir() else []
 
 
 @dataclass(frozen=True)

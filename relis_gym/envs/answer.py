@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from relis_gym.envs.drawing import DrawingEnv, DrawingVectorEnv
-from relis_gym.envs.infos import Infos, masked
 from relis_gym.envs.shortlists import Questions, Shortlists
+from relis_gym.envs.vector import Infos, masked
 from relis_gym.mdp.rules import ADDED, INVALID, OVER_LENGTH, TERMINATE, TERMINATED
 from relis_gym.support.arrays import PADDING, Bools, Floats, Ints
 from relis_gym.task import Task

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.envs.base import DraftEnv
-from relis_gym.envs.infos import Infos
-from relis_gym.envs.vector_base import DraftVectorEnv, Seeds
+from relis_gym.envs.vector import DraftVectorEnv, Infos, Seeds
 from relis_gym.mdp.rules import INVALID, TERMINATE, TERMINATED, judge
 from relis_gym.support.arrays import Bools, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError

@@ -10,8 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorObservationWrapper
 from gymnasium.wrappers.vector import NormalizeObservation
 
-from relis_gym.envs.infos import Infos, info_of
-from relis_gym.envs.vector_base import BATCHED_METHODS, DraftVectorEnv
+from relis_gym.envs.vector import BATCHED_METHODS, DraftVectorEnv, Infos, info_of
 from relis_gym.envs.wrappers import layers, masks_of
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError

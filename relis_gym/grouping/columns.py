@@ -9,7 +9,7 @@ import regex
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.labels import UNPLACED
+from relis_gym.grouping.parts import UNPLACED
 from relis_gym.support.arrays import Bools, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document

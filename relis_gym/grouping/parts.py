@@ -1,4 +1,4 @@
-"""Some of a cluster's documents as a cluster of their own."""
+"""Groups of a cluster's documents: as labels, as clusters of their own, and as counts."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,10 +6,79 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.data.analyses import analyses_of
+from relis_gym.data.analyses import analyses_of, once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.support.arrays import Ints, ranges
+from relis_gym.support.arrays import Bools, Floats, Ints, frozen, ranges
 from relis_gym.text.document import Sentence
+
+# Groups as labels: one number for each member.
+
+UNPLACED = -1  # the label of a member of no group
+
+
+def sample_of(rows: Ints, most: int) -> Ints:
+    """At most so many rows, drawn at random because tables are often sorted or periodic."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def averaging(labels: Ints) -> Floats:
+    """The (groups, members) matrix whose product with members' rows is each group's mean."""
+    member = labels == np.arange(labels.max(initial=UNPLACED) + 1)[:, None]
+    return (member / member.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def largest_first(labels: Ints) -> Ints:
+    """The same groups numbered from 0 by size, and among equals by their first member."""
+    placed = labels != UNPLACED
+    _, first, group, sizes = np.unique(
+        labels[placed], return_index=True, return_inverse=True, return_counts=True
+    )
+    ranked = np.full(len(labels), UNPLACED)
+    ranked[placed] = np.argsort(np.lexsort((first, -sizes)))[group]
+    return ranked
+
+
+def members(labels: Ints) -> list[Ints]:
+    """The rows of group 0, of group 1 and so on."""
+    ends = np.cumsum(np.bincount(labels - UNPLACED))
+    order: Ints = np.argsort(labels, kind="stable")
+    return np.split(order, ends[:-1])[1:]
+
+
+# Counts of documents, in the words that a reader would use. Rows and prose are counted apart.
+
+
+@once_per_cluster
+def is_row(cluster: Cluster) -> Bools:
+    return frozen(np.array([document.row is not None for document in cluster.documents]))
+
+
+def is_table(cluster: Cluster) -> bool:
+    return bool(is_row(cluster).all())
+
+
+def kinds_of(cluster: Cluster) -> list[Ints]:
+    """The rows of tables, then the other documents, as far as there are any."""
+    rows = is_row(cluster)
+    return [np.flatnonzero(kind) for kind in (rows, ~rows) if kind.any()]
+
+
+def share_of(count: int, total: int, of_rows: bool) -> str:
+    """Such as "13 of 98 rows"."""
+    return f"{count:,} of {total:,} {'row' if of_rows else 'document'}{'' if total == 1 else 's'}"
+
+
+def size_of(cluster: Cluster, documents: Ints) -> str:
+    """The share that these are of the cluster's rows, of its other documents, or of both."""
+    rows = is_row(cluster)
+    counts = {kind: int(np.sum(rows[documents] == kind)) for kind in (True, False)}
+    shares = (share_of(n, int(np.sum(rows == kind)), kind) for kind, n in counts.items() if n)
+    return " and ".join(shares)
+
+
+# Some of a cluster's documents as a cluster of their own.
 
 
 class Origin(NamedTuple):

@@ -14,12 +14,22 @@ The cut follows the table: where remarks have close neighbours, as tickets do, p
 and may be wider. The settings were chosen on the development tables of docs/results/themes.md.
 """
 
+from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
-from relis_gym.grouping.labels import sample_of
+from relis_gym.data.cluster import Cluster
+from relis_gym.grouping.parts import members, sample_of
+from relis_gym.meaning.claims import is_negation
+from relis_gym.meaning.points import match
+from relis_gym.meaning.points.match import NON_ANSWER, Matcher, Reading
 from relis_gym.support.arrays import Bools, Floats, Ints, unit_rows
+from relis_gym.text.languages import stem_words, stop_words
+from relis_gym.text.readability import is_courtesy
+from relis_gym.text.words import count_collapsed, find_tokens, fold_all
 
 SMALLEST = 3  # uses of a point's remarks
 SAMPLE = 1500  # uses, whose remarks are compared pair by pair
@@ -176,3 +186,96 @@ def _seeds(fit: Floats, weights: Ints, overlap: float) -> list[int]:
             seeds.append(best)
             held = np.maximum(held, fit[best])
     return seeds
+
+
+# Telling "The strap is awful" from "The lid is awful", which an encoder takes for one verdict.
+
+_BARE = 0.4  # of a point's remarks are a subject and a verdict, and no more
+_COMMONEST = 1 / 3  # of those, above which one subject is that of the whole point
+_REPEATED = 0.6  # of them have a subject that two others have too
+
+
+def by_subject(remarks: Ints, texts: list[str], matcher: Matcher, language: str) -> list[Ints]:
+    """The point whole or, if it is bare verdicts on several subjects, one for each.
+
+    Of a remark's two content words, the subject is the one that takes the point's side less.
+    """
+    stops = {word for word in stop_words(language) if not is_negation(word, language)}
+    words = [sorted(set(fold_all(find_tokens(texts[each]))) - stops) for each in remarks.tolist()]
+    is_bare = np.array([len(own) == 2 for own in words])
+    if is_bare.mean() < _BARE:
+        return [remarks]
+    pairs = np.array([own for own in words if len(own) == 2])
+    sides = matcher.read(pairs.ravel().tolist()).sides.reshape(pairs.shape)
+    sides *= np.sign(sides.sum())
+    named = pairs[np.arange(len(pairs)), sides.argmin(axis=1)]
+    uses = Counter(stem_words(named.tolist(), language))
+    repeated = {subject: count for subject, count in uses.items() if count >= SMALLEST}
+    is_shared = max(uses.values()) > _COMMONEST * len(pairs)
+    if is_shared or sum(repeated.values()) < _REPEATED * len(pairs):
+        return [remarks]
+    stems = [stem_words(own, language) for own in words]
+    return [remarks[[subject in own for own in stems]] for subject in repeated]
+
+
+# The remarks of rows, each of which may make a point, and those that say nothing.
+
+_LONGEST_NON_ANSWER = 10  # words
+_LONGEST_COURTESY = 3
+_IN_A_REQUEST = 4  # sentences, at most
+_DECLINES = 0.35  # the chance, from which a sentence is no answer
+# "Dry inside, but the zip sticks", and "Great screen, poor battery".
+_CONTRAST = regex.compile(r",? but |; |(?<=^\w+ \w+), (?=\w+ \w+\W*$)")
+
+
+def remarks_of(cluster: Cluster, rows: Ints) -> tuple[Ints, list[str]]:
+    """The sentence that stands for each remark, and the remark's text.
+
+    A remark is a sentence, or one side of a contrast. A short row with a question is one request:
+    "I was billed twice. Why?" does not make two points.
+    """
+    sentences: list[int] = []
+    texts = []
+    in_rows = members(cluster.document_of.astype(np.int64))
+    for own in (in_rows[row] for row in rows[rows < len(in_rows)].tolist()):
+        written = [cluster.sentences[index].text for index in own.tolist()]
+        asks = any(text.endswith(("?", "？")) for text in written)
+        if asks and 1 < len(own) <= _IN_A_REQUEST:
+            sentences.append(own[cluster.lengths[own].argmax()])
+            texts.append(" ".join(written))
+        else:
+            for index, text in zip(own, written, strict=True):
+                parts = _CONTRAST.split(text)
+                parts = parts if min(map(count_collapsed, parts)) > 1 else [text]
+                sentences += [index] * len(parts)
+                texts += parts
+    return np.array(sentences), texts
+
+
+def says_nothing(texts: list[str], lengths: Ints, reading: Reading) -> Bools:
+    """Such as "n/a", "-", "Did not answer" or "Thanks".
+
+    The examples count under every encoder. The model adds others that are mostly in the examples'
+    words, since it also takes a language that it cannot read for no answer.
+    """
+    phrases, words = _of_non_answers()
+    declines = np.zeros(len(texts), bool)
+    for index in np.flatnonzero(lengths <= _LONGEST_NON_ANSWER).tolist():
+        text = texts[index]
+        own = _words(text)
+        is_like_them = 2 * sum(word in words for word in own) > len(own)
+        is_likely = is_like_them and reading.kinds[index, NON_ANSWER] >= _DECLINES
+        is_polite = len(own) <= _LONGEST_COURTESY and is_courtesy(text, len(own))
+        declines[index] = "".join(own) in phrases or is_likely or is_polite
+    return declines
+
+
+def _words(text: str) -> list[str]:
+    return fold_all(find_tokens(text))
+
+
+@cache
+def _of_non_answers() -> tuple[set[str], set[str]]:
+    """Each example without its spaces and marks, and all their words."""
+    listed = list(map(_words, match.non_answers()))
+    return {"", *map("".join, listed)}, set().union(*listed)

@@ -14,7 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import Rules
-from relis_gym.meaning.conflicts import has_edges
+from relis_gym.meaning.repeats import has_edges
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 

@@ -1,25 +1,94 @@
 """What a reward is: any callable `U(summary, cluster)`, optionally prepared by `bind`."""
 
 import math
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ClassVar
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.advice import Advice
-from relis_gym.mdp.verdict import Verdict
-from relis_gym.support.arrays import PADDING, Floats, Ints, unpad
+from relis_gym.mdp.eligibility import Eligibility
+from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, checked_indices, unpad
 from relis_gym.support.errors import RelisError
-from relis_gym.support.indices import checked_indices
+from relis_gym.text.document import Sentence
 
 if TYPE_CHECKING:
     from relis_gym.mdp.coverage import Coverage
+
+# What a reward knows about a cluster that is no matter of more or less.
+
+
+class Advice(NamedTuple):
+    """The rules of a readable summary take it up."""
+
+    understood: Eligibility  # in place of what the surface rules say
+    barred: Bools  # (sentences,) corrected later, or known to the reader
+    rivals: Ints  # (pairs, 2) which tell one fact; in place of those that share most words
+    first: Bools  # (sentences,) what has changed since a known version, which is told first
+
+
+# What a reward has found out about a request, beyond the utility of each summary.
+
+_LEAST_SHARE = 1e-4
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Verdict:
+    answered: bool
+    # The sentences of the answer, in the order to read them. They are admitted however they read.
+    answers: tuple[int, ...] = ()
+    # The chance that each candidate is the answer, given that one is.
+    shares: Mapping[int, float] = field(default_factory=dict)
+    closest: tuple[int, ...] = ()
+    stops: bool = False  # the summary is an answer and no more, and so needs no arranging
+    is_known: bool = False  # what the documents say of it, the reader has read already
+    known_answer: Sentence | None = None  # where the reader has read it
+    # Log-odds of an answer in a summary = intercept + slope × log(the share that it holds).
+    intercept: float = -np.inf
+    slope: float = 0.0
+    encoder: str | None = None  # the identity of the one that was used
+
+    def confidence(self, summary: Iterable[int]) -> float:
+        """The chance that the summary holds an answer."""
+        held = sum(self.shares.get(sentence, 0.0) for sentence in summary)
+        log_odds = self.intercept + self.slope * np.log(max(held, _LEAST_SHARE))
+        return float(np.exp(-np.logaddexp(0, -log_odds)))
+
+
+# The penalty for an illegal move teaches the rules only if every legal summary earns more.
+
+
+def check_penalty(penalty: float) -> None:
+    if not isinstance(penalty, Real) or not math.isfinite(penalty):
+        raise RelisError(f"penalty must be a finite number, not {penalty!r}")
+
+
+class PenaltyWatch:
+    """Warns, once, when an environment pays a legal summary less than its penalty."""
+
+    def __init__(self, penalty: float) -> None:
+        self._penalty = penalty
+        self._warned = False
+
+    def see(self, utility: float) -> None:
+        if utility < self._penalty and not self._warned:
+            self._warned = True
+            # The text is the same for every copy of an environment, so Python shows it once.
+            warnings.warn(
+                f"a legal summary scored below penalty={self._penalty:g}, so an agent gains by "
+                "breaking the rules: pass a penalty below the lowest reward, or add a constant "
+                "to the reward",
+                stacklevel=2,
+            )
+
 
 RewardFunction = Callable[[Sequence[int], Cluster], float]
 

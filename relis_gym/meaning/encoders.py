@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from relis_gym.meaning import hub, model_files
 from relis_gym.meaning.model_files import Description, Model, ModelUnavailable, ModelUnsupported
+from relis_gym.meaning.terms import WordEncoder
 from relis_gym.meaning.transformers import Reranker, SentenceEncoder, TokenEncoder
-from relis_gym.meaning.word_encoder import WordEncoder
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError, check_choice
 from relis_gym.support.storage import PathLike

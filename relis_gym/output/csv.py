@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.columns import Where, matching
-from relis_gym.grouping.counting import is_row
 from relis_gym.grouping.divisions import NON_ANSWERS, OTHER
-from relis_gym.grouping.parts import origin_of
+from relis_gym.grouping.parts import is_row, origin_of
 from relis_gym.grouping.themes import find_themes
-from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import CLOSEST, RECOGNISED, Result, known_answer, parts_of
+from relis_gym.output.wording import CLOSEST, RECOGNISED, Result, Sharing, known_answer, parts_of
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import ScoredSentence, Summary
 from relis_gym.text.display import printable, spreadsheet_cell

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.output.sharing import Sharing
 from relis_gym.output.wording import (
     CLOSEST,
     Result,
+    Sharing,
     citation,
     heading,
     known_answer,

@@ -2,21 +2,72 @@
 
 import json
 import shlex
-from collections.abc import Sequence
-from typing import Any
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.grouping.columns import by_column, column_names
-from relis_gym.grouping.counting import is_table
-from relis_gym.pages.actions import MORE_ROUNDS, tab_state
-from relis_gym.pages.comparison import comparison_context, decisive
-from relis_gym.pages.downloads import DOWNLOADS, Shown, as_copied
-from relis_gym.pages.folder import Folder
-from relis_gym.pages.news import present_files, sources_among
-from relis_gym.pages.rendering import result_context, sources_context
+from relis_gym.grouping.parts import is_table
+from relis_gym.output.csv import as_csv
+from relis_gym.output.markdown import as_markdown
+from relis_gym.output.wording import Result, Sharing, heading, parts_of
+from relis_gym.pages.actions import MORE_ROUNDS, comparison_context, decisive, tab_state
+from relis_gym.pages.folder import Folder, present_files, sources_among
+from relis_gym.pages.rendering import InWords, key, result_context, sources_context
+from relis_gym.pages.report import render_report
 from relis_gym.pages.workspace import Workspace
+from relis_gym.summarizing.group import Group
+
+# What a tab showed, kept so that it can be passed on whatever has changed since.
+
+_KEPT = 8  # results, each of which holds its documents
+
+
+class Download(NamedTuple):
+    label: str
+    media_type: str
+    write: Callable[..., str]
+
+
+DOWNLOADS = {
+    "html": Download("Web page with sources", "text/html", render_report),
+    "md": Download("Markdown", "text/markdown", as_markdown),
+    "csv": Download("Spreadsheet (CSV)", "text/csv", as_csv),
+}
+
+
+def as_copied(result: Result) -> str:
+    """The sentences alone, with any label or note that they would mislead without."""
+    passages = []
+    for part in parts_of(result):
+        title = heading(part) if isinstance(part, Group) else None
+        quotes = (f"[{s.scope}] {s.text}" if s.scope else s.text for s in part.sentences)
+        passages.append("\n".join(filter(None, [title, part.note, " ".join(quotes)])))
+    return "\n\n".join(passages)
+
+
+class Shown:
+    """The latest results, each under a name that its content gives it."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[str, tuple[Result, Sharing]] = OrderedDict()
+
+    def add(self, result: Result, sharing: Sharing) -> str:
+        parts = parts_of(result)
+        cited = [(s.source, s.start, s.support) for p in parts for s in p.sentences + p.closest]
+        name = key(json.dumps([parts[0].cluster.query, as_copied(result), cited]))
+        self._results[name] = result, InWords(*sharing)
+        self._results.move_to_end(name)
+        if len(self._results) > _KEPT:
+            self._results.popitem(last=False)
+        return name
+
+    def get(self, name: str) -> tuple[Result, Sharing] | None:
+        return self._results.get(name)
+
 
 _ROWS_AT_FIRST = 30  # of a theme; the page fetches the others when its bar is opened
 

@@ -2,23 +2,254 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.counting import is_table
+from relis_gym.grouping.parts import is_table
+from relis_gym.grouping.themes import Theme
 from relis_gym.output import wording
-from relis_gym.output.sharing import Sharing
-from relis_gym.pages.chart import chart_of, columns_of
-from relis_gym.pages.sources import neighbours, shown_documents
+from relis_gym.output.wording import Result, Sharing, column_groups
+from relis_gym.summarizing.context import sources_of
+from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import ScoredSentence, Summary
-from relis_gym.text.direction import QUOTATION, RIGHT_TO_LEFT_RUN, direction
-from relis_gym.text.display import displayable
+from relis_gym.text.display import QUOTATION, RIGHT_TO_LEFT_RUN, direction, displayable
+from relis_gym.text.document import Document
+
+# Themes as bars, complaints apart from praise, and the rows that each bar counts.
+
+_SIDES = {"against": "Complaints", "for": "Praise", None: "Neither for nor against"}
+_COLOURS = 6  # the last stands for all further values of a column
+
+
+class Bar(NamedTuple):
+    title: str
+    stance: str | None
+    rows: Sequence[int]  # documents
+    among: int
+    quotes: Group | None = None
+    parts: Sequence[int] = ()  # how many of the rows have each value of the column
+
+
+class Chart(NamedTuple):
+    bars: list[Bar]  # the themes, the largest first
+    rest: list[Bar]  # rows in no theme
+    values: list[str]  # of the column that the rows are split by
+
+    @property
+    def sections(self) -> list[tuple[str, str, list[tuple[int, Bar]]]]:
+        """Each one's heading and kind, and its bars with their numbers."""
+        numbered = list(enumerate(self.bars + self.rest))
+        themes, rest = numbered[: len(self.bars)], numbered[len(self.bars) :]
+        sides = _SIDES if any(bar.stance for bar in self.bars) else {None: "Themes"}
+        sections = [
+            (heading, stance or "neither", [pair for pair in themes if pair[1].stance == stance])
+            for stance, heading in sides.items()
+        ]
+        return [section for section in [*sections, ("In no theme", "rest", rest)] if section[2]]
+
+    @property
+    def longest(self) -> int:
+        return max(len(bar.rows) for bar in self.bars + self.rest)
+
+    @property
+    def coloured(self) -> list[int]:
+        """The values that have a colour of their own, which are the commonest."""
+        sizes = [sum(parts) for parts in zip(*(bar.parts for bar in self.bars), strict=True)]
+        ranked = sorted(range(len(sizes)), key=lambda at: -sizes[at])
+        return sorted(ranked if len(ranked) <= _COLOURS else ranked[: _COLOURS - 1])
+
+    @property
+    def legend(self) -> list[str]:
+        other = ["Any other"] if len(self.values) > _COLOURS else []
+        return [self.values[at] for at in self.coloured] + other
+
+    def stack(self, bar: Bar) -> list[int]:
+        """The bar's parts for the coloured values, and then for any other."""
+        own = [bar.parts[at] for at in self.coloured]
+        return [*own, sum(bar.parts) - sum(own)]
+
+    def holds(self, group: Group) -> bool:
+        return any(bar.quotes is group for bar in self.bars + self.rest)
+
+
+def chart_of(result: Result) -> Chart | None:
+    if isinstance(result, Summary):
+        chart = _of_summary(result)
+    elif groups := column_groups(result):
+        chart = _split(groups)
+    else:
+        chart = _of_groups(result)
+    return chart if chart.bars else None
+
+
+def _bar(theme: Theme, quotes: Group | None = None) -> Bar:
+    return Bar(theme.title, theme.stance, theme.rows.tolist(), theme.among, quotes)
+
+
+def _of_summary(summary: Summary) -> Chart:
+    """With a question, only the themes that its answer quotes."""
+    themes = summary.themes
+    if summary.cluster.query:
+        themes = tuple(t for t in themes if set(t.sentences.tolist()) & set(summary.indices))
+    return Chart(list(map(_bar, themes)), [], [])
+
+
+def _of_groups(groups: Sequence[Group]) -> Chart:
+    bars = [_bar(group.themes[0], group) for group in groups if group.kind == "theme"]
+    rest = [
+        Bar(group.title, None, group.documents, bars[0].among, group)
+        for group in groups
+        if bars and group.kind in ("other", "non-answers") and _are_rows(group)
+    ]
+    return Chart(bars, rest, [])
+
+
+def _are_rows(group: Group) -> bool:
+    return group.cluster.documents[group.documents[0]].row is not None
+
+
+def _split(groups: Sequence[Group]) -> Chart:
+    by_number: dict[int, dict[int, Theme]] = defaultdict(dict)
+    for place, group in enumerate(groups):
+        for theme in group.themes:
+            by_number[theme.number][place] = theme
+    documents = [group.cluster.documents[number] for group in groups for number in group.documents]
+    among = sum(document.row is not None for document in documents) or len(documents)
+    bars = []
+    for _, themes in sorted(by_number.items()):
+        rows = [row for theme in themes.values() for row in theme.rows.tolist()]
+        parts = [len(themes[at].rows) if at in themes else 0 for at in range(len(groups))]
+        bars.append(_bar(next(iter(themes.values())))._replace(rows=rows, among=among, parts=parts))
+    bars.sort(key=lambda bar: -len(bar.rows))
+    return Chart(bars, [], [group.title for group in groups])
+
+
+def columns_of(cluster: Cluster, rows: Sequence[int]) -> list[str]:
+    cells = (cluster.documents[row].cells for row in rows)
+    return list(dict.fromkeys(name for own in cells for name, _ in own))
+
+
+# The text around a summary's sentences: each one's passage, and the documents beside them.
+
+# Characters shown on each side of a sentence: fewer for each, the more sentences there are.
+_CONTEXT_IN_ALL, _LEAST_CONTEXT, _MOST_CONTEXT = 150_000, 600, 20_000
+_LONGEST_NEIGHBOUR = 400  # characters
+_NOWHERE = -100  # the offset of words that are ours, before every passage
+_BLANK_LINE = re.compile(r"\n\s*\n|\f")
+_WRAPPED_LINE = re.compile(r"^(.{50,}[^\s.!?:])\n(?=[^\s*•-])", re.MULTILINE)
+_WORD = re.compile(r"[^\W_]+")
+_SITE_NAME = re.compile(r" [|·–—-] [^|·–—]*$")  # after the headline, in the title of a web page
+
+
+class Piece(NamedTuple):
+    text: str
+    start: int
+    sentence: int | None = None  # its index, if the piece is a marked sentence
+
+
+class Paragraph(NamedTuple):
+    pieces: list[Piece]
+    speaker: str | None  # unless its text has the name
+    is_title: bool
+
+
+class ShownDocument(NamedTuple):
+    source: str
+    title: str | None  # unless its text has it
+    paragraphs: list[Paragraph]
+    is_quoted: bool  # rather than only named as support
+
+
+def neighbours(cluster: Cluster, index: int, shown: Collection[int]) -> tuple[str, str]:
+    """The sentences before and after one in its paragraph, unless they are shown already."""
+
+    def neighbour(other: int) -> str:
+        if other in shown or not 0 <= other < len(cluster.sentences):
+            return ""
+        first, second = (cluster.sentences[at] for at in sorted((index, other)))
+        between = cluster.documents[first.document].text[first.end : second.start]
+        is_apart = first.document != second.document or _BLANK_LINE.search(between)
+        text = cluster.sentences[other].text
+        return "" if is_apart or between.strip() or len(text) > _LONGEST_NEIGHBOUR else text
+
+    return neighbour(index - 1), neighbour(index + 1)
+
+
+def shown_documents(
+    cluster: Cluster, quoted: Collection[int], supporting: Iterable[int]
+) -> list[ShownDocument]:
+    """The documents that hold any of these sentences, the quoted ones first and in their order."""
+    marked = sorted({*quoted, *supporting})
+    context = min(max(_CONTEXT_IN_ALL // (len(marked) or 1), _LEAST_CONTEXT), _MOST_CONTEXT)
+    order = dict.fromkeys(cluster.sentences[index].document for index in quoted)
+    shown = {}
+    for number, group in groupby(marked, lambda index: cluster.sentences[index].document):
+        document = cluster.documents[number]
+        pieces = _pieces(cluster, document, group, context if number in order else _LEAST_CONTEXT)
+        (source,) = sources_of([document])
+        paragraphs = list(_paragraphs(document, pieces))
+        texts = ["".join(piece.text for piece in paragraph.pieces) for paragraph in paragraphs]
+        lines = [*texts, *(line for text in texts for line in text.splitlines())]
+        title = None if any(_is_title(line, document) for line in lines) else document.title
+        shown[number] = ShownDocument(source, title, paragraphs, number in order)
+    return [shown[number] for number in order | shown]
+
+
+def _is_title(text: str, document: Document) -> bool:
+    """Whatever its case, and such marks as an underline."""
+    titles = [document.title, _SITE_NAME.sub("", document.title)] if document.title else []
+    return any(_WORD.findall(text.casefold()) == _WORD.findall(t.casefold()) for t in titles)
+
+
+def _pieces(
+    cluster: Cluster, document: Document, marked: Iterable[int], context: int
+) -> Iterator[Piece]:
+    has_turns = any(passage.speaker for passage in document.passages)
+    text, done = document.text if has_turns else _WRAPPED_LINE.sub(r"\1 ", document.text), 0
+    for index in marked:
+        sentence = cluster.sentences[index]
+        yield from _abridged(text[done : sentence.start], done, context)
+        yield Piece(text[sentence.start : sentence.end], sentence.start, index)
+        done = sentence.end
+    yield from _abridged(text[done:].rstrip(), done, context)
+
+
+def _abridged(text: str, start: int, context: int) -> list[Piece]:
+    if len(text) <= 3 * context:
+        return [Piece(text, start)]
+    before, after = text[:context].rsplit(" ", 1)[0], text[-context:].split(" ", 1)[-1]
+    gap = f"\n\n[… {len(text) - len(before) - len(after):,} characters left out …]\n\n"
+    return [
+        Piece(before, start),
+        Piece(gap, _NOWHERE),
+        Piece(after, start + len(text) - len(after)),
+    ]
+
+
+def _paragraphs(document: Document, pieces: Iterable[Piece]) -> Iterator[Paragraph]:
+    paragraphs: list[list[Piece]] = [[]]
+    for piece in pieces:
+        done = 0
+        for blank in _BLANK_LINE.finditer(piece.text) if piece.sentence is None else ():
+            paragraphs[-1].append(Piece(piece.text[done : blank.start()], piece.start + done))
+            paragraphs.append([])
+            done = blank.end()
+        paragraphs[-1].append(Piece(piece.text[done:], piece.start + done, piece.sentence))
+    for paragraph in paragraphs:
+        if first := next((piece for piece in paragraph if piece.text.strip()), None):
+            speaker = document.passage_at(first.start).speaker
+            unnamed = None if speaker and speaker in first.text else speaker
+            text = "".join(piece.text for piece in paragraph)
+            yield Paragraph(paragraph, unnamed, _is_title(text, document))
+
 
 _FRAGMENT = re.compile(
     r"[#&](attachment|file|message|page|row|section|sheet|slide|t)=([^&]*?)(?=&|$| \()"

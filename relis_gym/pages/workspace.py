@@ -9,21 +9,19 @@ from typing import Any, NamedTuple, TypeVar
 
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.inputs import as_known
-from relis_gym.data.request import Request
-from relis_gym.grouping.omissions import omitted_topics
+from relis_gym.data.request import Request, as_known
+from relis_gym.grouping.divisions import omitted_topics
 from relis_gym.output.wording import Result
-from relis_gym.pages.news import Unread, present_files, unread_part
+from relis_gym.pages.folder import Unread, present_files, unread_part
 from relis_gym.pages.workspace_file import ROUNDS, Choices, WorkspaceFile, files_read
 from relis_gym.reward_models import RewardSpec
-from relis_gym.reward_models.preferences.files import is_any_here
-from relis_gym.reward_models.preferences.saved import Preferences, starting_point
-from relis_gym.reward_models.preferences.start import Start
+from relis_gym.reward_models.preferences.matching import is_any_here
+from relis_gym.reward_models.preferences.saved import Preferences, Start, starting_point
 from relis_gym.summarizing.briefing import brief
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
-from relis_gym.support.logs import collecting_warnings
+from relis_gym.support.progress import collecting_warnings
 from relis_gym.support.storage import PathLike
 from relis_gym.tuning import Tuner
 

@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.pages.news import carried_over
-from relis_gym.reward_models.preferences.files import FileRecord, files_of
-from relis_gym.reward_models.preferences.matching import as_read_now, first_index, readings
-from relis_gym.reward_models.preferences.saved import WORKSPACE, Preferences
-from relis_gym.reward_models.preferences.start import Start
-from relis_gym.reward_models.preferences.written import (
+from relis_gym.pages.folder import carried_over
+from relis_gym.reward_models.preferences.matching import (
+    FileRecord,
     WrittenAnswer,
+    as_read_now,
+    files_of,
+    first_index,
     holds_for,
+    readings,
     sentences_of,
     texts_from_json,
 )
+from relis_gym.reward_models.preferences.saved import WORKSPACE, Preferences, Start
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.storage import PathLike, write_atomically
 

@@ -20,9 +20,8 @@ from relis_gym.readers.prose import (
     to_document,
 )
 from relis_gym.readers.source import Source
-from relis_gym.readers.symbols import EMPTY_BOX, TICKED_BOX
+from relis_gym.readers.typography import EMPTY_BOX, TICKED_BOX, needs_no_space
 from relis_gym.readers.visible import keep_visible
-from relis_gym.readers.wrapping import needs_no_space
 from relis_gym.text.document import Document
 
 _FRONT_MATTER = re.compile(

@@ -17,9 +17,9 @@ from relis_gym.readers.prose import (
     to_document,
     word_set,
 )
-from relis_gym.readers.run_in import part_run_in_headings
 from relis_gym.readers.source import decode
 from relis_gym.readers.table_rows import Cell, is_caption, row_sentences, spread
+from relis_gym.readers.typography import part_run_in_headings
 from relis_gym.readers.visible import keep_visible
 
 Element = Any

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from relis_gym.text.bibliography import count_entries, is_bibliography_heading
 from relis_gym.text.document import Document, Passage
-from relis_gym.text.ordinals import SURELY_MONTH
+from relis_gym.text.sentences import SURELY_MONTH
 from relis_gym.text.speakers import parts_turns
 from relis_gym.text.structure import with_speakers
 from relis_gym.text.words import count_words

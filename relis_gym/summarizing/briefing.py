@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
+from relis_gym import task
 from relis_gym.agents import Agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.grouping.columns import Where, matching
-from relis_gym.grouping.counting import size_of
 from relis_gym.grouping.divisions import Division, divide
-from relis_gym.grouping.parts import Part
+from relis_gym.grouping.parts import Part, size_of
 from relis_gym.grouping.themes import Theme, find_themes
-from relis_gym.reward_models import REWARDS, RewardSpec, make_reward, notices
+from relis_gym.reward_models import REWARDS, RewardSpec, make_reward
 from relis_gym.reward_models.concepts.query import matches_nothing
-from relis_gym.reward_models.reader.news import nothing_is_new
+from relis_gym.reward_models.pairs.news import nothing_is_new
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.minutes import asks_for_minutes, minutes
 from relis_gym.summarizing.summarize import as_cluster, summarize
 from relis_gym.summarizing.summary import NOTHING_NEW, Summary
 from relis_gym.summarizing.themed import SAY_NOTHING, answering_themes
+from relis_gym.support.arrays import checked_indices
 from relis_gym.support.errors import RelisError
-from relis_gym.support.indices import checked_indices
 
 
 def brief(
@@ -67,7 +67,7 @@ def brief(
 
     options = {"reward": reward, "agent": agent, "seed": seed, "arrange": arrange}
     with _each_notice_once():
-        notices.warn_if_in_vain(chosen.cluster)
+        task.warn_if_in_vain(chosen.cluster)
         groups = list(_groups(cluster, chosen, by, request, options))
     return sorted(groups, key=lambda group: group.answered is False)
 
@@ -162,7 +162,7 @@ def _why_empty(cluster: Cluster, request: Request) -> str | None:
 
 @contextmanager
 def _each_notice_once() -> Iterator[None]:
-    said = {notices.MATCHES_NOTHING}  # each group says so itself
+    said = {task.MATCHES_NOTHING}  # each group says so itself
 
     def is_new(record: logging.LogRecord) -> bool:
         message = record.getMessage()
@@ -170,8 +170,8 @@ def _each_notice_once() -> Iterator[None]:
         said.add(message)
         return not repeated
 
-    notices.logger.addFilter(is_new)
+    task.logger.addFilter(is_new)
     try:
         yield
     finally:
-        notices.logger.removeFilter(is_new)
+        task.logger.removeFilter(is_new)

@@ -10,8 +10,8 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.parts import Part
 from relis_gym.grouping.themes import Theme, find_themes
+from relis_gym.summarizing.context import Support, sources_of, support_of
 from relis_gym.summarizing.summary import Summary, without_nones
-from relis_gym.summarizing.support import Support, sources_of, support_of
 from relis_gym.support.arrays import Floats
 
 

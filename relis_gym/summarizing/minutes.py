@@ -6,19 +6,18 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.layout import layout
+from relis_gym.data.layout import layout, timeline
 from relis_gym.data.request import Request
-from relis_gym.data.timeline import timeline
 from relis_gym.grouping.columns import column_names
 from relis_gym.grouping.parts import Part
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.reward_models.reader.comparison import corrections
-from relis_gym.reward_models.reader.model import LANGUAGE, shipped_model
-from relis_gym.reward_models.reader.news import news
+from relis_gym.reward_models.pairs.comparison import corrections
+from relis_gym.reward_models.pairs.news import news
+from relis_gym.reward_models.sentence_scorer.model import LANGUAGE, shipped_model
+from relis_gym.summarizing.context import item_scope
 from relis_gym.summarizing.group import Group
-from relis_gym.summarizing.scope import item_scope
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Bags, Floats, Ints
 from relis_gym.support.errors import RelisError

@@ -10,15 +10,13 @@ import numpy as np
 from relis_gym.agents import Agent, as_agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.verdict import Verdict
+from relis_gym.mdp.reward import Verdict
 from relis_gym.reward_models import RewardSpec, make_reward
-from relis_gym.reward_models.notices import warn_if_unread
-from relis_gym.summarizing.ordering.reading_order import with_kept_placed
-from relis_gym.summarizing.stand_in import task_for_a_person
-from relis_gym.summarizing.summary import ALREADY_READ, NOTHING_NEW, Summary
+from relis_gym.summarizing.ordering import with_kept_placed
+from relis_gym.summarizing.summary import ALREADY_READ, NOTHING_NEW, Summary, task_for_a_person
 from relis_gym.summarizing.themed import themed_summary
 from relis_gym.support.errors import RelisError
-from relis_gym.task import Task
+from relis_gym.task import Task, warn_if_unread
 
 
 def summarize(

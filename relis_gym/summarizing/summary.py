@@ -1,5 +1,6 @@
 """A summary, and its sentences with all that is shown beside them."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -10,16 +11,44 @@ import numpy as np
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.themes import Theme, find_themes
+from relis_gym.meaning.model_files import ModelUnavailable
+from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models.pairs.news import news
+from relis_gym.reward_models.questions.model import AnswersModel
 from relis_gym.reward_models.questions.passages import shown_cells
-from relis_gym.reward_models.reader.news import news
-from relis_gym.summarizing.ordering.reading_order import reading_order, without_copies
-from relis_gym.summarizing.scope import scope
-from relis_gym.summarizing.stand_in import STAND_IN, STAND_IN_NOTE
-from relis_gym.summarizing.support import Support, sources_of, support_of
-from relis_gym.support.arrays import Floats
-from relis_gym.support.indices import checked_indices
+from relis_gym.summarizing.context import Support, scope, sources_of, support_of
+from relis_gym.summarizing.ordering import reading_order, without_copies
+from relis_gym.support.arrays import Floats, checked_indices
 from relis_gym.task import Task
 from relis_gym.text.document import Sentence
+
+# Where the default's model cannot be had, a person still gets a summary, which says so.
+#
+# Only the name "default" gives way. A reward that was made, or named by its version, never does.
+# Nor
+# does a question, since matching words would turn a refusal into an answer.
+
+STAND_IN = "concepts-v2, standing in for the default"
+STAND_IN_NOTE = (
+    "Chosen by concepts-v2, since the default's model is not on this machine. "
+    "Run `relis models --download` when online."
+)
+
+logger = logging.getLogger(__name__)
+
+
+def task_for_a_person(cluster: Cluster, reward: RewardSpec, **options: Any) -> Task:
+    """`Task.create`, with `concepts-v2` in place of a default whose model is out of reach."""
+    try:
+        return Task.create(cluster, reward, **options)
+    except ModelUnavailable as error:
+        query = options.get("query") or getattr(options.get("request"), "query", None)
+        if reward != "default" or query or cluster.query:
+            raise
+        logger.warning("%s", error)
+        task = Task.create(cluster, AnswersModel(plain="concepts-v2"), **options)
+        return replace(task, reward_name=STAND_IN)
+
 
 NOT_FOUND = "Not found in these documents."
 NOTHING_NEW = "Nothing is new: the known documents already hold all of it."

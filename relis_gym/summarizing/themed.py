@@ -15,11 +15,10 @@ import numpy as np
 
 from relis_gym.agents import make_agent
 from relis_gym.data.cluster import Cluster
-from relis_gym.grouping.questions import answering_points
-from relis_gym.grouping.themes import Theme, Themes, find_themes
+from relis_gym.grouping.themes import Theme, Themes, answering_points, find_themes
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import Rules
-from relis_gym.meaning.conflicts import Conflicts
+from relis_gym.meaning.repeats import Conflicts
 from relis_gym.summarizing.summary import Summary
 from relis_gym.support.arrays import Bags, Bools, Ints, first_places
 from relis_gym.task import Task

@@ -1,6 +1,7 @@
 """Array types and the few operations on them that every layer shares."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
+
+from relis_gym.support.errors import RelisError
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -169,3 +172,26 @@ def z_scores(values: Floats) -> Floats:
 def scale(values: Floats) -> Floats:
     """The papers' mapping of values onto 0..10. Equal values map to 0."""
     return 10 * (values - values.min()) / (np.ptp(values) or 1.0)
+
+
+# Kernels check no index, so every sentence index from outside passes through here.
+
+
+def checked_indices(values: Iterable[int], n_sentences: int, name: str = "the draft") -> list[int]:
+    try:
+        plain = values.tolist() if isinstance(values, np.ndarray) else values
+        listed = list(map(operator.index, plain))
+    except TypeError:
+        raise RelisError(f"{name} must be a list of sentence indices, not {values!r:.80}") from None
+    if listed and not 0 <= min(listed) <= max(listed) < n_sentences:
+        stray = min(listed) if min(listed) < 0 else max(listed)
+        raise RelisError(f"sentence index {stray} in {name} is out of range 0..{n_sentences - 1}")
+    return listed
+
+
+def checked_index_array(values: Ints | Iterable[int], n_sentences: int) -> Ints:
+    """The same for an array that may be long."""
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iu":
+        checked_indices([values.min(initial=0), values.max(initial=0)], n_sentences, "the order")
+        return values
+    return np.array(checked_indices(values, n_sentences, "the order"), np.int64)

@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
-from relis_gym.support.sources import own_modules
+from relis_gym.support.plugins import own_modules
 from relis_gym.version import __version__
 
 # Like `map`: it draws items as it needs them, and gives the results in their order.

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile, repeat
 
-from relis_gym.text.blocks import list_items
 from relis_gym.text.dates import date_in_name, date_in_opening
 from relis_gym.text.document import Document, Passage
+from relis_gym.text.sentences import list_items
 from relis_gym.text.speakers import Turn, find_turns
 
 # A short line with a blank line before it, perhaps underlined or marked as in Markdown.

@@ -13,8 +13,7 @@ import numpy as np
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.concepts.matching import find_grams
-from relis_gym.reward_models.concepts.pooling import Columns, Poolable
+from relis_gym.reward_models.concepts.grams import Columns, Poolable, find_grams
 from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.storage import Arrays

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from relis_gym.reward_models.concepts.pooling import Columns, as_matrix
+from relis_gym.reward_models.concepts.grams import Columns, as_matrix
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Arrays

@@ -9,9 +9,9 @@ from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import Layout, layout
 from relis_gym.meaning.repeats import copied_documents
-from relis_gym.reward_models.concepts.pooling import Columns, Poolable
+from relis_gym.reward_models.concepts.grams import Columns, Poolable
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints, offsets
-from relis_gym.text.findings import reports_a_change
+from relis_gym.text.readability import reports_a_change
 
 # What a section is for, by its heading.
 _ROLES = {

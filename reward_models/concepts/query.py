@@ -9,7 +9,7 @@ from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.meaning.bm25 import saturation
-from relis_gym.reward_models.concepts.pooling import Columns, Poolable, relative, window_means
+from relis_gym.reward_models.concepts.grams import Columns, Poolable, relative, window_means
 from relis_gym.reward_models.concepts.profile import Profile, profile
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.text.languages import stem_words, stop_words

@@ -1,26 +1,235 @@
 """Fit the concepts model, stage by stage, to the share of references that hold each cell."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from sklearn.neural_network import MLPRegressor
 
-from relis_gym.reward_models.concepts.evidence import Evidence
-from relis_gym.reward_models.concepts.gram_features import GramFeatures
-from relis_gym.reward_models.concepts.lessons import Lesson, varied
-from relis_gym.reward_models.concepts.lexicon import Entries
-from relis_gym.reward_models.concepts.model import ConceptsModel
-from relis_gym.reward_models.concepts.regression import Design, Examples
-from relis_gym.reward_models.concepts.scorer import BANDS, Scorer, likely_grams, rough_log_shares
-from relis_gym.reward_models.concepts.sentence_features import (
+from relis_gym.mdp.coverage import Coverage
+from relis_gym.metrics.statistics import spearman
+from relis_gym.reward_models.concepts.examples import Evidence, Lesson, varied
+from relis_gym.reward_models.concepts.features import (
     LANGUAGE_BOUND,
     Features,
+    GramFeatures,
     sentence_targets,
 )
-from relis_gym.support.arrays import Floats, Ints, one_thread
+from relis_gym.reward_models.concepts.grams import Columns, as_matrix
+from relis_gym.reward_models.concepts.lexicon import Entries
+from relis_gym.reward_models.concepts.model import (
+    BANDS,
+    ConceptsModel,
+    Scorer,
+    likely_grams,
+    rough_log_shares,
+)
+from relis_gym.reward_models.concepts.networks import Networks, with_whole
+from relis_gym.reward_models.relis.fitting import (
+    EPOCHS,
+    PAIRS,
+    Adam,
+    adam_step,
+    draw_pairs,
+    loss_code,
+    pair_loss,
+    rank_targets,
+)
+from relis_gym.support.arrays import Floats, Ints, offsets, one_thread, unpad
+from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import track
+
+# Poisson regression by small networks.
+
+_BATCH = 512
+_RATE = 2e-3
+_FEWEST_STEPS = 200  # a tiny corpus is passed over more often; longer training only memorises it
+_SNAPSHOTS = 40
+_LEAST_SPREAD = 0.15  # a column that is seldom set must not be blown up
+
+
+class Design(NamedTuple):
+    hidden: tuple[int, ...]
+    members: int
+    epochs: int
+    decay: float  # the L2 penalty
+
+
+class _Data(NamedTuple):
+    x: Floats  # at half precision, to halve the memory
+    mean: Floats
+    spread: Floats
+    y: Floats
+    weights: Floats
+
+
+@dataclass
+class Examples:
+    """Rows gathered lesson by lesson, without the columns that are `left_out`."""
+
+    left_out: Collection[str]
+    _columns: list[str] = field(default_factory=list)
+    _parts: list[tuple[Floats, Floats, Floats]] = field(default_factory=list)
+
+    def add(self, columns: Columns, whole: Mapping[str, float], y: Floats, weights: Floats) -> None:
+        named = with_whole(columns, whole)
+        kept = {name: v for name, v in named.items() if name.split(": ")[-1] not in self.left_out}
+        self._columns = list(kept)
+        x = as_matrix(kept, len(y)).astype(np.float16, order="C")
+        self._parts.append((x, y.astype(np.float32), weights.astype(np.float32)))
+
+    def fit(self, design: Design, rng: np.random.Generator) -> Networks:
+        """Networks whose outputs are log y. The rows are used up."""
+        x, y, weights = map(np.concatenate, zip(*self._parts, strict=True))
+        self._parts.clear()
+        if not y.any():
+            raise RelisError("the references share no word with their documents")
+        sample = x[:: max(1, len(x) // 200_000)].astype(np.float32)
+        mean, spread = sample.mean(axis=0, dtype=float), sample.std(axis=0, dtype=float)
+        # A constant column must stay without effect.
+        spread = np.where(spread < 1e-4, np.inf, spread.clip(_LEAST_SPREAD))
+        level = float(np.average(y.max(axis=1), weights=weights))  # a new network predicts about 1
+        data = _Data(x, mean, spread, y / level, weights / weights.mean())
+        with one_thread():
+            fitted = [_fit(data, design, rng) for _ in track(range(design.members), "fitting")]
+        stacked = [np.stack(layer) for layer in zip(*fitted, strict=True)]
+        n_layers = len(stacked) // 2
+        layers, biases = stacked[:n_layers], [bias[:, None] for bias in stacked[n_layers:]]
+        # Fold the standardisation into the first layer, and the level into the last.
+        layers[0] = (layers[0] / spread[:, None]).astype(np.float32)
+        biases[0] = (biases[0] - mean[None] @ layers[0]).astype(np.float32)
+        biases[-1] = (biases[-1] + np.log(level)).astype(np.float32)
+        return Networks(self._columns, layers, biases)
+
+
+def _fit(data: _Data, design: Design, rng: np.random.Generator) -> list[Floats]:
+    """Weights and then biases, averaged over the second half of training to remove Adam's noise."""
+    network = MLPRegressor(
+        loss="poisson",
+        hidden_layer_sizes=design.hidden,
+        alpha=design.decay,
+        batch_size=_BATCH,
+        learning_rate_init=_RATE,
+        shuffle=False,
+        random_state=int(rng.integers(2**31)),
+    )
+    n = len(data.x)
+    epochs = max(design.epochs, int(np.ceil(_FEWEST_STEPS * _BATCH / n)))
+    order = np.concatenate([rng.permutation(n) for _ in range(epochs)])
+    snapshots = []
+    for rows in np.array_split(order, _SNAPSHOTS):
+        rows = rows[: len(rows) // _BATCH * _BATCH]
+        inputs = data.x[rows].astype(np.float32)
+        inputs -= data.mean.astype(np.float32)
+        inputs /= data.spread.astype(np.float32)
+        # A prediction can underflow to 0. That spoils the reported loss, and not the gradient.
+        with np.errstate(invalid="ignore", divide="ignore"):
+            network.partial_fit(inputs, data.y[rows].squeeze(), data.weights[rows])
+        for layer in network.coefs_:  # dead units decay into subnormal numbers, which are slow
+            layer[np.abs(layer) < 1e-8] = 0
+        snapshots.append([array.copy() for array in (*network.coefs_, *network.intercepts_)])
+    return [np.mean(array, axis=0) for array in zip(*snapshots[_SNAPSHOTS // 2 :], strict=True)]
+
+
+# Fine-tune the concepts model on ranked summaries, with the paper's pairwise losses.
+#
+# It learns one vector δ, and multiplies every gain of a likely gram g by exp(δ · hidden(g)).
+
+_FINE_TUNING_RATE = 1e-3
+
+Play = Callable[[Lesson, Coverage], tuple[Ints, Floats]]  # gives summaries, and their U*
+
+
+@dataclass(frozen=True, eq=False)
+class RankedPool:
+    hidden: Floats  # (likely grams, members * units), over the number of members
+    earned: sparse.csr_array  # (summaries, likely grams) what each gram gives each summary
+    rest: Floats  # (summaries,) and what the other grams do
+    truth: Floats
+
+    @classmethod
+    def of(
+        cls, model: ConceptsModel, lesson: Lesson, features: Features, play: Play
+    ) -> "RankedPool":
+        prediction = model.native(features, model.taste.log_factors(features))
+        networks = model.native.careful
+        reward = model.table(prediction, lesson.words)
+        pool, truth = play(lesson, reward)
+        cells = [reward.cells(unpad(row)) for row in pool]
+        listed, start = np.concatenate(cells), offsets(np.array(list(map(len, cells))))
+        entries = reward.gains[listed], reward.cell_gram[listed], start
+        earned = sparse.csr_array(entries, (len(pool), len(reward.depth)))[:, prediction.likely]
+        hidden = networks.hidden(
+            networks.rows(prediction.grams.full(prediction.likely), features.whole)
+        )
+        rest = reward.score(pool) - earned.sum(axis=1)
+        return cls(np.hstack(list(hidden)) / len(networks), earned, rest, truth)
+
+    def factors(self, delta: Floats) -> Floats:
+        return np.exp(self.hidden @ delta.astype(np.float32))
+
+    def utilities(self, delta: Floats) -> Floats:
+        return self.rest + self.earned @ self.factors(delta)
+
+
+def fine_tune(
+    model: ConceptsModel,
+    evidence: Evidence,
+    fitted: Sequence[Lesson],
+    unseen: Sequence[Lesson],
+    play: Play,
+    loss: str,
+    rng: np.random.Generator,
+) -> ConceptsModel:
+    """Learn from the `fitted` lessons, and keep the epoch that ranks the `unseen` ones best."""
+    language = model.lexicon.language
+    # The model's own lexicon has counted the references of the fitted lessons.
+    train = [
+        RankedPool.of(model, x, Features(x.cluster, evidence.entries(x), x.words), play)
+        for x in track(fitted, "playing")
+        if x.cluster.language == language
+    ]
+    dev = [
+        RankedPool.of(model, x, model.features(x.cluster, x.words), play)
+        for x in unseen
+        if model.scorer(x.cluster) is model.native
+    ]
+    delta = np.zeros(train[0].hidden.shape[1])
+    adam = Adam(np.zeros_like(delta), np.zeros_like(delta), np.zeros(1))
+    epochs = [delta.copy()]
+    for _ in track(range(EPOCHS), "fine-tuning"):
+        for index in rng.permutation(len(train)):
+            gradient = _gradient(train[index], delta, loss, PAIRS // len(train), rng)
+            adam_step(adam, delta, gradient, _FINE_TUNING_RATE)
+        epochs.append(delta.copy())
+    best = max(epochs, key=lambda d: sum(spearman(pool.utilities(d), pool.truth) for pool in dev))
+    return shifted(model, best)
+
+
+def _gradient(
+    pool: RankedPool, delta: Floats, loss: str, n_pairs: int, rng: np.random.Generator
+) -> Floats:
+    utility, targets = pool.utilities(delta), rank_targets(pool.truth)
+    # The losses compare utilities with ranks, so bring them to one scale.
+    stretch = targets.std() / (utility.std() or 1)
+    scaled = (utility - utility.mean()) * stretch
+    pairs = draw_pairs(len(targets), n_pairs, rng)
+    _, slopes = pair_loss(loss_code(loss), scaled[pairs], targets[pairs])
+    by_summary = np.bincount(pairs.ravel(), slopes.ravel(), len(targets))
+    by_gram = pool.earned.T @ (by_summary - by_summary.mean()) * stretch * pool.factors(delta)
+    return by_gram @ pool.hidden
+
+
+def shifted(model: ConceptsModel, delta: Floats) -> ConceptsModel:
+    """The model with δ added to every output's weights."""
+    careful = model.native.careful
+    last = careful.weights[-1] + delta.reshape(len(careful), -1, 1).astype(np.float32)
+    careful = replace(careful, weights=[*careful.weights[:-1], last])
+    return replace(model, native=model.native._replace(careful=careful))
+
 
 _AS_NEW_STYLE = 0.12  # of the lessons, which teach what to do with a genre that was never counted
 _MOST_BOOST = 2

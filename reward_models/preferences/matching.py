@@ -8,16 +8,112 @@ An author's edit can look just the same ("is not safe", "is safe"). Another read
 accepted only in a file that has not changed, and that the stored sentence can have come from.
 """
 
+import hashlib
+import logging
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, islice
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple, Self
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.preferences.files import FileRecord, digests_of, files_of
+from relis_gym.mdp.reward import BoundReward
+from relis_gym.reward_models.preferences import CHOICES, Answer
+from relis_gym.support.limits import FILE_SIZE
+
+# Recognise a cluster's files after they have moved, whichever release reads them.
+
+_DIGITS = 32
+
+
+class FileRecord(NamedTuple):
+    """A file is the same if its bytes are, or else its words."""
+
+    name: str
+    bytes: str | None  # a digest; None for a text that came from no file
+    words: str | None  # a digest; None for a file that was skipped
+    sentences: str = ""  # in a workspace, a checksum of each, which tells what an edit has added
+
+    @property
+    def was_read(self) -> bool:
+        return self.words is not None
+
+    @property
+    def digests(self) -> set[str]:
+        return {digest for digest in (self.bytes, self.words) if digest}
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value != ""}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        if not all(isinstance(value, str | None) for value in record.values()):
+            raise ValueError("a file's record is malformed")
+        return cls(record["name"], record["bytes"], record["words"], record.get("sentences") or "")
+
+
+def words_digest(texts: Iterable[str]) -> str:
+    """Unmoved by the order of the texts and by their white space."""
+    joined = "\n".join(sorted(" ".join(text.split()) for text in texts))
+    return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:_DIGITS]
+
+
+def _bytes_digest(source: str) -> str | None:
+    try:
+        if not Path(source).is_file() or Path(source).stat().st_size > FILE_SIZE.most:
+            return None
+        with Path(source).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
+    except (OSError, ValueError):
+        return None
+
+
+@once_per_cluster
+def files_of(cluster: Cluster) -> dict[str, FileRecord]:
+    """The record of each source."""
+    texts = defaultdict(list)
+    for document in cluster.documents:
+        texts[document.source].append(document.text)
+    # Another release may read a file that this one skips, or skip one that this one reads.
+    words: dict[str, str | None] = {source: None for source, _ in cluster.skipped}
+    words |= {source: words_digest(parts) for source, parts in texts.items()}
+    return {
+        source: FileRecord(PurePath(source).name, _bytes_digest(source), digest)
+        for source, digest in words.items()
+    }
+
+
+def digests_of(records: Iterable[FileRecord]) -> set[str]:
+    return {digest for record in records for digest in record.digests}
+
+
+def is_any_here(saved: Sequence[FileRecord], cluster: Cluster) -> bool:
+    """Whether the cluster holds one of these files, be it renamed or edited."""
+    present = files_of(cluster).values()
+    names = {record.name for record in saved} & {record.name for record in present}
+    return bool(names or digests_of(saved) & digests_of(present))
+
+
+def changes(saved: Sequence[FileRecord], present: dict[str, FileRecord]) -> list[str]:
+    """What tells the present files from the saved ones, in words."""
+    then, now = digests_of(saved), digests_of(present.values())
+    gone = {record.name for record in saved if record.was_read and not record.digests & now}
+    unknown = {
+        source: record.name
+        for source, record in present.items()
+        if record.was_read and not record.digests & then
+    }
+    return [
+        *(f"{source} has changed" for source, name in unknown.items() if name in gone),
+        *(f"{name} is missing" for name in sorted(gone - set(unknown.values()))),
+        *(f"{source} is new" for source, name in unknown.items() if name not in gone),
+    ]
+
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _PROBE = 12  # letters of a stored sentence by which candidates are looked up
@@ -161,3 +257,79 @@ class _Search:
         first = first_index(self._cluster)
         spelt = {_ascii_letters(text): index for text, index in first.items()}
         return {letters: at for letters, at in spelt.items() if len(letters) >= _SHORTEST_PIECE}
+
+
+# Answers in the words of their sentences, which outlive the sentences' indices.
+
+logger = logging.getLogger(__name__)
+
+
+def holds_for(made_for: str | None, query: str | None) -> bool:
+    """A choice holds for the query that it was made under, which is "" if there was none.
+
+    What was passed over for one question may be the answer to another. A choice in a file that
+    records no query holds for all of them.
+    """
+    return made_for is None or made_for == query_name(query)
+
+
+def query_name(query: str | None) -> str:
+    return " ".join((query or "").casefold().split()).rstrip("?")
+
+
+class WrittenAnswer(NamedTuple):
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    choice: str
+    query: str | None = None  # see `holds_for`
+    encoder: str | None = None  # the identity of the one that the reward used, if it used any
+
+    @classmethod
+    def of(cls, answer: Answer, cluster: Cluster, reward: BoundReward) -> Self:
+        a, b = (tuple(cluster.sentences[i].text for i in side) for side in (answer.a, answer.b))
+        return cls(a, b, answer.choice, query_name(cluster.query), _encoder_of(reward))
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        a, b, choice = record["a"], record["b"], record["choice"]
+        context = record.get("query"), record.get("encoder")
+        if choice not in CHOICES or not all(isinstance(text, str | None) for text in context):
+            raise ValueError("an answer is malformed")
+        return cls(texts_from_json(a), texts_from_json(b), choice, *context)
+
+    def read_as(self, found: Readings) -> Self:
+        return self._replace(a=as_read_now(self.a, found), b=as_read_now(self.b, found))
+
+    def placed(self, cluster: Cluster) -> Answer:
+        """In the cluster's indices, less any sentences that it does not hold."""
+        index = first_index(cluster)
+        a, b = (tuple(index[text] for text in side if text in index) for side in (self.a, self.b))
+        return Answer(a, b, self.choice)
+
+
+def _encoder_of(reward: BoundReward) -> str | None:
+    return reward.verdict.encoder if reward.verdict else None
+
+
+def placed(written: Iterable[WrittenAnswer], cluster: Cluster, reward: BoundReward) -> list[Answer]:
+    """Those answers that hold for the cluster's query, ready to revise `reward`."""
+    own = [answer for answer in written if holds_for(answer.query, cluster.query)]
+    if others := {answer.encoder for answer in own if answer.encoder} - {_encoder_of(reward)}:
+        logger.warning(
+            "the answers were given with the encoder %s; with another, the summary may differ",
+            min(others),
+        )
+    return [answer.placed(cluster) for answer in own]
+
+
+def texts_from_json(value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
+        raise ValueError("a list of texts is malformed")
+    return tuple(value)
+
+
+def sentences_of(written: Iterable[WrittenAnswer]) -> list[str]:
+    return list(dict.fromkeys(text for answer in written for text in answer.a + answer.b))

@@ -12,10 +12,10 @@ import numpy as np
 
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.reward import BoundReward
-from relis_gym.reward_models.answers import Answer
-from relis_gym.reward_models.concepts.table import ConceptCoverage
-from relis_gym.reward_models.reader.judge import JudgedDrafts
-from relis_gym.reward_models.weighted_sum import SummedCoverage
+from relis_gym.reward_models.combinations import SummedCoverage
+from relis_gym.reward_models.concepts.model import ConceptCoverage
+from relis_gym.reward_models.preferences import Answer
+from relis_gym.reward_models.sentence_scorer.model import JudgedDrafts
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError
 

@@ -2,30 +2,96 @@
 
 import json
 import logging
+import os
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import Reward, bind_reward
-from relis_gym.reward_models.answers import Answer
-from relis_gym.reward_models.preferences.files import (
+from relis_gym.mdp.reward import Reward, RewardFunction, bind_reward
+from relis_gym.reward_models.preferences import Answer
+from relis_gym.reward_models.preferences.matching import (
     FileRecord,
+    WrittenAnswer,
     changes,
     files_of,
     is_any_here,
+    placed,
+    readings,
+    sentences_of,
     words_digest,
 )
-from relis_gym.reward_models.preferences.matching import readings
 from relis_gym.reward_models.preferences.posterior import Posterior
-from relis_gym.reward_models.preferences.start import Start
-from relis_gym.reward_models.preferences.written import WrittenAnswer, placed, sentences_of
-from relis_gym.reward_models.registry import RewardSpec
+from relis_gym.reward_models.registry import (
+    RETIRED,
+    REWARDS,
+    RewardSpec,
+    fixed_name,
+    make_reward,
+    reward_name,
+    stored_reward,
+)
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Format, PathLike, check_writable, write_atomically
+
+# The reward that a reader's answers start from, and how a file names it.
+
+# Answers that were given on a retired reward are refitted on its successor.
+# The name alone, or as a term in the name of a `WeightedSum`.
+_NAMES_RETIRED = re.compile(rf"(?:^|(?<=× ))(?:{'|'.join(RETIRED)})(?=$| \+ )")
+
+
+@dataclass(frozen=True)
+class Start:
+    """A file can bring back a shipped or a saved reward. Code has to be given again."""
+
+    name: str  # a fixed name or an absolute path; for code, `module:name` or the object's own name
+    is_code: bool = False
+    given: RewardFunction | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, reward: RewardSpec) -> Self:
+        made = make_reward(reward)
+        if not isinstance(reward, str | os.PathLike):
+            return cls(reward_name(reward), True, made)
+        if reward in REWARDS:
+            return cls(fixed_name(str(reward)), False, made)
+        if Path(reward).is_file():
+            return cls(str(Path(reward).resolve()), False, made)
+        return cls(str(reward), True, made)
+
+    def reward(self) -> RewardFunction:
+        if self.given is not None:
+            return self.given
+        if self.is_code:
+            raise RelisError(
+                f"the saved answers start from your own reward, {self.name}, and a file never "
+                "imports code: give that reward and the file to tune, serve or Tuner again"
+            )
+        return stored_reward(self.name)
+
+    def spec(self) -> RewardSpec:
+        """The reward, or "default" by that name, for which another may stand in."""
+        return "default" if self == Start(fixed_name("default")) else self.reward()
+
+    def resumed(self, asked: "Start | None", path: object) -> "Start":
+        """The start of the answers in `path`, for a run that may have `asked` for one."""
+        if asked is not None and asked != self:
+            raise RelisError(f"{path} was started from the reward {self.name}")
+        return asked or self
+
+    def to_json(self) -> dict[str, Any]:
+        return {"base": self.name, "base_is_code": self.is_code}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        name = _NAMES_RETIRED.sub(lambda found: RETIRED[found[0]], str(record["base"]))
+        return cls(name, bool(record.get("base_is_code", False)))
+
 
 logger = logging.getLogger(__name__)
 

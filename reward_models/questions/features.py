@@ -5,16 +5,14 @@ from typing import Any
 import numpy as np
 import regex
 
-from relis_gym.data.layout import layout
-from relis_gym.data.timeline import timeline
+from relis_gym.data.layout import layout, timeline
 from relis_gym.meaning.bm25 import content_stems, stem_holders
-from relis_gym.reward_models.questions.candidates import from_after, from_before
 from relis_gym.reward_models.questions.passages import document_languages, label_holders, passages
-from relis_gym.reward_models.questions.search import Search
-from relis_gym.reward_models.questions.wording import SEVERAL, SUMMARY
+from relis_gym.reward_models.questions.query import SEVERAL, SUMMARY
+from relis_gym.reward_models.questions.search import Search, from_after, from_before
 from relis_gym.support.arrays import Bools, Floats, Ints
 from relis_gym.support.networks import as_rows
-from relis_gym.text.back_references import opens_with_a_person, refers_back
+from relis_gym.text.readability import opens_with_a_person, refers_back
 
 YEAR = regex.compile(r"\b(?:19|20)\d\d\b")
 _LOGIT_SCALE = 4

@@ -15,8 +15,7 @@ from relis_gym.meaning.bm25 import holders_in
 from relis_gym.support.arrays import Bags, Bools, Ints
 from relis_gym.text.document import Document
 from relis_gym.text.languages import UNDETERMINED, detect_language
-from relis_gym.text.ngrams import NGrams, index_ngrams
-from relis_gym.text.tokens import numbered
+from relis_gym.text.ngrams import NGrams, index_ngrams, numbered
 from relis_gym.text.words import first_words
 
 QUESTION_MARKS = ("?", "？", "؟")

@@ -5,8 +5,8 @@ import pytest
 from relis_gym import Cluster, RelisError, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.exploration import boltzmann
-from relis_gym.agents.papers.linear_kernels import lstd_sums, td_updates
-from relis_gym.agents.td.kernels import Steps, Weights, update
+from relis_gym.agents.papers.linear import lstd_sums, td_updates
+from relis_gym.agents.td.table import Steps, Weights, update
 from relis_gym.envs import DenseReward, Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures, replay
 from relis_gym.mdp.state_features import state_features

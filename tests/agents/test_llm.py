@@ -12,10 +12,10 @@ from threading import Thread
 import pytest
 
 from relis_gym import Cluster, RelisError, Request, brief, summarize, synthetic_cluster
+from relis_gym.agents import llm as llm
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.base import POLICY
-from relis_gym.agents.llm import agent as llm
-from relis_gym.agents.llm.server import Server
+from relis_gym.agents.llm import Server
 from relis_gym.pages.workspace import Workspace
 from relis_gym.task import Task
 

@@ -9,7 +9,7 @@ import torch
 from relis_gym import RelisError, read_corpus
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.envs import Task
-from relis_gym.metrics.correlation import spearman
+from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.cnn import ARCHITECTURES, CnnModel, Text, TextCNN
 from relis_gym.reward_models.relis.vectors import MINILM, sentence_model, word_vectors

@@ -16,7 +16,7 @@ from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.base import POLICY
 from relis_gym.agents.sb3_policy import SentenceScorer
 from relis_gym.envs import Task
-from relis_gym.envs.candidates import Candidates
+from relis_gym.envs.corpus_kernels import Candidates
 from relis_gym.sampling import random_summaries
 from relis_gym.support.pytorch import repeatable, tensor
 from tests.helpers import ENV_ID, play

@@ -8,13 +8,16 @@ import torch
 from relis_gym import Cluster, RelisError, read_corpus, summarize
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.agents.papers import srsum
-from relis_gym.agents.papers.bigram_encoder import BigramEncoder, Sentences, max_over_time
-from relis_gym.agents.papers.categories import read_categories
-from relis_gym.agents.papers.sentence_ranking import best_new_sentences, rewards_per_word
-from relis_gym.agents.papers.tcsum import Texts
-from relis_gym.agents.papers.tcsum_minus import ranking_loss
+from relis_gym.agents.papers.rankers import (
+    BigramEncoder,
+    Sentences,
+    best_new_sentences,
+    max_over_time,
+    rewards_per_word,
+)
+from relis_gym.agents.papers.tcsum import Texts, ranking_loss, read_categories
 from relis_gym.envs import Task
-from relis_gym.metrics.correlation import spearman
+from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models.relis.vectors import word_vectors
 from relis_gym.support.pytorch import repeatable, restore, tensor
 from tests.helpers import STORY, write_rows

@@ -8,7 +8,7 @@ import pytest
 from relis_gym import summarize, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.envs import OrderedSummEnv, PlantedSummEnv, Task
-from relis_gym.metrics.significance import paired_test
+from relis_gym.metrics.statistics import paired_test
 from relis_gym.reward_models import BoundReward
 from relis_gym.sampling import random_summaries
 from tests.helpers import best_utility

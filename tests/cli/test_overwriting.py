@@ -6,8 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from relis_gym.cli import overwriting
-from relis_gym.cli.parser import COMMANDS, build_parser
+from relis_gym.cli import COMMANDS, build_parser, overwriting
 from tests.helpers import FLOOD, ROOT
 
 STORED = ROOT / "tests" / "stored"

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from relis_gym import Cluster, RelisError, synthetic_cluster
-from relis_gym.envs.candidates import COLUMNS
+from relis_gym.envs.corpus_kernels import COLUMNS
 from relis_gym.reward_models import Coverage, Reward, make_reward
 from tests.envs.playing import CORPUS_ID, assert_same_play
 from tests.helpers import ENV_ID

@@ -11,8 +11,8 @@ from gymnasium.utils.env_checker import check_env
 from relis_gym import Cluster, RelisError
 from relis_gym.agents import make_agent
 from relis_gym.envs import to_trl
-from relis_gym.envs.text.facts import HARDEST
-from relis_gym.envs.text.prompts import named_in
+from relis_gym.envs.prompts import named_in
+from relis_gym.envs.text import HARDEST
 from tests.helpers import ENV_ID
 
 TEXT_ID = "relis/TextSumm-v0"

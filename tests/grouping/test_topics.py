@@ -5,11 +5,10 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from relis_gym import Cluster, Document
-from relis_gym.grouping import stories
+from relis_gym.grouping import topics
 from relis_gym.grouping.divisions import divide
-from relis_gym.grouping.linkage import average_linkage
-from relis_gym.grouping.stories import find_stories
-from relis_gym.meaning import rarity
+from relis_gym.grouping.topics import average_linkage, find_stories
+from relis_gym.meaning import terms
 from tests.grouping.texts import STORIES, UNRELATED
 
 MIXED = [story for stories in STORIES.values() for story in stories]
@@ -70,11 +69,11 @@ def blocks(sizes, within, between):
     ],
 )
 def test_what_makes_a_topic(similarity, sizes):
-    assert np.bincount(stories._group(similarity, stories._COUNTED)).tolist() == sizes
+    assert np.bincount(topics._group(similarity, topics._COUNTED)).tolist() == sizes
 
 
 def test_a_folder_larger_than_the_sample_is_placed_whole(monkeypatch):
-    monkeypatch.setattr(stories, "SAMPLE", 8)
+    monkeypatch.setattr(topics, "SAMPLE", 8)
     truth = np.tile([0, 0, 0, 1, 1, 2], 3)
     assert adjusted_rand_score(truth, find_stories(Cluster.from_texts(MIXED * 3))) == 1
 
@@ -104,5 +103,5 @@ def test_a_thread_is_one_topic_however_it_wanders():
 
 
 def test_the_table_of_common_stems_counts_documents():
-    table = rarity.count_common_stems([Cluster.from_texts(["Ferry, ferry.", "Apple.", "Apples."])])
+    table = terms.count_common_stems([Cluster.from_texts(["Ferry, ferry.", "Apple.", "Apples."])])
     assert table == {"0.500": "appl", "0.250": "ferri"}

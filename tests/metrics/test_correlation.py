@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from relis_gym.metrics.correlation import ndcg, spearman
+from relis_gym.metrics.statistics import ndcg, spearman
 
 
 def test_ranking_measures():

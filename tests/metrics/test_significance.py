@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from relis_gym import RelisError
-from relis_gym.metrics.significance import bootstrap_intervals, format_p, paired_test
+from relis_gym.metrics.statistics import bootstrap_intervals, format_p, paired_test
 
 
 @pytest.mark.parametrize("n", [2, 5, 50])

@@ -6,7 +6,7 @@ import pytest
 from relis_gym import Cluster, Document, summarize, synthetic_cluster
 from relis_gym.envs import Task
 from relis_gym.reward_models import Coverage
-from relis_gym.summarizing.ordering.arrangement import as_a_text
+from relis_gym.summarizing.ordering import as_a_text
 from relis_gym.support.arrays import Bags, pad
 from tests.helpers import run_python
 from tests.mdp.chained import with_leans

@@ -1,6 +1,6 @@
 import pytest
 
-from relis_gym.summarizing.ordering.mentions import mentions
+from relis_gym.summarizing.difficulty import mentions
 
 BEFORE = "Mayor Ilse Varga met the Harbour Rescue Service (HRS) in Tolvik. On Friday, Ost voted. "
 

@@ -8,8 +8,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from relis_gym import Cluster, Document, brief
 from relis_gym.output.markdown import as_markdown, escaped
-from relis_gym.output.sharing import Sharing
-from relis_gym.output.wording import listed
+from relis_gym.output.wording import Sharing, listed
 from tests.grouping.texts import STORIES, write_stories
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)

@@ -8,8 +8,8 @@ import pytest
 
 from relis_gym import Cluster, Request
 from relis_gym.pages import server
+from relis_gym.pages.app import create_app, secret_digest
 from relis_gym.pages.folder import Folder
-from relis_gym.pages.serve_app import create_app, secret_digest
 from relis_gym.pages.workspace import Workspace
 from tests.helpers import FLOOD, TIMEOUT
 from tests.pages.browsing import MARKUP, ROOT

@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 
 from relis_gym.output.wording import CLOSEST
-from relis_gym.pages import serve_app
+from relis_gym.pages import app
 from relis_gym.reward_models import make_reward
 from relis_gym.summarizing.summary import NOT_FOUND, UNCERTAIN
 from relis_gym.support.progress import progress
@@ -199,7 +199,7 @@ def test_a_choice_made_while_waiting_is_about_what_was_shown(site, page, slow):
 
 
 def test_a_page_that_is_opened_during_long_work_is_not_blank(site, page, slow, monkeypatch):
-    monkeypatch.setattr(serve_app, "_PATIENCE", 0.1)
+    monkeypatch.setattr(app, "_PATIENCE", 0.1)
     page.goto(site.start(reward=slow, query=COST), timeout=1000 * TIMEOUT)
     page.get_by_text("Thinking it over").wait_for()
     page.fill("#query", "the next ques")

@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 import pytest
 
-from relis_gym.pages import launch
+from relis_gym.pages import server
 from tests.helpers import FLOOD, TIMEOUT, running
 from tests.pages.browsing import ROOT, address_of, ask, press, sentences, shown, tick, visit
 
@@ -55,7 +55,7 @@ def test_the_ticket_is_of_no_use_to_another_account(opened, site, page):
 
 
 def test_elsewhere_the_secret_goes_by_a_private_file(opened, site, page, monkeypatch, tmp_path):
-    monkeypatch.setattr(launch, "_CONNECTIONS", tmp_path / "absent")
+    monkeypatch.setattr(server, "_CONNECTIONS", tmp_path / "absent")
     argument = opened()
     folder = Path(url2pathname(urlsplit(argument).path)).parent
     assert sys.platform == "win32" or folder.stat().st_mode & 0o077 == 0

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from relis_gym import Cluster, RelisError, Request, summarize
-from relis_gym.pages.news import present_files, sources_among
+from relis_gym.pages.folder import present_files, sources_among
 from relis_gym.pages.workspace import Workspace
 from relis_gym.pages.workspace_file import Mark
 from relis_gym.reward_models.registry import fixed_name

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from joblib import cpu_count
 
-from relis_gym import Cluster
-from relis_gym.readers import READERS, parallel
+from relis_gym import Cluster, readers
+from relis_gym.readers import READERS
 from relis_gym.readers.files import Reading
 from relis_gym.support.progress import watching
 from tests.helpers import FLOOD, RELIS, TIMEOUT
@@ -99,6 +99,6 @@ def test_a_file_that_kills_its_process_is_named():
             os._exit(1)
         return Reading([], [name], [])
 
-    readings = list(parallel._in_processes(read, list(map(Path, "abc")), 2))
+    readings = list(readers._in_processes(read, list(map(Path, "abc")), 2))
     assert [reading.warnings for reading in readings] == [["a"], [], ["c"]]
     assert readings[1].skipped[0][0] == "b"

@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from relis_gym import RelisError
 from relis_gym.readers import office
-from relis_gym.readers.tables.number_formats import format_code, shown_number
+from relis_gym.readers.tables.sheet_views import format_code, shown_number
 from tests.readers.helpers import FILES, MILL, cited, read, zipped
 
 A, B, C, D = MILL

@@ -1,6 +1,6 @@
 import pytest
 
-from relis_gym.text.direction import direction
+from relis_gym.text.display import direction
 
 
 @pytest.mark.parametrize(

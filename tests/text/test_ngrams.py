@@ -7,7 +7,7 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relis_gym.text import tokens
+from relis_gym.text import ngrams as indexing
 from relis_gym.text.languages import stem_words, stop_words
 from relis_gym.text.ngrams import index_ngrams
 from relis_gym.text.words import TOKEN, find_tokens, fold
@@ -20,7 +20,7 @@ SENTENCES = st.lists(st.lists(st.sampled_from(PIECES) | st.characters()).map("".
 @given(sentences=SENTENCES, chunk=st.sampled_from([2, 4000]))
 def test_the_arrays_follow_their_definitions(sentences, chunk):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tokens, "_CHUNK", chunk)
+        patch.setattr(indexing, "_CHUNK", chunk)
         ngrams = index_ngrams(sentences, "en")
     words = [word for sentence in sentences for word in find_tokens(sentence)]
     stems = stem_words(list(map(fold, words)), "en")
@@ -47,6 +47,6 @@ def test_the_arrays_follow_their_definitions(sentences, chunk):
 
 def test_words_that_collide_in_the_hash_table_stay_apart():
     words = [f"w{number}" for number in np.random.default_rng(0).integers(3000, size=8000)]
-    scanned = tokens.scan_tokens([" ".join(words)])
+    scanned = indexing.scan_tokens([" ".join(words)])
     assert [scanned.forms[form] for form in scanned.form] == words
     assert scanned.forms == list(dict.fromkeys(words))

@@ -1,7 +1,7 @@
 import re
 from itertools import product
 
-from relis_gym.text import pointers
+from relis_gym.text import readability
 
 PARTS = """Figure figures Fig. fig Table Section subsection Sec. § Equation Eq. eq Eqn. eqs Note
     Footnote Appendix Annex Exhibit Chart Slide Algorithm Listing Example graph diagram chapter"""
@@ -16,7 +16,7 @@ The fight was equal."""
 def test_the_quick_test_spares_no_sentence_that_the_patterns_would_catch(monkeypatch):
     texts = [frame.format(part) for frame, part in product(FRAMES, PARTS.split())]
     texts += re.split("[|\n]", OTHERS)
-    quick = list(map(pointers.only_points, texts))
-    monkeypatch.setattr(pointers, "_SIGN", re.compile(""))
-    assert list(map(pointers.only_points, texts)) == quick
+    quick = list(map(readability.only_points, texts))
+    monkeypatch.setattr(readability, "_SIGN", re.compile(""))
+    assert list(map(readability.only_points, texts)) == quick
     assert 50 < sum(quick) < len(texts)

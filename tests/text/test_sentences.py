@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relis_gym import Cluster, synthetic_cluster
-from relis_gym.text.blocks import list_items
+from relis_gym.text.sentences import list_items
 
 
 def split(text, **options):

@@ -4,10 +4,13 @@ The built-in encoders were fine-tuned for this. Any other is fitted when it is n
 fictional tables: a ridge regression tells the kinds, and a remark's side joins its vector.
 """
 
+import json
+import lzma
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,11 +22,106 @@ from relis_gym.meaning.encoders import (
     embed,
     encoder_or_words,
 )
-from relis_gym.meaning.points import examples
-from relis_gym.meaning.points.examples import AGAINST, FOR, KINDS, NON_ANSWER
-from relis_gym.meaning.points.weights import for_points, shipped_weights
-from relis_gym.meaning.word_encoder import WordEncoder
-from relis_gym.support.arrays import Floats, unit_rows
+from relis_gym.meaning.model_files import ENGLISH_ENCODER, Model
+from relis_gym.meaning.terms import WordEncoder
+from relis_gym.meaning.weight_changes import WeightChanges
+from relis_gym.support.arrays import Bools, Floats, unit_rows
+from relis_gym.support.networks import prefixed, unprefixed
+from relis_gym.support.storage import Format, PathLike
+
+# The files of the fine-tuned encoders: one for English, and one for all other languages.
+
+_FORMAT = Format("point-model", 1)
+_OF_CHANGES = "encoder:"  # before the names of a file's arrays
+
+
+@dataclass(frozen=True, eq=False)
+class PointWeights:
+    """All that was learnt. It holds no text."""
+
+    changes: WeightChanges
+    kinds: Floats  # (kinds, dimensions + 1) from a vector and a 1 to the logit of each kind
+
+    def save(self, path: PathLike) -> None:
+        """Write one file."""
+        arrays = prefixed(_OF_CHANGES, self.changes.arrays) | {"kinds": self.kinds}
+        _FORMAT.save_arrays(path, {}, arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """From a file that `save` wrote."""
+        _, arrays = _FORMAT.load_arrays(path)
+        return cls(WeightChanges(unprefixed(_OF_CHANGES, arrays)), arrays["kinds"])
+
+
+@cache
+def shipped_weights(published: Model) -> PointWeights:
+    """Those for one of the two built-in encoders."""
+    name = "points-v1.npz" if published == ENGLISH_ENCODER else "points-multilingual-v1.npz"
+    return PointWeights.load(Path(__file__).with_name(name))
+
+
+def for_points(published: Model) -> Model:
+    """The model for points that `relis models` lists and fetches."""
+    return replace(published, changes=shipped_weights(published).changes)
+
+
+# Tables whose points are labelled, and what people write when they decline to answer.
+
+FICTIONAL = Path(__file__).with_name("fictional_tables.jsonl")
+# What a remark is: praise, a complaint, another point, an aside that is its own, or no answer.
+KINDS = ("for", "against", None, "aside", "non-answer")
+FOR, AGAINST, NEUTRAL, ASIDE, NON_ANSWER = range(len(KINDS))
+
+
+class Table(NamedTuple):
+    """The remarks of one table, and the points that three or more of its rows make."""
+
+    source: str
+    documents: list[str]  # the rows, if they are given apart from their remarks
+    texts: list[str]
+    rows: list[int]  # of each remark
+    makes: Bools  # (remarks, points)
+    wordings: list[str]  # of each point, as an analyst would put it
+    stances: list[str | None]
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> Self:
+        """From a line with `sentences`, and `points` that list those which make them."""
+        sentences = row["sentences"]
+        points = row["points"]
+        makes = np.zeros((len(sentences), len(points)), bool)
+        for number, point in enumerate(points):
+            makes[point["sentences"], number] = True
+        return cls(
+            row.get("source", "fictional"),
+            row.get("documents", []),
+            [sentence["text"] for sentence in sentences],
+            [sentence.get("document", number) for number, sentence in enumerate(sentences)],
+            makes,
+            [point["point"] for point in points],
+            [point["stance"] for point in points],
+        )
+
+    def kinds(self, makes: Bools) -> Floats:
+        """For remarks that make these points, the share of each of `KINDS`."""
+        counts = makes @ np.eye(len(KINDS))[[KINDS.index(stance) for stance in self.stances]]
+        counts[:, ASIDE] = ~makes.any(axis=1)
+        return counts / counts.sum(axis=1, keepdims=True)
+
+
+def read_tables(path: PathLike) -> list[Table]:
+    """From JSON Lines, plain or as .xz."""
+    data = Path(path).read_bytes()
+    lines = (lzma.decompress(data) if Path(path).suffix == ".xz" else data).splitlines()
+    return [Table.of(json.loads(line)) for line in lines]
+
+
+@cache
+def non_answers() -> list[str]:
+    """Model-written, in English and then in other languages."""
+    return Path(__file__).with_name("non_answers.txt").read_text("utf-8").splitlines()
+
 
 _TABLES_FOR_A_MODEL = 8  # one fictional table in so many; words are quick, and get them all
 _RIDGE = 1.0
@@ -75,8 +173,8 @@ def _fitted(encoder: Encoder) -> Matcher:
     if isinstance(encoder, WordEncoder) and encoder.language != "en":  # the examples teach nothing
         size = embed(encoder, []).shape[1]
         return Matcher(encoder, np.zeros((len(KINDS), size + 1)), np.zeros(size, np.float32))
-    tables = examples.read_tables(examples.FICTIONAL)[:: 1 if is_words else _TABLES_FOR_A_MODEL]
-    declined = [] if is_words else examples.non_answers()
+    tables = read_tables(FICTIONAL)[:: 1 if is_words else _TABLES_FOR_A_MODEL]
+    declined = [] if is_words else non_answers()
     texts = [text for table in tables for text in table.texts] + declined
     kinds = [table.kinds(table.makes) for table in tables]
     targets = np.vstack([*kinds, np.eye(len(KINDS))[[NON_ANSWER] * len(declined)]])

@@ -28,9 +28,8 @@ from relis_gym.meaning.model_files import (
     Model,
     source_files,
 )
-from relis_gym.meaning.points import examples
-from relis_gym.meaning.points.examples import KINDS, NON_ANSWER, Table
-from relis_gym.meaning.points.weights import PointWeights
+from relis_gym.meaning.points import match
+from relis_gym.meaning.points.match import KINDS, NON_ANSWER, PointWeights, Table
 from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.support.arrays import Ints
 from relis_gym.support.progress import track
@@ -69,7 +68,7 @@ def fine_tune(model: Model, tables: Sequence[Table]) -> PointWeights:
             optimiser, lambda step: min((step + 1) / _WARM_UP, 1 - step / len(steps))
         )
         for table, chosen in track(steps, "fine-tuning"):
-            drawn = rng.choice(examples.non_answers(), _NON_ANSWERS).tolist()
+            drawn = rng.choice(match.non_answers(), _NON_ANSWERS).tolist()
             declined = [rng.choice([text, f"{text.capitalize()}.", text.upper()]) for text in drawn]
             texts = [*(table.texts[index] for index in chosen), *table.wordings, *declined]
             _loss(table, chosen, _vectors(encoder.model, tokenizer, texts), head).backward()
@@ -122,6 +121,6 @@ def _loss(table: Table, chosen: Ints, vectors: Tensor, head: nn.Module) -> Tenso
 
 if __name__ == "__main__":
     corpus, language, out, *left_out = sys.argv[1:]
-    labelled = examples.read_tables(corpus) + examples.read_tables(examples.FICTIONAL)
+    labelled = match.read_tables(corpus) + match.read_tables(match.FICTIONAL)
     published = ENGLISH_ENCODER if language == "en" else MULTILINGUAL_ENCODER
     fine_tune(published, [table for table in labelled if table.source not in left_out]).save(out)

@@ -13,7 +13,7 @@ from oxmsg.domain.encodings import encoding_from_codepage
 from oxmsg.domain.model import UnrecognizedCodePageError, UnsupportedEncodingError
 from oxmsg.storage import Storage
 
-from relis_gym.readers.kinds import READERS
+from relis_gym.readers.files import READERS
 from relis_gym.readers.mail import documents_of
 from relis_gym.readers.office import damage_named
 from relis_gym.readers.prose import tidy

@@ -9,11 +9,10 @@ from typing import Any
 
 from lxml import etree
 
-from relis_gym.readers.colours import Colour, colour
-from relis_gym.readers.kinds import READERS, refuse_unsupported
+from relis_gym.readers.files import READERS, refuse_unsupported
 from relis_gym.readers.prose import iso_date
-from relis_gym.readers.raised import as_exponent, bracketed
 from relis_gym.readers.source import Source
+from relis_gym.readers.typography import Colour, as_exponent, bracketed, colour
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import UNPACKED_SIZE
 from relis_gym.text.document import Document

@@ -11,11 +11,16 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import pairwise
 
-from relis_gym.readers.pdf.furniture import without_furniture
-from relis_gym.readers.pdf.hyphens import Hyphens
 from relis_gym.readers.pdf.layout import Line, in_reading_order, page_lines
 from relis_gym.readers.pdf.pages import read_pages
-from relis_gym.readers.pdf.paragraphs import Paragraph, is_finished, paragraphs, rejoined
+from relis_gym.readers.pdf.paragraphs import (
+    Hyphens,
+    Paragraph,
+    is_finished,
+    paragraphs,
+    rejoined,
+    without_furniture,
+)
 from relis_gym.readers.pdf.runs import Run
 from relis_gym.readers.pdf.tables import PlacedRow, take_tables
 from relis_gym.readers.prose import Block, is_prose, iso_date, reads_as_prose, tidy, to_document

@@ -13,7 +13,7 @@ from pypdfium2 import raw
 
 from relis_gym.readers.pdf.runs import Run, Style
 from relis_gym.readers.pdf.unseen import Concealment, Ink, ink_of
-from relis_gym.readers.symbols import as_shown
+from relis_gym.readers.typography import as_shown
 
 _WORD = re.compile(r"[^ \t\xa0\r\n\x02\ufffe]+|[\x02\ufffe]")
 _CHARACTER_OF_CODE = {

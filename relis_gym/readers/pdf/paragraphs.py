@@ -2,11 +2,77 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
 from relis_gym.readers.pdf.layout import Line
-from relis_gym.readers.prose import GAP, SENTENCE_END
+from relis_gym.readers.prose import GAP, SENTENCE_END, word_set
+
+# Whether a hyphen at the end of a line belongs to the word.
+
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_HEAD = re.compile(r"\w+(?:-\w+)*(?=-$)")
+_BROKEN_ADDRESS = re.compile(r"(?:://\S*[.-]|www\.)$")
+# First halves that keep their hyphen before a word, even where a dictionary has the two as one.
+_COMPOUNDING = word_set("cross full half high long self short well")
+_PREFIXES = word_set("ab ad al be bi con de di dis em en im in mis per pro re sub un")
+_ENDINGS = word_set("able age ally ance ant ate ful hood ing ion less ness ship some wise")
+_CONJUNCTIONS = frozenset(("and", "or", "und", "oder"))
+_COMMON = 200  # uses in the dictionary's corpus
+
+
+class Hyphens:
+    """Goes by how the document spells the word elsewhere, and then by an English dictionary."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._words = {word for line in lines for word in _WORD.findall(line.lower())}
+        self._is_english = not self._words.isdisjoint(("the", "and", "of", "with"))
+
+    def join(self, line: str, following: str) -> str:
+        """`line` with whatever must stand between it and the next."""
+        head, tail = _HEAD.search(line[-60:]), _WORD.match(following)
+        if line.endswith(("\xad", "—", "/")) or _is_unspaced(line[-1], following[0]):
+            return line.removesuffix("\xad")
+        if _BROKEN_ADDRESS.search(line[-100:]) and following[0].islower():
+            return line
+        if not (head and tail):
+            return line if re.search(r"\S[-–]$", line[-2:]) else f"{line} "
+        if tail[0] in _CONJUNCTIONS and f"{head[0]}{tail[0]}".lower() not in self._words:
+            return f"{line} "  # short- and long-term
+        return line if self._is_compound(head[0], tail[0]) else line[:-1]
+
+    def _is_compound(self, head: str, tail: str) -> bool:
+        if f"{head}-{tail}".lower() in self._words:
+            return True
+        first, second = head.rpartition("-")[2], tail.partition("-")[0]
+        if (first + second).lower() in self._words:
+            return False
+        if not (first.isalpha() and second.isalpha()) or first[-1].isupper() != second[0].isupper():
+            return True
+        first, second = first.lower(), second.lower()
+        if not self._is_english or second in _ENDINGS:
+            return False
+        uses = _dictionary()
+        is_chain = "-" in head + tail
+        are_words = min(uses[first], uses[second]) >= _COMMON and (is_chain or len(second) > 2)
+        if first in _COMPOUNDING:
+            return are_words
+        is_one_word = uses[first + second] >= _COMMON / 2
+        return are_words and not is_one_word and first not in _PREFIXES
+
+
+def _is_unspaced(*characters: str) -> bool:
+    return all("\u3000" <= c <= "\u9fff" or "\uff00" <= c <= "\uff65" for c in characters)
+
+
+@cache
+def _dictionary() -> Any:
+    from spellchecker import SpellChecker
+
+    return SpellChecker().word_frequency
+
 
 Paragraph = list[Line]
 
@@ -138,3 +204,51 @@ def _continuation(found: list[Paragraph], place: int, headings: set[int]) -> int
 
 def _width(paragraph: Paragraph) -> float:
     return max(line.right - line.left for line in paragraph)
+
+
+# Running headers and footers, page numbers and line numbers.
+
+_PAGE_NUMBER = re.compile(
+    r"[-–—\[( ]*(?:page *)?(?:\d+|[ivx]+)(?: *(?:of|/) *\d+)?[-–—\]) ]*", re.I
+)
+_EDGE = 2  # rows at the top and the bottom of a page that may be a header or a footer
+
+
+def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
+    edges = list(map(_edge, pages))
+    recurrence = Counter(key for edge in edges for key in set(map(_pattern, edge)))
+    kept = []
+    for page, edge in zip(pages, edges, strict=True):
+        numbers = {line for line in edge if _PAGE_NUMBER.fullmatch(line.text)}
+        # A header that names the section may not recur, but stands level with the page's number.
+        numbered = {
+            _row(line)
+            for line in numbers
+            if recurrence[_pattern(line)] > 1 and _stands_apart(line, page)
+        }
+        furniture = numbers | {
+            line for line in edge if recurrence[_pattern(line)] > 1 or _row(line) in numbered
+        }
+        kept.append([line for line in page if not (line in furniture or line.text.isdigit())])
+    return kept
+
+
+def _stands_apart(number: Line, page: list[Line]) -> bool:
+    others = [line for line in page if _row(line) != _row(number)]
+    distances = (abs(line.baseline - number.baseline) for line in others)
+    return min(distances, default=0) > 2 * number.size
+
+
+def _row(line: Line) -> int:
+    return round(line.baseline)
+
+
+def _edge(page: list[Line]) -> set[Line]:
+    rows = sorted(set(map(_row, page)))
+    return {line for line in page if _row(line) in rows[:_EDGE] + rows[-_EDGE:]}
+
+
+def _pattern(line: Line) -> tuple[str, int]:
+    # Headers differ in their page number. Sentences that differ in a number are not alike.
+    text = line.text if is_finished(line) else re.sub(r"\d+", "#", line.text)
+    return text, 0 if line.recognised else _row(line)  # no two sheets are scanned at one height

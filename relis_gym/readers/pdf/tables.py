@@ -11,9 +11,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from relis_gym.readers.pdf.characters import NARROWEST_SPACE
-from relis_gym.readers.pdf.hyphens import Hyphens
 from relis_gym.readers.pdf.layout import Line, line_of
-from relis_gym.readers.pdf.paragraphs import is_finished
+from relis_gym.readers.pdf.paragraphs import Hyphens, is_finished
 from relis_gym.readers.pdf.runs import WIDE_GAP, Run, gap
 from relis_gym.readers.prose import Block, is_wordy, tidy
 from relis_gym.readers.table_rows import Cell, is_caption, row_sentences

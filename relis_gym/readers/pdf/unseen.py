@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from relis_gym.readers.colours import FAINTEST, WHITE, blank_on, blends_in
 from relis_gym.readers.pdf.runs import Run
 from relis_gym.readers.prose import GAP
+from relis_gym.readers.typography import FAINTEST, WHITE, blank_on, blends_in
 
 Box = tuple[float, float, float, float]  # left, bottom, right and top
 

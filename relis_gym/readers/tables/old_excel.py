@@ -8,9 +8,15 @@ from typing import Any
 import olefile
 import xlrd
 
-from relis_gym.readers.colours import WHITE, blends_in
-from relis_gym.readers.tables.number_formats import format_code, shown_number
-from relis_gym.readers.tables.sheet_views import Rows, Sheet, View, without_unseen
+from relis_gym.readers.tables.sheet_views import (
+    Rows,
+    Sheet,
+    View,
+    format_code,
+    shown_number,
+    without_unseen,
+)
+from relis_gym.readers.typography import WHITE, blends_in
 from relis_gym.support.errors import RelisError
 
 

@@ -8,13 +8,12 @@ from itertools import product
 
 from lxml import etree
 
-from relis_gym.readers.colours import WHITE, blends_in, colour
 from relis_gym.readers.office import Element
-from relis_gym.readers.office.open_styles import Style, Styles, attributes, is_struck, plain_names
+from relis_gym.readers.office.open_document import Style, Styles, attributes, is_struck, plain_names
 from relis_gym.readers.prose import GAP
-from relis_gym.readers.tables.dates import clock_time
 from relis_gym.readers.tables.documents import NumberCell
-from relis_gym.readers.tables.sheet_views import Rows, Sheet, View, without_gaps
+from relis_gym.readers.tables.sheet_views import Rows, Sheet, View, clock_time, without_gaps
+from relis_gym.readers.typography import WHITE, blends_in, colour
 from relis_gym.support.limits import REPEATS
 
 _PARTS = ("{*}automatic-styles", "{*}table", "{*}table-column", "{*}table-row")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from relis_gym.readers.chat_exports import exported_chats
+from relis_gym.readers.chats import exported_chats
 from relis_gym.readers.source import Source
 from relis_gym.readers.tables import json_row
 from relis_gym.readers.tables.documents import Row, row_documents

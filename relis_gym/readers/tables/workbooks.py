@@ -1,28 +1,97 @@
 """Excel and OpenDocument workbooks. Each visible sheet is read as a CSV file is."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from relis_gym.readers import office
+from relis_gym.readers.markup import cell_text, parse_page, table_grid
+from relis_gym.readers.office import Element
 from relis_gym.readers.prose import is_wordy
 from relis_gym.readers.source import Source
-from relis_gym.readers.tables import (
-    binary_excel,
-    delimited,
-    exports,
-    old_excel,
-    open_sheets,
-    xlsx_views,
-)
+from relis_gym.readers.tables import delimited, excel, old_excel, open_sheets
 from relis_gym.readers.tables.documents import Row, column_key, row_documents
 from relis_gym.readers.tables.grids import named_rows
-from relis_gym.readers.tables.sheet_views import Sheet
-from relis_gym.readers.tables.workbook_limits import check_unfolded_size
+from relis_gym.readers.tables.sheet_views import Sheet, View
+from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError
-from relis_gym.support.limits import CELLS
+from relis_gym.support.limits import CELLS, TEXT_SIZE
 from relis_gym.text.document import Document
+
+# How much an `.xlsx` file would unfold into. Calamine allocates it all before we see a cell.
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
+_SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
+_USE_OF_STRING = re.compile(rb'\bt="s"[^<>]*><(?:\w+:)?v>(\d+)')
+
+
+def check_unfolded_size(parts: dict[str, bytes]) -> None:
+    """A sheet takes the whole rectangle around its cells, and each cell a copy of its text."""
+    strings = _SHARED_STRING.split(parts.get("xl/sharedStrings.xml", b""))[1:]
+    sizes = {b"%d" % number: len(string) for number, string in enumerate(strings)}
+    for name, part in parts.items():
+        if name.startswith("xl/worksheets/"):
+            CELLS.check(_excel_span(part), "the span of one of its sheets")
+            TEXT_SIZE.check(sum(sizes.get(use[1], 0) for use in _USE_OF_STRING.finditer(part)))
+
+
+def _excel_span(sheet: bytes) -> int:
+    height, columns = 0, {b""}
+    for cell in _FILLED_CELL.finditer(sheet):
+        columns.add(cell[1])
+        height = max(height, int(cell[2]))
+    last = max(columns, key=lambda letters: (len(letters), letters))
+    return height * sum(26**place * (letter - 64) for place, letter in enumerate(reversed(last)))
+
+
+# The sheets of a page of HTML, or of Excel 2003's XML, that was given the name of a workbook.
+
+_SPREADSHEET = "urn:schemas-microsoft-com:office:spreadsheet"
+_SS = f"{{{_SPREADSHEET}}}"
+
+
+def sheets(source: Source) -> Iterator[Sheet]:
+    data = source.data
+    if _SPREADSHEET.encode() in data[:2000] and b"<html" not in data[:2000].lower():
+        with office.damage_named("a workbook"):
+            yield from list(map(_xml_sheet, office.parse_part(data).iter(f"{_SS}Worksheet")))
+        return
+    page = parse_page(data, source.charset, source.encoding)
+    tables = keep_visible(page).xpath("//table[not(.//table)]")
+    if not tables:
+        raise RelisError("it is a web page without a table; rename it to .html")
+    for number, table in enumerate(tables, 1):
+        yield Sheet(str(number), list(_html_rows(table)), View())
+
+
+def _html_rows(table: Element) -> Iterator[list[str]]:
+    above: list[object] = []
+    for row in table_grid(table, cell_text).values():
+        # As in a workbook, a merged cell fills no further column, and a comment no further row.
+        yield [
+            "" if cell in row[:n][-1:] or (cell in above and is_wordy(cell.text)) else cell.text
+            for n, cell in enumerate(row)
+        ]
+        above = list(row)
+
+
+def _xml_sheet(sheet: Element) -> Sheet:
+    view, texts, row = View(), {}, -1
+    for line in sheet.iter(f"{_SS}Row"):
+        row, column = int(line.get(f"{_SS}Index", row + 2)) - 1, -1
+        view.hidden_rows.update([row] * (line.get(f"{_SS}Hidden") == "1"))
+        for cell in line.iterchildren(f"{_SS}Cell"):
+            column = int(cell.get(f"{_SS}Index", column + 2)) - 1
+            for value in cell.iterchildren(f"{_SS}Data"):
+                texts[row, column] = "".join(value.itertext())
+            view.merged.append(((row, column), row + int(cell.get(f"{_SS}MergeDown", 0))))
+            column += int(cell.get(f"{_SS}MergeAcross", 0))
+    height, width = (max((place[axis] + 1 for place in texts), default=0) for axis in (0, 1))
+    CELLS.check(height * width)
+    grid = [[texts.get((r, c), "") for c in range(width)] for r in range(height)]
+    return Sheet(sheet.get(f"{_SS}Name", ""), grid, view)
 
 
 def read(source: Source) -> list[Document]:
@@ -30,7 +99,7 @@ def read(source: Source) -> list[Document]:
     if not is_binary and source.name.lower().endswith("xls"):  # as many programs name an export
         if not source.text(is_table=True).lstrip().startswith("<"):
             return delimited.read(source)
-        return _documents(list(exports.sheets(source)), source)
+        return _documents(list(sheets(source)), source)
     with office.damage_named("a workbook"):
         found = []
         cells = 0
@@ -65,7 +134,7 @@ def _sheets(data: bytes) -> Iterator[Sheet]:
     parts = office.unpack(data, ".xls")
     if "content.xml" in parts:
         return open_sheets.sheets(parts)
-    return binary_excel.sheets(parts) if "xl/workbook.bin" in parts else _excel_sheets(parts)
+    return excel.sheets(parts) if "xl/workbook.bin" in parts else _excel_sheets(parts)
 
 
 def _excel_sheets(parts: dict[str, bytes]) -> Iterator[Sheet]:
@@ -73,7 +142,7 @@ def _excel_sheets(parts: dict[str, bytes]) -> Iterator[Sheet]:
     # Without styles Calamine makes no dates, of which one beyond the calendar would stop it.
     unstyled = {name: part for name, part in parts.items() if name != "xl/styles.xml"}
     workbook = CalamineWorkbook.from_filelike(BytesIO(office.repack(unstyled).getvalue()))
-    views = xlsx_views.Views(parts)
+    views = excel.Views(parts)
     for about in workbook.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
             sheet = workbook.get_sheet_by_name(about.name)

@@ -1,7 +1,7 @@
 import pytest
 
 from relis_gym.experiments.quality import support
-from relis_gym.reward_models.reader.labels import digest
+from relis_gym.reward_models.sentence_scorer.labels import digest
 from tests.helpers import write_rows
 
 CLAIM = "The storm destroyed 40 fishing boats in the old harbour at Skerry."

@@ -6,10 +6,15 @@ import pytest
 from relis_gym import Cluster, synthetic_cluster
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import make_reward
-from relis_gym.reward_models.concepts.evidence import Evidence
-from relis_gym.reward_models.concepts.fine_tuning import RankedPool, shifted
-from relis_gym.reward_models.concepts.lessons import Lesson, plain_lessons, sources_of, varied
-from relis_gym.reward_models.concepts.pooling import Poolable, window_means
+from relis_gym.reward_models.concepts.examples import (
+    Evidence,
+    Lesson,
+    plain_lessons,
+    sources_of,
+    varied,
+)
+from relis_gym.reward_models.concepts.grams import Poolable, window_means
+from relis_gym.reward_models.concepts.training import RankedPool, shifted
 from relis_gym.sampling import random_summaries
 
 

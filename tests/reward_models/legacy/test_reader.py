@@ -7,8 +7,14 @@ import pytest
 
 from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import make_reward
-from relis_gym.reward_models.legacy.reader.pairs import PairHeads, Pairs
-from relis_gym.reward_models.legacy.reader.sentences import DECISION, DETAIL, FILLER, N_OUTPUTS
+from relis_gym.reward_models.legacy.reader import (
+    DECISION,
+    DETAIL,
+    FILLER,
+    N_OUTPUTS,
+    PairHeads,
+    Pairs,
+)
 from relis_gym.tuning import Tuner
 from tests.helpers import ROOT
 

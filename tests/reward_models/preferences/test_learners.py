@@ -12,10 +12,10 @@ from relis_gym import synthetic_cluster
 from relis_gym.agents.papers.sppi import SPPI
 from relis_gym.envs import Task
 from relis_gym.experiments.speed.plain_replay import PlainFeatures
-from relis_gym.metrics.correlation import spearman
 from relis_gym.metrics.rouge import RougeMetric
-from relis_gym.reward_models.answers import Answer, SimulatedUser, interact, pair_key
+from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models.april import QUERIERS, AprilLearner, AprilUtility, bradley_terry
+from relis_gym.reward_models.preferences import Answer, SimulatedUser, interact, pair_key
 from relis_gym.reward_models.preferences.posterior import LAPSE, NOISE, Posterior
 from relis_gym.sampling import random_pool
 

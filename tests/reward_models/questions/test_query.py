@@ -4,8 +4,13 @@ import pytest
 
 from relis_gym import Cluster, summarize
 from relis_gym.reward_models.questions.networks import shipped_weights
-from relis_gym.reward_models.questions.query import query_language, read_query
-from relis_gym.reward_models.questions.wording import SUMMARY, WHOLE, wording_logits
+from relis_gym.reward_models.questions.query import (
+    SUMMARY,
+    WHOLE,
+    query_language,
+    read_query,
+    wording_logits,
+)
 
 TEXTS = {
     "en": "The mayor met Ana de la Vega at the pool on the day that it opened.",

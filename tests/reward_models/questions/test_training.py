@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from relis_gym import Cluster
-from relis_gym.reward_models.questions import networks
+from relis_gym.reward_models.questions import examples, networks
+from relis_gym.reward_models.questions.examples import ANSWERED, TOPIC, Example, Wording
 from relis_gym.reward_models.questions.networks import AnswerWeights, shipped_weights
-from relis_gym.reward_models.questions.training import edits, examples
-from relis_gym.reward_models.questions.training.examples import ANSWERED, TOPIC, Example, Wording
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +28,7 @@ def test_a_changed_code_or_year_stands_nowhere_in_the_documents(seed):
         Example("everyday", cluster, "What colour is K27?", ANSWERED, frozenset({0})),
         Example("everyday", cluster, "How much were the dues?", ANSWERED, frozenset({2})),
     ]
-    made = list(edits.with_changed_tokens(asked, np.random.default_rng(seed)))
+    made = list(examples.with_changed_tokens(asked, np.random.default_rng(seed)))
     assert [each.query for each in made if each.answers] == ["How much were the dues in 2016?"]
     without = " ".join(each.query for each in made if not each.answers)
     assert "dues in 201" in without
@@ -46,16 +45,18 @@ def test_saved_weights_are_the_same_again(tmp_path):
 
 def test_fitted_networks_find_answers_in_other_inputs(fictional):
     pytest.importorskip("torch")
-    from relis_gym.reward_models.questions.training import fitting
+    from relis_gym.reward_models.questions import training
 
     other = fictional[-1].cluster
     strays = [each._replace(cluster=other, kind="other topic") for each in fictional[:160]]
     given = fictional[:400] + [
         s for s, own in zip(strays, fictional, strict=False) if own.kind == TOPIC
     ]
-    wording = fitting.fit_wording([*map(Wording.of, given), Wording("Sum it up", "whole")])
-    weights = fitting.fit_level([fitting.searched(each, None, "words") for each in given], wording)
-    tested = [fitting.searched(each, None, "words") for each in fictional[400:600] if each.answers]
+    wording = training.fit_wording([*map(Wording.of, given), Wording("Sum it up", "whole")])
+    weights = training.fit_level(
+        [training.searched(each, None, "words") for each in given], wording
+    )
+    tested = [training.searched(each, None, "words") for each in fictional[400:600] if each.answers]
     right = [
         each.answering[networks.chances(weights, each.found).shares.argmax()] for each in tested
     ]
@@ -65,11 +66,11 @@ def test_fitted_networks_find_answers_in_other_inputs(fictional):
 def test_fine_tuning_teaches_the_reranker_that_runs(models):
     """The rounded weights on ONNX Runtime prefer what PyTorch was taught, against all sense."""
     pytest.importorskip("transformers")
+    from relis_gym.reward_models.questions import fine_tuning, training
     from relis_gym.reward_models.questions.reranker import TunedReranker
-    from relis_gym.reward_models.questions.training import fine_tuning, fitting
 
     cluster = Cluster.from_sentences([["The toll is six crowns.", "Geese fly south."]])
     taught = Example("everyday", cluster, "How much is the toll?", ANSWERED, frozenset({1}))
     tuned = TunedReranker(*fine_tuning.fine_tune([taught] * 160))
     for reranker, best in ((shipped_weights().reranker, 0), (tuned, 1)):
-        assert fitting.searched(taught, reranker, "english").found.logits.argmax() == best
+        assert training.searched(taught, reranker, "english").found.logits.argmax() == best

@@ -5,7 +5,7 @@ import pytest
 
 from relis_gym import Cluster
 from relis_gym.reward_models.questions.query import read_query
-from relis_gym.reward_models.questions.windows import WINDOW, windows_of
+from relis_gym.reward_models.questions.reranker import WINDOW, windows_of
 
 
 def windows(cluster, query="Who paid?", **options):

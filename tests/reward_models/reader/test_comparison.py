@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relis_gym import Cluster, Document, summarize
-from relis_gym.data.timeline import timeline
-from relis_gym.reward_models.reader.comparison import chances, corrections, repeats
-from relis_gym.reward_models.reader.pairs import training
-from relis_gym.reward_models.reader.pairs.examples import made_examples
-from relis_gym.reward_models.reader.pairs.neighbours import neighbours
-from relis_gym.reward_models.reader.pairs.tokens import differences
+from relis_gym.data.layout import timeline
+from relis_gym.reward_models.pairs import training
+from relis_gym.reward_models.pairs.comparison import chances, corrections, neighbours, repeats
+from relis_gym.reward_models.pairs.examples import made_examples
+from relis_gym.reward_models.pairs.features import differences
 
 PARALLEL = [
     ("The night tram carried 4,200 riders.", "The airport tram carried 1,900 riders."),

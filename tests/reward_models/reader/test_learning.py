@@ -3,8 +3,8 @@ import pytest
 
 from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import fit_reward, make_reward
-from relis_gym.reward_models.reader import networks
-from relis_gym.reward_models.reader.labels import digest, read_labels
+from relis_gym.reward_models.sentence_scorer import networks
+from relis_gym.reward_models.sentence_scorer.labels import digest, read_labels
 from relis_gym.support.arrays import pad
 from tests.helpers import write_rows
 
@@ -119,9 +119,9 @@ def test_the_command_reads_files_in_rows_and_reports_held_out_quality(relis, tmp
 def test_fine_tuning_learns_and_runs_the_same_without_torch(outage, monkeypatch, tmp_path):
     torch = pytest.importorskip("torch")
     pytest.importorskip("sentence_transformers")
-    from relis_gym.reward_models.reader import features, fine_tuning
-    from relis_gym.reward_models.reader.excerpts import concept_gains
-    from relis_gym.reward_models.reader.torch_networks import Networks
+    from relis_gym.reward_models.sentence_scorer import features, fine_tuning
+    from relis_gym.reward_models.sentence_scorer.fine_tuning import Networks
+    from relis_gym.reward_models.sentence_scorer.scorer import concept_gains
 
     *seen, unseen = THINGS
     labels = [label for thing in seen for label in roles(thing)]

@@ -12,8 +12,8 @@ from relis_gym.output.csv import as_csv
 from relis_gym.output.markdown import as_markdown
 from relis_gym.output.text import as_text
 from relis_gym.pages.report import render_report
-from relis_gym.readers.own_output import is_own_output
-from relis_gym.reward_models.reader.news import news, nothing_is_new
+from relis_gym.readers.files import is_own_output
+from relis_gym.reward_models.pairs.news import news, nothing_is_new
 
 RULES = [
     "Members may borrow a canoe for 3 days at a time.",

@@ -8,7 +8,7 @@ from relis_gym import Cluster, RelisError, summarize, synthetic_cluster
 from relis_gym.agents import make_agent
 from relis_gym.meaning.transformers import TokenEncoder
 from relis_gym.reward_models import WeightedSum, make_reward
-from relis_gym.reward_models.reader.windows import WINDOW
+from relis_gym.reward_models.sentence_scorer.scorer import WINDOW
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import pad, unpad
 from relis_gym.task import Task

@@ -3,9 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from relis_gym.reward_models.relis.fitting import fit_linear
-from relis_gym.reward_models.relis.losses import LOSSES, pair_loss
-from relis_gym.reward_models.relis.optimiser import Adam, adam_step
+from relis_gym.reward_models.relis.fitting import LOSSES, Adam, adam_step, fit_linear, pair_loss
 
 
 def paper_loss(name, u, t):

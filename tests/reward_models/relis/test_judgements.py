@@ -10,12 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from relis_gym import Cluster, RelisError, read_corpus, summarize
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import fit_reward, make_reward
-from relis_gym.reward_models.relis import ridge
-from relis_gym.reward_models.relis.comparisons import Comparisons
-from relis_gym.reward_models.relis.feature_sets import make_features
-from relis_gym.reward_models.relis.judged_text import SentenceFinder
+from relis_gym.reward_models.relis.feature_sets import SentenceFinder, make_features
+from relis_gym.reward_models.relis.fitting import LOSSES
+from relis_gym.reward_models.relis.judged import Comparisons
 from relis_gym.reward_models.relis.judgements import read_judgements
-from relis_gym.reward_models.relis.losses import LOSSES
 from relis_gym.sampling import random_pool
 from relis_gym.support.arrays import pad, unpad
 from tests.helpers import read_rows, write_rows
@@ -78,11 +76,11 @@ def test_cross_entropy_is_logistic_regression_on_differences():
     differences = x[::2] - x[1::2]
     leads = np.sign(differences @ [1, -0.1, 0] + rng.logistic(size=200))
     judged = Comparisons(x, np.zeros(400, int), np.full(400, np.nan), pairs, leads)
-    units = ridge.spread(judged, x)
+    units = judged.spread(judged, x)
     peer = LogisticRegression(C=1 / (0.1 * 200), fit_intercept=False).fit(
         differences / units, leads
     )
-    assert ridge._minimise(judged, "ce", 0.1) * units == pytest.approx(peer.coef_[0], abs=5e-3)
+    assert judged._minimise(judged, "ce", 0.1) * units == pytest.approx(peer.coef_[0], abs=5e-3)
 
 
 def test_our_features_learn_what_a_judge_of_content_likes(clusters):

@@ -1,0 +1,329 @@
+"""What a policy was fitted to, and the summary that it gave there.
+
+A policy for one input is a function of that input's sentence numbers, rules and reward, all of
+which may change between releases. Its summary, as places in the text, does not.
+"""
+
+import hashlib
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+
+from relis_gym.data.cluster import Cluster
+from relis_gym.mdp.reward import BoundReward
+from relis_gym.mdp.rules import Rules
+from relis_gym.support.arrays import checked_indices, pad
+from relis_gym.support.errors import RelisError
+from relis_gym.task import Task
+from relis_gym.text.document import Document
+
+# Places in a cluster's text that depend neither on how it is split nor on how it is spaced.
+#
+# The documents are one run of their letters and digits, in lower case and in UTF-8. A place is a
+# stretch of that run, known by a checksum, so a file that stores places quotes no text.
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_SAMPLES, _SAMPLE_SIZE = 32, 40
+_SAME_TEXT = 0.25  # of the samples are found again
+_TOO_SHORT = 2 * _SAMPLE_SIZE  # to tell by samples, since one mended letter spoils them all
+_DISTINCTIVE = 24  # bytes; a shorter stretch may stand in any sentence
+
+
+class Place(NamedTuple):
+    start: int
+    size: int
+    checksum: int
+
+
+def _letters(text: str) -> bytes:
+    return _NOT_A_LETTER.sub("", text).casefold().encode()
+
+
+class Letters:
+    """A cluster's run of letters, and where each of its sentences starts and ends in it."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        documents = [_letters(document.text) for document in cluster.documents]
+        self.run = b"".join(documents)
+        openings = np.cumsum([0, *map(len, documents)])
+        self._starts, self._ends = np.zeros((2, len(cluster.sentences)), np.int64)
+        document, read, count = -1, 0, 0
+        for index, sentence in enumerate(cluster.sentences):
+            if sentence.document != document:
+                document, read, count = sentence.document, 0, openings[sentence.document]
+            text = cluster.documents[document].text
+            count += len(_letters(text[read : sentence.start]))
+            read = sentence.start
+            self._starts[index] = count
+            self._ends[index] = count + len(_letters(text[sentence.start : sentence.end]))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.run).hexdigest()[:32]
+
+    def _place(self, start: int, end: int) -> Place:
+        stretch = self.run[start:end]
+        return Place(int(start), len(stretch), crc32(stretch))
+
+    def places(self, sentences: Iterable[int]) -> list[Place]:
+        return [self._place(self._starts[index], self._ends[index]) for index in sentences]
+
+    def samples(self) -> list[Place]:
+        starts = np.linspace(0, max(len(self.run) - _SAMPLE_SIZE, 0), _SAMPLES).astype(int)
+        return [self._place(start, start + _SAMPLE_SIZE) for start in starts]
+
+    def resembles(self, samples: Sequence[Place], summary: Sequence[Place]) -> bool:
+        """Whether this is the sampled text, give or take what a reader now adds, drops or mends."""
+        size = samples[-1].size
+        sought = {sample.checksum for sample in samples}
+        found = sought.intersection(crc32(self.run[i : i + size]) for i in range(len(self.run)))
+        if len(found) >= _SAME_TEXT * len(sought):
+            return True
+        length = samples[-1].start + size
+        if length < _TOO_SHORT and abs(length - len(self.run)) < length / 4:
+            return True
+        distinctive = [place for place in summary if place.size >= _DISTINCTIVE]
+        return 2 * sum(self._find(place) is not None for place in distinctive) > len(distinctive)
+
+    def _is_at(self, start: int, place: Place) -> bool:
+        return start >= 0 and crc32(self.run[start : start + place.size]) == place.checksum
+
+    def _find(self, place: Place) -> int | None:
+        """Where it starts now. A whole sentence comes before the same words within another."""
+        if self._is_at(place.start, place):
+            return place.start
+        whole = self._starts[self._ends - self._starts == place.size].tolist()
+        starts: Iterable[int] = sorted(whole, key=lambda start: abs(start - place.start))
+        if place.size >= _DISTINCTIVE:
+            distances = range(1, max(len(self.run) - place.start, place.start) + 1)
+            starts = chain(starts, (place.start + way * d for d in distances for way in (-1, 1)))
+        return next((start for start in starts if self._is_at(start, place)), None)
+
+    def sentences_at(self, place: Place) -> list[int]:
+        """The sentences that lie mostly in it, or that hold most of it."""
+        start = self._find(place)
+        if start is None:
+            return []
+        shared = np.minimum(self._ends, start + place.size) - np.maximum(self._starts, start)
+        shorter = np.minimum(self._ends - self._starts, place.size)
+        return np.flatnonzero((2 * shared > shorter) & (shorter > 0)).tolist()
+
+    def size_of(self, sentences: Iterable[int]) -> int:
+        """Their letters, in bytes."""
+        return sum(place.size for place in self.places(sentences))
+
+    def sentences_in(self, places: Iterable[Place]) -> list[int]:
+        found = (index for place in places for index in self.sentences_at(place))
+        return list(dict.fromkeys(found))
+
+
+# A document's file as plain text, which is how earlier releases read some kinds.
+
+
+def suffix_of(source: str) -> str:
+    """In lower case, with its dot."""
+    return Path(source).suffix.lower()
+
+
+def plain_text(source: str) -> str | None:
+    """None if the source names no file that can be read."""
+    try:
+        if not Path(source).is_file():
+            return None
+        data = Path(source).read_bytes()
+    except (OSError, ValueError):
+        return None
+    # Decoded as release 0.1 did, whatever a detector would make of it now.
+    try:
+        text = data.decode("utf-16" if data[:2] in {b"\xff\xfe", b"\xfe\xff"} else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+
+
+UNRECORDED = "its name was not recorded"  # by format 1
+OTHER_TASK = (
+    "this policy was fitted to another cluster, budget or eligibility, "
+    "or with other sentences kept or dropped"
+)
+_ONCE_READ_WITH_MARKUP = (".json", ".rst", ".txt")  # chats, and reStructuredText
+_TOLERANCE = 1e-4  # a learnt reward's last digits differ between machines
+
+
+def warn(message: str) -> None:
+    warnings.warn(f"{message}: fit it again", stacklevel=5)
+
+
+@dataclass(frozen=True)
+class FittedReward:
+    """A reward is known by what it pays for a few summaries, since a name may move or be absent."""
+
+    name: str
+    summaries: list[list[int]]
+    utilities: list[float]
+
+    def __post_init__(self) -> None:
+        for summary in self.summaries:
+            checked_indices(summary, 2**31, "the policy's record of its reward")
+        if np.array(self.utilities, float).shape != (len(self.summaries),) or not self.summaries:
+            raise ValueError("the record of its reward is malformed")
+
+    @classmethod
+    def of(cls, task: Task, summary: Sequence[int]) -> Self:
+        usable = task.rules.usable
+        summaries = [[int(usable[place])] for place in (0, len(usable) // 2, -1)]
+        summaries.append(list(map(int, summary)))
+        return cls(task.reward_name, summaries, task.reward.batch(pad(summaries)).tolist())
+
+    def is_paid_by(self, reward: BoundReward) -> bool:
+        paid = reward.batch(pad(self.summaries))
+        return bool((np.abs(paid - self.utilities) <= _TOLERANCE * np.abs(paid).max()).all())
+
+    def differs_from(self, reward: BoundReward) -> bool:
+        """A noisy reward differs even from itself, so nothing can be told of it."""
+        rows = pad(self.summaries)
+        return not self.is_paid_by(reward) and np.array_equal(
+            reward.batch(rows), reward.batch(rows)
+        )
+
+
+@dataclass(frozen=True)
+class Record:
+    text: str  # a digest of the documents' letters
+    samples: list[Place]
+    sentences: str  # a digest of the sentences, by whose numbers `reward` knows its summaries
+    budget: int
+    counts_sentences: bool
+    readable: bool
+    keep: list[Place]
+    drop: list[Place]
+    reward: FittedReward | None
+    encoder: str | None
+    summary: list[Place]
+
+    @classmethod
+    def of(cls, task: Task, summary: Sequence[int], reward: FittedReward | None) -> Self:
+        letters, request = Letters(task.cluster), task.request
+        return cls(
+            text=letters.digest,
+            samples=letters.samples(),
+            sentences=task.cluster.fingerprint,
+            budget=task.rules.budget,
+            counts_sentences=bool(request.sentences),
+            readable=bool(request.readable),
+            keep=letters.places(request.keep),
+            drop=letters.places(request.drop),
+            reward=reward,
+            encoder=encoder_of(task),
+            summary=letters.places(summary),
+        )
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        parts: dict[str, Any] = {
+            name: [Place(*checked_indices(place, 2**32, "the policy")) for place in fields[name]]
+            for name in ("samples", "keep", "drop", "summary")
+        }
+        if not parts["samples"]:
+            raise ValueError("it has no sample of its text")
+        parts["reward"] = fields["reward"] and FittedReward(**fields["reward"])
+        return cls(**fields | parts)
+
+    def summary_for(self, task: Task, texts: Sequence[str] = ()) -> list[int]:
+        """The recorded summary in the task's own sentences. No difference passes in silence.
+
+        A sentence that differs is named by its place in the summary, and by `texts` if known.
+        """
+        letters = Letters(task.cluster)
+        same_text = letters.digest == self.text
+        is_its_text = same_text or self._is_sampled_from(task.cluster, letters)
+        if not is_its_text or not self._asks_as(task, letters):
+            raise RelisError(OTHER_TASK)
+        if not same_text:
+            warn("this policy was fitted to a text that read a little differently")
+        self._compare_reward(task)
+        summary = self._found_again(task.rules, letters, texts)
+        try:
+            task.rules.check(summary, "this policy's summary")
+        except RelisError as breach:
+            warn(f"the rules have changed since it was fitted, and {breach}")
+        return summary
+
+    def _is_sampled_from(self, cluster: Cluster, letters: Letters) -> bool:
+        if letters.resembles(self.samples, self.summary):
+            return True
+        sources = dict.fromkeys(document.source for document in cluster.documents)
+        files = tuple(
+            Document(plain_text(source) or "", source)
+            for source in sources
+            if suffix_of(source) in _ONCE_READ_WITH_MARKUP
+        )
+        with_markup = Letters(replace(cluster, documents=files, sentences=()))
+        return with_markup.resembles(self.samples, self.summary)
+
+    def _found_again(self, rules: Rules, letters: Letters, texts: Sequence[str]) -> list[int]:
+        found = [letters.sentences_at(place) for place in self.summary]
+        growth = [
+            letters.size_of(now) - then.size for now, then in zip(found, self.summary, strict=True)
+        ]
+        summary = rules.completed(dict.fromkeys(chain.from_iterable(found)))
+        # What has grown most is the first to go, and then the last that was chosen.
+        for number in reversed(np.argsort(growth, kind="stable")):
+            if rules.cost[summary].sum() > rules.budget:
+                summary = [s for s in summary if s in rules.kept or s not in found[number]]
+        for number, sentences in enumerate(found):
+            name = f"sentence {number + 1} of the {len(found)} in this policy's summary"
+            name += f" ({texts[number]!r})" if texts else ""
+            if not sentences:
+                warn(f"{name} cannot be found in today's text, and is left out")
+            elif not set(sentences) <= set(summary):
+                warn(f"{name} no longer fits, and is left out")
+            elif growth[number]:
+                warn(f"{name} now begins or ends elsewhere")
+        return summary
+
+    def _asks_as(self, task: Task, letters: Letters) -> bool:
+        request = task.request
+        limits = task.rules.budget, bool(request.sentences), bool(request.readable)
+        return (
+            limits == (self.budget, self.counts_sentences, self.readable)
+            and set(letters.sentences_in(self.keep)) == set(request.keep)
+            and set(letters.sentences_in(self.drop)) == set(request.drop)
+        )
+
+    def _compare_reward(self, task: Task) -> None:
+        encoder = self.encoder and encoder_of(task)
+        if encoder and encoder != self.encoder:
+            warn(f"this policy was fitted with the encoder {self.encoder}, not {encoder}")
+        if self.reward is None:
+            return
+        if self.sentences == task.cluster.fingerprint:
+            differs = self.reward.differs_from(task.reward)
+        else:
+            differs = self.reward.name not in {task.reward_name, UNRECORDED}
+        if differs and self.reward.name == task.reward_name:
+            warn(f"the reward {task.reward_name} gave other scores when this policy was fitted")
+        elif differs:
+            warn(
+                f"this policy was fitted to another reward ({self.reward.name}), which scores "
+                f"summaries differently from this task's ({task.reward_name})"
+            )
+
+
+def encoder_of(task: Task) -> str | None:
+    """The identity of the encoder that was asked for, or that judges the answers to a query."""
+    if task.reward.verdict:
+        return task.reward.verdict.encoder
+    if task.request.encoder is None:
+        return None
+    from relis_gym.meaning.encoders import encoder_identity, encoder_or_words
+
+    languages = [task.cluster.language]
+    return encoder_identity(encoder_or_words(task.request.encoder, languages, warn=False))

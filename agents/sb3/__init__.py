@@ -1,1 +1,0 @@
-"""Stable-Baselines3's algorithms as agents."""

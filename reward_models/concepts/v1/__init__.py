@@ -1,1 +1,0 @@
-"""The first concepts model, for `concepts-v1` and for the models that users trained like it."""
