@@ -60,7 +60,8 @@ class GreedyAgent(Agent):
             best = np.argmax((utilities - utility) / task.rules.cost[options[:, -1]])
             if utilities[best] <= utility:
                 break
-            draft, utility = options[best].tolist(), utilities[best]
+            draft = options[best].tolist()
+            utility = utilities[best]
         return draft
 
 
@@ -101,7 +102,8 @@ class SavedAgent(Agent):
 
     def _forget(self) -> None:
         super()._forget()
-        self.policy, self.cross_input = self._agent.policy, self._agent.cross_input
+        self.policy = self._agent.policy
+        self.cross_input = self._agent.cross_input
 
     def _predict(self, task: Task) -> Sequence[int]:
         summary = self._agent.predict(task)  # which warns if today's rules bar some of it
@@ -143,7 +145,8 @@ class ExactAgent(Agent):
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         from relis_gym.mdp.optimum import optimum  # scipy.optimize is slow to import
 
-        rules, coverage = task.rules, task.coverage("the exact agent")
+        rules = task.rules
+        coverage = task.coverage("the exact agent")
         excess = task.reward.excess(rules.most_sentences)
         if math.isinf(excess):
             raise RelisError(

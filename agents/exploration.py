@@ -23,10 +23,12 @@ def boltzmann(values: Floats, temperature: float, uniform: float) -> int:
 
     At temperature 0 it is the first best one. `values` is overwritten.
     """
-    best, top = -1, -np.inf
+    best = -1
+    top = -np.inf
     for i in range(len(values)):
         if values[i] > top:
-            best, top = i, values[i]
+            best = i
+            top = values[i]
     if best < 0 or temperature == 0:
         return best
     total = 0.0
@@ -47,14 +49,16 @@ def probes_for(evaluations: int | None) -> int:
 
 def utility_scale(utilities: Floats) -> float:
     """The standard deviation of random summaries' utilities, or a stand-in if it is 0."""
-    size, spread = abs(float(utilities.mean())), float(utilities.std())
+    size = abs(float(utilities.mean()))
+    spread = float(utilities.std())
     return spread if spread > 1e-9 * size else size or 1.0
 
 
 def standardiser(task: Task, probes: int, rng: np.random.Generator) -> Callable[[float], float]:
     """Maps a utility to its z-score among random summaries."""
     utilities = task.reward.utilities(random_summaries(task.rules, probes, rng))
-    mean, spread = utilities.mean(), utility_scale(utilities)
+    mean = utilities.mean()
+    spread = utility_scale(utilities)
     return lambda utility: float((utility - mean) / spread)
 
 

@@ -30,7 +30,8 @@ from relis_gym.text.document import Document
 # stretch of that run, known by a checksum, so a file that stores places quotes no text.
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_SAMPLES, _SAMPLE_SIZE = 32, 40
+_SAMPLES = 32
+_SAMPLE_SIZE = 40
 _SAME_TEXT = 0.25  # of the samples are found again
 _TOO_SHORT = 2 * _SAMPLE_SIZE  # to tell by samples, since one mended letter spoils them all
 _DISTINCTIVE = 24  # bytes; a shorter stretch may stand in any sentence
@@ -54,10 +55,14 @@ class Letters:
         self.run = b"".join(documents)
         openings = np.cumsum([0, *map(len, documents)])
         self._starts, self._ends = np.zeros((2, len(cluster.sentences)), np.int64)
-        document, read, count = -1, 0, 0
+        document = -1
+        read = 0
+        count = 0
         for index, sentence in enumerate(cluster.sentences):
             if sentence.document != document:
-                document, read, count = sentence.document, 0, openings[sentence.document]
+                document = sentence.document
+                read = 0
+                count = openings[sentence.document]
             text = cluster.documents[document].text
             count += len(_letters(text[read : sentence.start]))
             read = sentence.start
@@ -210,7 +215,8 @@ class Record:
 
     @classmethod
     def of(cls, task: Task, summary: Sequence[int], reward: FittedReward | None) -> Self:
-        letters, request = Letters(task.cluster), task.request
+        letters = Letters(task.cluster)
+        request = task.request
         return cls(
             text=letters.digest,
             samples=letters.samples(),

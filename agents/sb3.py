@@ -291,7 +291,8 @@ class MaskablePPOAgent(PPOAgent):
         return self
 
     def _drawing_copies(self, env: Any) -> VecEnv:
-        wrappers, inner = added_wrappers(env), env.unwrapped
+        wrappers = added_wrappers(env)
+        inner = env.unwrapped
         for wrapper in wrappers:
             if isinstance(wrapper, _TRANSLATING) or (
                 wrapper.observation_space != wrapper.env.observation_space

@@ -21,14 +21,16 @@ class SentenceScorer(torch.nn.Module):
     def __init__(self, hidden: int = 32, columns: int = len(COLUMNS)) -> None:
         super().__init__()
         self.columns = columns
-        linear, tanh = torch.nn.Linear, torch.nn.Tanh
+        linear = torch.nn.Linear
+        tanh = torch.nn.Tanh
         self.embed = torch.nn.Sequential(
             linear(columns, hidden), tanh(), linear(hidden, hidden), tanh()
         )
         self.add = linear(hidden, 1)
         self.pooled = torch.nn.Sequential(linear(hidden + columns + 1, hidden), tanh())
         self.terminate = linear(hidden, 1)
-        self.latent_dim_pi, self.latent_dim_vf = 1, hidden
+        self.latent_dim_pi = 1
+        self.latent_dim_vf = hidden
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         rows = observations.view(len(observations), -1, self.columns)

@@ -90,8 +90,10 @@ class AnnealAgent(_Search):
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         probes = random_summaries(task.rules, probes_for(self.evaluations), rng)
-        summaries, utilities = list(map(unpad, probes)), task.reward.utilities(probes).tolist()
-        spread, usable = utility_scale(np.array(utilities)), task.rules.usable
+        summaries = list(map(unpad, probes))
+        utilities = task.reward.utilities(probes).tolist()
+        spread = utility_scale(np.array(utilities))
+        usable = task.rules.usable
         if self.warm_start and self._unspent and len(task.rules.after_kept().usable):
             table = starting_table(task)
             guessed = replace(task, reward=table)

@@ -91,7 +91,8 @@ class Job:
 
 def make_row(job: Job) -> tuple[dict[str, Any], set[str]]:
     """The row, and the shipped models' training corpora that its cluster comes from."""
-    settings, corpora = job.settings, set()
+    settings = job.settings
+    corpora = set()
     row: dict[str, Any] = {"id": job.entry.id, "key": job.key}
     row |= {"reward": fixed_name(settings.reward), "agent": settings.agent}
     with collecting_warnings() as warnings:
@@ -136,7 +137,8 @@ class Keys:
     """Make the reward and the agent first, so that the code behind their names is imported."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, request = settings, settings.request
+        self._settings = settings
+        request = settings.request
         # The words and the query are each row's own, where the request leaves them open.
         shared = replace(
             settings,
@@ -149,7 +151,8 @@ class Keys:
         self.run = digest((shared, __version__), files)
 
     def of(self, entry: Entry) -> str:
-        request, oracle = self._settings.request, self._settings.reward == ORACLE
+        request = self._settings.request
+        oracle = self._settings.reward == ORACLE
         asked = self._words(entry), request.query or entry.query, entry.known
         content = entry.id, list(map(str, entry.files)), entry.names, entry.texts, entry.problem
         references = entry.reference_texts if oracle else ()
@@ -196,7 +199,8 @@ def run_batch(
     _check_output(Path(out), Path(corpus))
     keys = Keys(settings)
     order: list[str] = []  # the key of each cluster's row
-    failures, trained_on = 0, set[str]()
+    failures = 0
+    trained_on = set[str]()
 
     with (
         workers(jobs, scheduler) as parallel_map,

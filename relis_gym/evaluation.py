@@ -130,12 +130,17 @@ def score_systems(
 ) -> Evaluation:
     """Score the clusters that have references, at their own budgets unless `words` is given."""
     check_choice("measure", measure, MEASURES)
-    references, budgets, all_ids, trained_on, problems = {}, {}, set(), set(), []
+    references = {}
+    budgets = {}
+    all_ids = set()
+    trained_on = set()
+    problems = []
     sources = {}
     for entry in scan_corpus(corpus, columns=columns, encoding=encoding):
         all_ids.add(entry.id)
         if texts := entry.references():
-            references[entry.id], budgets[entry.id] = texts, words or entry.budget or DEFAULT_WORDS
+            references[entry.id] = texts
+            budgets[entry.id] = words or entry.budget or DEFAULT_WORDS
             sources[entry.id] = hash(frozenset(entry.texts or entry.files or [entry.id]))
             trained_on |= training_corpora(entry)
         elif entry.problem:
@@ -152,7 +157,8 @@ def score_systems(
         logger.warning("%d of the clusters have no references and are left out%s", unscored, cause)
     _warn(systems, trained_on)
 
-    metrics, scores = {}, []
+    metrics = {}
+    scores = []
     for name, texts in track(references.items(), "scoring"):
         spoken = language or detect_language(texts)
         metrics[name] = metric = RougeMetric(words=budgets[name], language=spoken, wordnet=wordnet)

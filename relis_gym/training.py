@@ -104,7 +104,8 @@ def _own_summaries(
     rng: np.random.Generator, lesson: Lesson, reward: Coverage
 ) -> tuple[Ints, Floats]:
     """Good summaries, where the ranking matters, and as many random ones."""
-    cluster, summaries = replace(lesson.cluster, references=lesson.references), []
+    cluster = replace(lesson.cluster, references=lesson.references)
+    summaries = []
     task = Task.create(cluster, reward, words=lesson.words)
     for _ in range(_OWN_SUMMARIES):
         noise = rng.lognormal(0, _PERTURBATION, len(reward.depth))[reward.cell_gram]

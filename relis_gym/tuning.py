@@ -31,7 +31,9 @@ EPISODES = 40  # for the present best, which only has to be good enough to compa
 PERTURBATION = 0.6  # in standard deviations of the belief
 _ATTEMPTS = 4
 # A challenger is filled from a pool of this many budgets' worth of sentences, in so many passes.
-_POOL_BUDGETS, _SMALLEST_POOL, _PASSES = 12, 1000, 16
+_POOL_BUDGETS = 12
+_SMALLEST_POOL = 1000
+_PASSES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,8 @@ class ImprovementQuerier:
 
     def _challenger(self, spread: Floats, rng: np.random.Generator) -> tuple[int, ...]:
         gains = self.posterior.mean + spread * rng.standard_normal(len(spread))
-        rules, reward = self.task.rules, self.posterior.prior.with_gains(gains)
+        rules = self.task.rules
+        reward = self.posterior.prior.with_gains(gains)
         pool = _pool(rules, reward)
         chosen = _fill_greedily(rules.restricted(pool), reward.restricted(pool))
         return tuple(sorted(pool[chosen].tolist()))
@@ -82,7 +85,8 @@ def _pool(rules: Rules, reward: Coverage) -> Ints:
 
 
 def _fill_greedily(rules: Rules, reward: Coverage) -> list[int]:
-    draft, barred = rules.kept.tolist(), np.zeros(len(rules.cost), bool)
+    draft = rules.kept.tolist()
+    barred = np.zeros(len(rules.cost), bool)
     while True:
         order = _densest_first(rules, reward, draft)
         spend = rules.cost[draft].sum() + rules.budget / _PASSES
@@ -90,7 +94,8 @@ def _fill_greedily(rules: Rules, reward: Coverage) -> list[int]:
         if len(longer) == len(draft):
             return draft
         # What clashes with the draft would otherwise be tried, one by one, in every pass.
-        added, rest = np.setdiff1d(longer, draft), np.flatnonzero(~barred)
+        added = np.setdiff1d(longer, draft)
+        rest = np.flatnonzero(~barred)
         barred[rest] = rules.clash_table(added, rest).any(axis=0)
         draft = longer
 
@@ -112,7 +117,8 @@ class Tuner:
         **asked: Any,
     ) -> None:
         check_count("seed", seed, 0)
-        self._seed, self._save = seed, save
+        self._seed = seed
+        self._save = save
         self._start, earlier = starting_point(reward, cluster, save)
         request = request or Request(readable=True)
         self.task = task_for_a_person(cluster, self._start.spec(), request=request, **asked)

@@ -108,7 +108,8 @@ class AprilLearner:
         alpha: float = 0.5,
         indicators: int = BIGRAMS,
     ) -> None:
-        self.pool, self.alpha = pool, alpha
+        self.pool = pool
+        self.alpha = alpha
         self._features = state_features(cluster, rules, indicators)
         self._heuristic = AsrlReward().bind(cluster, rules.budget)
         self.phi = encode(self._features, pool)
@@ -175,7 +176,8 @@ class PoolQuerier(ABC):
     def __call__(self, answers: Sequence[Answer]) -> Pair | None:
         asked = {pair_key(answer.a, answer.b) for answer in answers}
         for i, j in self.propose():
-            a, b = unpad(self.learner.pool[i]), unpad(self.learner.pool[j])
+            a = unpad(self.learner.pool[i])
+            b = unpad(self.learner.pool[j])
             if i != j and pair_key(a, b) not in asked:
                 return a, b
         return None

@@ -172,7 +172,8 @@ class CnnModel(StoredReward):
     @classmethod
     def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         weights = dict(arrays)
-        mean, spread = weights.pop("mean"), weights.pop("spread")
+        mean = weights.pop("mean")
+        spread = weights.pop("spread")
         network = TextCNN(header["architecture"], header["vectors"], len(mean))
         restore(network, weights)
         return cls(header["architecture"], header["vectors"], network, mean, spread)

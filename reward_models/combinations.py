@@ -44,8 +44,10 @@ class RankReward(Reward):
 
 class _Ranked(BoundReward):
     def __init__(self, inner: BoundReward, pool: Ints) -> None:
-        self.n_sentences, self.ordered = inner.n_sentences, inner.ordered
-        self._inner, self._sorted = inner, np.sort(inner.batch(pool))
+        self.n_sentences = inner.n_sentences
+        self.ordered = inner.ordered
+        self._inner = inner
+        self._sorted = np.sort(inner.batch(pool))
 
     def score(self, summaries: Ints) -> Floats:
         utilities = self._inner.score(summaries)
@@ -113,7 +115,8 @@ class SummedCoverage(Coverage):
 
     def __init__(self, terms: Sequence[tuple[float, Coverage]]) -> None:
         self.terms = tuple(terms)
-        self.for_readers, self.verdict = _any_for_readers(terms), _first_verdict(terms)
+        self.for_readers = _any_for_readers(terms)
+        self.verdict = _first_verdict(terms)
         self.advice = _first_advice(terms)
         tables = [table for _, table in terms]
         first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
@@ -135,7 +138,8 @@ class _BoundSum(BoundReward):
         self.n_sentences = terms[0][1].n_sentences
         self.ordered = any(term.ordered for _, term in terms)
         self.for_readers = _any_for_readers(terms) and not self.ordered
-        self.verdict, self.advice = _first_verdict(terms), _first_advice(terms)
+        self.verdict = _first_verdict(terms)
+        self.advice = _first_advice(terms)
         self.coverage_is_exact = all(
             weight >= 0 and term.coverage_is_exact and term.coverage for weight, term in terms
         )

@@ -36,7 +36,8 @@ class TextReward:
     """
 
     def __init__(self, reward: RewardSpec = "concepts-v2", *, words: int = 100) -> None:
-        self.reward, self.request = make_reward(reward), Request(words=words)
+        self.reward = make_reward(reward)
+        self.request = Request(words=words)
         self.__name__ = reward_name(reward)  # under which a trainer logs it
 
     def __call__(

@@ -24,7 +24,8 @@ def document_frequencies(cluster: Cluster) -> Ints:
 
 def document_coverage(cluster: Cluster, *, bigrams_only: bool, fewest: int) -> Coverage:
     """Each content gram is worth its document frequency once, if that is `fewest` or more."""
-    ngrams, documents = cluster.ngrams, document_frequencies(cluster)
+    ngrams = cluster.ngrams
+    documents = document_frequencies(cluster)
     kind = ngrams.has_content & (ngrams.is_bigram | (not bigrams_only))
     counted = kind & (documents >= min(fewest, documents[kind].max(initial=0)))
     return Coverage(ngrams.bags, counted.astype(int), documents[counted].astype(float))
@@ -74,7 +75,8 @@ def js_divergence(bags: Bags, background: Floats, summaries: Ints) -> Floats:
         for sentence in summary[summary != PADDING]:
             for gram in bags.item[bags.start[sentence] : bags.start[sentence + 1]]:
                 if held[gram]:
-                    p, q = held[gram] / size, background[gram]
+                    p = held[gram] / size
+                    q = background[gram]
                     divergences[row] += (p * np.log(p / (p + q)) + q * np.log(q / (p + q))) / 2
                     held[gram] = 0
     return divergences
@@ -118,9 +120,12 @@ def _similarity(bags: Bags, squares: Floats, s: int, other: Ints, other_square: 
     """Of sentence s and a text that holds stem g `other[g]` times."""
     dot = mine = theirs = 0.0
     for j in range(bags.start[s], bags.start[s + 1]):
-        a, b = float(bags.uses[j]), float(other[bags.item[j]])
+        a = float(bags.uses[j])
+        b = float(other[bags.item[j]])
         if b:
-            dot, mine, theirs = dot + a * b, mine + a * a, theirs + b * b
+            dot = dot + a * b
+            mine = mine + a * a
+            theirs = theirs + b * b
     return _cosine(dot, (mine, theirs), (squares[s], other_square))
 
 

@@ -58,7 +58,8 @@ def summary_of(agent: "Agent", task: Task, has_its_reward: bool) -> Sequence[int
         alone = agent._weights("alone", len(sentences))
         return unpad(Player(task, candidates, alone, model).decode())
     table = task.coverage("this policy").after(task.rules.kept)
-    candidates, by_sentence = Candidates(task.rules, table, sentences), np.zeros(task.n_sentences)
+    candidates = Candidates(task.rules, table, sentences)
+    by_sentence = np.zeros(task.n_sentences)
     by_sentence[sentences] = agent._weights("by_sentence", len(sentences))
     by_budget = agent._weights("by_budget", candidates.knapsack.budget + 1)
     weights = Weights(by_budget, by_sentence[candidates.sentences])
@@ -98,7 +99,9 @@ def _terminal_values(rules: Rules, theta: Floats) -> list[int]:
     V(y, left)  = sum of w[s] over s in y  +  a · (1, x, x²)     while the episode goes on
     V(y, ended) = sum of w[s] over s in y  +  b · (1, x, x²)
     """
-    own, going_on, ended = theta[:-6], theta[-6:-3], theta[-3:]
+    own = theta[:-6]
+    going_on = theta[-6:-3]
+    ended = theta[-3:]
     draft: list[int] = []
     while len(legal := rules.legal(draft)):
         left = rules.budget - rules.cost[draft].sum()
@@ -169,7 +172,8 @@ class Earlier:
         return summary, FittedReward.of(rewarded, summary) if rewarded else self.reward
 
     def _its_rules(self, agent: "Agent", task: Task) -> Rules:
-        rules, stamp = task.rules, self.fingerprint.rpartition("/")[2]
+        rules = task.rules
+        stamp = self.fingerprint.rpartition("/")[2]
         if task.request.readable:  # only sentences that retold each other were in conflict
             rules = rules._replace(conflicts=Conflicts.of(content_stems(task.cluster.ngrams)))
         if self.version == 1:

@@ -60,7 +60,8 @@ def count_entries(paragraphs: Iterable[str]) -> int:
             break
         text = " ".join(paragraph[:_LONGEST_ENTRY].split())
         if _CITATION.search(text):
-            entries, citations = place + 1, citations + 1
+            entries = place + 1
+            citations = citations + 1
         elif place == entries:
             is_dated = citations > 1 and len(paragraph) < _LONGEST_ENTRY and _YEAR.search(text)
             entries += bool(is_dated or _is_names(paragraph[:_LONGEST_ENTRY]))
@@ -83,7 +84,8 @@ def without_bibliography(version: int, text: str) -> str:
     pieces = [text[: headings[0].start(1)]]
     limits = [heading.start(1) for heading in headings[1:]] + [len(text)]
     for heading, limit in zip(headings, limits, strict=True):
-        start, end = heading.start(1), _end_of_entries(text, heading.end(), limit)
+        start = heading.start(1)
+        end = _end_of_entries(text, heading.end(), limit)
         pieces += [" " * (end - start), text[end:limit]] if end else [text[start:limit]]
     return "".join(pieces)
 
@@ -164,7 +166,8 @@ _FALSE_END = {
 _GLUED = regex.compile(r"\p{Ll}{3}[.!?](?=\p{Lu}\p{Ll}*[ ,])")
 _QUOTES = re.compile("[\"“”„«»`]|''")
 _HEBREW_ACRONYM = re.compile(r'(?<=[א-ת])"(?=[א-ת]{1,2}\b)')
-_WINDOW, _LONGEST_QUOTATION = 4000, 400  # characters
+_WINDOW = 4000  # characters
+_LONGEST_QUOTATION = 400  # characters
 
 
 def sentences_of_format(
@@ -180,7 +183,8 @@ def sentences_of_format(
         limits = [*(turn.label for turn in turns), len(text)]
         for offset, limit in zip(offsets, limits, strict=True):
             for first, last in splitter.sentences(text[offset:limit]):
-                start, end = offset + first, offset + last
+                start = offset + first
+                end = offset + last
                 words = " ".join(text[start:end].split())
                 if any(map(str.isalnum, words)):
                     sentences.append(Sentence(words, document.source_at(start), start, end, number))
@@ -188,14 +192,17 @@ def sentences_of_format(
 
 
 def has_open_quotation(text: str) -> bool:
-    opened, closed, straight = text.count("``"), text.count("''"), text.count('"')
+    opened = text.count("``")
+    closed = text.count("''")
+    straight = text.count('"')
     curly = sum(map(text.count, "“”„«»")) - len(_HEBREW_ACRONYM.findall(text))
     return (opened + closed + straight + curly) % 2 == 1 or opened > closed + straight
 
 
 class _Splitter:
     def __init__(self, version: int, language: str) -> None:
-        self._version, self._language = version, language
+        self._version = version
+        self._language = language
 
     def sentences(self, text: str) -> Iterator[Span]:
         for paragraph in _PARAGRAPH.finditer(text):
@@ -216,23 +223,30 @@ class _Splitter:
         lines = text[start:end].split("\n")
         width = max(map(len, lines))
         bullets = [*map(_BULLET[self._version].match, lines), None]
-        offset, number, in_list = start, 0, False
+        offset = start
+        number = 0
+        in_list = False
         for place, line in enumerate(lines):
-            previous, bullet = lines[place - 1] if place else "", bullets[place]
+            previous = lines[place - 1] if place else ""
+            bullet = bullets[place]
             opens_list = previous.rstrip()[-1:] in ".:!?"
             if self._version > 1:
                 opens_list = opens_list or bool(bullets[place + 1]) or len(previous) < width / 2
             if bullet and (in_list or opens_list):
                 yield from self._run_in_items(text, start, offset, number)
-                start, number, in_list = offset + bullet.end(), int(bullet["number"] or 0), True
+                start = offset + bullet.end()
+                number = int(bullet["number"] or 0)
+                in_list = True
             elif previous and self._ends_early(previous, line, 0.7 * width):
                 yield from self._run_in_items(text, start, offset, number)
-                start, number = offset, 0
+                start = offset
+                number = 0
             offset += len(line) + 1
         yield from self._run_in_items(text, start, end, number)
 
     def _ends_early(self, line: str, following: str, short: float) -> bool:
-        word, last = following.split()[0], line.split()[-1]
+        word = following.split()[0]
+        last = line.split()[-1]
         goes_on = word[0].islower() or last[-1] in ",;.-" or last in stop_words(self._language)
         return len(line) + len(word) < short and not goes_on
 
@@ -256,7 +270,8 @@ class _Splitter:
         for end in self._boundaries(re.sub("[\ud800-\udfff]", "?", flat)):
             if flat[end - 2 : end] == ' "' and flat[end : end + 1].strip():
                 end -= 1
-            first, last = start + (flat[start] == " "), end - (flat[end - 1] == " ")
+            first = start + (flat[start] == " ")
+            last = end - (flat[end - 1] == " ")
             is_number = last < len(flat) and _LIST_NUMBER.fullmatch(flat, first, last)
             if first < last and not (is_number and self._version > 1):
                 yield first, last

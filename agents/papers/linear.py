@@ -34,8 +34,10 @@ def play(
     draft: Ints,
 ) -> None:
     """Draw actions ∝ exp(V(s′) / τ). At τ = 0, stop unless a sentence strictly raises V."""
-    phi, held = np.zeros(len(theta)), np.zeros(features.n, np.int32)
-    mask, values = np.empty(len(rules.cost), np.bool_), np.empty(len(rules.cost) + 1)
+    phi = np.zeros(len(theta))
+    held = np.zeros(features.n, np.int32)
+    mask = np.empty(len(rules.cost), np.bool_)
+    values = np.empty(len(rules.cost) + 1)
     for sentence in rules.kept:
         extend(features, phi, held, sentence)
     for step in range(len(rules.kept), len(draft)):
@@ -63,7 +65,8 @@ def td_updates(
 
     δ = R + θ·φ(s′) − θ·φ(s);   e ← λe + φ(s);   θ ← θ + ηδe
     """
-    phi, trace = np.zeros(len(theta)), np.zeros(len(theta))
+    phi = np.zeros(len(theta))
+    trace = np.zeros(len(theta))
     held = np.zeros(features.n, np.int32)
     for episode in range(len(drafts)):
         phi.fill(0)
@@ -91,7 +94,9 @@ def lstd_sums(
 ) -> None:
     """A += e (φ(s) − φ(s′))ᵀ and b += e R along each draft and its final stop."""
     for episode in range(len(drafts)):
-        phi, trace, held = np.zeros(len(b)), np.zeros(len(b)), np.zeros(features.n, np.int32)
+        phi = np.zeros(len(b))
+        trace = np.zeros(len(b))
+        held = np.zeros(features.n, np.int32)
         draft = drafts[episode][drafts[episode] != PADDING]
         for step in range(len(draft) + 1):
             trace = trace_decay * trace + phi
@@ -119,7 +124,8 @@ class _Linear(Agent):
         )
 
     def _predict(self, task: Task) -> Sequence[int]:
-        features, (draft,) = self._features(task), task.rules.empty_drafts(1)
+        features = self._features(task)
+        (draft,) = task.rules.empty_drafts(1)
         theta = self._weights("theta", features.size)
         play(task.rules, features, theta, 0.0, np.zeros(len(draft)), draft)
         return unpad(draft)
@@ -155,7 +161,8 @@ class ReplayTDAgent(_Linear, Replaying):
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         features = self._features(task)
-        theta, (drafts, rewards) = np.zeros(features.size), self.replays(task, rng)
+        theta = np.zeros(features.size)
+        (drafts, rewards) = self.replays(task, rng)
         td_updates(features, theta, drafts, rewards, float(self.rate), float(self.trace_decay))
         self.policy = {"theta": theta}
 
@@ -170,7 +177,8 @@ class LSTDAgent(_Linear, Replaying):
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         features = self._features(task)
-        a, b = self.ridge * np.eye(features.size), np.zeros(features.size)
+        a = self.ridge * np.eye(features.size)
+        b = np.zeros(features.size)
         lstd_sums(features, *self.replays(task, rng), float(self.trace_decay), a, b)
         self.policy = {"theta": np.linalg.lstsq(a, b)[0]}
 
@@ -185,12 +193,11 @@ class LinearTDAgent(_Linear):
     rate: float = 0.001
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
-        features, z_score = (
-            self._features(task),
-            standardiser(task, probes_for(self.evaluations), rng),
-        )
+        features = self._features(task)
+        z_score = standardiser(task, probes_for(self.evaluations), rng)
         episodes = self._affordable(self.episodes)
-        theta, drafts = np.zeros(features.size), task.rules.empty_drafts(episodes)
+        theta = np.zeros(features.size)
+        drafts = task.rules.empty_drafts(episodes)
         returns = np.zeros(episodes)
         for k, draft in enumerate(drafts):
             # The published schedule is for 300 episodes; a longer run stretches it.

@@ -148,7 +148,8 @@ class DeepTDAgent(CrossInputAgent):
             if episode % self.target_period == 0:
                 frozen = deepcopy(network)
             index = rng.integers(len(tasks))
-            cluster, pool = tasks[index].cluster, pools[index]
+            cluster = tasks[index].cluster
+            pool = pools[index]
             rows = rng.integers(len(pool), size=self.candidates)
             with torch.no_grad():
                 values = network(self._inputs(cluster, pool[rows])).double().numpy()
@@ -157,7 +158,8 @@ class DeepTDAgent(CrossInputAgent):
                 inputs = self._inputs(cluster, prefixes(pool[row]))
                 targets = torch.cat([frozen(inputs[1:]), tensor([standard[index][row]])])
             descend(optimiser, (network(inputs) - targets).square().sum())
-        self.policy, self.learning_curve = weights_of(network), returns
+        self.policy = weights_of(network)
+        self.learning_curve = returns
 
     def _predict(self, task: Task) -> Sequence[int]:
         network = self._network(task.cluster)

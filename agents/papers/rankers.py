@@ -72,12 +72,14 @@ class BigramEncoder(torch.nn.Module):
     def forward(self, sentences: Sentences) -> torch.Tensor:
         """(sentences, width): `max_over_time` of `bigrams`, with gradients for the maxima only."""
         words = sentences.words
-        first, second = self.first(sentences.vectors), self.second(sentences.vectors)
+        first = self.first(sentences.vectors)
+        second = self.second(sentences.vectors)
         with torch.no_grad():
             starts = first.index_fill(0, torch.tensor(_PADDING), -torch.inf)
             sums = embedding(words[:, :-1], starts) + embedding(words[:, 1:], second)
             best = sums.max(dim=1).indices
-        left, right = words.gather(1, best), words.gather(1, best + 1)
+        left = words.gather(1, best)
+        right = words.gather(1, best + 1)
         return torch.tanh(first.gather(0, left) + second.gather(0, right))
 
 

@@ -17,7 +17,8 @@ from relis_gym.task import Task
 def _logits(
     rules: Rules, features: StateFeatures, w: Floats, phi: Floats, held: Ints, draft: Ints
 ) -> Floats:
-    mask, logits = np.empty(len(rules.cost), np.bool_), np.full(len(rules.cost), -np.inf)
+    mask = np.empty(len(rules.cost), np.bool_)
+    logits = np.full(len(rules.cost), -np.inf)
     fill_mask(rules, draft, mask)
     for sentence in np.flatnonzero(mask):
         logits[sentence] = value_change(features, w, phi, held, int(sentence))
@@ -34,7 +35,8 @@ def sample(
     draft: Ints,
 ) -> None:
     """Append sentence q with probability ∝ exp(w·φ(draft + q)) until none fits."""
-    phi, held = np.zeros(len(w)), np.zeros(features.n, np.int32)
+    phi = np.zeros(len(w))
+    held = np.zeros(features.n, np.int32)
     for sentence in rules.kept:
         extend(features, phi, held, sentence)
     for k in range(len(rules.kept), len(draft)):
@@ -48,7 +50,9 @@ def sample(
 @kernel
 def log_gradient(rules: Rules, features: StateFeatures, w: Floats, summary: Ints) -> Floats:
     """∇ log p_w(y) = Σₖ [φ(first k sentences) − E over q of φ(first k − 1 sentences + q)]."""
-    gradient, phi, held = np.zeros(len(w)), np.zeros(len(w)), np.zeros(features.n, np.int32)
+    gradient = np.zeros(len(w))
+    phi = np.zeros(len(w))
+    held = np.zeros(features.n, np.int32)
     for sentence in summary[: len(rules.kept)]:
         extend(features, phi, held, sentence)
     for k in range(len(rules.kept), len(summary)):
@@ -69,7 +73,9 @@ class SPPI:
     """Both the querier and the learner: it asks about y₁ from p_w and y₂ from p₋w."""
 
     def __init__(self, task: Task, rng: np.random.Generator, *, rate: float = 0.1) -> None:
-        self._rules, self._rng, self._rate = task.rules, rng, rate
+        self._rules = task.rules
+        self._rng = rng
+        self._rate = rate
         self._features = state_features(task.cluster, task.rules)
         self.weights = np.zeros(self._features.size)
 

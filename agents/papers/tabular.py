@@ -65,7 +65,8 @@ def _play(rules: Rules, table: _HashTable, epsilon: float, uniforms: Floats, dra
 def _learn(table: _HashTable, key: int, target: float, rate: float) -> None:
     slot = _slot(table, key)
     if table.keys[slot] == _FREE:
-        table.keys[slot], table.values[slot] = key, target
+        table.keys[slot] = key
+        table.values[slot] = target
     table.values[slot] += rate * (target - table.values[slot])
 
 
@@ -91,7 +92,8 @@ class TabularTDAgent(Agent):
 
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         episodes = self._affordable(self.episodes)
-        drafts, returns = task.rules.empty_drafts(episodes), np.zeros(episodes)
+        drafts = task.rules.empty_drafts(episodes)
+        returns = np.zeros(episodes)
         slots = 2 * (drafts.size + episodes)  # at least half stay free
         codes = rng.integers(1, 2**63, task.n_sentences + 1)
         table = _HashTable(codes, np.zeros(slots, np.int64), np.zeros(slots))
@@ -108,10 +110,8 @@ class TabularTDAgent(Agent):
         keys = self._weights("keys", dtype=int)
         if keys.all():
             raise RelisError("the policy is damaged: its table has no free slot")
-        codes, values = (
-            self._weights("codes", task.n_sentences + 1, int),
-            self._weights("values", len(keys)),
-        )
+        codes = self._weights("codes", task.n_sentences + 1, int)
+        values = self._weights("values", len(keys))
         (draft,) = task.rules.empty_drafts(1)
         _play(task.rules, _HashTable(codes, keys, values), 0.0, np.zeros((len(draft), 2)), draft)
         return unpad(draft)

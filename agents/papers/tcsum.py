@@ -55,7 +55,8 @@ class SummaryNetwork(torch.nn.Module):
 
     def __init__(self, encoder: BigramEncoder, categories: int = 1) -> None:
         super().__init__()
-        self.encoder, self.width = encoder, encoder.first.out_features
+        self.encoder = encoder
+        self.width = encoder.first.out_features
         # At first the summary is taken to be like its documents.
         self.transforms = torch.nn.Parameter(torch.eye(self.width).repeat(categories, 1, 1))
 
@@ -125,10 +126,12 @@ def read_categories(path: Path) -> tuple[list[str], Ints]:
     """The texts of JSON Lines with `category` and `text`, and their categories' numbers."""
     if not path.is_file():
         raise RelisError(f"no such file of categories: {path}")
-    texts, names = [], []
+    texts = []
+    names = []
     for number, line in numbered_lines(path):
         row = json_row(decode_line(line), number)
-        text, category = row.get("text"), row.get("category")
+        text = row.get("text")
+        category = row.get("category")
         has_words = isinstance(text, str) and any(map(str.isalnum, text))
         if not has_words or not isinstance(category, str | int):
             raise RelisError(f'line {number} of {path} needs a "category" and a "text" with words')

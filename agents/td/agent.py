@@ -20,13 +20,17 @@ from relis_gym.mdp.coverage import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.task import Task
 
-_TABLE_EPISODES, _SCORED_EPISODES, _FRUGAL_EPISODES = 500, 3000, 50
+_TABLE_EPISODES = 500
+_SCORED_EPISODES = 3000
+_FRUGAL_EPISODES = 50
 # Long summaries get fewer episodes, which gain them little: at most this many values in all.
-_MOST_VALUES, _FEWEST_EPISODES = 10_000_000, 20
+_MOST_VALUES = 10_000_000
+_FEWEST_EPISODES = 20
 # The first and the last temperature's unit without a table, in deviations of random summaries.
 _SCORED_TEMPERATURES = 7.0, 2.0
 _FEWEST_SCORED_EPISODES = 1000
-_HEAT_EXPONENT, _MOST_HEAT = 1.3, 12.0
+_HEAT_EXPONENT = 1.3
+_MOST_HEAT = 12.0
 
 
 @dataclass(kw_only=True, eq=False)
@@ -79,16 +83,19 @@ class TDAgent(Agent):
         self._record(*self.episodes_played)
 
     def _fit_from_table(self, task: Task, table: Coverage, rng: np.random.Generator) -> Ints:
-        rules, reward = task.rules.after_kept(), table.after(task.rules.kept)
+        rules = task.rules.after_kept()
+        reward = table.after(task.rules.kept)
         sentences, guess = shortlist(rules, reward, self.breadth)
         candidates = Candidates(task.rules, reward, sentences)
-        earned, pace = from_table.running_utility(reward, guess), from_table.pace_for(len(guess))
+        earned = from_table.running_utility(reward, guess)
+        pace = from_table.pace_for(len(guess))
         weights = Weights(from_table.initial_values(rules, guess, earned), np.zeros(len(sentences)))
         affordable = _MOST_VALUES // (len(guess) * len(sentences))
         episodes = self._episodes(min(max(affordable, _FEWEST_EPISODES), _TABLE_EPISODES))
         heat = min(max(episodes / _TABLE_EPISODES, 1) ** _HEAT_EXPONENT, _MOST_HEAT)
         temperatures = pace * earned[-1] / len(guess) * self._temperatures(episodes, (heat, 1))
-        steps, uniforms = self._steps(pace), rng.random((len(temperatures), candidates.most + 1))
+        steps = self._steps(pace)
+        uniforms = rng.random((len(temperatures), candidates.most + 1))
         summaries, gains = from_table.play(candidates, weights, steps, temperatures, uniforms)
         self.episodes_played = summaries, gains + table.score_one(task.rules.kept.tolist())
         self.evaluations_used = len(gains)

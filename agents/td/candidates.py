@@ -52,7 +52,8 @@ def _by_gain_per_word(rules: Rules, reward: Coverage, draft: list[int], sentence
     costs: Floats = rules.cost.astype(float)
     left = rules.budget - costs[draft].sum()
     gains[draft] = costs[draft] = 0
-    gains, costs = with_needed(gains, rules.needs), with_needed(costs, rules.needs)
+    gains = with_needed(gains, rules.needs)
+    costs = with_needed(costs, rules.needs)
     fitting = sentences[costs[sentences] <= left]
     order = fitting[(-gains[fitting] / costs[fitting]).argsort(kind="stable")]
     return order[: max(np.count_nonzero(gains[order] >= 0), not draft)]
@@ -102,7 +103,8 @@ class Candidates:
 
     def summaries(self, drafts: Ints) -> Ints:
         """Padded rows of candidates as rows of sentences, the kept ones first."""
-        kept, taken = self._rules.kept, drafts != PADDING
+        kept = self._rules.kept
+        taken = drafts != PADDING
         if not len(kept) and not self.needs.any():
             return np.append(self.sentences, PADDING).astype(np.int32)[drafts]
         chosen = drafts[taken]
@@ -129,7 +131,8 @@ class Candidates:
     def _rivals(self) -> Bools:
         """Two candidates exclude each other if they share a sentence, or two of theirs clash."""
         involved = np.flatnonzero(np.bincount(self._members()))
-        table, needs = self._free.clash_table(involved, involved), self._free.needs[involved]
+        table = self._free.clash_table(involved, involved)
+        needs = self._free.needs[involved]
         for view in (table, table.T):
             for depth in range(1, self.needs.max() + 1):
                 leaning = np.flatnonzero(needs == depth)

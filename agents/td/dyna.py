@@ -25,13 +25,19 @@ _TEMPERATURES = 0.3, 0.03  # of a round, in standard deviations of the utilities
 WIDER = 2.0  # than the shortlist for a table that is the reward
 _MOST_CANDIDATES = 400  # about, as the posterior takes cubic time
 # Standard deviations, in those of the utilities so far.
-_OWN, _ALIKE, _TRAIT, _GUIDE, _BIAS, _NOISE = 0.2, 0.2, 0.3, 0.5, 10.0, 0.2
+_OWN = 0.2
+_ALIKE = 0.2
+_TRAIT = 0.3
+_GUIDE = 0.5
+_BIAS = 10.0
+_NOISE = 0.2
 _OPTIMISM = 0.5  # how much of the posterior's spread a drawn model has
 
 
 class FrugalLearner:
     def __init__(self, task: Task, breadth: float, rng: np.random.Generator) -> None:
-        self._task, self._rng = task, rng
+        self._task = task
+        self._rng = rng
         rules = task.rules.after_kept()
         self._table = starting_table(task).after(task.rules.kept)
         per_budget = rules.budget / rules.cost[rules.usable].mean()
@@ -45,8 +51,10 @@ class FrugalLearner:
 
     def _prior_basis(self) -> Floats:
         """B, such that B z for standard normal z is a draw of what each candidate earns itself."""
-        cluster, knapsack = self._task.cluster, self.candidates.knapsack
-        sentences, stems = self.candidates.sentences, content_stems(cluster.ngrams)
+        cluster = self._task.cluster
+        knapsack = self.candidates.knapsack
+        sentences = self.candidates.sentences
+        stems = content_stems(cluster.ngrams)
         holders = np.bincount(stems.item, minlength=1)
         listed = stems.take(sentences)
         vocabulary, column = np.unique(listed.item, return_inverse=True)
@@ -81,7 +89,8 @@ class FrugalLearner:
         per_word = max(gains[last] / knapsack.cost[last], 0.0)
         weights = Weights(per_word * np.arange(knapsack.budget + 1.0), np.zeros(len(gains)))
         temperatures = heat * self._pace * np.geomspace(*_TEMPERATURES, _PLANNED)
-        drafts, returns = self.candidates.empty_drafts(_PLANNED), np.zeros(_PLANNED)
+        drafts = self.candidates.empty_drafts(_PLANNED)
+        returns = np.zeros(_PLANNED)
         uniforms = self._rng.random((_PLANNED, self.candidates.most + 1))
         scratch = Scratch.of(knapsack)
         train(knapsack, weights, scratch, steps, temperatures, uniforms, drafts, returns)
@@ -89,8 +98,10 @@ class FrugalLearner:
 
     def _random_draft(self) -> Ints:
         """As a model plays that knows nothing."""
-        knapsack, (draft,) = self.candidates.knapsack, self.candidates.empty_drafts(1)
-        free, left = np.ones(len(knapsack.cost), bool), knapsack.budget
+        knapsack = self.candidates.knapsack
+        (draft,) = self.candidates.empty_drafts(1)
+        free = np.ones(len(knapsack.cost), bool)
+        left = knapsack.budget
         for step in range(len(draft)):
             if len(options := np.flatnonzero(free & (knapsack.cost <= left))):
                 draft[step] = chosen = self._rng.choice(options)
@@ -104,7 +115,8 @@ class FrugalLearner:
         prior[1] = 1.0  # before any score, the table is believed
         precision = np.eye(len(prior))
         asked: set[frozenset[int]] = set()
-        rows, utilities = np.zeros((evaluations, len(prior))), np.zeros(evaluations)
+        rows = np.zeros((evaluations, len(prior)))
+        utilities = np.zeros(evaluations)
         summaries: list[list[int]] = []
         self.mean = model = prior
         for turn in range(evaluations):
@@ -116,7 +128,8 @@ class FrugalLearner:
             if steps.up or steps.down:
                 rows[turn] = self._features(draft) / _NOISE
                 precision += np.outer(rows[turn], rows[turn])
-            seen, known = utilities[: turn + 1], rows[: turn + 1]
+            seen = utilities[: turn + 1]
+            known = rows[: turn + 1]
             targets = (seen - seen.mean()) / utility_scale(seen[: _PROBES + 1]) / _NOISE
             lower = np.linalg.cholesky(precision)
             self.mean = prior + cho_solve((lower, True), known.T @ (targets - known @ prior))

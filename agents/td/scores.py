@@ -97,11 +97,18 @@ def play(
     guided: Floats,
 ) -> None:
     """One episode per temperature, into the rows of `drafts`. `guided` takes each step's gain."""
-    cost, budget, edge = knapsack.cost, knapsack.budget, len(knapsack.cost)
-    gains, values = scratch.gains, scratch.values
+    cost = knapsack.cost
+    budget = knapsack.budget
+    edge = len(knapsack.cost)
+    gains = scratch.gains
+    values = scratch.values
     restart(knapsack, scratch, drafts[0, :0])
     for episode in range(len(drafts)):
-        left, n_fitting, drafted, last, size = budget, edge, 0.0, edge, 0
+        left = budget
+        n_fitting = edge
+        drafted = 0.0
+        last = edge
+        size = 0
         while size < drafts.shape[1]:
             for s in range(n_fitting):
                 rest = left - cost[s]
@@ -113,7 +120,8 @@ def play(
             last = boltzmann(options, temperatures[episode], uniforms[episode, size])
             if not 0 <= last < n_fitting:
                 break
-            drafts[episode, size], guided[episode, size] = last, gains[last]
+            drafts[episode, size] = last
+            guided[episode, size] = gains[last]
             size += 1
             left -= cost[last]
             drafted += model.by_sentence[last]
@@ -134,11 +142,13 @@ def fit_shares(
     sums: Floats,
 ) -> None:
     """One step of normalised least mean squares, so that the draft's shares add up to `target`."""
-    edge, size = len(facts.first), len(draft)
+    edge = len(facts.first)
+    size = len(draft)
     error = target
     sums.fill(0)
     for t in range(size + 1):
-        p, s = draft[t - 1] if t else edge, draft[t] if t < size else edge
+        p = draft[t - 1] if t else edge
+        s = draft[t] if t < size else edge
         error -= _share(facts, model, p, s, unspent)
         for k, trait in enumerate(_traits(facts, p, s, unspent)):
             sums[k] += trait
@@ -149,7 +159,8 @@ def fit_shares(
     for k in range(TRAITS):
         model.by_trait[k] += _TRAIT_STEP * step * sums[k]
     for t in range(size + 1):
-        p, s = draft[t - 1] if t else edge, draft[t] if t < size else edge
+        p = draft[t - 1] if t else edge
+        s = draft[t] if t < size else edge
         model.own[s] += step
         model.link[_link(model, p, s)] += step * facts.ordered
 
@@ -167,10 +178,16 @@ def learn(
     sums: Floats,
 ) -> None:
     """For each episode, refit the shares, then move each value towards its λ-return."""
-    cost, budget, edge = knapsack.cost, knapsack.budget, len(knapsack.cost)
+    cost = knapsack.cost
+    budget = knapsack.budget
+    edge = len(knapsack.cost)
     for episode in range(len(drafts)):
-        draft, rewards = drafts[episode], guided[episode]
-        left, drafted, size, target = budget, 0.0, 0, returns[episode]
+        draft = drafts[episode]
+        rewards = guided[episode]
+        left = budget
+        drafted = 0.0
+        size = 0
+        target = returns[episode]
         while size < len(draft) and draft[size] != PADDING:
             left -= cost[draft[size]]
             drafted += model.by_sentence[draft[size]]
@@ -183,7 +200,8 @@ def learn(
             target -= share  # stopping earns the remainder, so the steps add up to the true return
         credit = 0.0  # what every sentence chosen up to this step is owed
         for t in range(size - 1, -1, -1):
-            s, unspent = draft[t], left / budget
+            s = draft[t]
+            unspent = left / budget
             value = model.by_budget[left] + unspent * (drafted + model.by_last[s])
             error = target - value
             norm = 1 + (t + 1 + facts.ordered) * unspent * unspent
@@ -203,7 +221,8 @@ _BATCH = 20  # episodes that are played with the same weights, and scored in one
 _MOST_LINKS = 262_139  # a prime
 _WORST = -8.0  # a z-score below this, such as an empty summary's, would swamp the rest
 # How much of `breadth` goes to the sentences that score best alone.
-_BESIDE_A_GUIDE, _WITHOUT_A_GUIDE = 1 / 3, 4.0
+_BESIDE_A_GUIDE = 1 / 3
+_WITHOUT_A_GUIDE = 4.0
 
 
 def guide_of(task: Task, scale: float) -> Coverage:
@@ -214,7 +233,8 @@ def guide_of(task: Task, scale: float) -> Coverage:
 
 
 def model_sizes(candidates: Candidates) -> dict[str, int]:
-    n, links = len(candidates), min((len(candidates) + 1) ** 2, _MOST_LINKS)
+    n = len(candidates)
+    links = min((len(candidates) + 1) ** 2, _MOST_LINKS)
     sizes = n + 1, links, TRAITS, candidates.knapsack.budget + 1, n, n
     return dict(zip(Model._fields, sizes, strict=True))
 
@@ -223,7 +243,8 @@ class Player:
     """Plays the candidates by a model of the reward."""
 
     def __init__(self, task: Task, candidates: Candidates, alone: Floats, model: Model) -> None:
-        self.candidates, self.model = candidates, model
+        self.candidates = candidates
+        self.model = model
         last = candidates.sentences
         document = task.cluster.document_of[last]
         self.facts = Facts(
@@ -247,12 +268,15 @@ class Learner:
     """Utilities are counted in standard deviations of random summaries, from their mean."""
 
     def __init__(self, task: Task, breadth: float, rng: np.random.Generator) -> None:
-        self._task, self._rng = task, rng
-        rules, kept = task.rules.after_kept(), task.rules.kept
+        self._task = task
+        self._rng = rng
+        rules = task.rules.after_kept()
+        kept = task.rules.kept
         probes = random_summaries(task.rules, PROBES, rng)
         utilities = task.reward.utilities(probes)
         self.scale = utility_scale(utilities)
-        guide, added = guide_of(task, self.scale), np.ascontiguousarray(probes[:, len(kept) :])
+        guide = guide_of(task, self.scale)
+        added = np.ascontiguousarray(probes[:, len(kept) :])
         self._typical = float(utilities.mean() / self.scale)
         self._baseline = self._typical - float(guide.score(added).mean())
         self._pace = pace_for(max((added != PADDING).sum() / PROBES, 1))
@@ -275,7 +299,8 @@ class Learner:
 
     def _scores_alone(self, sentences: Ints) -> Floats:
         """What each sentence, with those that it needs, adds to the kept ones."""
-        rules, needs = self._task.rules, self._task.rules.after_kept().needs
+        rules = self._task.rules
+        needs = self._task.rules.after_kept().needs
         blocks = [[], *(range(s - needs[s], s + 1) for s in sentences.tolist())]
         kept = rules.kept.tolist()
         utilities = self._task.reward.utilities(pad([rules.arranged([*kept, *b]) for b in blocks]))
@@ -294,7 +319,8 @@ class Learner:
 
     def train(self, temperatures: Floats, steps: Steps) -> tuple[Ints, Floats]:
         """Every episode's summary and utility."""
-        player, utilities = self.player, []
+        player = self.player
+        utilities = []
         summaries: list[tuple[int, ...]] = []
         known = player.candidates.knapsack, player.facts, player.model, steps, self._pace
         for start in range(0, len(temperatures), _BATCH):

@@ -48,7 +48,10 @@ class Scratch(NamedTuple):
 @lean_kernel
 def add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> None:
     """Lower the gains of the candidates that share a gram with `chosen`, and bar its rivals."""
-    bags, postings, gains, held = knapsack.bags, knapsack.postings, scratch.gains, scratch.held
+    bags = knapsack.bags
+    postings = knapsack.postings
+    gains = scratch.gains
+    held = scratch.held
     first, depth, total = knapsack.table
     for j in range(unsigned(bags.start[chosen]), unsigned(bags.start[chosen + 1])):
         gram = unsigned(bags.item[j])
@@ -63,7 +66,9 @@ def add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> No
             total[unsigned(min(after + 1, full))] - total[unsigned(before + 1)] - earned
         )
         for p in range(unsigned(postings.start[gram]), unsigned(postings.start[gram + 1])):
-            other, uses, change = postings.item[p], postings.uses[p], change_for_one
+            other = postings.item[p]
+            uses = postings.uses[p]
+            change = change_for_one
             if other >= n_fitting:
                 break
             if uses > 1:
@@ -92,7 +97,8 @@ def update(
 ) -> None:
     """Move each afterstate's value towards its λ-return: offline TD(λ) in the forward view."""
     by_budget, by_sentence = weights
-    left, drafted = budget, 0.0
+    left = budget
+    drafted = 0.0
     for s in draft:
         left -= cost[s]
         drafted += by_sentence[s]
@@ -124,13 +130,17 @@ def train(
     returns: Floats,
 ) -> None:
     """One episode and one update per temperature."""
-    cost, budget = knapsack.cost, knapsack.budget
+    cost = knapsack.cost
+    budget = knapsack.budget
     by_budget, by_sentence = weights
     gains, values, rewards, _ = scratch
     played = drafts[0, :0]
     for episode in range(len(temperatures)):
         restart(knapsack, scratch, played)
-        left, n_fitting, drafted, size = budget, len(cost), 0.0, 0
+        left = budget
+        n_fitting = len(cost)
+        drafted = 0.0
+        size = 0
         while n_fitting:
             for s in range(n_fitting):
                 rest = left - cost[s]
@@ -139,7 +149,8 @@ def train(
             chosen = boltzmann(values[:n_fitting], temperatures[episode], uniforms[episode, size])
             if chosen < 0:
                 break
-            drafts[episode, size], rewards[size] = chosen, gains[chosen]
+            drafts[episode, size] = chosen
+            rewards[size] = gains[chosen]
             returns[episode] += gains[chosen]
             size += 1
             left -= cost[chosen]
@@ -174,7 +185,8 @@ def initial_values(rules: Rules, guess: list[int], earned: Floats) -> Floats:
 
     Over a few sentences that is the mean gain per word. Over many, gains have time to diminish.
     """
-    spent, pace = offsets(rules.cost[guess]), pace_for(len(guess))
+    spent = offsets(rules.cost[guess])
+    pace = pace_for(len(guess))
     left = np.linspace(0, 1, rules.budget + 1)
     diminishing = earned[-1] - np.interp(1 - left, spent / spent[-1], earned)
     values = pace * left * earned[-1] + (1 - pace) * diminishing
@@ -186,7 +198,8 @@ def play(
     candidates: Candidates, weights: Weights, steps: Steps, temperatures: Floats, uniforms: Floats
 ) -> tuple[Ints, Floats]:
     """Play and learn from one episode per temperature. Returns their summaries and gains."""
-    knapsack, drafts = candidates.knapsack, candidates.empty_drafts(len(temperatures))
+    knapsack = candidates.knapsack
+    drafts = candidates.empty_drafts(len(temperatures))
     gains = np.zeros(len(drafts))
     train(knapsack, weights, Scratch.of(knapsack), steps, temperatures, uniforms, drafts, gains)
     return candidates.summaries(drafts), gains

@@ -39,10 +39,15 @@ extras.require("sb3", "this experiment")
 
 from relis_gym.support.pytorch import repeatable  # noqa: E402
 
-SEEDS, NEEDS_DATA = 5, False  # it reads its corpora itself
+# It reads its corpora itself.
+SEEDS = 5
+NEEDS_DATA = False
 
-POLICY, WITH_VECTORS = "MaskablePPO", "MaskablePPO, with vectors"
-SUPERVISED, PER_INPUT, ORACLE = "Logistic regression", "td on answers-v2", "Oracle"
+POLICY = "MaskablePPO"
+WITH_VECTORS = "MaskablePPO, with vectors"
+SUPERVISED = "Logistic regression"
+PER_INPUT = "td on answers-v2"
+ORACLE = "Oracle"
 _DIMENSIONS = {POLICY: 0, WITH_VECTORS: 16}
 _RETRIEVAL = {
     "BM25": answerers.by_words,
@@ -114,7 +119,8 @@ def _train(
     training: list[Question], test: list[Question], dimensions: int, seed: int
 ) -> tuple[Answerer, list[tuple[int, float]]]:
     """The last policy, and the steps and the test return of each round."""
-    shortlists, curve = Shortlists(test, dimensions=dimensions), []
+    shortlists = Shortlists(test, dimensions=dimensions)
+    curve = []
     with repeatable(seed):
         for model in answerers.trained_policies(training, dimensions, seed):
             taken = answerers.greedy_drafts(model, shortlists.tables)
@@ -170,7 +176,8 @@ def _totals(rows: list[Row]) -> Floats:
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    first, second = select(rows, swapped=None), select(rows, swapped=True)
+    first = select(rows, swapped=None)
+    second = select(rows, swapped=True)
     _plot(first, out / "answer-summ.png")
     twice = [row for row in rows if row["method"] in distinct(second, "method")]
     parts = {"the test questions": first, "every question, in two folds": twice}
@@ -178,9 +185,11 @@ def report(rows: list[Row], out: Path) -> list[Table]:
 
 
 def _table(title: str, rows: list[Row]) -> Table:
-    methods, corpora = distinct(rows, "method"), distinct(rows, "corpus")
+    methods = distinct(rows, "method")
+    corpora = distinct(rows, "corpus")
     against = POLICY if POLICY in methods else methods[0]
-    ours, body = _totals(_having(rows, "return", method=against)), []
+    ours = _totals(_having(rows, "return", method=against))
+    body = []
     for method in methods:
         runs = _having(rows, "return", method=method)
         lead = paired_test(ours, _totals(runs))
@@ -224,11 +233,14 @@ def _plot(rows: list[Row], path: Path) -> None:
         for number, method in enumerate(distinct(rows, "method")):
             if method == ORACLE:
                 continue
-            colour, earned = f"C{number}", mean(_having(rows, "return", method=method), "return")
+            colour = f"C{number}"
+            earned = mean(_having(rows, "return", method=method), "return")
             timing.plot(_milliseconds(rows, method), earned, "o", color=colour)
             if curves := [row["curve"] for row in _having(rows, "curve", method=method)]:
-                steps, returns = np.array(curves)[0, :, 0] / 1000, np.array(curves)[..., 1]
-                lowest, highest = returns.min(axis=0), returns.max(axis=0)
+                steps = np.array(curves)[0, :, 0] / 1000
+                returns = np.array(curves)[..., 1]
+                lowest = returns.min(axis=0)
+                highest = returns.max(axis=0)
                 learning.plot(steps, returns.mean(axis=0), color=colour, label=method)
                 learning.fill_between(steps, lowest, highest, color=colour, alpha=0.2, lw=0)
             else:

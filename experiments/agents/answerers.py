@@ -34,7 +34,9 @@ Scorer = Callable[[Question], Floats]
 
 _MOST_SENTENCES = (1, 2, 3)
 _CUT_OFFS = np.linspace(0, 1, 21)  # as quantiles of the best score of each training question
-COPIES, ROUNDS, STEPS_PER_ROUND = 128, 12, 16_384
+COPIES = 128
+ROUNDS = 12
+STEPS_PER_ROUND = 16_384
 PPO_SETTINGS = {
     "gamma": 1.0,
     "gae_lambda": 1.0,
@@ -86,7 +88,8 @@ def top_sentences(score: Scorer, training: Sequence[Question]) -> Answerer:
         sentences, scores = ranked
         return sentences[scores >= cut_off][:most].tolist()
 
-    rankings, rewards = list(map(ranking, training)), list(map(true_reward, training))
+    rankings = list(map(ranking, training))
+    rewards = list(map(true_reward, training))
     cut_offs = [-np.inf, *np.quantile([scores[0] for _, scores in rankings], _CUT_OFFS), np.inf]
 
     def earned(setting: tuple[float, int]) -> float:
@@ -115,7 +118,8 @@ def supervised(training: Sequence[Question]) -> Answerer:
         task = shortlist.task
         chosen: list[int] = []
         chances = model.predict_proba(shortlist.tables.clues[0, : task.n_sentences])[:, 1]
-        costs, missed = WORD_COST * task.cluster.lengths, 1.0
+        costs = WORD_COST * task.cluster.lengths
+        missed = 1.0
         for candidate in np.argsort(costs - chances).tolist():
             if missed * chances[candidate] > costs[candidate] and candidate in task.legal(chosen):
                 chosen.append(candidate)
@@ -142,12 +146,14 @@ def trained_policies(training: Sequence[Question], dimensions: int, seed: int) -
 
 def greedy_drafts(model: Any, tables: Tables) -> Bools:
     """Which candidates the policy takes, for all the questions at once."""
-    taken, playing = np.zeros(tables.words.shape, bool), np.arange(len(tables.words))
+    taken = np.zeros(tables.words.shape, bool)
+    playing = np.arange(len(tables.words))
     while len(playing):
         observations = tables.observe(playing, taken[playing]).reshape(len(playing), -1)
         masks = np.insert(tables.legal(playing, taken[playing]), TERMINATE, True, axis=1)
         actions, _ = model.predict(observations, action_masks=masks, deterministic=True)
-        playing, actions = playing[actions != TERMINATE], actions[actions != TERMINATE]
+        playing = playing[actions != TERMINATE]
+        actions = actions[actions != TERMINATE]
         taken[playing, actions - 1] = True
     return taken
 

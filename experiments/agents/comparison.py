@@ -37,7 +37,9 @@ from relis_gym.support.errors import check_choice
 
 ADDS = ("agent", "reward", "environment", "evaluations")
 SHIPPED = ("concepts-v2",)
-CLUSTERS, INSTANCES, FOR_SLOW_AGENTS = 20, 50, 5
+CLUSTERS = 20
+INSTANCES = 50
+FOR_SLOW_AGENTS = 5
 EVALUATIONS = (30, 300, 3000)  # the last for the tables, and all for the first environment's plot
 _WARM_UP = 16  # evaluations
 CONTROLS = (NO_LEARNING, "restarts", "anneal", WARM_ANNEAL)
@@ -52,9 +54,11 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
     for environment in setup.environments:
         check_choice("environment", environment, ENVIRONMENTS)
     for environment in (*(setup.environments or (EXTRACTIVE, ORDERED, PLANTED)), *setup.rewards):
-        split, n = setup.reported, min(CLUSTERS, len(setup.splits[setup.reported]))
+        split = setup.reported
+        n = min(CLUSTERS, len(setup.splits[setup.reported]))
         if environment == PLANTED:
-            split, n = "planted", min(INSTANCES, setup.limit or INSTANCES)
+            split = "planted"
+            n = min(INSTANCES, setup.limit or INSTANCES)
         for method in methods:
             own = [name for name in (method, environment) if name in setup.agents + setup.rewards]
             place: Row = {"method": method, "environment": environment, "split": split, ADDED: own}
@@ -98,7 +102,8 @@ def _with_shares(rows: list[Row]) -> list[Row]:
         best[row["cluster"]] = max(best.get(row["cluster"], found), found)
     shared = []
     for row in rows:
-        top, floor = best[row["cluster"]], row["random"]
+        top = best[row["cluster"]]
+        floor = row["random"]
         shares = {
             "share": 100 * row["policy"] / (top or 1),
             "seen share": 100 * row["best seen"] / (top or 1),
@@ -143,7 +148,8 @@ def _table(environment: str, budget: int, rows: list[Row]) -> Table:
 
 
 def _line(method: str, rows: list[Row]) -> list[str]:
-    runs, td = select(rows, method=method), select(rows, method="td")
+    runs = select(rows, method=method)
+    td = select(rows, method="td")
     tests = [paired_p(runs, td, metric) for metric in ("share", "seen share") if method != "td"]
     rouge = [f"{mean(runs, name):.1f}" for name in ("rouge1", "rouge2") if name in runs[0]]
     return [

@@ -17,10 +17,13 @@ from relis_gym.sampling import random_summaries
 from relis_gym.task import Task
 
 # The corpus environment poses the same tasks as the first, one after another.
-EXTRACTIVE, ORDERED, PLANTED = "ExtractiveSumm", "OrderedSumm", "PlantedSumm"
+EXTRACTIVE = "ExtractiveSumm"
+ORDERED = "OrderedSumm"
+PLANTED = "PlantedSumm"
 ENVIRONMENTS = (EXTRACTIVE, ORDERED, PLANTED, *MEASURES)
 SHIPPED = ("concepts-v2",)
-NO_LEARNING, WARM_ANNEAL = "td without learning", "anneal, warm start"
+NO_LEARNING = "td without learning"
+WARM_ANNEAL = "anneal, warm start"
 VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     NO_LEARNING: ("td", {"step_up": 0, "step_down": 0}),
     WARM_ANNEAL: ("anneal", {"warm_start": True}),

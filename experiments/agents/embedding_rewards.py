@@ -16,7 +16,8 @@ _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 def _centroid(chosen: Floats, everything: Floats) -> float:
     """The cosine between the summary's mean embedding and the cluster's."""
-    summary, cluster = chosen.sum(axis=0), everything.sum(axis=0)
+    summary = chosen.sum(axis=0)
+    cluster = everything.sum(axis=0)
     return float(summary @ cluster / (np.linalg.norm(summary) * np.linalg.norm(cluster)))
 
 

@@ -55,7 +55,8 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             ylabel="utility, % of the optimum",
             title="td's learning curve",
         )
-    methods, body = distinct(rows, "method"), []
+    methods = distinct(rows, "method")
+    body = []
     for episodes in EPISODES:
         runs = select(rows, episodes=episodes)
         shares = [estimate(select(runs, method=method), "share") for method in methods]

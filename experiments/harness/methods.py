@@ -67,7 +67,8 @@ def _neural(agent: str, **fields: Any) -> Method:
     return Method(agent=agent, neural=True, one_seed=True, **fields)
 
 
-_FEATURES, _CONCEPTS = Learnt("features"), Learnt("concepts")
+_FEATURES = Learnt("features")
+_CONCEPTS = Learnt("concepts")
 METHODS = {
     "Lead": Method("js", "lead", one_seed=True),
     "ICSI": Method("icsi", "exact", one_seed=True),
@@ -145,7 +146,8 @@ def ranking_rows(
     clusters: Iterable[Cluster], reward: RewardSpec, seed: int, *, points: int = 0
 ) -> Iterator[Row]:
     """How the reward ranks each cluster's random summaries, with some `points` to plot."""
-    rng, reward = np.random.default_rng([seed, 1]), make_reward(reward)
+    rng = np.random.default_rng([seed, 1])
+    reward = make_reward(reward)
     for cluster in clusters:
         _, pool, truth = ranked_pool(cluster, rng)
         predicted = bind_reward(reward, cluster, words_of(cluster)).utilities(pool)

@@ -47,7 +47,8 @@ def sumy_summary(method: str, texts: Sequence[str], language: str, words: int) -
     summarizer.stop_words = _sumy_stop_words(language)
 
     def fitting(ranked: Sequence[Any]) -> list[Any]:
-        chosen, left = [], words
+        chosen = []
+        left = words
         for info in ranked:
             if (size := count_words(str(info.sentence))) <= left:
                 chosen.append(info)

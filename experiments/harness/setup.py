@@ -66,7 +66,8 @@ class Setup:
         """As given, or else a `categories*.jsonl` in the DUC folder or one of its subfolders."""
         if self.categories or not self.duc:
             return self.categories
-        folder, pattern = Path(self.duc), "categories*.jsonl*"
+        folder = Path(self.duc)
+        pattern = "categories*.jsonl*"
         found = sorted(folder.glob(pattern)) + sorted(folder.glob(f"*/{pattern}"))
         return str(found[0]) if found else None
 

@@ -104,7 +104,8 @@ def estimate(rows: Iterable[Row], metric: str, digits: int = 2) -> str:
 def paired_p(first: Iterable[Row], second: Iterable[Row], metric: str) -> float:
     """Two-tailed paired t-test over clusters."""
     first = list(first)
-    a, b = by_cluster(first, metric), by_cluster(second, metric)
+    a = by_cluster(first, metric)
+    b = by_cluster(second, metric)
     shared = [cluster for cluster in a if cluster in b]
     if not shared:
         return np.nan
@@ -160,7 +161,8 @@ def comparison(
 def _compared(
     rows: list[Row], method: str, baseline: str, metrics: dict[str, tuple[str, int]]
 ) -> list[str]:
-    runs, others = select(rows, method=method), select(rows, method=baseline)
+    runs = select(rows, method=method)
+    others = select(rows, method=baseline)
     estimates = [estimate(runs, metric, digits) for metric, (_, digits) in metrics.items()]
     tests = [format_p(paired_p(runs, others, metric)) for metric in metrics if method != baseline]
     counts = count_clusters(runs), len(distinct(runs, "seed")) or 1

@@ -41,5 +41,6 @@ def run(setup: Setup, method: str, split: str, fold: int, seed: int) -> Iterator
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    title, metrics = "Ten-fold cross-validation", RANKING_METRICS | ROUGE_METRICS
+    title = "Ten-fold cross-validation"
+    metrics = RANKING_METRICS | ROUGE_METRICS
     return comparison(title, rows, metrics, against="RELIS", note=CONCEPTS_NOTE)

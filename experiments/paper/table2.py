@@ -73,7 +73,8 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
-    rewards, training = with_added(setup, REWARDS), setup.training(split)
+    rewards = with_added(setup, REWARDS)
+    training = setup.training(split)
     if method in rewards:
         reward = rewards[method].reward_for(setup, training, seed, setup.models)
     else:

@@ -58,7 +58,8 @@ def measure(
     task: Task, summaries: list[tuple[int, ...]], truth: Floats, scores: Floats, seed: int
 ) -> Row:
     """ε, δ and the loss in true rank, each as a percentage of the number of summaries."""
-    true_rank, rank = rankdata(truth, "max"), rankdata(scores, "max")
+    true_rank = rankdata(truth, "max")
+    rank = rankdata(scores, "max")
     place = {frozenset(summary): number for number, summary in enumerate(summaries)}
 
     def reward(summary: Any, cluster: Any) -> float:
@@ -66,7 +67,8 @@ def measure(
 
     ranked = replace(task, reward=bind_reward(reward, task.cluster, task.rules.budget))
     agent = make_agent("tabular-td", episodes=EPISODES, seed=seed).fit(ranked)
-    chosen, n = place[frozenset(agent.predict(ranked))], len(summaries)
+    chosen = place[frozenset(agent.predict(ranked))]
+    n = len(summaries)
     ranks = {
         "epsilon": np.abs(rank - true_rank).max(),
         "delta": n - rank[chosen],

@@ -49,7 +49,8 @@ System = tuple[Querier, Learner, Callable[[], Sequence[int]]]
 
 
 def _ours(task: Task, rng: np.random.Generator) -> System:
-    posterior, seed = Posterior(task.reward), int(rng.integers(2**31))
+    posterior = Posterior(task.reward)
+    seed = int(rng.integers(2**31))
 
     def summary() -> Sequence[int]:
         return solve(replace(task, reward=posterior.reward()), make_agent("td")).indices
@@ -91,7 +92,8 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 
 
 def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
-    cluster, rng = setup.splits[split][index], np.random.default_rng([seed, index])
+    cluster = setup.splits[split][index]
+    rng = np.random.default_rng([seed, index])
     start, system = _tunings(setup)[method]
     reward = system.reward_for(setup, setup.training(split), 0, setup.models)
     task = Task.create(cluster, reward, readable=system.readable)

@@ -9,7 +9,9 @@ from relis_gym.meaning import bm25 as matching
 from relis_gym.meaning.repeats import content_stems
 from relis_gym.support.arrays import Floats
 
-_THRESHOLD, _DAMPING, _ITERATIONS = 0.1, 0.85, 60  # LexRank's
+_THRESHOLD = 0.1  # LexRank's
+_DAMPING = 0.85  # LexRank's
+_ITERATIONS = 60  # LexRank's
 
 
 def best_first(cluster: Cluster, scores: Floats, words: int) -> str:
@@ -47,7 +49,8 @@ def lexrank(cluster: Cluster) -> Floats:
     vectors = counts * np.log(n / (counts > 0).sum(axis=0).clip(1))
     vectors = sparse.csr_array(vectors / np.sqrt(vectors.power(2).sum(axis=1)).clip(1e-9)[:, None])
     links = ((vectors @ vectors.T) > _THRESHOLD).astype(float)
-    rank, degree = np.full(n, 1 / n), links.sum(axis=1).clip(1)
+    rank = np.full(n, 1 / n)
+    degree = links.sum(axis=1).clip(1)
     for _ in range(_ITERATIONS):
         rank = (1 - _DAMPING) / n + _DAMPING * (links @ (rank / degree))
     return rank

@@ -31,7 +31,8 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
                 method, [d.text for d in cluster.documents], cluster.language, WORDS
             )
         else:
-            agent, readable = "td" if method == DEFAULT else "lead", "all" not in method
+            agent = "td" if method == DEFAULT else "lead"
+            readable = "all" not in method
             reward = "concepts-v2" if agent == "lead" else "default"  # whose rules suit Lead best
             asked: dict[str, Any] = {"words": WORDS, "readable": readable}
             text = summarize(cluster, reward=reward, agent=agent, seed=seed, **asked).text
@@ -43,7 +44,8 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 
 
 def report(rows: list[Row], out: Path) -> list[Table]:
-    methods, body = distinct(rows, "method"), []
+    methods = distinct(rows, "method")
+    body = []
     for language in sorted(distinct(rows, "language")):
         runs = [select(rows, language=language, method=method) for method in methods]
         body.append(

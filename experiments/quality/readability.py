@@ -16,7 +16,8 @@ SEEDS = 1
 
 
 def flaws(summary: Summary) -> dict[str, bool]:
-    texts, cluster = [sentence.text for sentence in summary.sentences], summary.cluster
+    texts = [sentence.text for sentence in summary.sentences]
+    cluster = summary.cluster
     stems = content_stems(cluster.ngrams)
     return {
         "Fragment": any(is_fragment(text, len(text.split()), 3) for text in texts),

@@ -80,7 +80,8 @@ def corpus_of(split: str) -> str:
 
 def by_corpus(title: str, rows: list[Row], methods: Sequence[str]) -> Table:
     """A line per corpus. The first method is the one that the others are tested against."""
-    methods, body = [method for method in methods if select(rows, method=method)], []
+    methods = [method for method in methods if select(rows, method=method)]
+    body = []
     for corpus in distinct(rows, "corpus"):
         part = select(rows, corpus=corpus)
         runs = [select(part, method=method) for method in methods]

@@ -74,7 +74,8 @@ def measures(labels: Sequence[str], groups: Ints) -> Row:
     """In percent."""
     is_placed = groups != UNPLACED
     apart = np.where(is_placed, groups, UNPLACED - np.arange(len(groups))).tolist()
-    sizes, errors = Counter(apart), []
+    sizes = Counter(apart)
+    errors = []
     for label, count in Counter(labels).most_common(_COMMONEST):
         homes = Counter(group for group, own in zip(apart, labels, strict=True) if own == label)
         errors.append(min(1, abs(sizes[homes.most_common(1)[0][0]] - count) / count))
@@ -95,7 +96,8 @@ def measures(labels: Sequence[str], groups: Ints) -> Row:
 def labelled_tables(path: str) -> Iterator[tuple[Cluster, list[str]]]:
     for number, line in numbered_lines(Path(path)):
         row = json_row(decode_line(line), number)
-        texts, labels = row.get("documents", ""), row.get("labels", "")
+        texts = row.get("documents", "")
+        labels = row.get("labels", "")
         if not (_are_strings(texts) and _are_strings(labels) and len(texts) == len(labels)):
             raise RelisError(f"line {number} of {path} needs documents, and a label for each")
         documents = (Document(text, path, row=place) for place, text in enumerate(texts, 2))

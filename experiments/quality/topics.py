@@ -22,7 +22,8 @@ from relis_gym.support.arrays import Ints
 
 SEEDS = 1
 MIXTURES = 30
-AS_GIVEN, ONE_TOPIC = "as given", "one cluster"
+AS_GIVEN = "as given"
+ONE_TOPIC = "one cluster"
 # The fewest and most topics in a mixture, and the fewest and most documents of each.
 RECIPES = {
     "2 to 9 topics of 1 to 10 documents": ((2, 9), (1, 10)),
@@ -65,7 +66,8 @@ def true_topics(setup: Setup, split: str) -> dict[str, int] | None:
 
 
 def mixtures(setup: Setup, split: str, mixture: str, seed: int) -> Iterator[Mixture]:
-    clusters, rng = setup.splits[split], np.random.default_rng(seed)
+    clusters = setup.splits[split]
+    rng = np.random.default_rng(seed)
     if mixture == ONE_TOPIC:
         yield from ((cluster, [0] * len(cluster.documents)) for cluster in clusters)
     elif mixture == AS_GIVEN:
@@ -74,7 +76,8 @@ def mixtures(setup: Setup, split: str, mixture: str, seed: int) -> Iterator[Mixt
     else:
         n_topics, n_documents = RECIPES[mixture]
         for _ in range(setup.limit or MIXTURES):
-            documents, labels = [], []
+            documents = []
+            labels = []
             for topic in rng.permutation(len(clusters))[: rng.integers(*n_topics, endpoint=True)]:
                 own = clusters[topic].documents
                 taken = rng.permutation(len(own))[: rng.integers(*n_documents, endpoint=True)]

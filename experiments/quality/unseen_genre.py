@@ -11,7 +11,8 @@ from relis_gym.experiments.harness.tables import Row, Table
 from relis_gym.experiments.quality.systems import BASELINES, by_corpus, by_reward, scored
 
 SEEDS = 1
-SEEN, UNSEEN = "Half of it seen", "Left out"
+SEEN = "Half of it seen"
+UNSEEN = "Left out"
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:

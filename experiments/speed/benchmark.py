@@ -70,7 +70,8 @@ def report(rows: list[Row], out: Path) -> list[Table]:
 
 
 def _race_cells(row: Row) -> list[str]:
-    ours, theirs = row["ours"], row["theirs"]
+    ours = row["ours"]
+    theirs = row["theirs"]
     ratios = f"{theirs / ours:.2f}", f"{ours / theirs:.2f}"
     return [row["task"], _duration(ours), row["peer"], _duration(theirs), *ratios]
 

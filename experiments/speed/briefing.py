@@ -22,7 +22,8 @@ SHIPPED = ("default",)
 NEEDS_DATA = False
 LIMIT = 50
 SIZES = (100, 1000)  # rows for each unit of the limit
-ENCODING, FIRST = "encoding alone", "by topic"
+ENCODING = "encoding alone"
+FIRST = "by topic"
 # Each job, with its folder of vectors: the last ones find those of the first briefing.
 JOBS = {ENCODING: "a", FIRST: "b", "by topic, again": "b", "by stars, again": "b"}
 
@@ -73,7 +74,8 @@ def synthetic_reviews(n_rows: int, seed: int) -> Iterator[tuple[int, str]]:
     rng = np.random.default_rng(seed)
 
     def opinion(side: int) -> str:
-        subject, verdict = rng.choice(_SUBJECTS.split()), rng.choice(_VERDICTS[side])
+        subject = rng.choice(_SUBJECTS.split())
+        verdict = rng.choice(_VERDICTS[side])
         span = f"{rng.integers(2, 60)} {rng.choice(_SPANS)}"
         return f"the {subject} is {verdict} {rng.choice(_WHEN.split())} after {span}"
 

@@ -18,8 +18,10 @@ _POLE = "CartPole-v1"
 
 
 def one_cluster(bench: Bench) -> Iterator[Row]:
-    name, cluster = "relis/ExtractiveSumm-v0", bench.clusters[0]
-    vector, single = gym.make_vec(name, COPIES, cluster=cluster), gym.make(name, cluster=cluster)
+    name = "relis/ExtractiveSumm-v0"
+    cluster = bench.clusters[0]
+    vector = gym.make_vec(name, COPIES, cluster=cluster)
+    single = gym.make(name, cluster=cluster)
     actions, counted = _record(vector, bench.size(300, 20))
     scripts = _scripts(actions, counted, copies=50)
     poles = gym.make_vec(_POLE, COPIES, "vector_entry_point")
@@ -35,7 +37,8 @@ def one_cluster(bench: Bench) -> Iterator[Row]:
     one, pole, many, many_poles = race(*jobs, rounds=bench.size(15, 1))
     steps = len(single_pushes)
     yield result("A step of the environment", one / steps, _POLE, pole / steps)
-    task, peer = f"A step of {COPIES:,} copies at once", f"{_POLE} in as many"
+    task = f"A step of {COPIES:,} copies at once"
+    peer = f"{_POLE} in as many"
     yield result(task, many / len(actions), peer, many_poles / len(actions))
 
 

@@ -44,7 +44,8 @@ def next_question(bench: Bench) -> Iterator[Row]:
 
 
 def long_round(bench: Bench) -> Iterator[Row]:
-    sentences, words = bench.size(20_000, 300), bench.size(2000, 200)
+    sentences = bench.size(20_000, 300)
+    words = bench.size(2000, 200)
     cluster = synthetic_cluster(sentences)
     tuner = Tuner(cluster, words=words)
     tuner.question()

@@ -21,8 +21,10 @@ class PlainFeatures:
         ]
         counts = Counter(bigram for sentence in self._bigrams for bigram in sentence)
         self._rank = {bigram: rank for rank, (bigram, _) in enumerate(counts.most_common(n))}
-        self._lengths, self._positions = cluster.lengths.tolist(), cluster.positions.tolist()
-        self._words, self.size = words, n + 5
+        self._lengths = cluster.lengths.tolist()
+        self._positions = cluster.positions.tolist()
+        self._words = words
+        self.size = n + 5
 
     def __call__(self, draft: Sequence[int]) -> list[float]:
         if not draft:

@@ -26,7 +26,8 @@ def whole_process(bench: Bench) -> Iterator[Row]:
     def run(side: int, cache: int) -> None:
         python(*commands[side], NUMBA_CACHE_DIR=str(bench.scratch / f"cache-{cache}"))()
 
-    our_caches, their_caches = count(), count()
+    our_caches = count()
+    their_caches = count()
     first = (lambda: run(0, next(our_caches))), (lambda: run(1, next(their_caches)))
     ours, theirs = race(*first, rounds=bench.size(3, 1), clock=perf_counter)
     yield result("The first relis summarize, compiling", ours, _BARE, theirs)

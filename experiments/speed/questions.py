@@ -91,7 +91,8 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
             ours, theirs = race(*jobs, rounds=1)
             yield result(task, ours / len(clusters), _PEER, theirs / len(clusters))
 
-    query, given = _question_about(clusters[0]), bench.scratch / "question.json"
+    query = _question_about(clusters[0])
+    given = bench.scratch / "question.json"
     given.write_text(json.dumps([sentences[0], query]), "utf-8")
     folder = write_texts(texts_of(clusters[0]), bench.scratch / "in")
     ours, theirs = race(
@@ -105,7 +106,8 @@ def against_sentence_transformers(bench: Bench) -> Iterator[Row]:
 
 def second_question(bench: Bench) -> Iterator[Row]:
     """The corpus is repeated up to the size, with a number that makes each sentence new."""
-    size, texts = bench.size(100_000, 100), (s.text for c in bench.clusters for s in c.sentences)
+    size = bench.size(100_000, 100)
+    texts = (s.text for c in bench.clusters for s in c.sentences)
     originals = list(texts)
     sentences = (f"{text} ({copy})" for copy in count() for text in originals)
     documents = [list(islice(sentences, 25)) for _ in range(size // 25)]

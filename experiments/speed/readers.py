@@ -28,7 +28,8 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
 def run(setup: Setup, method: str, sentences: int, seed: int) -> Iterator[Row]:
     suffix, write = WRITERS[method]
     with TemporaryDirectory() as folder:
-        small, large = Path(folder, f"small{suffix}"), Path(folder, f"large{suffix}")
+        small = Path(folder, f"small{suffix}")
+        large = Path(folder, f"large{suffix}")
         small.write_bytes(write(_paragraphs(sentences, seed)))
         large.write_bytes(write(_paragraphs(_SCALE * sentences, seed)))
         _read(small)  # imports the reader's library

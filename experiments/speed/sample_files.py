@@ -58,7 +58,8 @@ def _book(paragraphs: list[str]) -> bytes:
 
 
 def _slides(paragraphs: list[str]) -> bytes:
-    deck, file = pptx.Presentation(), BytesIO()
+    deck = pptx.Presentation()
+    file = BytesIO()
     for start in range(0, len(paragraphs), 10):
         slide = deck.slides.add_slide(deck.slide_layouts[1])
         slide.placeholders[1].text = "\n".join(paragraphs[start : start + 10])

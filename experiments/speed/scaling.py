@@ -56,7 +56,8 @@ def zipf_documents(sentences: int, seed: int) -> Iterator[str]:
     for start in range(0, sentences, _SENTENCES_PER_DOCUMENT):
         ends = offsets(rng.integers(10, 31, min(_SENTENCES_PER_DOCUMENT, sentences - start)))
         kind, place = rng.random((2, ends[-1]))
-        common, rare = function[(place * len(function)).astype(int)], len(content) ** place
+        common = function[(place * len(function)).astype(int)]
+        rare = len(content) ** place
         words = np.where(kind < _FUNCTION_SHARE, common, content[rare.astype(int) - 1]).tolist()
         lines = (" ".join(words[a:b]).capitalize() for a, b in pairwise(ends.tolist()))
         yield "\n\n".join(f"{line}." for line in lines)
@@ -70,10 +71,12 @@ def measure(sentences: int, seed: int, *, thorough: bool) -> Row:
 
 
 def largest_cluster(bench: Bench) -> Iterator[Row]:
-    large, small = bench.size(SIZES[-1], 2000), bench.size(SIZES[-2], 200)
+    large = bench.size(SIZES[-1], 2000)
+    small = bench.size(SIZES[-2], 200)
     ours, theirs = (measure(size, 0, thorough=False) for size in (large, small))
     memory = f", within {ours['peak'] / 2**30:.2f} GiB" if ours["peak"] else ""
-    task, peer = f"A sentence of {large:,}{memory}", f"a sentence of {small:,}"
+    task = f"A sentence of {large:,}{memory}"
+    peer = f"a sentence of {small:,}"
     yield result(task, ours["seconds"] / large, peer, theirs["seconds"] / small)
 
 

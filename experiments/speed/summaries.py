@@ -88,7 +88,8 @@ def stages(bench: Bench) -> Iterator[Row]:
 def long_budget(bench: Bench) -> Iterator[Row]:
     sentences = bench.size(2000, 200)
     texts = texts_of(synthetic_cluster(sentences))
-    long, short = 5 * sentences, sentences
+    long = 5 * sentences
+    short = sentences
     jobs = [partial(summarize, texts, words=words) for words in (long, short)]
     jobs[1]()
     ours, theirs = race(*jobs, rounds=bench.size(3, 1))

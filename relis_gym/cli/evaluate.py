@@ -59,7 +59,9 @@ def run(arguments: Namespace) -> None:
 def _as_text(
     evaluation: Evaluation, reports: list[dict[str, Any]], comparisons: list[dict[str, Any]]
 ) -> str:
-    names, clusters, sources = evaluation.systems, reports[0]["clusters"], reports[0]["sources"]
+    names = evaluation.systems
+    clusters = reports[0]["clusters"]
+    sources = reports[0]["sources"]
     scored = f"{clusters} clusters" + f" from {sources} sources" * (sources < clusters)
     lines = [f"Mean {evaluation.measure} in percent over {scored}, with 95% bootstrap intervals"]
     for name, report, comparison in zip(names, reports, [None, *comparisons], strict=True):

@@ -48,7 +48,8 @@ def serve(
     arguments: Namespace, *, agent: Agent | str = "td", answers_only: bool = False, **opening: Any
 ) -> Workspace:
     """Return at Ctrl-C. `opening` are choices for the page to open with."""
-    request, save = request_from(arguments), arguments.save
+    request = request_from(arguments)
+    save = arguments.save
     folder = Folder(lambda: read_cluster(arguments), arguments.paths, save)
     options = {name: getattr(arguments, name) for name in ("reward", "seed", "save")}
     with exclusive(save) if save else nullcontext():

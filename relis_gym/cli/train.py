@@ -62,7 +62,8 @@ def _train_on_judgements(arguments: Namespace) -> None:
         return
     aspects = arguments.aspects and [name.strip() for name in arguments.aspects.split(",")]
     judgements = [one for file in arguments.judgements for one in read_judgements(file, aspects)]
-    features, loss = make_features(arguments.features), arguments.loss or "ce"
+    features = make_features(arguments.features)
+    loss = arguments.loss or "ce"
     entries = _entries(arguments)
     check_ids(judgements, [entry.id for entry in entries])
     named = {judgement.cluster_id for judgement in judgements}

@@ -53,7 +53,8 @@ def _ask_on_page(arguments: Namespace) -> Summary:
 def _ask_in_terminal(arguments: Namespace) -> Summary:
     if "-" in arguments.paths:
         raise RelisError("tune reads your answers from standard input, so give documents as files")
-    request, cluster = request_from(arguments), read_cluster(arguments)
+    request = request_from(arguments)
+    cluster = read_cluster(arguments)
     with exclusive(arguments.save) if arguments.save else nullcontext():
         options = {name: getattr(arguments, name) for name in ("reward", "seed", "save")}
         tuner = Tuner(cluster, request=request, **options)

@@ -19,7 +19,8 @@ def once_per_cluster(analyse: Callable[Concatenate[C, P], T]) -> Callable[Concat
     @wraps(analyse, updated=())
     def remembered(cluster: C, /, *settings: P.args, **named: P.kwargs) -> T:
         unasked = cluster.unasked  # type: ignore[attr-defined]
-        results, key = analyses_of(unasked), (remembered, *settings, *named.items())
+        results = analyses_of(unasked)
+        key = (remembered, *settings, *named.items())
         if key not in results:
             results[key] = analyse(unasked, *settings, **named)
         return results[key]

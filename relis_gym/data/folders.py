@@ -35,7 +35,8 @@ _MULTILING_REFERENCE = re.compile(r"(M\d{3})\.[A-Z]\.250")
 
 
 def scan_multiling(location: Location) -> Iterator[Entry]:
-    documents, references = defaultdict(list), defaultdict(list)
+    documents = defaultdict(list)
+    references = defaultdict(list)
     for file in location.files:
         if found := _DOCUMENT.fullmatch(file.name):
             topic, language = found.groups()
@@ -53,7 +54,8 @@ _CLUSTER = re.compile(r"d(\d+)[a-z]", re.I)
 _DUC_REFERENCE = re.compile(r"/D(\d+)\.M\.(\d+)\.[^/]*$|/d(\d+)[a-z]{2}/(\d+)$", re.I)
 # The paper's DUC'01 is NIST's test half. The other numbers up to 60 are its training half.
 _TEST_2001 = "4 5 6 8 11 12 13 14 15 19 22 24 27 28 30 31 32 34 37 39 41 43 44 45 50 53 54 56 57 59"
-_LAST_OF_2001, _LAST_OF_2002 = 60, 120
+_LAST_OF_2001 = 60
+_LAST_OF_2002 = 120
 
 
 def scan_duc(location: Location) -> Iterator[Entry]:

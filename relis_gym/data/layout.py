@@ -34,16 +34,20 @@ class Layout(NamedTuple):
 
 @once_per_cluster
 def layout(cluster: Cluster) -> Layout:
-    n, sentences, documents = len(cluster.sentences), cluster.sentences, cluster.documents
+    n = len(cluster.sentences)
+    sentences = cluster.sentences
+    documents = cluster.documents
     heading, list_item, table_row = np.zeros((3, n), bool)
     section, speaker = np.zeros((2, n), np.int32)
-    headings, speakers = {"": 0}, {"": 0}
+    headings = {"": 0}
+    speakers = {"": 0}
     structured = np.array([bool(document.passages) for document in documents])
     for index in np.flatnonzero(structured[cluster.document_of]).tolist():
         sentence = sentences[index]
         passage = documents[sentence.document].passage_at(sentence.start)
         heading[index] = _is_own_heading(passage, sentence.text, sentence.start)
-        list_item[index], table_row[index] = passage.list_item, passage.table_row
+        list_item[index] = passage.list_item
+        table_row[index] = passage.table_row
         section[index] = headings.setdefault(passage.heading or "", len(headings))
         speaker[index] = speakers.setdefault(passage.speaker or "", len(speakers))
 
@@ -86,7 +90,8 @@ def _of_mail(cluster: Cluster) -> Bools:
 
 def _preamble(cluster: Cluster, is_content: Bools) -> Bools:
     """The lines before a document's first sentence: they end none, or stand above a date."""
-    positions, document = cluster.positions, cluster.document_of
+    positions = cluster.positions
+    document = cluster.document_of
     has_more = positions < np.bincount(document)[document]
     early = (positions <= _MOST_PREAMBLE) & (cluster.lengths <= _LONGEST_PREAMBLE)
     preamble = np.zeros(len(positions), bool)

@@ -91,7 +91,9 @@ def _decoded_whole(file: BufferedReader, path: Path, encoding: str | None) -> by
 
 def _blocks_of_lines(file: BufferedReader, path: Path) -> Iterator[list[bytes]]:
     """One line is held to the size limit of a file, once unpacked."""
-    block, block_size, line_size = [], 0, 0
+    block = []
+    block_size = 0
+    line_size = 0
     for number, line in enumerate(iter(lambda: file.readline(FILE_SIZE.most + 1), b""), 1):
         line_size += len(line)
         if line_size > FILE_SIZE.most:
@@ -103,7 +105,8 @@ def _blocks_of_lines(file: BufferedReader, path: Path) -> Iterator[list[bytes]]:
         block_size += len(line)
         if block_size > _BLOCK:
             yield block
-            block, block_size = [], 0
+            block = []
+            block_size = 0
     yield block
 
 

@@ -185,7 +185,8 @@ def scan_csv(location: Location) -> Iterator[Entry]:
         return
     above, delimiter, header = _find_header(opening, location)
     body = chain(opening[above + 1 :], lines)
-    reader, number = RowReader(location.columns, has_lists=False), above + 1
+    reader = RowReader(location.columns, has_lists=False)
+    number = above + 1
     try:
         for cells in csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True):
             number += 1
@@ -224,7 +225,8 @@ class _Header(NamedTuple):
 def _find_header(lines: list[str], location: Location) -> _Header:
     """The first line that names a column of documents, and is wider than any title above it."""
     candidates = [_Header.parse(line, text) for line, text in enumerate(lines) if text.strip()]
-    header, widest = candidates[0], 0
+    header = candidates[0]
+    widest = 0
     for candidate in candidates:
         width = sum(map(bool, candidate.names))
         if width > widest and "documents" in find_columns(candidate.names, location.columns):

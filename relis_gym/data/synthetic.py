@@ -11,7 +11,8 @@ _SENTENCES_PER_DOCUMENT = 25
 
 
 def made_up_word(rank: int) -> str:
-    syllables, rest = [], rank + len(_SYLLABLES)
+    syllables = []
+    rest = rank + len(_SYLLABLES)
     while rest:
         rest, digit = divmod(rest, len(_SYLLABLES))
         syllables.append(_SYLLABLES[digit])

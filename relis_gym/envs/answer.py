@@ -53,11 +53,14 @@ class AnswerSummVectorEnv(DrawingVectorEnv):
         return self._pool.described(self._drawn[copy]).task
 
     def _start(self, wanted: Bools) -> Infos:
-        self._taken[wanted], self._chosen[wanted], self._sizes[wanted] = False, PADDING, 0
+        self._taken[wanted] = False
+        self._chosen[wanted] = PADDING
+        self._sizes[wanted] = 0
         return masked({"question": np.where(wanted, self._drawn, 0)}, wanted)
 
     def _advance(self, actions: Ints, skipped: Bools, outcomes: Ints) -> None:
-        copies, sentences = self._everyone, actions - 1
+        copies = self._everyone
+        sentences = actions - 1
         is_absent = self._tables.words[self._drawn, sentences] == 0
         is_repeat = self._taken[copies, sentences]
         is_legal = self._tables.legal(self._drawn, self._taken)[copies, sentences]

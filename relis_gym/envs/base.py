@@ -110,7 +110,8 @@ class DraftEnv(gym.Env[Any, Any], ABC):
     ) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         info = self._restart(options or {})
-        self.draft, self._playing = tuple(self.task.rules.kept.tolist()), True
+        self.draft = tuple(self.task.rules.kept.tolist())
+        self._playing = True
         if self.render_mode == "human":
             self.render()
         return self._observe(), info

@@ -33,7 +33,8 @@ from relis_gym.task import Task
 class CorpusTasks(Pool):
     """Prepares each cluster when it is first wanted. `settings` are those of `Task.create`."""
 
-    key, lowest = "cluster", 0
+    key = "cluster"
+    lowest = 0
 
     def __init__(
         self,
@@ -140,17 +141,20 @@ class ExtractiveSummCorpusVectorEnv(DrawingVectorEnv):
         return observed.reshape(len(copies), self.max_sentences, len(COLUMNS))
 
     def _score(self, copies: Ints) -> Floats:
-        clusters, drafts = self._drawn[copies], self._chosen[copies]
+        clusters = self._drawn[copies]
+        drafts = self._chosen[copies]
         if self._reward_tables is None:
             return self._score_by_cluster(clusters, drafts)
         bags, table, costs = self._reward_tables
-        held, utilities = np.zeros(table.depth.shape[1], np.int32), np.zeros(len(copies))
+        held = np.zeros(table.depth.shape[1], np.int32)
+        utilities = np.zeros(len(copies))
         score_all(bags, table, costs, clusters, drafts, held, utilities)
         return utilities
 
     def _score_by_cluster(self, clusters: Ints, drafts: Ints) -> Floats:
         order = np.argsort(clusters, kind="stable")
-        clusters, drafts = clusters[order], drafts[order]
+        clusters = clusters[order]
+        drafts = drafts[order]
         starts = run_starts(clusters).tolist()
         batches = [
             self._candidates[clusters[start]].task.reward.utilities(drafts[start:end])

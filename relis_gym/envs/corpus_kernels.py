@@ -47,7 +47,8 @@ class Candidates:
         self.best_density = (solo / task.cluster.lengths).max() or 1.0
 
     def observe(self, draft: tuple[int, ...]) -> Floats:
-        task, rules = self.task, self.task.rules
+        task = self.task
+        rules = self.task.rules
         chosen = np.array(draft, np.int32)
         columns = np.zeros((task.n_sentences, len(COLUMNS)))
         columns[:, GAIN] = gains = self.salience.gains_after(draft)
@@ -105,7 +106,8 @@ def stack_rewards(clusters: Sequence[Candidates]) -> tuple[Bags, Totals, Floats]
 
 
 def _one_cluster(candidates: Candidates) -> Any:
-    task, rules = candidates.task, candidates.task.rules
+    task = candidates.task
+    rules = candidates.task.rules
     salience = candidates.salience.restricted(np.arange(task.n_sentences))
     values = (
         task.n_sentences,
@@ -140,7 +142,8 @@ def _stacked(values: Sequence[Any]) -> Any:
 @lean_kernel
 def _rules_of(clusters: Clusters, c: int) -> Rules:
     rules: Any = clusters.rules
-    n, graph = clusters.n_sentences[c], rules.conflicts
+    n = clusters.n_sentences[c]
+    graph = rules.conflicts
     return Rules(
         rules.budget[c],
         rules.cost[c][:n],
@@ -154,14 +157,18 @@ def _rules_of(clusters: Clusters, c: int) -> Rules:
 
 @lean_kernel
 def _add(clusters: Clusters, episodes: Episodes, i: int, sentence: int) -> None:
-    c, held, gains = episodes.cluster[i], episodes.held[i], episodes.gains[i]
-    bags, postings = clusters.bags, clusters.postings
+    c = episodes.cluster[i]
+    held = episodes.held[i]
+    gains = episodes.gains[i]
+    bags = clusters.bags
+    postings = clusters.postings
     episodes.chosen[i, episodes.size[i]] = sentence
     episodes.size[i] += 1
     holders = postings.item[c]
     for gram in bags.item[c][bags.start[c, sentence] : bags.start[c, sentence + 1]]:
         if not held[gram]:
-            held[gram], weight = True, clusters.weight[c, gram]
+            held[gram] = True
+            weight = clusters.weight[c, gram]
             for j in range(postings.start[c, gram], postings.start[c, gram + 1]):
                 gains[unsigned(holders[unsigned(j)])] -= weight
 
@@ -192,7 +199,8 @@ def advance_all(
     for i in range(len(actions)):
         if skipped[i]:
             continue
-        rules, sentence = _rules_of(clusters, episodes.cluster[i]), actions[i] - 1
+        rules = _rules_of(clusters, episodes.cluster[i])
+        sentence = actions[i] - 1
         if actions[i] == TERMINATE:
             outcomes[i] = TERMINATED
         elif sentence >= len(rules.cost):
@@ -207,15 +215,23 @@ def advance_all(
 @lean_kernel
 def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: Floats) -> None:
     for k in range(len(copies)):
-        i, c, cells = copies[k], episodes.cluster[copies[k]], observed[k]
-        rules, draft = _rules_of(clusters, c), episodes.chosen[i][: episodes.size[i]]
+        i = copies[k]
+        c = episodes.cluster[copies[k]]
+        cells = observed[k]
+        rules = _rules_of(clusters, c)
+        draft = episodes.chosen[i][: episodes.size[i]]
         spent = 0
         for taken in draft:
             spent += rules.cost[taken]
         left = 1 - spent / rules.budget
-        best_gain, best_density = clusters.best_gain[c], clusters.best_density[c]
-        legal, gains, solo_gains = episodes.masks[i][1:], episodes.gains[i], clusters.solo_gains[c]
-        words, length, earliness = clusters.words[c], clusters.length[c], clusters.earliness[c]
+        best_gain = clusters.best_gain[c]
+        best_density = clusters.best_density[c]
+        legal = episodes.masks[i][1:]
+        gains = episodes.gains[i]
+        solo_gains = clusters.solo_gains[c]
+        words = clusters.words[c]
+        length = clusters.length[c]
+        earliness = clusters.earliness[c]
         for s in range(len(rules.cost)):
             row = _WIDTH * s
             cells[row + LEGAL] = legal[s]

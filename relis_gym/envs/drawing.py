@@ -45,7 +45,8 @@ class Pool(ABC):
     def __init__(self, built_in: int, features: Features | None) -> None:
         if features is not None and not callable(features):
             raise RelisError(f"features must be a function of a draft and a cluster: {features!r}")
-        self.built_in, self.features = built_in, features
+        self.built_in = built_in
+        self.features = features
         self.width = built_in
         if features is not None:
             self.width += _as_columns(features, (), self.described(0).task.cluster).shape[1]
@@ -70,20 +71,23 @@ class Pool(ABC):
 
     def observation_space(self) -> spaces.Box:
         is_own = np.tile(np.arange(self.width) >= self.built_in, self.max_sentences)
-        low, high = np.where(is_own, -_LARGEST, self.lowest), np.where(is_own, _LARGEST, 1)
+        low = np.where(is_own, -_LARGEST, self.lowest)
+        high = np.where(is_own, _LARGEST, 1)
         return spaces.Box(low.astype(np.float32), high.astype(np.float32))
 
     def fill_own_columns(self, rows: Floats, draft: tuple[int, ...], cluster: Cluster) -> None:
         if self.features is None:
             return
-        columns, expected = _as_columns(self.features, draft, cluster), self.width - self.built_in
+        columns = _as_columns(self.features, draft, cluster)
+        expected = self.width - self.built_in
         if columns.shape[1] != expected:
             raise RelisError(f"features gave {expected} columns at first, then {columns.shape[1]}")
         rows[: len(columns), self.built_in :] = columns
 
 
 def _as_columns(features: Features, draft: tuple[int, ...], cluster: Cluster) -> Floats:
-    answer, n = features(draft, cluster), len(cluster.sentences)
+    answer = features(draft, cluster)
+    n = len(cluster.sentences)
     try:
         columns = np.array(answer, np.float32)
     except (TypeError, ValueError):
@@ -100,8 +104,10 @@ class DrawingEnv(DraftEnv):
     """Rows past a task's last sentence are zero, and choosing one is invalid."""
 
     def __init__(self, pool: Pool, render_mode: str | None) -> None:
-        self._pool, self._described = pool, pool.described(0)
-        self.corpus, self.max_sentences = pool.corpus, pool.max_sentences
+        self._pool = pool
+        self._described = pool.described(0)
+        self.corpus = pool.corpus
+        self.max_sentences = pool.max_sentences
         self.observation_space = pool.observation_space()
         super().__init__(self.max_sentences + 1, self.task.penalty, render_mode)
 
@@ -153,8 +159,11 @@ class DrawingVectorEnv(DraftVectorEnv):
         max_episode_steps: int | None,
         render_mode: str | None,
     ) -> None:
-        self._pool, self.corpus, self.max_sentences = pool, pool.corpus, pool.max_sentences
-        space, penalty = pool.observation_space(), pool.described(0).task.penalty
+        self._pool = pool
+        self.corpus = pool.corpus
+        self.max_sentences = pool.max_sentences
+        space = pool.observation_space()
+        penalty = pool.described(0).task.penalty
         modes = autoreset_mode, max_episode_steps, render_mode
         super().__init__(num_envs, space, self.max_sentences + 1, penalty, *modes)
         self._generators = np.random.default_rng().spawn(num_envs)
@@ -189,7 +198,8 @@ class DrawingVectorEnv(DraftVectorEnv):
         return self._start(wanted)
 
     def _observe(self, copies: Ints) -> Floats:
-        pool, observed = self._pool, self._built_in_rows(copies)
+        pool = self._pool
+        observed = self._built_in_rows(copies)
         if pool.features is not None:
             observed = np.pad(observed, [(0, 0), (0, 0), (0, pool.width - pool.built_in)])
             for rows, copy in zip(observed, copies.tolist(), strict=True):

@@ -113,14 +113,19 @@ def _add(sentences: Sentences, drafts: Drafts, i: int, sentence: int) -> None:
     size, chosen, held, extras = drafts
     chosen[i, size[i]] = sentence
     size[i] += 1
-    own, new, repeated = sentences.held[sentence], 0, 0
+    own = sentences.held[sentence]
+    new = 0
+    repeated = 0
     for word in range(_WORDS):
-        once, twice = held[i, _ONCE, word], held[i, _TWICE, word]
-        own_once, own_twice = own[_ONCE, word], own[_TWICE, word]
+        once = held[i, _ONCE, word]
+        twice = held[i, _TWICE, word]
+        own_once = own[_ONCE, word]
+        own_twice = own[_TWICE, word]
         now_twice = own_twice | (once & own_once)
         new += _count_bits(own_once & ~once)
         repeated += _count_bits(now_twice & ~twice)
-        held[i, _ONCE, word], held[i, _TWICE, word] = once | own_once, twice | now_twice
+        held[i, _ONCE, word] = once | own_once
+        held[i, _TWICE, word] = twice | now_twice
     extras[i, COVERAGE] += new / (BIGRAMS + EXTRAS)
     extras[i, REDUNDANCY] += repeated / (BIGRAMS + EXTRAS)
     extras[i, LENGTH] += sentences.length[sentence]
@@ -143,7 +148,8 @@ def observe(sentences: Sentences, drafts: Drafts, i: int, observed: Floats) -> N
     size, chosen, held, extras = drafts
     n_sentences = len(sentences.length)
     for byte in range(BIGRAMS // 8):
-        word, shift = byte // 8, unsigned(8 * (byte % 8))
+        word = byte // 8
+        shift = unsigned(8 * (byte % 8))
         bits = held[i, _ONCE, word] >> shift & unsigned(255)
         for bit in range(8):
             observed[8 * byte + bit] = _BITS_OF_BYTE[bits, bit]
@@ -181,12 +187,14 @@ class ExtractiveSummVectorEnv(DraftVectorEnv):
         self.task = task = task_from(cluster, reward, task, settings)
         self._reward = task.reward.for_episodes()
         features = state_features(task.cluster, task.rules)
-        self._rules, self._sentences = task.rules, Sentences.of(features)
+        self._rules = task.rules
+        self._sentences = Sentences.of(features)
         space = observation_space(task.rules, features, observation)
         modes = autoreset_mode, max_episode_steps, render_mode
         super().__init__(num_envs, space, task.n_sentences + 1, task.penalty, *modes)
         self._drafts = make_drafts(task.rules, num_envs)
-        self._sizes, self._chosen = self._drafts.size, self._drafts.chosen
+        self._sizes = self._drafts.size
+        self._chosen = self._drafts.chosen
         self._width = space.shape[0]
         self._restart_all = with_fixed_types(_restart_all)
         self._advance_all = with_fixed_types(_advance_all)
@@ -270,7 +278,8 @@ class ExtractiveSummEnv(DraftEnv):
         self.task = task = task_from(cluster, reward, task, settings)
         super().__init__(task.n_sentences + 1, task.penalty, render_mode)
         features = state_features(task.cluster, task.rules)
-        self._rules, self._sentences = task.rules, Sentences.of(features)
+        self._rules = task.rules
+        self._sentences = Sentences.of(features)
         self.observation_space = space = observation_space(task.rules, features, observation)
         self._drafts = make_drafts(task.rules, 1)
         self._observed = np.zeros(space.shape, np.float32)
@@ -288,7 +297,8 @@ class ExtractiveSummEnv(DraftEnv):
         return {}
 
     def _advance(self, action: int) -> int:
-        rules, sentences = self._rules, self._sentences
+        rules = self._rules
+        sentences = self._sentences
         return self._advance_and_observe(rules, sentences, self._drafts, action, self._observed)
 
     def _observe(self) -> Floats:

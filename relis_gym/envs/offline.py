@@ -56,8 +56,10 @@ def to_minari(
 
 def _play(env: gym.Env[Any, Any], act: Policy, seed: int) -> dict[str, Any]:
     observation, _ = env.reset(seed=seed)
-    observations, masks = [observation], [masks_of(env)]
-    steps, ended = [], False
+    observations = [observation]
+    masks = [masks_of(env)]
+    steps = []
+    ended = False
     while not ended:
         action = int(act(observation, masks[-1]))
         observation, reward, terminated, truncated, _ = env.step(action)

@@ -50,7 +50,8 @@ def plant(instance: int, topics: int) -> Instance:
     check_count("topics", topics)
     WORDS.check(topics * TOPIC_WORDS, "the budget")
     rng = np.random.default_rng([instance, topics])
-    weights, sentences = np.zeros(topics * TOPIC_WORDS), []
+    weights = np.zeros(topics * TOPIC_WORDS)
+    sentences = []
     for facts in np.arange(len(weights)).reshape(topics, TOPIC_WORDS):
         weights[facts], own = _topic(facts, len(weights), rng)
         sentences += own

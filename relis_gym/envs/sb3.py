@@ -32,7 +32,8 @@ class SB3VecEnv(VecEnv):
     def __init__(self, venv: VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(venv.unwrapped, DraftVectorEnv):
             raise RelisError("SB3VecEnv wraps the native vector environment of gym.make_vec")
-        self.venv, self._native = venv, venv.unwrapped
+        self.venv = venv
+        self._native = venv.unwrapped
         self._actions = np.zeros(venv.num_envs, np.int64)
         super().__init__(venv.num_envs, venv.single_observation_space, venv.single_action_space)
 

@@ -55,7 +55,8 @@ _CLOSERS = "\"'”’)]"
 
 def clues_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floats:
     """A row of `CLUES` for each sentence, given its cosine with the query. All are in [−1, 1]."""
-    match, shares = bm25(cluster, query), query_shares(cluster, query)
+    match = bm25(cluster, query)
+    shares = query_shares(cluster, query)
     retrieval = with_meaning(match, cosines)
     opens_document = cluster.positions == 1
     best_of_document = np.full(len(cluster.documents), -1.0)
@@ -86,7 +87,8 @@ def clues_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floa
 Questions = Sequence[Question] | PathLike | None
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # named, since the shortlists depend on it
-WORDS, WORD_COST = 60, 0.005
+WORDS = 60
+WORD_COST = 0.005
 # The first columns stand where `candidates.COLUMNS` has them, so one policy class reads both.
 COLUMNS = ("legal", "taken", *CLUES[:4], "overlap", "budget left", *CLUES[4:])
 _OF_DRAFT = [COLUMNS.index(name) for name in ("legal", "taken", "overlap", "budget left")]
@@ -99,7 +101,9 @@ class AnswerHeld(BoundReward):
     ordered = False
 
     def __init__(self, answering: Bools, costs: Floats) -> None:
-        self.answering, self.costs, self.n_sentences = answering, costs, len(costs)
+        self.answering = answering
+        self.costs = costs
+        self.n_sentences = len(costs)
 
     def score(self, summaries: Ints) -> Floats:
         present = summaries != PADDING
@@ -163,7 +167,8 @@ class Shortlist:
 class Shortlists(Pool):
     """Encodes every question and sentence when it is made, and keeps no model afterwards."""
 
-    key, lowest = "question", -1
+    key = "question"
+    lowest = -1
 
     def __init__(
         self,
@@ -182,8 +187,11 @@ class Shortlists(Pool):
         check_penalty(penalty)
         if not isinstance(word_cost, int | float) or not 0 <= word_cost < math.inf:
             raise RelisError(f"word_cost must be a finite number from 0, not {word_cost!r}")
-        self.corpus, self.max_sentences = _as_questions(corpus), candidates
-        self._request, self._word_cost, self._penalty = Request(words=words), word_cost, penalty
+        self.corpus = _as_questions(corpus)
+        self.max_sentences = candidates
+        self._request = Request(words=words)
+        self._word_cost = word_cost
+        self._penalty = penalty
         self._dimensions = dimensions
         self._shortlists: list[Shortlist] = []
         for cluster, asked in groupby(track(self.corpus, "Shortlisting"), attrgetter("cluster")):
@@ -206,7 +214,8 @@ class Shortlists(Pool):
         """`vectors` are those of all the sentences of the question's cluster."""
         if self._dimensions > len(query_vector):
             raise RelisError(f"dimensions must be at most the encoder's {len(query_vector)}")
-        cluster, budget = question.cluster, self._request.words_for(question.cluster)
+        cluster = question.cluster
+        budget = self._request.words_for(question.cluster)
         clues = clues_of(cluster, question.query, vectors @ query_vector, budget)
         ranked = np.argsort(-clues[:, CLUES.index("standing")], kind="stable")
         is_candidate = (cluster.lengths[ranked] <= budget) & (cluster.first_copy[ranked] == ranked)

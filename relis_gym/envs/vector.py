@@ -66,16 +66,20 @@ class Endings:
 
     def of(self, outcomes: Ints, chosen: Ints, sizes: Ints) -> tuple[Bools, Floats, Ints, Infos]:
         """Who terminated, the penalties, the copies that are owed a reward, and the last infos."""
-        terminated, rewards = np.empty(len(outcomes), bool), np.zeros(len(outcomes))
-        ends, packed = np.zeros(chosen.shape[1] + 1, np.int64), np.empty(chosen.size, np.intc)
+        terminated = np.empty(len(outcomes), bool)
+        rewards = np.zeros(len(outcomes))
+        ends = np.zeros(chosen.shape[1] + 1, np.int64)
+        packed = np.empty(chosen.size, np.intc)
         lists = self._ended, self._by_size, self._finished, ends, packed
         n_ended, n_finished = self._sort_out(
             outcomes, chosen, sizes, self._penalty, terminated, rewards, *lists
         )
-        finished, by_size = self._finished[:n_finished], self._by_size[:n_ended]
+        finished = self._finished[:n_finished]
+        by_size = self._by_size[:n_ended]
         if not n_ended:
             return terminated, rewards, finished, {}
-        summary, ending = np.empty(len(outcomes), object), np.empty(len(outcomes), object)
+        summary = np.empty(len(outcomes), object)
+        ending = np.empty(len(outcomes), object)
         summary[by_size] = np.fromiter(_tuples(packed, ends.tolist()), object, n_ended)
         ending[by_size] = _ENDING_NAMES.take(outcomes.take(by_size))
         infos = {"summary": summary, "ending": ending}
@@ -85,7 +89,8 @@ class Endings:
 def _tuples(packed: Ints, ends: list[int]) -> list[tuple[int, ...]]:
     """Drafts in rising size, of which `ends[size]` are no larger. Slicing takes longer."""
     summaries: list[tuple[int, ...]] = [()] * ends[0]
-    sentences, start = packed.data, 0
+    sentences = packed.data
+    start = 0
     for size, end in enumerate(ends):
         if end > len(summaries):
             stop = start + size * (end - len(summaries))
@@ -170,7 +175,8 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         self.max_episode_steps = None if max_episode_steps == -1 else max_episode_steps
         if self.max_episode_steps is not None:
             check_count("max_episode_steps", max_episode_steps)
-        self.num_envs, self.render_mode = num_envs, render_mode
+        self.num_envs = num_envs
+        self.render_mode = render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = space
@@ -194,7 +200,8 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         wanted = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         self._seed(wanted, self._checked_seeds(seed))
         infos = self._begin(wanted, options)
-        self._ended[wanted], self._started = False, True
+        self._ended[wanted] = False
+        self._started = True
         self._show(wanted)
         return self._observe(self._everyone), infos
 
@@ -210,7 +217,8 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
             truncated = self._steps >= self.max_episode_steps
             self._ended = terminated | truncated
         else:
-            truncated, self._ended = np.zeros(self.num_envs, bool), terminated.copy()
+            truncated = np.zeros(self.num_envs, bool)
+            self._ended = terminated.copy()
         if len(finished):
             rewards[finished] = utilities = self._score(finished)
             self._penalty_watch.see(utilities[utilities.argmin()])  # a third of the time of `min`
@@ -220,7 +228,8 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(self._ended):
             ended = self._ended
             final = {"final_obs": objects(observations[ended], ended), "final_info": last}
-            infos, last = self._begin(ended, {}), masked(final, ended)
+            infos = self._begin(ended, {})
+            last = masked(final, ended)
             observations[ended] = self._observe(np.flatnonzero(ended))
             self._show(ended)
             self._ended = np.zeros(self.num_envs, bool)

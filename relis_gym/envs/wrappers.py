@@ -155,12 +155,14 @@ class _DenseVectorReward(ForwardingVectorWrapper):
         mask = (options or {}).get("reset_mask")  # read first, as Gymnasium's own pop it
         result = super().reset(seed=seed, options=options)
         wanted = slice(None) if mask is None else np.asarray(mask, bool)
-        self._potentials[wanted], self._restarting[wanted] = 0, False
+        self._potentials[wanted] = 0
+        self._restarting[wanted] = False
         return result
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Infos]:
         observations, sparse, terminated, truncated, infos = super().step(actions)
-        ended, stepped = terminated | truncated, ~self._restarting
+        ended = terminated | truncated
+        stepped = ~self._restarting
         potentials = np.where(stepped & ~ended, self.call("draft_utility"), 0.0)
         dense = sparse + potentials - self._potentials
         self._potentials = potentials

@@ -23,7 +23,8 @@ def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
     """Names those that no sentence comes from. A query asks for some to be left out."""
     if cluster.query or not summary or len(cluster.documents) < 2:
         return None
-    themes, topics = find_themes(cluster).themes, find_topics(cluster)
+    themes = find_themes(cluster).themes
+    topics = find_topics(cluster)
     cited = cluster.document_of[list(summary)]
     omitted: list[Theme | Topic] = [t for t in themes if not np.isin(summary, t.sentences).any()]
     omitted += [topic for topic in topics if not np.isin(cited, topic.documents).any()]
@@ -42,7 +43,8 @@ logger = logging.getLogger(__name__)
 # Past these numbers of groups, the smallest share one.
 MOST_GROUPS = 200
 MOST_FILES = 1000
-OTHER, NON_ANSWERS = "Other", "No answer"
+OTHER = "Other"
+NON_ANSWERS = "No answer"
 
 
 class Division(NamedTuple):
@@ -65,12 +67,14 @@ def divide(cluster: Cluster, by: str) -> list[Division]:
         labels, titles = by_column(cluster, by)
     except RelisError as error:
         raise RelisError(f"{error}; group by a column, or else by topic or document") from error
-    ranked, rest = largest_first(labels), f"{by}: none"
+    ranked = largest_first(labels)
+    rest = f"{by}: none"
     return _titled(ranked, lambda rows: titles[labels[rows[0]]], "column", MOST_GROUPS, rest)
 
 
 def _by_topic(cluster: Cluster) -> list[Division]:
-    found, topics = find_themes(cluster), find_topics(cluster)
+    found = find_themes(cluster)
+    topics = find_topics(cluster)
     _warn_past(MOST_GROUPS, len(topics))
     divisions = [Division(theme.title, theme.rows, "theme", theme) for theme in found.themes]
     divisions += [Division(topic.title, topic.documents, "topic") for topic in topics[:MOST_GROUPS]]
@@ -96,7 +100,8 @@ def _titled(
     labels: Ints, title_of: Callable[[Ints], str], kind: str, most: int, rest: str = OTHER
 ) -> list[Division]:
     if _warn_past(most, labels.max() + 1):
-        labels, rest = np.where(largest_first(labels) < most, labels, UNPLACED), OTHER
+        labels = np.where(largest_first(labels) < most, labels, UNPLACED)
+        rest = OTHER
     divisions = [Division(title_of(rows), rows, kind) for rows in members(labels) if len(rows)]
     unplaced = np.flatnonzero(labels == UNPLACED)
     return [*divisions, Division(rest, unplaced, kind)] if len(unplaced) else divisions

@@ -244,7 +244,8 @@ class Theme:
 
     def within(self, part: Part) -> "Theme":
         """A theme of `part.cluster`, numbered in the cluster that the part was taken from."""
-        rows, sentences = part.documents[self.rows], part.sentences[self.sentences]
+        rows = part.documents[self.rows]
+        sentences = part.sentences[self.sentences]
         return replace(self, rows=rows, sentences=sentences)
 
     def to_dict(self) -> dict[str, object]:
@@ -294,7 +295,8 @@ def _remembered(cluster: Cluster, encoder: object) -> Themes:
 
 def _discovered(cluster: Cluster, encoder: object) -> Themes:
     themes: list[Theme] = []
-    themed, non_answers = np.zeros(len(cluster.documents), bool), np.zeros(0, np.int64)
+    themed = np.zeros(len(cluster.documents), bool)
+    non_answers = np.zeros(0, np.int64)
     for rows in kinds_of(cluster):
         if not _are_remarks(cluster, rows):
             continue
@@ -302,7 +304,8 @@ def _discovered(cluster: Cluster, encoder: object) -> Themes:
         made = [np.unique(cluster.document_of[sentences]) for _, sentences in found]
         if not is_row(cluster)[rows[0]] and not _are_reviews(made, len(rows) - len(silent)):
             continue
-        themed[rows], non_answers = bool(found), np.union1d(non_answers, silent)
+        themed[rows] = bool(found)
+        non_answers = np.union1d(non_answers, silent)
         for (point, sentences), own in zip(found, made, strict=True):
             themes.append(Theme(len(themes), point, own, sentences, len(rows)))
     return Themes(_by_size(themes), themed, non_answers, tuple(theme.point for theme in themes))

@@ -59,7 +59,8 @@ def average_linkage(similarity: Floats, least: float) -> list[Merge]:
                 continue
             kept, absorbed = sorted((chain.pop(), chain.pop()))
             total = size[kept] * between[kept] + size[absorbed] * between[absorbed]
-            size[kept], size[absorbed] = size[kept] + size[absorbed], 0
+            size[kept] = size[kept] + size[absorbed]
+            size[absorbed] = 0
             between[kept] = between[:, kept] = total / size[kept]
             between[absorbed] = between[:, absorbed] = -np.inf
             merges.append(Merge(kept, absorbed))
@@ -159,7 +160,8 @@ def _are_distinct(similarity: Floats, these: list[int], those: list[int], bars: 
 
 def _join_strays(labels: Ints, similarity: Floats, bars: Bars) -> Ints:
     """A few documents join the nearest established topic of at least twice their number."""
-    mean, sizes = averaging(labels), np.bincount(labels)
+    mean = averaging(labels)
+    sizes = np.bincount(labels)
     may_join = (sizes <= _STRAYS)[:, None] & (sizes >= np.maximum(2 * sizes, _ESTABLISHED)[:, None])
     between = may_join * (mean @ similarity @ mean.T)
     host = np.where(between.max(axis=1) >= bars.near, between.argmax(axis=1), np.arange(len(sizes)))
@@ -224,7 +226,8 @@ def _holders(cluster: Cluster) -> Ints:
 
 def _distinction(cluster: Cluster, documents: Ints) -> Floats:
     """High for a stem that these documents use often and others seldom hold."""
-    terms, n_stems = document_stems(cluster).take(documents), len(cluster.ngrams.stems)
+    terms = document_stems(cluster).take(documents)
+    n_stems = len(cluster.ngrams.stems)
     usage = np.bincount(terms.item, np.log1p(terms.uses), n_stems) / len(documents)
     others = _holders(cluster) - np.bincount(terms.item, minlength=n_stems)
     return usage * (1 - others / (len(cluster.documents) - len(documents) + 1)) ** 2
@@ -289,7 +292,8 @@ def _phrase_around(cluster: Cluster, stem: int, uses: list[_Use]) -> tuple[str, 
         uses = [use for use in uses if use.neighbour(offset) == stems[offset]]
     ngrams = cluster.ngrams
     content = [offset for offset in stems if not ngrams.stop[stems[offset]]]
-    first, last = min(content), max(content)
+    first = min(content)
+    last = max(content)
     if last + 1 in stems and ngrams.stems[stems[last + 1]] in _PARTICLES:
         last += 1
     spellings = Counter(use.written(first, last) for use in uses)
@@ -307,7 +311,8 @@ class Topic(NamedTuple):
 
 def find_topics(cluster: Cluster) -> list[Topic]:
     """The largest first. Only in a very large folder are some documents with text in none."""
-    found, topics = find_themes(cluster), []
+    found = find_themes(cluster)
+    topics = []
     for number, documents in enumerate(kinds_of(cluster)):
         if not found.themed[documents[0]] and np.isin(documents, cluster.document_of).any():
             for own, kind in _topics_of_kind(cluster, number):

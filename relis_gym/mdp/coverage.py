@@ -39,7 +39,8 @@ def worth(table: Totals, gram: int, uses: int) -> float:
 def _add_up(gains: Floats, first_cell: Ints, table: Totals) -> None:
     """Cap each gain at the one before it, and fill in the running totals."""
     for gram in range(len(first_cell)):
-        cell, place = first_cell[gram], table.start[gram]
+        cell = first_cell[gram]
+        place = table.start[gram]
         for k in range(table.depth[gram]):
             if k and gains[cell + k] > gains[cell + k - 1]:
                 gains[cell + k] = gains[cell + k - 1]
@@ -52,7 +53,8 @@ def gain(bags: Bags, table: Totals, held: Ints, sentence: int, take: bool) -> fl
     added = 0.0
     for j in range(unsigned(bags.start[sentence]), unsigned(bags.start[sentence + 1])):
         gram = unsigned(bags.item[j])
-        before, after = held[gram], held[gram] + bags.uses[j]
+        before = held[gram]
+        after = held[gram] + bags.uses[j]
         added += worth(table, gram, after) - worth(table, gram, before)
         if take:
             held[gram] = after
@@ -134,7 +136,8 @@ class Coverage(BoundReward):
         return self
 
     def score(self, summaries: Ints) -> Floats:
-        held, utilities = np.zeros(len(self.depth), np.int32), np.zeros(len(summaries))
+        held = np.zeros(len(self.depth), np.int32)
+        utilities = np.zeros(len(summaries))
         add_scores(self.bags, self.table, self.costs, summaries, held, utilities)
         return utilities
 
@@ -149,7 +152,8 @@ class Coverage(BoundReward):
 
     def gains_of(self, bags: Bags, draft: Sequence[int] = ()) -> Floats:
         """What each row of `bags`, in this table's grams, would add to some rows, before costs."""
-        held, gains = np.zeros(len(self.depth), np.int32), np.zeros(bags.n_rows)
+        held = np.zeros(len(self.depth), np.int32)
+        gains = np.zeros(bags.n_rows)
         _gains_after(bags, self.table, np.array(draft, np.int32), held, gains)
         return gains
 
@@ -169,7 +173,8 @@ class Coverage(BoundReward):
     def with_gains(self, gains: Floats) -> "Coverage":
         """The same reward in all else."""
         revised = Coverage(self.bags, self.depth, gains, self.costs)
-        revised.for_readers, revised.verdict = self.for_readers, self.verdict
+        revised.for_readers = self.for_readers
+        revised.verdict = self.verdict
         revised.advice = self.advice
         return revised
 
@@ -247,7 +252,8 @@ class _Overlaps(BoundReward):
         self._score = with_fixed_types(_score)
 
     def score(self, summaries: Ints) -> Floats:
-        rows, utilities = np.ascontiguousarray(summaries, np.int32), np.empty(len(summaries))
+        rows = np.ascontiguousarray(summaries, np.int32)
+        utilities = np.empty(len(summaries))
         self._score(self._solo, self._holds, self._uses, self._table, rows, utilities)
         return utilities
 
@@ -259,7 +265,9 @@ def _score(
     solo: Floats, holds: Ints, uses: Ints, table: Totals, summaries: Ints, utilities: Floats
 ) -> None:
     for row in range(len(summaries)):
-        summary, size, utility = summaries[row], 0, 0.0
+        summary = summaries[row]
+        size = 0
+        utility = 0.0
         while size < len(summary) and summary[size] != PADDING:
             utility += solo[unsigned(summary[size])]
             size += 1
@@ -272,7 +280,8 @@ def _score(
             while twice:
                 gram = unsigned(_WORD * word) + _lowest_bit(twice)
                 twice &= twice - unsigned(1)
-                together, apart = 0, 0.0
+                together = 0
+                apart = 0.0
                 for step in range(size):
                     own = uses[unsigned(summary[step]), gram]
                     together += own

@@ -44,7 +44,8 @@ def bring_needed(
     keep: Ints, leans: Bools, eligible: Bools, cost: Ints, budget: int
 ) -> tuple[Ints, Bools]:
     """`keep` with the sentences that it needs, and `leans` less those that must go without."""
-    held, leans = np.zeros(len(leans), bool), leans.copy()
+    held = np.zeros(len(leans), bool)
+    leans = leans.copy()
     held[keep] = True
     for sentence in keep[leans[keep]]:
         first = sentence
@@ -70,7 +71,9 @@ class Eligibility(NamedTuple):
 
 @once_per_cluster
 def eligibility(cluster: Cluster) -> Eligibility:
-    places, in_note, standings = layout(cluster), _in_note(cluster), _standings(cluster).copy()
+    places = layout(cluster)
+    in_note = _in_note(cluster)
+    standings = _standings(cluster).copy()
     standings[~places.prose] = Standing.UNUSABLE
     may_open_note = (standings == Standing.SLIGHT) | _takes_its_subject_for_granted(cluster)
     standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
@@ -101,7 +104,8 @@ def _in_note(cluster: Cluster) -> Bools:
 
 def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
     """Openings that start with a name such as "pandas", or define a thing in a few words."""
-    places, language = layout(cluster), cluster.language
+    places = layout(cluster)
+    language = cluster.language
     follows_an_end = np.roll(standings != Standing.UNUSABLE, 1)
     starts_afresh = places.opens_section | (places.opens_paragraph & follows_an_end)
     is_slight = (standings == Standing.SLIGHT) & (places.speaker == 0)
@@ -119,7 +123,8 @@ def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
 
 @once_per_cluster
 def _standings(cluster: Cluster) -> Ints:
-    places, language = layout(cluster), cluster.language
+    places = layout(cluster)
+    language = cluster.language
     # People end a table's cell, like a list item, without a full stop.
     is_row = np.array([document.row is not None for document in cluster.documents])
     ends_document = np.append(cluster.positions[1:] == 1, True)

@@ -84,11 +84,14 @@ def _best_addition(rules: Rules, reward: Coverage, seconds: float) -> tuple[tupl
     sentences = rules.usable
     if not len(sentences):
         return (), 0.0
-    rules, reward = rules.restricted(sentences), reward.restricted(sentences)
+    rules = rules.restricted(sentences)
+    reward = reward.restricted(sentences)
     unit = max(abs(reward.gains_after([])).max(), 1e-300) / 100  # HiGHS's tolerances are absolute
     # A gram of one sentence alone is part of that sentence's price, which shrinks the program.
     reward, own = reward.shared_part()
-    n, n_grams, bags = len(sentences), len(reward.depth), reward.bags
+    n = len(sentences)
+    n_grams = len(reward.depth)
+    bags = reward.bags
     cells = np.flatnonzero(reward.gains)
     uses = sparse.csr_array((bags.uses, bags.item, bags.start), (n, n_grams)).T
     earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]

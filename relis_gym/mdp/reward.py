@@ -209,7 +209,8 @@ class _Function(BoundReward):
     """A user's callable, whose answers are checked."""
 
     def __init__(self, function: RewardFunction, cluster: Cluster) -> None:
-        self.function, self.cluster = function, cluster
+        self.function = function
+        self.cluster = cluster
         self.n_sentences = len(cluster.sentences)
         self.ordered = bool(getattr(function, "ordered", True))
 

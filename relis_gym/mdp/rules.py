@@ -57,7 +57,8 @@ def admit(
 ) -> Admission:
     keep: Ints = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
     drop = checked_indices(request.drop, len(cost), "drop")
-    eligible, leans = np.ones(len(cost), bool), np.zeros(len(cost), bool)
+    eligible = np.ones(len(cost), bool)
+    leans = np.zeros(len(cost), bool)
     eligible[drop] = False
     if request.readable:
         eligible, leans = _readable(
@@ -173,7 +174,8 @@ class Rules(NamedTuple):
         waiting = checked_index_array(order, len(self.cost))
         waiting = waiting[self.eligible[waiting]]
         while spent < spend and len(waiting := waiting[self.cost[waiting] <= self.budget - spent]):
-            sentence, waiting = int(waiting[0]), waiting[1:]
+            sentence = int(waiting[0])
+            waiting = waiting[1:]
             needed = range(sentence - self.needs[sentence], sentence + 1)
             block = np.array([other for other in needed if other not in summary])
             if len(block) and self._admits(summary, block, self.budget - spent):
@@ -226,7 +228,8 @@ class Rules(NamedTuple):
         return listed
 
     def _fault(self, summary: Sequence[int]) -> str | None:
-        held, kept = set(summary), set(self.kept.tolist())
+        held = set(summary)
+        kept = set(self.kept.tolist())
         if kept - held:
             return f"lacks sentence {min(kept - held)}, which must be kept"
         for before, sentence in pairwise([PADDING, *summary]):
@@ -353,8 +356,11 @@ def judge(rules: Rules, draft: Ints, sentence: int) -> int:
 @lean_kernel
 def fill_mask(rules: Rules, draft: Ints, mask: Bools) -> None:
     """`judge(...) == ADDED` for all sentences at once."""
-    cost, eligible, needs = rules.cost, rules.eligible, rules.needs
-    left, size = rules.budget, 0
+    cost = rules.cost
+    eligible = rules.eligible
+    needs = rules.needs
+    left = rules.budget
+    size = 0
     while size < len(draft) and draft[size] != PADDING:
         left -= cost[draft[size]]
         size += 1

@@ -56,7 +56,8 @@ def extend(features: StateFeatures, phi: Floats, held: Ints, sentence: int) -> N
     n = features.n
     for j in range(features.start[sentence], features.start[sentence + 1]):
         bigram = features.bigram[j]
-        before, after = held[bigram], held[bigram] + features.uses[j]
+        before = held[bigram]
+        after = held[bigram] + features.uses[j]
         held[bigram] = min(after, 2)
         phi[bigram] = 1
         phi[n + COVERAGE] += (before == 0) / (n + EXTRAS)

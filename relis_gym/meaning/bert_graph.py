@@ -61,7 +61,9 @@ class _Graph:
     def __init__(self, weights: Mapping[str, Floats], config: Mapping[str, Any]) -> None:
         import onnx
 
-        self.onnx, self.weights, self.config = onnx, weights, config
+        self.onnx = onnx
+        self.weights = weights
+        self.config = config
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -134,7 +136,8 @@ class _Graph:
         return self.apply("Gemm", pooled, *self.parameters(outer), transB=1)
 
     def serialised(self, output: str) -> bytes:
-        helper, types = self.onnx.helper, self.onnx.TensorProto
+        helper = self.onnx.helper
+        types = self.onnx.TensorProto
         inputs = [
             helper.make_tensor_value_info(name, types.INT64, [1, "tokens"])
             for name in ("input_ids", "token_type_ids")

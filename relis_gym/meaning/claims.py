@@ -59,7 +59,8 @@ class Claim(NamedTuple):
 
 def compare(one: str, other: str, language: str) -> Relation:
     """How two sentences on one subject stand to each other. Their order does not matter."""
-    a, b = claim_of(one, language), claim_of(other, language)
+    a = claim_of(one, language)
+    b = claim_of(other, language)
     opposed = set(_opposed_stems(a, b))
     at_issue = (set(a.stems) & set(b.stems)) | opposed
     denied = _denies(a, at_issue) != _denies(b, at_issue)
@@ -70,7 +71,8 @@ def compare(one: str, other: str, language: str) -> Relation:
 
 def figures_differ(these: tuple[Figure, ...], those: tuple[Figure, ...]) -> bool:
     """Whether both give figures of one kind, or count one thing, and share no value for it."""
-    ours, theirs = _values(these), _values(those)
+    ours = _values(these)
+    theirs = _values(those)
     return any(ours[what].isdisjoint(theirs[what]) for what in ours.keys() & theirs.keys())
 
 
@@ -136,7 +138,8 @@ def clauses_of(words: list[str], language: str) -> Iterator[range]:
 
 def negates(words: list[str], at: int, language: str) -> bool:
     """Whether this word denies what follows: "not safe" or "failed to", but not "not only"."""
-    lists, pair = _lists(language), "_".join(words[at : at + 2])
+    lists = _lists(language)
+    pair = "_".join(words[at : at + 2])
     return pair in lists.refusals or (is_negation(words[at], language) and pair not in lists.idioms)
 
 
@@ -208,7 +211,8 @@ def _denials(words: list[str], content: list[str], language: str) -> Iterator[tu
     for clause in clauses_of(words, language):
         at = next((at for at in clause if negates(words, at, language)), None)
         if at is not None:
-            after, before = content[at + 1 : clause.stop], content[clause.start : at][::-1]
+            after = content[at + 1 : clause.stop]
+            before = content[clause.start : at][::-1]
             if governed := tuple(filter(None, after if any(after) else before)):
                 yield governed
 
@@ -223,7 +227,9 @@ def _denies(claim: Claim, at_issue: set[str]) -> bool:
 
 def _opposed_stems(a: Claim, b: Claim) -> Iterator[str]:
     """Opposites that are said of the same thing, where neither sentence has both senses."""
-    lists, ours, theirs = _lists(a.language), set(a.stems), set(b.stems)
+    lists = _lists(a.language)
+    ours = set(a.stems)
+    theirs = set(b.stems)
     for stem in ours - theirs:
         against = {word for word, root in b.roots.items() if root == stem}
         against |= {a.roots[stem]} if stem in a.roots else set()
@@ -243,7 +249,9 @@ def _near(claim: Claim, stem: str) -> set[str]:
 def _figures(words: list[str], content: list[str], lists: _Lists) -> Iterator[Figure]:
     padded = ["", *words, "", ""]
     for at, word in enumerate(words):
-        before, after, after_next = padded[at], padded[at + 2], padded[at + 3]
+        before = padded[at]
+        after = padded[at + 2]
+        after_next = padded[at + 3]
         if word in lists.weekdays:
             yield Figure("weekday", word)
         elif word in lists.months:
@@ -256,9 +264,11 @@ def _figures(words: list[str], content: list[str], lists: _Lists) -> Iterator[Fi
         elif word[0].isdecimal() or (word in lists.numbers and before not in lists.numbers):
             value = lists.numbers[word] if word in lists.numbers else _value(word)
             if word in lists.numbers and after in lists.numbers:  # "twenty-eight"
-                value, after = value + lists.numbers[after], after_next
+                value = value + lists.numbers[after]
+                after = after_next
             if after in lists.scales:
-                value, after = round(value * lists.scales[after], 2), after_next
+                value = round(value * lists.scales[after], 2)
+                after = after_next
             if _is_currency(before) or _is_currency(after):
                 yield Figure("money", value)
             elif after in lists.units:

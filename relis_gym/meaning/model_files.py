@@ -19,8 +19,12 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Format, cache_folder, write_atomically
 
 _CONVERTED = Format("converted-model", 2)  # 2 added prompts, and poolings beside mean and cls
-_MANIFEST, _GRAPH, _TOKENIZER = "model.json", "model.onnx", "tokenizer.json"
-_WEIGHTS, _READY_MADE, _PICKLED = "model.safetensors", "onnx/model.onnx", "pytorch_model.bin"
+_MANIFEST = "model.json"
+_GRAPH = "model.onnx"
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = "model.safetensors"
+_READY_MADE = "onnx/model.onnx"
+_PICKLED = "pytorch_model.bin"
 _MAIN_WEIGHTS = (_WEIGHTS, _READY_MADE, _PICKLED, f"{_WEIGHTS}.index.json")
 _SETTINGS = ("config.json", "modules.json", "config_sentence_transformers.json")
 _PLAIN_MODULES = ("Transformer", "Pooling", "Normalize")

@@ -53,9 +53,12 @@ def retells(start: Ints, stems: Ints, a: int, b: int) -> bool:
         at_most += (bits >> (stems[j] & 63)) & 1
     if at_most < enough:
         return False
-    x, y, shared = start[a], start[b], 0
+    x = start[a]
+    y = start[b]
+    shared = 0
     while x < start[a + 1] and y < start[b + 1]:
-        left, right = stems[x], stems[y]
+        left = stems[x]
+        right = stems[y]
         shared += left == right
         x += left <= right
         y += right <= left

@@ -29,7 +29,8 @@ def _filler_stems(language: str) -> frozenset[str]:
 @once_per_cluster
 def subject_stems(cluster: Cluster) -> Bools:
     """All but stop words, fillers, negations, numbers and lone Latin letters."""
-    language, fillers = cluster.language, _filler_stems(cluster.language)
+    language = cluster.language
+    fillers = _filler_stems(cluster.language)
 
     def is_empty(stem: str) -> bool:
         is_bare = stem.isdigit() or (len(stem) == 1 and stem.isascii())
@@ -78,7 +79,8 @@ def _shipped_shares() -> dict[str, float]:
 
 def count_common_stems(clusters: Iterable[Cluster]) -> dict[str, str]:
     """Stems by the share of documents that hold them, rounded to a power of the root of two."""
-    holders, n_documents = Counter[str](), 0
+    holders = Counter[str]()
+    n_documents = 0
     for cluster in clusters:
         holders.update(cluster.ngrams.stems[stem] for stem in document_stems(cluster).item)
         n_documents += len(cluster.documents)
@@ -141,7 +143,8 @@ class Vectors(NamedTuple):
 
 def story_vectors(cluster: Cluster) -> Vectors:
     """Rare words count more, and so do a document's first lines."""
-    ngrams, n_stems = cluster.ngrams, len(cluster.ngrams.stems)
+    ngrams = cluster.ngrams
+    n_stems = len(cluster.ngrams.stems)
     document = token_documents(cluster)
     kept = subject_stems(cluster)[ngrams.token_stem]
     entry = np.unique((document * n_stems + ngrams.token_stem)[kept], return_inverse=True)[1]

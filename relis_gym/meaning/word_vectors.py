@@ -86,7 +86,9 @@ def meanings(cluster: Cluster) -> Meanings:
 def add_rows(owners: Ints, rows: Ints, weights: Floats, table: Floats | Ints, sums: Floats) -> None:
     """sums[owners[i]] += weights[i] * table[rows[i]]"""
     for i in range(len(rows)):
-        owner, row, weight = unsigned(owners[i]), unsigned(rows[i]), weights[i]
+        owner = unsigned(owners[i])
+        row = unsigned(rows[i])
+        weight = weights[i]
         for column in range(table.shape[1]):
             sums[owner, column] += weight * np.float32(table[row, column])
 
@@ -117,7 +119,9 @@ def _align(
     for pair in range(len(these)):
         total = 1e-6
         for i in range(start[these[pair]], start[these[pair] + 1]):
-            stem, nearest, is_held = stems[i], 0, False
+            stem = stems[i]
+            nearest = 0
+            is_held = False
             for j in range(start[those[pair]], start[those[pair] + 1]):
                 is_held |= stems[j] == stem
                 nearest = max(nearest, _dot(table, rows[stem], rows[stems[j]]))

@@ -38,14 +38,17 @@ def _common_places(first: Tokens, second: Tokens) -> Iterator[int]:
     """Where in `first` a longest common subsequence stands."""
     lengths = [[0] * (len(second) + 1)]  # of the subsequence, for each pair of prefixes
     for token in first:
-        above, row = lengths[-1], [0]
+        above = lengths[-1]
+        row = [0]
         for j, other in enumerate(second):
             row.append(above[j] + 1 if token == other else max(above[j + 1], row[j]))
         lengths.append(row)
-    i, j = len(first), len(second)
+    i = len(first)
+    j = len(second)
     while i and j:
         if first[i - 1] == second[j - 1]:
-            i, j = i - 1, j - 1
+            i = i - 1
+            j = j - 1
             yield i
         elif lengths[i][j - 1] > lengths[i - 1][j]:
             j -= 1
@@ -125,7 +128,8 @@ class RougeMetric:
             found = split_sentences(first_words(text, self.words), self.language)
             return [self.tokenize(sentence) for sentence, _, _ in found]
 
-        held, wanted = sentences(summary), list(map(sentences, references))
+        held = sentences(summary)
+        wanted = list(map(sentences, references))
         hits = [union_lcs_hits(own, held) for own in wanted]
         recalls = [n / max(sum(map(len, own)), 1) for n, own in zip(hits, wanted, strict=True)]
         sizes = [len(tokens) for tokens in self.reference_tokens(references)]

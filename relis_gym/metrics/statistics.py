@@ -26,7 +26,8 @@ def spearman(predicted: Floats, truth: Floats) -> float:
 
 def ndcg(predicted: Floats, truth: Floats, share: float = 0.01) -> float:
     """NDCG of the top `share`, with the scaled truth as gain and no discount at ranks 1 and 2."""
-    gains, k = scale(truth), max(1, int(share * len(truth)))
+    gains = scale(truth)
+    k = max(1, int(share * len(truth)))
     discount = 1 / np.log2(np.arange(1, k + 1).clip(2))
     ideal = np.sort(gains)[::-1][:k] @ discount
     return (
@@ -58,7 +59,8 @@ def paired_test(
     Clusters of one source, such as questions on one story, are no independent samples. The error
     is then cluster-robust (CR1), and n counts the sources. With one row each, that is Student's.
     """
-    scores, baseline = np.asarray(scores, float), np.asarray(baseline, float)
+    scores = np.asarray(scores, float)
+    baseline = np.asarray(baseline, float)
     if scores.ndim != 1 or scores.shape != baseline.shape or not len(scores):
         raise RelisError("a paired test needs two lists of scores of the same length")
     equal = np.isclose(scores, baseline, rtol=_ROUNDING, atol=0)

@@ -148,7 +148,8 @@ def _chosen(parts: Sequence[Summary], sharing: Sharing) -> Iterator[Line]:
 
 def _line(sentence: ScoredSentence, note: str | None, sharing: Sharing) -> Line:
     notes = " ".join(filter(None, [note, RECOGNISED if sentence.recognised else None]))
-    source, counts = sharing.name(sentence.source), (sentence.support, sentence.support_among)
+    source = sharing.name(sentence.source)
+    counts = (sentence.support, sentence.support_among)
     values = sentence.text, sentence.scope, source, *counts, notes
     line = {name: str(value or "") for name, value in zip(_OF_SENTENCE, values, strict=True)}
     return line | ({"replaces": sentence.replaces.text} if sentence.replaces else {})

@@ -25,7 +25,8 @@ from relis_gym.text.display import printable
 
 def as_text(result: Result) -> str:
     split = split_of(result)
-    blocks, number = [_table(split.cells())] if split else [], 1
+    blocks = [_table(split.cells())] if split else []
+    number = 1
     for summary in parts_of(result):
         blocks.append("\n".join(_lines(summary, number)))
         number += len(summary.sentences) + len(summary.closest)
@@ -36,7 +37,8 @@ def wrapped(text: str, indent: str = "") -> str:
     """Lines that fit the terminal. A pipe gets each sentence on one line."""
     if not sys.stdout.isatty():
         return indent + text
-    width, hanging = min(get_terminal_size().columns, 100), " " * len(indent)
+    width = min(get_terminal_size().columns, 100)
+    hanging = " " * len(indent)
     return textwrap.fill(
         text, width, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False
     )
@@ -72,7 +74,8 @@ def _lines(summary: Summary, first_number: int) -> list[str]:
 
 
 def _cited(sentences: Sequence[ScoredSentence], cluster: Cluster, first_number: int) -> list[str]:
-    lines, sources = [], []
+    lines = []
+    sources = []
     for number, sentence in enumerate(sentences, first_number):
         # Among reviews the count is part of the news, so it stands beside the sentence.
         count = support_phrase(sentence, cluster) if sentence.row is not None else None

@@ -177,7 +177,8 @@ def _decide_sentence(workspace: Workspace, choices: Choices, form: Form) -> Chan
 
 
 def _answer(workspace: Workspace, choices: Choices, form: Form) -> Changes:
-    choice, token = form.get("choice", ""), form.get("token", "")
+    choice = form.get("choice", "")
+    token = form.get("token", "")
     if choice == "more":
         return {"rounds": decisive(choices.own_answers) + MORE_ROUNDS}
     if choice == "finish":

@@ -121,7 +121,8 @@ class _Page:
             return _page(controls_context(self._workspace, self._folder) | {"state": "waiting"})
         if not context:
             abort(500, "Something went wrong. The terminal has the details.")
-        notice, self._notice = self._notice, None
+        notice = self._notice
+        self._notice = None
         return _page(context, notice)
 
     def act(self, action: str) -> ResponseReturnValue:

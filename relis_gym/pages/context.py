@@ -99,13 +99,15 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
 def page_context(
     workspace: Workspace, folder: Folder, shown: Shown, flags: Sequence[str]
 ) -> dict[str, Any]:
-    context, choices = controls_context(workspace, folder), workspace.choices
+    context = controls_context(workspace, folder)
+    choices = workspace.choices
     result = workspace.result(choices)
     if result is None:
         return context | {"state": "all read"}
     compared = []
     if choices.view == "compare":
-        tuner, untuned = workspace.tuner(choices), workspace.untuned(choices)
+        tuner = workspace.tuner(choices)
+        untuned = workspace.untuned(choices)
         context |= comparison_context(tuner, untuned, choices.rounds)
         context |= {"more": MORE_ROUNDS, "command": _command(workspace, folder, flags)}
         compared = [s for side in context["pair"] or () for s in side.sentences] + context["lost"]

@@ -135,7 +135,9 @@ class Folder:
     def __init__(
         self, read: Callable[[], Cluster], paths: Sequence[str] = (), save: PathLike | None = None
     ) -> None:
-        self._read, self.paths, self._save = read, paths, save and real_path(save)
+        self._read = read
+        self.paths = paths
+        self._save = save and real_path(save)
         self.version = self.version_on_disk()  # of the files as `cluster` has them
         self.problem: str | None = None  # why the files are shown as they were before a change
         self._load()

@@ -47,7 +47,8 @@ class Chart(NamedTuple):
     def sections(self) -> list[tuple[str, str, list[tuple[int, Bar]]]]:
         """Each one's heading and kind, and its bars with their numbers."""
         numbered = list(enumerate(self.bars + self.rest))
-        themes, rest = numbered[: len(self.bars)], numbered[len(self.bars) :]
+        themes = numbered[: len(self.bars)]
+        rest = numbered[len(self.bars) :]
         sides = _SIDES if any(bar.stance for bar in self.bars) else {None: "Themes"}
         sections = [
             (heading, stance or "neither", [pair for pair in themes if pair[1].stance == stance])
@@ -140,7 +141,9 @@ def columns_of(cluster: Cluster, rows: Sequence[int]) -> list[str]:
 # The text around a summary's sentences: each one's passage, and the documents beside them.
 
 # Characters shown on each side of a sentence: fewer for each, the more sentences there are.
-_CONTEXT_IN_ALL, _LEAST_CONTEXT, _MOST_CONTEXT = 150_000, 600, 20_000
+_CONTEXT_IN_ALL = 150_000
+_LEAST_CONTEXT = 600
+_MOST_CONTEXT = 20_000
 _LONGEST_NEIGHBOUR = 400  # characters
 _NOWHERE = -100  # the offset of words that are ours, before every passage
 _BLANK_LINE = re.compile(r"\n\s*\n|\f")
@@ -213,7 +216,8 @@ def _pieces(
     cluster: Cluster, document: Document, marked: Iterable[int], context: int
 ) -> Iterator[Piece]:
     has_turns = any(passage.speaker for passage in document.passages)
-    text, done = document.text if has_turns else _WRAPPED_LINE.sub(r"\1 ", document.text), 0
+    text = document.text if has_turns else _WRAPPED_LINE.sub(r"\1 ", document.text)
+    done = 0
     for index in marked:
         sentence = cluster.sentences[index]
         yield from _abridged(text[done : sentence.start], done, context)
@@ -225,7 +229,8 @@ def _pieces(
 def _abridged(text: str, start: int, context: int) -> list[Piece]:
     if len(text) <= 3 * context:
         return [Piece(text, start)]
-    before, after = text[:context].rsplit(" ", 1)[0], text[-context:].split(" ", 1)[-1]
+    before = text[:context].rsplit(" ", 1)[0]
+    after = text[-context:].split(" ", 1)[-1]
     gap = f"\n\n[… {len(text) - len(before) - len(after):,} characters left out …]\n\n"
     return [
         Piece(before, start),

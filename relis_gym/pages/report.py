@@ -19,7 +19,8 @@ def reasons(summary: Summary) -> dict[int, str | None]:
 
 
 def _roles(summary: Summary) -> Iterator[str | None]:
-    rules, cluster = summary.task.rules, summary.cluster
+    rules = summary.task.rules
+    cluster = summary.cluster
     needed = {at for index in summary.indices for at in range(index - rules.needs[index], index)}
     for index in summary.indices:
         if index in summary.task.request.keep:

@@ -52,7 +52,8 @@ def open_in_browser(address: str) -> None:
 
 
 def _ticket(app: Flask, address: str) -> str:
-    path, unused = f"/open-{secrets.token_urlsafe(16)}", [address]
+    path = f"/open-{secrets.token_urlsafe(16)}"
+    unused = [address]
 
     @app.get(path)
     def redeem() -> ResponseReturnValue:

@@ -71,7 +71,8 @@ class Workspace:
         if save is not None and not answers_only and Path(save).exists():
             self._resume(save, asked=None if reward == "default" else start)
         self.stored.start.reward()  # one that cannot be had is refused now
-        words, query = request.words or self.choices.words, request.query or self.choices.query
+        words = request.words or self.choices.words
+        query = request.query or self.choices.query
         choices = replace(self.choices, words=words, query=query)
         self.stored = replace(self.stored, choices=choices)
 
@@ -85,11 +86,13 @@ class Workspace:
             # The readers are the same, so other words mean an edit, whatever the bytes say.
             files = tuple(file._replace(bytes=None) for file in self.stored.files)
             self.stored = replace(self.stored, files=files).migrated(cluster)
-            self.cluster, self._memos = cluster, {}
+            self.cluster = cluster
+            self._memos = {}
 
     def change(self, **changes: Any) -> None:
         """Refuse a change that would spoil the result on show, and say why."""
-        before, after = self.choices, replace(self.choices, **changes)
+        before = self.choices
+        after = replace(self.choices, **changes)
         try:
             self.result(after)
         except RelisError:
@@ -180,7 +183,8 @@ class Workspace:
         cluster, known, old = self._unread(choices)
         if cluster is None:
             raise RelisError("nothing is new: every file is marked as read")
-        kept, named = set(choices.kept), {*choices.kept, *choices.removed}
+        kept = set(choices.kept)
+        named = {*choices.kept, *choices.removed}
         decided = [(i, s.text) for i, s in enumerate(cluster.sentences) if s.text in named]
         keep = {text: index for index, text in reversed(decided) if text in kept}
         if kept - set(keep):

@@ -37,7 +37,8 @@ _MOST_PROCESSES = 8
 def read_all(read: Read, files: Sequence[Path]) -> Iterator[Reading]:
     """In the order of `files`."""
     kinds: set[str] = set()
-    spent, has_asked = 0.0, False
+    spent = 0.0
+    has_asked = False
     for done, file in enumerate(files):
         is_slow = spent > _ENOUGH_TO_JUDGE and spent / done * (len(files) - done) > _WORTH_SHARING
         if is_slow and not has_asked:

@@ -13,7 +13,9 @@ from relis_gym.readers.source import ArchiveLimitError, Source
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
-_LOCKED, _NAMED_IN_UTF8 = 0x1, 0x800  # flags of an entry
+# Flags of an entry.
+_LOCKED = 0x1
+_NAMED_IN_UTF8 = 0x800
 # What macOS and Windows write names in, without saying so.
 _NAME_ENCODINGS = ("utf-8", "cp850", "cp932", "cp949", "gb18030", "big5hkscs")
 # In a misjudged name, a backslash before the extension is half of a character.

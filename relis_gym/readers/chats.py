@@ -66,7 +66,8 @@ def _without_notices(message: re.Match[str]) -> Message:
 def conversation(messages: Iterable[Message], source: str) -> Document:
     """A paragraph for each message, led by its sender's name."""
     paragraphs: list[str] = []
-    passages, offset = [], 0
+    passages = []
+    offset = 0
     for name, text in messages:
         said = _LINE_BEFORE_SENTENCE.sub("\n\n", text.strip())  # nobody wraps a chat's lines
         if said:
@@ -161,7 +162,8 @@ def read_telegram_page(source: Source) -> list[Document]:
     """Telegram's export as a web page, which names only the first of a sender's messages."""
     from relis_gym.readers.markup import parse_page
 
-    messages, sender = [], ""
+    messages = []
+    sender = ""
     for body in parse_page(source.data).xpath("//div[contains(@class, 'message default')]/div"):
         sender = body.xpath("normalize-space(div[@class='from_name']/text())") or sender
         for text in body.xpath(".//div[@class='text']"):

@@ -86,7 +86,8 @@ class _Book:
             sheet = self._parts.get(_resolve(name, link.get("href", "")), b"")
             self._styled += len(sheet)
             UNPACKED_SIZE.check(self._styled)
-            link.tag, link.text = "style", " ".join(sheet.decode("latin-1").split())
+            link.tag = "style"
+            link.text = " ".join(sheet.decode("latin-1").split())
         for element in root.xpath("//*[@epub-type or @role or @class]"):
             if _is_page_number(element) or _NOT_THE_TEXT & set(
                 element.get("epub-type", "").split()

@@ -58,9 +58,11 @@ _DEEPEST_LINK = 4
 
 
 def read(source: Source) -> list[Document]:
-    text, about = source.text().replace("\xa0", " "), {}
+    text = source.text().replace("\xa0", " ")
+    about = {}
     if front := _FRONT_MATTER.match(text):
-        text, about = text[front.end() :], dict(_FIELD.findall(front[1]))
+        text = text[front.end() :]
+        about = dict(_FIELD.findall(front[1]))
     root = parse(_render(_without_extensions(text)))
     for title in root.find_class("admonition-title"):
         title.clear(keep_tail=True)
@@ -69,7 +71,8 @@ def read(source: Source) -> list[Document]:
     code = (element.text_content() for element in root.iter("pre"))
     left_out = sum(map(len, filter(reads_as_prose, code)))
     source.warn_of_loss(prose_size(found), left_out, "it is fenced as code")
-    date, author = iso_date(about.get("date")), about.get("author")
+    date = iso_date(about.get("date"))
+    author = about.get("author")
     document = to_document(found, source.name, date=date, author=author)
     # Under a title in the front matter, the first heading is a section's.
     return [replace(document, title=tidy(about.get("title", "")) or document.title)]

@@ -160,14 +160,17 @@ def _walk(root: Element, rows: dict[Element, Block]) -> Iterator[Placed]:
     contexts = [Placed(Block(""), root, None)]
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
-        tag, opens = element.tag, event == "start"
+        tag = element.tag
+        opens = event == "start"
         blank_line = tag == "br" and opens and pieces[-2:-1] == ["\n"] and not pieces[-1].strip()
         if tag in BLOCK_TAGS or blank_line or element is root:
-            text, (kind, owner, cell) = "".join(pieces).strip(), contexts[-1]
+            text = "".join(pieces).strip()
+            (kind, owner, cell) = contexts[-1]
             is_menu = 5 * linked >= 4 * len(text) and not (kind.heading or is_prose(text))
             if text and not is_menu:
                 yield Placed(kind._replace(text=text), owner, cell)
-            pieces, linked = [], 0
+            pieces = []
+            linked = 0
         if not opens:
             if tag in BLOCK_TAGS:
                 contexts.pop()
@@ -212,7 +215,8 @@ def _row_blocks(table: Element) -> Iterator[tuple[Element, Block]]:
     is_layout = table.get("role") == "presentation" or table.find(".//table") is not None
     if is_layout:
         return
-    grid, caption = table_grid(table, _line_of), _caption(table)
+    grid = table_grid(table, _line_of)
+    caption = _caption(table)
     for row, text in zip(grid, row_sentences(list(grid.values())), strict=True):
         if text:
             yield row, Block(text, table_row=True, caption=caption)
@@ -242,7 +246,8 @@ def _caption(table: Element) -> str | None:
     """Its own, or else a paragraph such as "Table 2: Staff" next to it."""
     if own := table.xpath("caption | parent::figure/figcaption"):
         return _line_of(own[0]) or None
-    above, below = table.getprevious(), table.getnext()
+    above = table.getprevious()
+    below = table.getnext()
     ends_another = above is not None and getattr(above.getprevious(), "tag", "") == "table"
     for beside in (below, above) if ends_another else (above, below):
         if beside is not None and beside.tag in {"p", "figcaption"}:

@@ -128,7 +128,8 @@ def to_document(
     paragraphs: list[str] = []
     passages: list[Passage] = []
     page_starts: list[int] = []
-    offset, heading = 0, None
+    offset = 0
+    heading = None
     for block in _outside_bibliographies(listed):
         if block.heading:
             heading = block.text or None

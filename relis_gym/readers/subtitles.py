@@ -46,7 +46,8 @@ def is_timed(text: str) -> bool:
     """Whether plain text is captions: a time leads most of its lines, or stands above them."""
     opening = text[:_OPENING]
     lines = len(list(filter(str.strip, opening.split("\n"))))
-    stamps, timings = len(_STAMP.findall(opening)), len(_TIMING.findall(opening))
+    stamps = len(_STAMP.findall(opening))
+    timings = len(_TIMING.findall(opening))
     return (stamps > 1 and 3 * stamps > lines) or (timings > 1 and 5 * timings > lines)
 
 
@@ -64,7 +65,8 @@ def _cues(text: str) -> Iterator[list[Cue]]:
     """The lines of each cue. A line with two voices is two lines."""
     _, *fields = _TIMING.split(f"{text}\n\n")
     for start, end, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-        lines, speaker = [], None
+        lines = []
+        speaker = None
         for line in _LINE_BREAK.sub("\n", "\n".join(_payload(rest))).split("\n"):
             pieces = _VOICE.split(line)
             for voice, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
@@ -98,7 +100,8 @@ def _without_rolling(cues: Iterator[list[Cue]]) -> Iterator[Cue]:
     """Live captions repeat the lines that are still on the screen, and grow the last one."""
     shown: list[Cue] = []
     for lines in filter(None, cues):
-        before, now = [line.text for line in shown], [line.text for line in lines]
+        before = [line.text for line in shown]
+        now = [line.text for line in lines]
         fresh = lines
         if shown and lines[0].start - shown[0].end < 0.5 and lines[0].speaker == shown[0].speaker:
             for size in range(min(len(before), len(now), 4), 0, -1):
@@ -123,7 +126,9 @@ def _with_speakers(lines: list[Cue]) -> Iterator[Cue]:
         new_turn = text != line.text
         is_name = label.isupper() or (label.istitle() and (uses.total() > 1 or new_turn))
         if label and not is_voiced and (all_are_named or is_name):
-            speaker, text, new_turn = label, text.partition(":")[2], False
+            speaker = label
+            text = text.partition(":")[2]
+            new_turn = False
         elif new_turn:
             speaker = None
         if said := tidy(_SOUND.sub(" ", text)):

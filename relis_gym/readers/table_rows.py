@@ -20,7 +20,8 @@ _PERIOD = re.compile(r"(?:19|20)\d\d(?:[/–-]\d{2,4})?\D{0,8}")
 _LIST_MARKER = re.compile(r"\W*(?:\w|\d{1,3}(?:\.\d{1,2})*)?\W*")
 _MOST_COLUMNS = 100
 _MOST_HEADER_ROWS = 3
-_LONGEST_HEADER, _LONGEST_CELL = 15, 40  # words
+_LONGEST_HEADER = 15  # words
+_LONGEST_CELL = 40  # words
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -67,9 +68,12 @@ def row_sentences(grid: Sequence[Row]) -> list[str]:
         return [_sentence(_labelled(_filled(row), len(row))) or _unnamed(row) for row in grid]
     names = [_name(column) for column in zip(*header, strict=True)]
     repeats = [_texts(row) for row in header]
-    sentences, group, in_body = [], "", False
+    sentences = []
+    group = ""
+    in_body = False
     for row in grid:
-        cells, parts = _filled(row), []
+        cells = _filled(row)
+        parts = []
         if _texts(row) in repeats:
             in_body = True
         elif in_body and len(cells) == 1 and cells[0] is row[0]:
@@ -168,7 +172,8 @@ def _named(row: Row, names: list[str]) -> Iterator[str]:
 
 def _labelled(cells: list[Cell], width: int) -> Iterator[str]:
     """A form, or a box of facts. A value that is a sentence is read as prose instead."""
-    labels, values = cells[::2], cells[1::2]
+    labels = cells[::2]
+    values = cells[1::2]
     are_labels = width == 2 or all(cell.is_header or cell.text.endswith(":") for cell in labels)
     if are_labels and len(labels) == len(values):
         for label, value in zip(labels, values, strict=True):

@@ -32,7 +32,8 @@ def is_punctuated(cues: list[Cue]) -> bool:
 def transcript(cues: list[Cue], source: str) -> Document:
     """A paragraph for each turn. A sentence has the time of the cue in which it begins."""
     pieces: list[str] = []
-    passages, offset = [], 0
+    passages = []
+    offset = 0
     for turn in _turns(cues) if is_punctuated(cues) else _stretches(cues):
         for place, cue in enumerate(turn):
             if pieces:
@@ -95,6 +96,7 @@ def _spoken(blocks: list[Block], labels: list[re.Match[str] | None]) -> Iterator
     speaker = time = None
     for block, label in zip(blocks, labels, strict=True):
         if label:
-            speaker, time = label["name"], as_clock(seconds(label["time"]))
+            speaker = label["name"]
+            time = as_clock(seconds(label["time"]))
         text = block.text.partition("\n")[2] if label else block.text
         yield block._replace(text=text, speaker=speaker, time=time)

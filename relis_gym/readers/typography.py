@@ -11,7 +11,8 @@ from relis_gym.text.sentences import opens_sentence
 
 # Raised text: an exponent stays an exponent, and a footnote's mark goes.
 
-_PLAIN, _RAISED = "0123456789+-−–=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿⁱ"
+_PLAIN = "0123456789+-−–=()ni"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿⁱ"
 _RAISE = str.maketrans(_PLAIN, _RAISED)
 _ON_THE_LINE = re.compile(r"st|nd|rd|th|è?re|[eè]me|er?s?|[oa]s?|TM|[™®©°º′'’]+")  # 1st, 2e
 _MARK = re.compile(r"[\[(]?\d{1,3}(?:[,–-] ?\d{1,3})*[\])]?,?|[a-z]|[ivx]+")
@@ -26,7 +27,8 @@ _BASE = re.compile(
 
 def raised_text(before: str, text: str, after: str = "") -> str:
     """How to write `text`, which stands raised between `before` and `after`."""
-    core, before = text.strip(), before[-20:]
+    core = text.strip()
+    before = before[-20:]
     if not core or len(core) > 20 or (_ON_THE_LINE.fullmatch(core) and _takes_ending(before, core)):
         return text
     if core.isalpha() and before[-1:].isalpha() and after[:1].isupper():  # a logo, as LaTeX's
@@ -86,7 +88,8 @@ def _leads_paragraph(bold: Any) -> bool:
 
 # Fonts that draw other signs than their letters: "m" in Symbol is shown as "μ".
 
-EMPTY_BOX, TICKED_BOX = "☐", "☒"
+EMPTY_BOX = "☐"
+TICKED_BOX = "☒"
 
 _FONT = re.compile(r"['\" ]*(symbol|wingdings(?: ?[23])?|webdings)(?: ?mt|-regular)?['\" ]*", re.I)
 _PRIVATE = 0xF000  # Office often adds this to a sign's code

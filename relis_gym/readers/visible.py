@@ -162,7 +162,9 @@ _IMAGE_OF_TEXT = re.compile(r"emoji|math|(?:\b|la)tex\b", re.I)
 def keep_visible(root: Element, *, unhide: bool = False) -> Element:
     """Change the tree in place. With `unhide`, what a script would have revealed stays."""
     sheet = StyleSheet(root)
-    unseen, raised, formulas = [], [], []
+    unseen = []
+    raised = []
+    formulas = []
     looks = [sheet.page]
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
@@ -213,7 +215,8 @@ def _replace(element: Element, text: str) -> None:
     if element.tag in {"td", "th", "tr"}:  # or the cells after it would get the wrong headers
         element.attrib.update(spans)
         return
-    element.tag, element.text = tag, text
+    element.tag = tag
+    element.text = text
 
 
 def _is_unseen(element: Element, style: str) -> bool:
@@ -228,7 +231,8 @@ def _is_unseen(element: Element, style: str) -> bool:
 
 
 def _raised(element: Element) -> str:
-    text, before = element.text_content(), _text_before(element)
+    text = element.text_content()
+    before = _text_before(element)
     if element.tag == "sub":
         return f"_{text}" if before[-1:].isdigit() and text[:1].isdigit() else text
     parent = element.getparent()

@@ -96,14 +96,16 @@ def _outcome(
     answering: list[Theme] | None,
 ) -> tuple[Summary | None, str | None, bool | None]:
     """A group's summary or why it has none, and whether it answers, if that is decided here."""
-    theme, answered = division.theme, None
+    theme = division.theme
+    answered = None
     if division.kind == "non-answers" and not request.keep:
         return None, SAY_NOTHING, False if cluster.query else None
     if answering is not None and find_themes(cluster).themed.all():
         answered = theme in answering  # as a whole, so any typical sentence stands for it
         if not (answered or request.keep):
             return None, None, False
-        cluster, request = cluster.asked(known=cluster.known), request.but(query=None)
+        cluster = cluster.asked(known=cluster.known)
+        request = request.but(query=None)
     if theme and request.readable and not cluster.query:
         request = _keeping_to(theme, cluster, request)
     return *_summarize_part(division, cluster, request, options), answered

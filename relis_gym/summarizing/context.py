@@ -33,7 +33,8 @@ def support_of(cluster: Cluster, sentence: int) -> Support | None:
 
     Among rows with themes, no count can be trusted for a sentence that has none, or several.
     """
-    own, found = cluster.document_of[sentence], find_themes(cluster)
+    own = cluster.document_of[sentence]
+    found = find_themes(cluster)
     same_kind = is_row(cluster) == is_row(cluster)[own]
     if not found.themed[own]:
         others = restatements(cluster, sentence)
@@ -108,8 +109,10 @@ def scope(cluster: Cluster, index: int, *, always: bool = False) -> str | None:
     """For a sentence of a summary: what it seems to need, or `always` its heading and speaker."""
     sentence = cluster.sentences[index]
     document = cluster.documents[sentence.document]
-    passage, times = document.passage_at(sentence.start), timeline(cluster)
-    said, is_talk = without_label(sentence.text), times.in_conversation[index]
+    passage = document.passage_at(sentence.start)
+    times = timeline(cluster)
+    said = without_label(sentence.text)
+    is_talk = times.in_conversation[index]
     is_english = cluster.language == "en"
 
     speaker = passage.speaker or (document.author if is_talk else None)
@@ -130,7 +133,8 @@ def scope(cluster: Cluster, index: int, *, always: bool = False) -> str | None:
 
 def _heading(cluster: Cluster, index: int, always: bool) -> str | None:
     """Where an amount, an item or a statement is one of several, each under a heading."""
-    places, text = layout(cluster), cluster.sentences[index].text
+    places = layout(cluster)
+    text = cluster.sentences[index].text
     heading = places.headings[places.section[index]]
     if len(places.headings) <= 2 or _PLAIN_HEADING.fullmatch(heading) or not places.prose[index]:
         return None
@@ -156,7 +160,8 @@ def _heading(cluster: Cluster, index: int, always: bool) -> str | None:
 
 def _has_a_parallel(cluster: Cluster, index: int) -> bool:
     """Whether a sentence under another heading opens with the same word of substance."""
-    places, opening = layout(cluster), _first_content_words(cluster)
+    places = layout(cluster)
+    opening = _first_content_words(cluster)
     # In a long section, a common subject such as "the model" is no sign of a list of like things.
     is_short = (np.bincount(places.section) <= _LONGEST_PARALLEL)[places.section]
     elsewhere = places.prose & is_short & (places.section != places.section[index])
@@ -165,7 +170,8 @@ def _has_a_parallel(cluster: Cluster, index: int) -> bool:
 
 @once_per_cluster
 def _first_content_words(cluster: Cluster) -> Ints:
-    ngrams, opening = cluster.ngrams, np.full(len(cluster.sentences), -1)
+    ngrams = cluster.ngrams
+    opening = np.full(len(cluster.sentences), -1)
     content = np.flatnonzero(~ngrams.stop[ngrams.token_stem])
     sentences, first = np.unique(ngrams.token_sentence[content], return_index=True)
     opening[sentences] = ngrams.token_stem[content[first]]

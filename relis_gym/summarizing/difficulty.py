@@ -41,7 +41,9 @@ _RELATIVE = re.compile(
     r" (?:(?:the two|those|such) (?!as|who|in|of|with|that)[a-z]|a similar "
     r"|(?:of|in|at|on|by|to|for|from) that \w|that (?:\w+\.$|year|month|week|day|night))"
 )
-_STEM_LETTERS, _SUBJECT_LETTERS = 5, 7  # "the company" is not given by "companies"
+# "the company" is not given by "companies".
+_STEM_LETTERS = 5
+_SUBJECT_LETTERS = 7
 _LONGEST_WORD = 40  # characters
 
 
@@ -102,7 +104,9 @@ def mentions(sentence: str, document: str, start: int, *, is_lead: bool) -> Ment
 
 def _names(sentence: str) -> tuple[set[str], set[str]]:
     """The words of names that are given in full or described, and the names of one word."""
-    stop, in_full, alone = stop_words("en"), set(), set()
+    stop = stop_words("en")
+    in_full = set()
+    alone = set()
     for run in _CAPITALISED_RUN.finditer(sentence):
         words = run[0].replace(".", "").split()
         words = [word for word in words if not (word.lower() in stop or word in _NO_NAMES)]
@@ -209,7 +213,9 @@ class Difficulty:
     """Reads a sentence only once it is asked about, so its time does not grow with the cluster."""
 
     def __init__(self, task: Task, sources: Sources) -> None:
-        self._cluster, self._graph, self._sources = task.cluster, task.rules.conflicts, sources
+        self._cluster = task.cluster
+        self._graph = task.rules.conflicts
+        self._sources = sources
         worth = task.coverage("ordering").gains_after([])
         self._worth = worth / (worth[task.rules.eligible].max(initial=0) or 1)
         self.mentions = cache(self._mentions)
@@ -248,7 +254,8 @@ class Difficulty:
         if self._cluster.language != "en":
             return Mentions()
         sentence = self._cluster.sentences[index]
-        document, is_lead = self._cluster.documents[sentence.document], self._sources.is_lead[index]
+        document = self._cluster.documents[sentence.document]
+        is_lead = self._sources.is_lead[index]
         return mentions(sentence.text, document.text, sentence.start, is_lead=is_lead)
 
     def _content_stems(self, index: int) -> frozenset[int]:

@@ -17,7 +17,9 @@ Episodes = tuple[Ints, Floats]  # padded summaries, and their rewards
 _REFERENCE_PRICE = 0.07  # one unexplained reference,
 _TRANSITION_PRICE = 0.02  # or one unit of abruptness.
 _ALTERNATIVES = 16
-_LONG, _LONG_ALTERNATIVES = 8, 3  # each takes time that is quadratic in the number of sentences
+# Each takes time that is quadratic in the number of sentences.
+_LONG = 8
+_LONG_ALTERNATIVES = 3
 _MOST_SENTENCES = 16  # a longer summary keeps its opening, and goes on document by document
 _EXCUSED = 0.7  # of a reference that no sentence explains: more context may yet make it plain
 _SKIPPING = 1.0  # the cost of passing over an earlier document, where their order is known
@@ -39,10 +41,12 @@ def as_a_text(
         document = task.cluster.document_of
         dated = by_date(task, summary)
         return tuple(sorted(dated, key=lambda index: document[index] != document[summary[0]]))
-    difficulty, utility = Difficulty(task, sources), task.reward.score_one(summary)
+    difficulty = Difficulty(task, sources)
+    utility = task.reward.score_one(summary)
     per_sentence = utility / len(summary)
     best = _in_order(task, sources, difficulty, summary)
-    best_cost, opening = _price(difficulty, best), best[0]
+    best_cost = _price(difficulty, best)
+    opening = best[0]
     for other, reward in _near_best(episodes, summary):
         loss = (utility - reward) / per_sentence
         if loss >= best_cost:
@@ -51,7 +55,8 @@ def as_a_text(
         if opening in other and loss + _least_price(difficulty, other) < best_cost:
             text = _in_order(task, sources, difficulty, other)
             if (cost := loss + _price(difficulty, text)) < best_cost:
-                best, best_cost = text, cost
+                best = text
+                best_cost = cost
     return best
 
 
@@ -176,7 +181,8 @@ def with_kept_placed(task: Task, summary: list[int]) -> list[int]:
     """Episodes start from the kept sentences, but the reward may like them better elsewhere."""
     if not task.reward.ordered:
         return summary
-    runs, kept = task.rules.runs(summary), task.rules.kept
+    runs = task.rules.runs(summary)
+    kept = task.rules.kept
     for run in [run for run in runs if run[0] in kept]:
         others = [other for other in runs if other != run]
         orders = [runs, *([*others[:at], run, *others[at:]] for at in range(len(runs)))]

@@ -112,7 +112,8 @@ def _answer_first(task: Task, verdict: Verdict, summary: tuple[int, ...]) -> tup
 
 def _best_summary(task: Task, agent: Agent, as_text: bool) -> Summary:
     """The better of the agent's greedy summary and its best training episode."""
-    rules, name = task.rules, f"the {agent.name} agent's summary"
+    rules = task.rules
+    name = f"the {agent.name} agent's summary"
     found = [agent.predict(task)]
     if agent.best_episode and not agent.suits_any_task:
         found.append(agent.best_episode)
@@ -130,7 +131,8 @@ def _best_summary(task: Task, agent: Agent, as_text: bool) -> Summary:
 
 def _why_only_known(task: Task, summary: list[int]) -> str | None:
     """The rules admit known sentences if no other can be used, but those are no news."""
-    advice, request = task.reward.advice, task.request
+    advice = task.reward.advice
+    request = task.request
     if not (advice and task.cluster.known) or request.keep or not advice.barred[summary].all():
         return None
     is_left = ~np.delete(advice.barred, list(request.drop))

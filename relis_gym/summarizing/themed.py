@@ -46,11 +46,13 @@ def themed_summary(task: Task, solve: Callable[[Task], Summary]) -> Summary:
         answering = answering_themes(cluster)
         return solve(task) if answering is None else _answer(task, answering)
 
-    rules, others = task.rules, _other_text(task, found)
+    rules = task.rules
+    others = _other_text(task, found)
     room = rules.budget * (_QUOTED_SHARE if others.any() else 1)
     # What is new to the reader is for the reward to say, so then every theme is only offered.
     quotes = _quotations(task, found.themes, np.inf if cluster.known else room)
-    eligible, needs = others, rules.needs.copy()
+    eligible = others
+    needs = rules.needs.copy()
     eligible[quotes] = eligible[rules.kept] = True
     needs[np.setdiff1d(quotes, rules.kept).astype(int)] = 0
     if not np.any(eligible & (rules.cost <= rules.budget)):

@@ -34,7 +34,10 @@ class Journal(Mapping[str, Row]):
     def __init__(
         self, path: Path, format: Format, key: Callable[[Row], str], dumps: Callable[[Row], str]
     ) -> None:
-        self._path, self._format, self._key, self._dumps = path, format, key, dumps
+        self._path = path
+        self._format = format
+        self._key = key
+        self._dumps = dumps
         self._offsets: dict[str, int] = {}  # of the latest row for each key
         self._failed: set[str] = set()
         self._size = 0
@@ -80,7 +83,8 @@ class Journal(Mapping[str, Row]):
                 file.writelines(self._lines(others))
         with replacing(self._path) as file:
             file.writelines(self._lines(keys))
-        self._offsets, self._failed = {}, set()
+        self._offsets = {}
+        self._failed = set()
         return backup
 
     def _note(self, row: Row, size: int) -> None:

@@ -16,7 +16,8 @@ _receiver: ContextVar[logging.Handler | None] = ContextVar("receiver", default=N
 class _Handler(logging.Handler):
     def __init__(self, receive: Callable[[str], None], *, all_threads: bool) -> None:
         super().__init__(logging.WARNING)
-        self._receive, self._all_threads = receive, all_threads
+        self._receive = receive
+        self._all_threads = all_threads
 
     def emit(self, record: logging.LogRecord) -> None:
         receiver = _receiver.get()
@@ -27,7 +28,8 @@ class _Handler(logging.Handler):
 @contextmanager
 def showing_warnings(show: Callable[[str], None]) -> Iterator[None]:
     """Pass each warning to `show`, unless it is being collected."""
-    handler, propagated = _Handler(show, all_threads=True), _LOGGER.propagate
+    handler = _Handler(show, all_threads=True)
+    propagated = _LOGGER.propagate
     _LOGGER.addHandler(handler)
     _LOGGER.propagate = False
     try:

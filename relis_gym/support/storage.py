@@ -133,7 +133,8 @@ def replacing(
     If it is new and `private`, only its owner may read it.
     """
     check_writable(path)
-    target, model = real_path(path), Path(like or path)
+    target = real_path(path)
+    model = Path(like or path)
     # Nobody may open a private file's successor before its permissions are set.
     mode = PRIVATE if private or model.exists() else 0o666
     with writing(path), scratch_file(target, mode) as scratch:

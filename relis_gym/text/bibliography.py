@@ -43,7 +43,8 @@ def count_entries(paragraphs: Iterable[str]) -> int:
             break
         text = " ".join(paragraph[:_LONGEST_ENTRY].split())
         if _CITATION.search(text):
-            entries, citations = place + 1, citations + 1
+            entries = place + 1
+            citations = citations + 1
         elif place == entries:
             is_dated = citations > 1 and len(paragraph) < _LONGEST_ENTRY and _YEAR.search(text)
             entries += bool(is_dated or _is_names(paragraph[:_LONGEST_ENTRY]))
@@ -67,7 +68,8 @@ def without_bibliography(text: str) -> str:
     pieces = [text[: headings[0].start(1)]]
     limits = [heading.start(1) for heading in headings[1:]] + [len(text)]
     for heading, limit in zip(headings, limits, strict=True):
-        start, end = heading.start(1), _end_of_entries(text, heading.end(), limit)
+        start = heading.start(1)
+        end = _end_of_entries(text, heading.end(), limit)
         pieces += [" " * (end - start), text[end:limit]] if end else [text[start:limit]]
     return "".join(pieces)
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import date
 
 _MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>(?:19|20)\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
 _LABEL = r"^ *(?:(?:date|sent|published|updated):? +)?(?:[a-z]{3,9},? )?"
 _DATE_LINES = [
     re.compile(rf"{_LABEL}{form}\b[^\n]{{0,20}}(?<!\.)$", re.I | re.M)

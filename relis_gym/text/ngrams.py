@@ -61,12 +61,14 @@ def _scan(sentences: Sequence[str]) -> Tokens:
     text = np.frombuffer(b'\0 " ' + _spaced(sentences) + b" ", np.uint8)  # the marks come first
     most = np.count_nonzero(text == _SPACE)
     slots = np.zeros(2 << int(most).bit_length(), np.int32)
-    spellings, ends = np.zeros(len(text), np.uint8), np.zeros(most + 1, np.int32)
+    spellings = np.zeros(len(text), np.uint8)
+    ends = np.zeros(most + 1, np.int32)
     numbers = np.empty(most, np.int32)
     scanned = numbers[len(_MARKS) : _number_words(text, slots, spellings, ends, numbers)]
     forms = spellings[: ends.max()].tobytes().decode().split()[len(_MARKS) :]
 
-    tokens, is_end = np.flatnonzero(scanned >= len(_MARKS)), scanned == _END
+    tokens = np.flatnonzero(scanned >= len(_MARKS))
+    is_end = scanned == _END
     sentence = np.cumsum(is_end, dtype=np.int32).take(tokens)
     odd_quotes = np.logical_xor.accumulate(scanned == _QUOTE)
     odd_at_start = np.append(False, odd_quotes[is_end])
@@ -103,7 +105,8 @@ def _number_words(text: Ints, slots: Ints, spellings: Ints, ends: Ints, numbers:
             digest = (digest ^ text[at]) * 0x100000001B3  # FNV-1a
             continue
         if at > start:
-            size, slot = at + 1 - start, digest ^ (digest >> 40)
+            size = at + 1 - start
+            slot = digest ^ (digest >> 40)
             while True:
                 slot = (slot + 1) & (len(slots) - 1)
                 if slots[slot] == 0:
@@ -111,14 +114,16 @@ def _number_words(text: Ints, slots: Ints, spellings: Ints, ends: Ints, numbers:
                         spellings[ends[n_distinct] + i] = text[start + i]
                     ends[n_distinct + 1] = ends[n_distinct] + size
                     slots[slot] = n_distinct = n_distinct + 1
-                number, same = slots[slot] - 1, 0
+                number = slots[slot] - 1
+                same = 0
                 while same < size and spellings[ends[number] + same] == text[start + same]:
                     same += 1
                 if same == size:
                     break
             numbers[n_words] = number
             n_words += 1
-        start, digest = at + 1, 0
+        start = at + 1
+        digest = 0
     return n_words
 
 

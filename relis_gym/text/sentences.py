@@ -99,19 +99,24 @@ def _cut_paragraph(text: str, start: int, end: int, language: str) -> Iterator[B
     lines = text[start:end].split("\n")
     width = max(map(len, lines))
     bullets = [*map(_BULLET.match, lines), None]
-    offset, number = start, 0
+    offset = start
+    number = 0
     in_list = is_item = False
     for place, line in enumerate(lines):
-        previous, bullet = lines[place - 1] if place else "", bullets[place]
+        previous = lines[place - 1] if place else ""
+        bullet = bullets[place]
         # A dash or "12." that wrapping moved to the head of a line is no bullet.
         if bullet and (in_list or bullets[place + 1] or _may_precede_list(previous, width)):
             if offset > start:
                 yield from _cut_run_in_list(text, Block(start, offset, is_item), number, language)
-            start, number = offset + bullet.end(), int(bullet["number"] or 0)
+            start = offset + bullet.end()
+            number = int(bullet["number"] or 0)
             in_list = is_item = True
         elif previous and _ends_early(previous, line, width, language):
             yield from _cut_run_in_list(text, Block(start, offset, is_item), number, language)
-            start, number, is_item = offset, 0, False
+            start = offset
+            number = 0
+            is_item = False
         offset += len(line) + 1
     yield from _cut_run_in_list(text, Block(start, end, is_item), number, language)
 
@@ -124,7 +129,8 @@ def _ends_early(line: str, following: str, width: int, language: str) -> bool:
     """Whether the next word would easily have fitted, and starts something new."""
     if len(line) > _SHORT_LINE * width:
         return False
-    word, last = following.split(None, 1)[0], line.rsplit(None, 1)[-1]
+    word = following.split(None, 1)[0]
+    last = line.rsplit(None, 1)[-1]
     return (
         len(line) + len(word) < _SHORT_LINE * width
         and not word[0].islower()
@@ -149,7 +155,8 @@ def _cut_run_in_list(text: str, block: Block, number: int, language: str) -> Ite
     if number + len(marks) > 1:  # a lone "1." is a number
         for mark in marks:
             yield Block(start, mark.start(), is_item)
-            start, is_item = mark.end(), True
+            start = mark.end()
+            is_item = True
     yield Block(start, end, is_item)
 
 
@@ -214,7 +221,9 @@ def has_open_quotation(text: str) -> bool:
     if not _may_quote(text):
         return False
     text = _without_false_quotes(text)
-    opened, closed, straight = text.count("``"), text.count("''"), text.count('"')
+    opened = text.count("``")
+    closed = text.count("''")
+    straight = text.count('"')
     marks = opened + closed + straight
     if not text.isascii():
         # Counting by parity covers every national habit: “a”, „a“, ”a” and »a«.
@@ -240,7 +249,8 @@ def split_sentences(text: str, language: str) -> Iterator[Found]:
 
 def _in_block(sentences: list[Found], block: str, start: int) -> list[Found]:
     """Move offsets in the collapsed block to where they stood before its spaces were collapsed."""
-    places, shifts = [], [start]
+    places = []
+    shifts = [start]
     for run in _SPACES.finditer(block):
         places.append(run.start() - (shifts[-1] - start))
         shifts.append(shifts[-1] + len(run[0]) - 1)
@@ -266,12 +276,14 @@ def _split_flat(flat: str, offset: int, language: str) -> list[Found]:
 
 def _spans(flat: str, language: str) -> list[Span]:
     """From each boundary to the next, without the space between them."""
-    spans, start = [], 0
+    spans = []
+    start = 0
     for end in _boundaries(flat if flat.isascii() else _SURROGATE.sub("?", flat), language):
         # The splitter hands an opening quotation mark to the sentence before it.
         if flat[end - 1] == '"' and flat[end - 2 : end - 1] == " " and flat[end : end + 1].strip():
             end -= 1
-        first, last = start + (flat[start] == " "), end - (flat[end - 1] == " ")
+        first = start + (flat[start] == " ")
+        last = end - (flat[end - 1] == " ")
         if last - first > 9 or (first < last and not _is_list_number(flat, first, last)):
             spans.append((first, last))
         start = end
@@ -283,7 +295,8 @@ def _is_list_number(flat: str, start: int, end: int) -> bool:
 
 
 def _boundaries(text: str, language: str) -> list[int]:
-    boundaries, start = [], 0
+    boundaries = []
+    start = 0
     while len(text) - start > _WINDOW:
         window = text[start : start + _WINDOW]
         # The window's edge is no boundary, unless there is no other.
@@ -298,7 +311,8 @@ def _boundaries(text: str, language: str) -> list[int]:
 def _ends(text: str, language: str) -> list[int]:
     if len(text) <= _LONGEST_QUOTATION:
         return _library_ends(text, language)
-    ends, start = [], 0
+    ends = []
+    start = 0
     for end in _library_ends(text, language):
         if end - start > _LONGEST_QUOTATION:  # a stray mark can make the splitter skip a page
             unquoted = _QUOTES.sub(lambda mark: "\x01" * len(mark[0]), text[start:end])

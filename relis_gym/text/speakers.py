@@ -249,7 +249,8 @@ def spoken_words(text: str) -> str:
 
 def is_idle_talk(text: str) -> bool:
     """English speech that stumbles often, or has hardly any words of substance."""
-    words, stop = _SPOKEN_WORD.findall(text.lower()), stop_words("en")
+    words = _SPOKEN_WORD.findall(text.lower())
+    stop = stop_words("en")
     if len(words) < _FEWEST_CONTENT_WORDS:
         return True
     stumbles = sum(

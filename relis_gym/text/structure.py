@@ -14,7 +14,9 @@ from relis_gym.text.speakers import Turn, find_turns
 _LONE_LINE = re.compile(r"\n\n[ \t]*(\S[^\n]{0,159}+)(?=(\n[=-]{3,}[ \t]*)?\n(\s*\S))")
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? (?=[A-Z])")
 _ENDS_A_CLAUSE = re.compile(r"[.!?,;。！？؟।…\"”’'»\-—]$|[.!?]\)$")
-_LONGEST_HEADING, _LONGEST_TITLE, _LONGEST_NUMBERED = 12, 25, 6  # words
+_LONGEST_HEADING = 12  # words
+_LONGEST_TITLE = 25  # words
+_LONGEST_NUMBERED = 6  # words
 _ITEM = re.compile(r"^[ \t]*(?:[-*•◦▪‣·]|\(?\d{1,2}[.)])[ \t]+(?=\S)", re.M)
 _MAY_HOLD_ITEM = re.compile(r"\n[ \t]*(?:[-*•◦▪‣·●○■➢]|\(?\d+[.)])\s")
 _NOTE_END = re.compile(r"\n\n+|\n(?=[ \t]*[-*•] )")
@@ -51,7 +53,8 @@ def _passages(text: str, language: str) -> tuple[Passage, ...]:
     headings = {start: heading for start, heading in _headings(text) if start not in labels}
     in_heading = {start + shift for start in headings for shift in range(5)}  # "2. Methods"
     items = {start: end for start, end in _items(text, language).items() if start not in in_heading}
-    passages, heading = [], None
+    passages = []
+    heading = None
     for start in sorted({*headings, *items, *items.values()}):
         heading = headings.get(start, heading)
         passages.append(Passage(start, heading, start in items))
@@ -76,9 +79,12 @@ def _with_turns(passages: Sequence[Passage], turns: list[Turn], text: str) -> tu
         ends = map(_NOTE_END.search, repeat(text), (turn.start for turn in turns), limits)
         changes = {end.end(): None for end in ends if end}
     changes |= {turn.label: turn for turn in turns}
-    merged, passage, turn = [], Passage(0), None
+    merged = []
+    passage = Passage(0)
+    turn = None
     for start in sorted({*changes, *given}):
-        before, passage = passage, given.get(start, passage)
+        before = passage
+        passage = given.get(start, passage)
         is_headed = turn is not None and turn.start > turn.label
         turn = changes.get(start, turn if is_headed or passage.heading == before.heading else None)
         speaker, time = (turn.speaker, turn.time) if turn else (None, None)
@@ -89,7 +95,8 @@ def _with_turns(passages: Sequence[Passage], turns: list[Turn], text: str) -> tu
 def _are_notes(passages: Sequence[Passage], turns: list[Turn], text: str) -> bool:
     """Whether the turns are single lines or items, or stand among headings or fields."""
     turns = list(dropwhile(lambda turn: not turn.speaker, turns))
-    first, last = turns[0], turns[-1]
+    first = turns[0]
+    last = turns[-1]
     among = [passage for passage in passages if first.label <= passage.start <= last.label]
     as_items_or_lines = (
         sum(passage.list_item for passage in among),
@@ -110,7 +117,8 @@ def row_spans(text: str, passages: Sequence[Passage]) -> list[tuple[int, int]]:
 
 def without_rows(text: str, passages: Sequence[Passage]) -> str:
     """The text with the rows of tables blanked out, so that the rest keeps its offsets."""
-    pieces, kept_from = [], 0
+    pieces = []
+    kept_from = 0
     for start, end in row_spans(text, passages):
         pieces += [text[kept_from:start], " " * (end - start)]
         kept_from = end
@@ -121,7 +129,8 @@ def _headings(text: str) -> Iterator[tuple[int, str]]:
     """Short lines that end no sentence, and have prose somewhere after them."""
     last_stop = max(map(text.rfind, ".!?。؟।"))
     for match in _LONE_LINE.finditer(f"\n\n{text}"):
-        start, line = match.start(1) - 2, match[1].strip()
+        start = match.start(1) - 2
+        line = match[1].strip()
         set_apart = bool(match[2]) or match[3].startswith("\n") or _ITEM.match(match[3] + " x")
         is_first = start == len(text) - len(text.lstrip()) if start < 100 else False
         # Without a blank line below it, a long line is only the start of a wrapped paragraph.

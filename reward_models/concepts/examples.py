@@ -61,7 +61,8 @@ def sources_of(clusters: Sequence[Cluster]) -> list[int]:
 
 def plain_lessons(clusters: Sequence[Cluster], words: int | None) -> list[Lesson]:
     """Many questions about one text teach less than as many texts, and weigh less."""
-    sources, lessons = sources_of(clusters), []
+    sources = sources_of(clusters)
+    lessons = []
     questions = Counter(sources)
     analysed: dict[tuple[Document, ...], Cluster] = {}
     for cluster, source in zip(clusters, sources, strict=True):
@@ -107,7 +108,8 @@ def _with_sentences(cluster: Cluster) -> list[Document]:
 
 def _few_documents(lesson: Lesson, rng: np.random.Generator) -> Lesson:
     """Sometimes only their openings, since people also bring very short texts."""
-    cluster, documents = lesson.cluster, []
+    cluster = lesson.cluster
+    documents = []
     longest = rng.choice([4, 10, np.inf, np.inf])
     for number in rng.permutation(np.unique(cluster.document_of))[: rng.choice([1, 1, 2, 3, 5])]:
         last = np.flatnonzero((cluster.document_of == number) & (cluster.positions <= longest))[-1]
@@ -172,7 +174,8 @@ def _sentences(lesson: Lesson) -> list[list[str]]:
 def _keyword(lesson: Lesson, rng: np.random.Generator) -> Lesson | None:
     """A rare word or two as the query, and what the references say with them as the answer."""
     ngrams = lesson.cluster.ngrams
-    n, sentences = len(ngrams.stems), _sentences(lesson)
+    n = len(ngrams.stems)
+    sentences = _sentences(lesson)
     rare = ~ngrams.stop & (np.bincount(ngrams.token_stem) <= 1 + _RARE * ngrams.bags.n_rows)
     holds = {text: (ngrams.count_in(text)[:n] > 0) & rare for part in sentences for text in part}
     candidates = [np.flatnonzero(held) for held in holds.values() if held.any()]
@@ -190,7 +193,8 @@ def _update(lesson: Lesson, rng: np.random.Generator) -> Lesson | None:
     if len(documents) < 2:
         return None
     cut = int(rng.integers(1, len(documents)))
-    known, fresh = _of_documents(lesson, documents[:cut]), _of_documents(lesson, documents[cut:])
+    known = _of_documents(lesson, documents[:cut])
+    fresh = _of_documents(lesson, documents[cut:])
 
     def told(cluster: Cluster, text: str) -> int:
         return int((cluster.ngrams.count_in(text)[cluster.ngrams.has_content] > 0).sum())
@@ -238,10 +242,8 @@ class Evidence:
         self._sizes = np.zeros((FOLDS, styles))
         questions = Counter(lesson.source for lesson in lessons)
         for lesson in track(lessons, "counting"):
-            place, share = (
-                (self._fold[lesson.source], self.style[lesson.source]),
-                1 / questions[lesson.source],
-            )
+            place = (self._fold[lesson.source], self.style[lesson.source])
+            share = 1 / questions[lesson.source]
             self._sums[place][self._blank.rows(lesson.cluster)] += share * _evidence(lesson)
             self._sizes[place] += share
         self._sums[:, :, -1] = 0
@@ -254,7 +256,8 @@ class Evidence:
 
     def entries(self, lesson: Lesson, *, as_new_style: bool = False) -> Entries:
         """With `as_new_style`, as if no text of the lesson's style had been counted."""
-        rows, fold = self._blank.rows(lesson.cluster), self._fold[lesson.source]
+        rows = self._blank.rows(lesson.cluster)
+        fold = self._fold[lesson.source]
         distances = self._blank.distances(lesson.cluster, rows)
         hidden = self.style[lesson.source] if as_new_style and len(distances) > 1 else None
         styles = tuple(style for style in range(len(distances)) if style != hidden)
@@ -284,7 +287,8 @@ def _vocabulary(lessons: Sequence[Lesson]) -> Lexicon:
     holders = Counter(stem for lesson in lessons for stem in lesson.cluster.ngrams.stems)
     fewest = min(_FEWEST_SOURCES, max(2, len(lessons) // 30))
     stems = [stem for stem, count in holders.most_common() if count >= fewest]
-    numbers, keys = number_stems(stems), []
+    numbers = number_stems(stems)
+    keys = []
     for lesson in lessons:
         ngrams = lesson.cluster.ngrams
         rows = np.array([numbers.get(stem, -1) for stem in ngrams.stems], np.int64)
@@ -297,8 +301,10 @@ def _vocabulary(lessons: Sequence[Lesson]) -> Lexicon:
 
 def _evidence(lesson: Lesson) -> Floats:
     """One lesson's part of the sums, for each of its grams."""
-    cluster, counts = lesson.cluster, lesson.reference_counts()
-    ngrams, base = cluster.ngrams, profile(cluster)
+    cluster = lesson.cluster
+    counts = lesson.reference_counts()
+    ngrams = cluster.ngrams
+    base = profile(cluster)
     kept = (counts > 0).mean(axis=0)
     quality = sentence_targets(cluster, kept)[:, 1:].sum(axis=1)
     quality = (quality / max(quality.mean(), 1e-9)).clip(max=8)

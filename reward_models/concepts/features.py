@@ -38,7 +38,8 @@ class Counts:
     def __init__(self, cluster: Cluster, focus: Floats, read: Bools) -> None:
         self._profile = base = profile(cluster)
         document = cluster.document_of
-        unread, off_topic = base.counted & ~read, (focus < _OFF_TOPIC)[document]
+        unread = base.counted & ~read
+        off_topic = (focus < _OFF_TOPIC)[document]
         # Such sentences earn nothing, so that they never pad a summary out.
         self.unwanted = (read & unread.any()) | (off_topic & (unread & ~off_topic).any())
         self.weight = weight = (unread if unread.any() else base.counted) * focus[document]
@@ -48,7 +49,8 @@ class Counts:
         self.n_tokens = max(float(weight @ base.tokens), 1.0)
         self.shrink = min(1.0, MOST_TOKENS / self.n_tokens)
 
-        depth, share = base.sentence["depth"], weight / self.n_documents
+        depth = base.sentence["depth"]
+        share = weight / self.n_documents
         self._uses = Poolable(
             {
                 "count": weight,
@@ -113,7 +115,8 @@ def known_cluster(cluster: Cluster) -> Cluster | None:
 
 def novelty(cluster: Cluster) -> Novelty:
     """Without known documents every column is 0."""
-    ngrams, n = cluster.ngrams, len(cluster.sentences)
+    ngrams = cluster.ngrams
+    n = len(cluster.sentences)
     known = known_cluster(cluster)
     if known is None:
         sentence: Columns = dict.fromkeys(
@@ -125,7 +128,8 @@ def novelty(cluster: Cluster) -> Novelty:
         return Novelty(np.zeros(n, bool), sentence, gram, {"known": 0.0})
     texts = {sentence.text.casefold() for sentence in known.sentences}
     read = np.array([sentence.text.casefold() in texts for sentence in cluster.sentences])
-    there, theirs = shared_grams(ngrams, known.ngrams), profile(known)
+    there = shared_grams(ngrams, known.ngrams)
+    theirs = profile(known)
     # The last entry of each array is for grams that the known documents lack.
     holders = np.append(theirs.holders, 0)[there]
     uses = np.append(theirs.uses, 0)[there]
@@ -176,9 +180,12 @@ class Features:
     """A cluster as one reader sees it, at a budget of `words`. Only one language has `entries`."""
 
     def __init__(self, cluster: Cluster, entries: Entries | None, words: int) -> None:
-        self.cluster, self.entries, self.words = cluster, entries, words
+        self.cluster = cluster
+        self.entries = entries
+        self.words = words
         self._profile = profile(cluster)
-        self.query, self.novelty = relevance(cluster), novelty(cluster)
+        self.query = relevance(cluster)
+        self.novelty = novelty(cluster)
         self.counts = Counts(cluster, self.query.focus, self.novelty.read)
         self.whole = self._whole()
         self.sentence = self._sentence()
@@ -187,7 +194,8 @@ class Features:
         return self.entries.columns(grams) if self.entries else {}
 
     def _whole(self) -> dict[str, float]:
-        word, static = self.counts.word, self._profile.sentence
+        word = self.counts.word
+        static = self._profile.sentence
         content = ~self.cluster.ngrams.stop
         uses = np.expm1(word["count"]) * content
         share = self.counts.weight / max(self.counts.weight.sum(), 1e-9)
@@ -211,7 +219,9 @@ class Features:
         }
 
     def _sentence(self) -> Columns:
-        base, word, ngrams = self._profile, self.counts.word, self.cluster.ngrams
+        base = self._profile
+        word = self.counts.word
+        ngrams = self.cluster.ngrams
         lexical = self.lexical(np.arange(len(ngrams.stems)))
         rarity = 1 - np.exp(lexical["common"]) if lexical else 1 - ngrams.stop
         of_words = {
@@ -266,7 +276,8 @@ _PASSAGE = 5  # sentences on each side
 class GramFeatures:
     def __init__(self, features: Features, log_scores: Floats) -> None:
         """`log_scores` has each sentence's predicted `SENTENCE_SCORES`."""
-        self.features, self._ngrams = features, features.cluster.ngrams
+        self.features = features
+        self._ngrams = features.cluster.ngrams
         self._profile = base = profile(features.cluster)
         weight = features.counts.weight
         shares = np.exp(log_scores.clip(-12, 0)).T * weight
@@ -307,7 +318,8 @@ class GramFeatures:
         return np.where(self._ngrams.is_bigram, total["bigrams"], total["words"]).clip(1e-3, 1)
 
     def _own(self, grams: Ints) -> Columns:
-        features, shrink = self.features, self.features.counts.shrink
+        features = self.features
+        shrink = self.features.counts.shrink
         total, most = self._scores.over(self._profile.postings, grams)
         given = self._profile.gram | features.query.gram | features.novelty.gram
         return {

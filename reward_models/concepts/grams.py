@@ -19,7 +19,8 @@ ABSENT = -1
 def pair_keys(ngrams: NGrams, stem_rows: Ints, n_stems: int) -> Ints:
     """One number for each bigram, given one below `n_stems` for each stem."""
     n = len(ngrams.stems)
-    first, last = stem_rows.take(ngrams.first[n:]), stem_rows.take(ngrams.last[n:])
+    first = stem_rows.take(ngrams.first[n:])
+    last = stem_rows.take(ngrams.last[n:])
     return np.where((first >= 0) & (last >= 0), first * n_stems + last, ABSENT)
 
 
@@ -55,7 +56,8 @@ class Pooled(NamedTuple):
 def _pool(bags: Bags, rows: Ints, values: Floats, total: Floats, most: Floats) -> None:
     for i in range(len(rows)):
         for j in range(unsigned(bags.start[rows[i]]), unsigned(bags.start[rows[i] + 1])):
-            item, uses = unsigned(bags.item[j]), np.float32(bags.uses[j])
+            item = unsigned(bags.item[j])
+            uses = np.float32(bags.uses[j])
             for column in range(values.shape[1]):
                 total[i, column] += uses * values[item, column]
                 most[i, column] = max(most[i, column], values[item, column])
@@ -84,8 +86,10 @@ def as_matrix(columns: Mapping[str, Floats | float], n_rows: int) -> Floats:
 
 def window_means(values: Floats, first: Ints, end: Ints, before: int, after: int) -> Floats:
     """The mean of each value's neighbours, where its document runs from `first` to `end`."""
-    running, own = np.append(0, np.cumsum(values, dtype=float)), np.arange(len(values))
-    low, high = np.maximum(own - before, first), np.minimum(own + after + 1, end)
+    running = np.append(0, np.cumsum(values, dtype=float))
+    own = np.arange(len(values))
+    low = np.maximum(own - before, first)
+    high = np.minimum(own + after + 1, end)
     return (running[high] - running[low] - values).clip(0) / (before + after)
 
 

@@ -92,7 +92,9 @@ class Lexicon:
 
     @classmethod
     def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
-        stems, pairs, centres = header["stems"].split(), arrays["pairs"], arrays["centres"]
+        stems = header["stems"].split()
+        pairs = arrays["pairs"]
+        centres = arrays["centres"]
         if arrays["table"].shape != (len(centres) + 1, len(stems) + len(pairs) + 1, len(MEASURES)):
             raise ValueError("its arrays do not fit together")
         return cls(header["language"], stems, pairs, centres, arrays["table"])

@@ -34,7 +34,8 @@ class ConceptCoverage(Coverage):
     def __init__(
         self, bags: Bags, is_bigram: Bools, depth: Ints, shares: Floats, unit: Floats
     ) -> None:
-        self.unit, self.is_bigram = np.repeat(unit, depth), np.repeat(is_bigram, depth)
+        self.unit = np.repeat(unit, depth)
+        self.is_bigram = np.repeat(is_bigram, depth)
         super().__init__(bags, depth, shares * self.unit)
 
 
@@ -44,7 +45,8 @@ def stretch(depth: Ints, shares: Floats, new_depth: Ints, ratio: float) -> Float
     A longer reference has more chances to use a gram, and more to use it once again. The last
     predicted rate of repeating carries on past `depth`.
     """
-    gram, k = np.repeat(np.arange(len(new_depth)), new_depth), ranges(1, new_depth)
+    gram = np.repeat(np.arange(len(new_depth)), new_depth)
+    k = ranges(1, new_depth)
     cell = offsets(depth)[gram] + np.minimum(k, depth[gram]) - 1
     # The chance of a k-th use, given the one before.
     chance = np.minimum(shares[cell] / np.where(k > 1, shares[cell - 1], 1), 0.999)
@@ -125,7 +127,8 @@ class Scorer(NamedTuple):
 
 
 def rough_log_shares(networks: Networks, grams: GramFeatures) -> Floats:
-    n, whole = len(grams.features.cluster.ngrams), grams.features.whole
+    n = len(grams.features.cluster.ngrams)
+    whole = grams.features.whole
     chunks = (np.arange(start, min(start + _CHUNK, n)) for start in range(0, n, _CHUNK))
     return np.concatenate([networks.outputs(grams.rough(chunk), whole)[:, 0] for chunk in chunks])
 
@@ -143,7 +146,8 @@ def cells(prediction: Prediction, uses: Ints) -> tuple[Ints, Floats]:
     depth = np.ones(len(rough), np.int64)
     depth[likely] = np.minimum(uses, BANDS[-1])
     log_shares = np.repeat(rough, depth)
-    row, k = np.repeat(np.arange(len(likely)), depth[likely]), ranges(1, depth[likely])
+    row = np.repeat(np.arange(len(likely)), depth[likely])
+    k = ranges(1, depth[likely])
     first_cell = np.cumsum(depth) - depth
     log_shares[first_cell[likely][row] + k - 1] = careful[row, np.searchsorted(BANDS, k)]
     return depth, np.exp(log_shares.clip(-20, 0), dtype=float)
@@ -183,13 +187,16 @@ class ConceptsModel(StoredReward):
         return table
 
     def table(self, prediction: Prediction, words: int) -> ConceptCoverage:
-        features, likely = prediction.grams.features, prediction.likely
-        ngrams, uses = features.cluster.ngrams, profile(features.cluster).uses[likely]
+        features = prediction.grams.features
+        likely = prediction.likely
+        ngrams = features.cluster.ngrams
+        uses = profile(features.cluster).uses[likely]
         depth, shares = cells(prediction, uses)
         if (ratio := words / features.words) != 1:
             deeper = depth.copy()
             deeper[likely] = np.minimum(uses, int(BANDS[-1] * max(ratio, 1)))
-            depth, shares = deeper, stretch(depth, shares, deeper, ratio)
+            shares = stretch(depth, shares, deeper, ratio)
+            depth = deeper
         bags = ngrams.bags
         if features.counts.unwanted.any():
             bags = bags.keep(~features.counts.unwanted[bags.row])
@@ -211,7 +218,8 @@ class ConceptsModel(StoredReward):
         portable = header.get("portable") and Scorer.from_arrays(
             header["portable"], arrays, "portable"
         )
-        lexicon, taste = Lexicon.from_arrays(header["lexicon"], arrays), Taste(*header["taste"])
+        lexicon = Lexicon.from_arrays(header["lexicon"], arrays)
+        taste = Taste(*header["taste"])
         if min(taste) <= 0:
             raise ValueError("its settings are out of range")
         return cls(native, portable, lexicon, float(header["bigram_weight"]), taste)

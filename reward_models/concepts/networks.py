@@ -58,7 +58,8 @@ class Networks:
         It is `hidden` and the last layer, but quicker: each unit's values lie together, and the
         columns that describe the cluster are added to the first bias once.
         """
-        named, size = self._read(columns, whole), len(next(iter(columns.values())))
+        named = self._read(columns, whole)
+        size = len(next(iter(columns.values())))
         varying = {name: named.pop(name) for name in self.columns if not name.startswith(_WHOLE)}
         of_varying, of_whole = self._first_layer
         shape = len(self), self.biases[0].shape[-1]

@@ -51,10 +51,14 @@ class Profile:
 
 @once_per_cluster
 def profile(cluster: Cluster) -> Profile:
-    ngrams, places, document = cluster.ngrams, layout(cluster), cluster.document_of
-    n, n_stems = len(document), len(ngrams.stems)
+    ngrams = cluster.ngrams
+    places = layout(cluster)
+    document = cluster.document_of
+    n = len(document)
+    n_stems = len(ngrams.stems)
     bounds = offsets(np.bincount(document))
-    first, end = bounds[document], bounds[document + 1]
+    first = bounds[document]
+    end = bounds[document + 1]
     prose = places.prose | ~places.prose.any()
     copied = copied_documents(cluster.sentences, cluster.first_copy, len(bounds) - 1)[document]
     original_stems = ngrams.token_stem[~copied[ngrams.token_sentence]]
@@ -66,10 +70,8 @@ def profile(cluster: Cluster) -> Profile:
     tokens = np.bincount(ngrams.token_sentence, minlength=n).clip(1).astype(np.float32)
 
     uses = np.bincount(ngrams.use_gram, minlength=len(ngrams))
-    word, gram = (
-        _word_columns(cluster, word_uses.clip(1)),
-        _gram_columns(cluster, places, tokens, uses),
-    )
+    word = _word_columns(cluster, word_uses.clip(1))
+    gram = _gram_columns(cluster, places, tokens, uses)
     is_word = np.append(~ngrams.stop, np.zeros(len(ngrams) - n_stems, bool))
     words = ngrams.bags.keep(is_word[ngrams.bags.item])
     marks = {
@@ -163,7 +165,8 @@ def _structure(places: Layout, tokens: Floats, first: Ints) -> Columns:
 
 
 def _reporting_a_change(cluster: Cluster) -> Bools:
-    ngrams, reports = cluster.ngrams, np.zeros(len(cluster.sentences), bool)
+    ngrams = cluster.ngrams
+    reports = np.zeros(len(cluster.sentences), bool)
     if cluster.language == "en":
         numeric = np.strings.isdigit(np.array(ngrams.stems, "U1"))
         numbers = np.bincount(ngrams.token_sentence[numeric.take(ngrams.token_stem)])
@@ -180,7 +183,8 @@ def _recency(cluster: Cluster) -> Floats:
 
 
 def _gram_columns(cluster: Cluster, places: Layout, tokens: Floats, uses: Ints) -> Columns:
-    ngrams, use_token = cluster.ngrams, cluster.ngrams.use_token
+    ngrams = cluster.ngrams
+    use_token = cluster.ngrams.use_token
 
     def mean(by_token: Floats | Bools) -> Floats:
         totals = np.bincount(ngrams.use_gram, by_token.take(use_token), len(ngrams))
@@ -190,7 +194,8 @@ def _gram_columns(cluster: Cluster, places: Layout, tokens: Floats, uses: Ints) 
         text = "\n".join(sorted(texts)).strip()
         return ngrams.count_in(text) > 0 if text else np.zeros(len(ngrams), bool)
 
-    opens, sentence = ngrams.token_opens, ngrams.token_sentence
+    opens = ngrams.token_opens
+    sentence = ngrams.token_sentence
     own = np.arange(len(sentence), dtype=np.int32)
     place = (own - np.maximum.accumulate(own * opens)).astype(np.float32) / tokens[sentence]
     return {

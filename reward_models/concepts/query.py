@@ -21,7 +21,9 @@ _PHRASING = """summarize summarise summary describe discuss discussion explain i
 _PHRASING_STEMS = frozenset(stem_words(_PHRASING.split(), "en"))
 _SHARPNESS = 3  # the power of a match, when the best matches vote for further words
 _WINDOWS = {"just before": (4, 0), "near": (3, 3), "around": (12, 12), "far around": (40, 40)}
-_ON_TOPIC, _STEEPNESS = 0.32, 30  # a document counts by half at this share of the best score
+# A document counts by half at this share of the best score.
+_ON_TOPIC = 0.32
+_STEEPNESS = 30
 _LEAST_FOCUS = 0.003
 
 
@@ -43,9 +45,11 @@ class Relevance:
 
 
 def terms_of(cluster: Cluster) -> Terms:
-    ngrams, numbers = cluster.ngrams, cluster.ngrams.stem_numbers
+    ngrams = cluster.ngrams
+    numbers = cluster.ngrams.stem_numbers
     tokens = [fold(token) for token in find_tokens(cluster.query or "")]
-    stems, stop = stem_words(tokens, cluster.language), stop_words(cluster.language)
+    stems = stem_words(tokens, cluster.language)
+    stop = stop_words(cluster.language)
     content = {stem for token, stem in zip(tokens, stems, strict=True) if token not in stop}
     subject = content - _PHRASING_STEMS or content
 
@@ -54,7 +58,8 @@ def terms_of(cluster: Cluster) -> Terms:
         found[[numbers[stem] for stem in wanted if stem in numbers]] = True
         return found
 
-    words, n = marked(set(stems)), len(numbers)
+    words = marked(set(stems))
+    n = len(numbers)
     pairs = {(numbers.get(a), numbers.get(b)) for a, b in pairwise(stems)}
     both = n + np.flatnonzero(words[ngrams.first[n:]] & words[ngrams.last[n:]])
     bigrams = [gram for gram in both if (ngrams.first[gram], ngrams.last[gram]) in pairs]
@@ -76,7 +81,8 @@ def relevance(cluster: Cluster) -> Relevance:
 
 def _no_query(cluster: Cluster) -> Relevance:
     ngrams = cluster.ngrams
-    n, n_stems = len(cluster.sentences), len(ngrams.stems)
+    n = len(cluster.sentences)
+    n_stems = len(ngrams.stems)
     names = ("match", "match of bigrams", "feedback", "match of document", "asks about speaker")
     near = [f"{name} {place}" for name in ("match", "feedback") for place in _WINDOWS]
     return Relevance(
@@ -89,8 +95,10 @@ def _no_query(cluster: Cluster) -> Relevance:
 
 
 def _relevance(cluster: Cluster, terms: Terms) -> Relevance:
-    ngrams, base = cluster.ngrams, profile(cluster)
-    n, n_stems = len(cluster.sentences), len(ngrams.stems)
+    ngrams = cluster.ngrams
+    base = profile(cluster)
+    n = len(cluster.sentences)
+    n_stems = len(ngrams.stems)
     holders = np.diff(base.postings.start[: n_stems + 1])
     rarity = np.log1p(n / holders) * ~ngrams.stop
     weight = np.where(terms.subject, np.log1p(n / holders), 0.0)
@@ -141,10 +149,8 @@ def _matches(postings: Bags, grams: Ints, weights: Floats, n: int) -> Floats:
 
 
 def _asks_about_speaker(cluster: Cluster) -> Bools:
-    places, query = (
-        layout(cluster),
-        f" {' '.join(find_tokens(cluster.query or ''))} ".lower(),
-    )
+    places = layout(cluster)
+    query = f" {' '.join(find_tokens(cluster.query or ''))} ".lower()
     named = [f" {' '.join(find_tokens(name))} ".lower() in query for name in places.speakers]
     return np.array([False, *named[1:]])[places.speaker]
 
@@ -152,13 +158,15 @@ def _asks_about_speaker(cluster: Cluster) -> Bools:
 @once_per_cluster
 def _document_vectors(cluster: Cluster) -> tuple[Ints, Ints, Floats]:
     """Unit tf-idf vectors, as a document, a stem and a value for each entry."""
-    words, size = profile(cluster).words, len(cluster.documents)
+    words = profile(cluster).words
+    size = len(cluster.documents)
     bags = Bags.of(
         np.repeat(cluster.document_of[words.row], words.uses),
         np.repeat(words.item, words.uses),
         size,
     )
-    document, holders = bags.row, np.bincount(bags.item)[bags.item]
+    document = bags.row
+    holders = np.bincount(bags.item)[bags.item]
     values = np.log1p(bags.uses) * np.log1p(size / holders) * (holders > 1)
     return document, bags.item, values / np.sqrt(np.bincount(document, values**2) + 1e-9)[document]
 
@@ -172,7 +180,8 @@ def _focus(cluster: Cluster, base: Profile, subject: Ints) -> tuple[Floats, Floa
     found = base.postings.take(subject)
     cell = found.row.astype(np.int64) * size + cluster.document_of[found.item]
     cells, entry = np.unique(cell, return_inverse=True)
-    (term, holder), uses = np.divmod(cells, size), np.bincount(entry, found.uses)
+    (term, holder) = np.divmod(cells, size)
+    uses = np.bincount(entry, found.uses)
     length = np.bincount(cluster.document_of, base.tokens, size)
     saturated = saturation(uses, length[holder] / length.mean(), k1=2)
     rarity = np.log1p(size / np.bincount(term))[term]

@@ -88,7 +88,8 @@ class Examples:
         if not y.any():
             raise RelisError("the references share no word with their documents")
         sample = x[:: max(1, len(x) // 200_000)].astype(np.float32)
-        mean, spread = sample.mean(axis=0, dtype=float), sample.std(axis=0, dtype=float)
+        mean = sample.mean(axis=0, dtype=float)
+        spread = sample.std(axis=0, dtype=float)
         # A constant column must stay without effect.
         spread = np.where(spread < 1e-4, np.inf, spread.clip(_LEAST_SPREAD))
         level = float(np.average(y.max(axis=1), weights=weights))  # a new network predicts about 1
@@ -97,7 +98,8 @@ class Examples:
             fitted = [_fit(data, design, rng) for _ in track(range(design.members), "fitting")]
         stacked = [np.stack(layer) for layer in zip(*fitted, strict=True)]
         n_layers = len(stacked) // 2
-        layers, biases = stacked[:n_layers], [bias[:, None] for bias in stacked[n_layers:]]
+        layers = stacked[:n_layers]
+        biases = [bias[:, None] for bias in stacked[n_layers:]]
         # Fold the standardisation into the first layer, and the level into the last.
         layers[0] = (layers[0] / spread[:, None]).astype(np.float32)
         biases[0] = (biases[0] - mean[None] @ layers[0]).astype(np.float32)
@@ -159,7 +161,8 @@ class RankedPool:
         reward = model.table(prediction, lesson.words)
         pool, truth = play(lesson, reward)
         cells = [reward.cells(unpad(row)) for row in pool]
-        listed, start = np.concatenate(cells), offsets(np.array(list(map(len, cells))))
+        listed = np.concatenate(cells)
+        start = offsets(np.array(list(map(len, cells))))
         entries = reward.gains[listed], reward.cell_gram[listed], start
         earned = sparse.csr_array(entries, (len(pool), len(reward.depth)))[:, prediction.likely]
         hidden = networks.hidden(
@@ -212,7 +215,8 @@ def fine_tune(
 def _gradient(
     pool: RankedPool, delta: Floats, loss: str, n_pairs: int, rng: np.random.Generator
 ) -> Floats:
-    utility, targets = pool.utilities(delta), rank_targets(pool.truth)
+    utility = pool.utilities(delta)
+    targets = rank_targets(pool.truth)
     # The losses compare utilities with ranks, so bring them to one scale.
     stretch = targets.std() / (utility.std() or 1)
     scaled = (utility - utility.mean()) * stretch
@@ -281,7 +285,8 @@ def fit_concepts(
         for x in track(lessons, "features")
         if x.cluster.language == language
     ]
-    native, portable = _fit_scorer(cases, (shortest, longest), settings, rng), None
+    native = _fit_scorer(cases, (shortest, longest), settings, rng)
+    portable = None
     if settings.portable_members:
         cases.clear()
         cases = [
@@ -393,7 +398,8 @@ def _add_grams(
     chances = _GRAMS_PER_LESSON * interest / interest.sum()
     chances[case.held] = np.maximum(chances[case.held], 0.7)
     rows, weights = _sample(chances, rng)
-    columns, targets = grams.rough(rows), case.targets_of(rows)[:, :1]
+    columns = grams.rough(rows)
+    targets = case.targets_of(rows)[:, :1]
     examples.add(columns, case.features.whole, targets, case.weight * weights)
 
 
@@ -408,5 +414,6 @@ def _add_likely_grams(
     is_held = case.targets_of(likely)[:, 0] > 0
     chances = 0.15 + 4 * np.exp(log_shares[likely]) + is_held
     rows, weights = _sample(chances * min(1, 1.5 * case.weight), rng)
-    columns, targets = grams.full(likely[rows]), case.targets_of(likely[rows])
+    columns = grams.full(likely[rows])
+    targets = case.targets_of(likely[rows])
     examples.add(columns, case.features.whole, targets, case.weight * weights)

@@ -48,7 +48,8 @@ class Description:
 
 def _body_positions(cluster: Cluster) -> Ints:
     """Positions that skip titles and dates, so that a document's lead is always the first."""
-    positions, document = cluster.positions, cluster.document_of
+    positions = cluster.positions
+    document = cluster.document_of
     early = np.flatnonzero(positions <= _MOST_HEADINGS).tolist()
     headings = [index for index in early if is_heading(cluster.sentences[index].text)]
     preamble = np.zeros(len(cluster.documents), np.int64)  # it runs to the last early heading
@@ -75,10 +76,8 @@ class _Uses:
         keys = self.gram * len(copied) + cluster.document_of[self.sentence]
         first_uses = np.unique(keys, return_index=True)[1]
         # One entry for each gram and document: the gram, and its first position there.
-        self.holder, self.first_position = (
-            self.gram[first_uses],
-            self.positions[self.sentence[first_uses]],
-        )
+        self.holder = self.gram[first_uses]
+        self.first_position = self.positions[self.sentence[first_uses]]
 
     def total(self, values: Floats | Bools) -> Floats:
         return np.asarray(np.bincount(self.gram, values, len(self.counts)), float)
@@ -98,7 +97,8 @@ class _Uses:
 
 
 def describe(cluster: Cluster) -> Description:
-    ngrams, uses = cluster.ngrams, _Uses(cluster)
+    ngrams = cluster.ngrams
+    uses = _Uses(cluster)
     gram = _frequency(cluster, uses)
     spread = gram["documents"] ** 2
     gram["rank"] = _ranks(ngrams, spread + gram["count"] / 50)
@@ -126,7 +126,8 @@ def _ranks(ngrams: NGrams, prominence: Floats) -> Floats:
 
 def _frequency(cluster: Cluster, uses: _Uses) -> Columns:
     """How often, how widely and how early a gram is used."""
-    ngrams, position = cluster.ngrams, uses.positions
+    ngrams = cluster.ngrams
+    position = uses.positions
     shrink = min(1.0, _MOST_TOKENS / uses.n_tokens)
     counts = (uses.counts * shrink).astype(np.float32)
     spread = uses.share(None)
@@ -149,9 +150,11 @@ def _frequency(cluster: Cluster, uses: _Uses) -> Columns:
 
 def _context(cluster: Cluster, uses: _Uses, spread: Floats, early: Floats) -> Columns:
     """What the sentences that use a gram are like."""
-    ngrams, n = cluster.ngrams, len(cluster.sentences)
+    ngrams = cluster.ngrams
+    n = len(cluster.sentences)
     content = ~ngrams.stop[ngrams.token_stem]
-    owner, stem = ngrams.token_sentence[content], ngrams.token_stem[content]
+    owner = ngrams.token_sentence[content]
+    stem = ngrams.token_stem[content]
     size = np.bincount(owner, minlength=n) + 3  # a sentence of two good words is not central
     central = np.bincount(owner, spread[stem] - 1 / uses.n_documents, n).clip(0) / size
     leadlike = np.bincount(owner, early[stem], n) / size
@@ -181,7 +184,8 @@ def _context(cluster: Cluster, uses: _Uses, spread: Floats, early: Floats) -> Co
 
 def _words(ngrams: NGrams, counts: Ints) -> Columns:
     n = len(ngrams.stems)
-    seen, word_counts = counts[n:] > 0, counts[:n].clip(1)
+    seen = counts[n:] > 0
+    word_counts = counts[:n].clip(1)
     length = np.fromiter(map(len, ngrams.stems), np.float32, n)
     number = np.fromiter(map(str.isdigit, ngrams.stems), bool, n)
     return {
@@ -267,12 +271,14 @@ class Inputs:
         self.depth = np.minimum(description.counts, DEPTH)
         self.gram = np.repeat(np.arange(len(ngrams)), self.depth)
         self.k = ranges(1, self.depth)
-        self._ngrams, self._whole = ngrams, list(whole.values())
+        self._ngrams = ngrams
+        self._whole = list(whole.values())
         self._by_gram = np.stack(list(gram.values()), dtype=np.float32).T
         self._by_word = np.stack(list(word.values()), axis=1, dtype=np.float32)
 
     def rows(self, cells: Ints) -> Floats:
-        gram, k = self.gram[cells], self.k[cells]
+        gram = self.gram[cells]
+        k = self.k[cells]
         parts = [
             self._by_gram[gram],
             self._by_word[self._ngrams.first[gram]],
@@ -300,7 +306,8 @@ class FirstConceptsModel(StoredReward):
         return self.native if cluster.language == self.lexicon.language else self.portable
 
     def bind(self, cluster: Cluster, words: int) -> ConceptCoverage:
-        ngrams, columns = cluster.ngrams, list(self.networks(cluster).columns)
+        ngrams = cluster.ngrams
+        columns = list(self.networks(cluster).columns)
         inputs = Inputs(ngrams, describe(cluster), self.lexicon.columns(ngrams), columns)
         if inputs.names != columns:
             raise RelisError("this reward model reads other features than this release computes")
@@ -351,7 +358,8 @@ def predict(networks: Networks, inputs: Inputs) -> Floats:
 
 
 def _run(networks: Networks, inputs: Inputs, cells: Ints) -> Floats:
-    outputs, size = np.empty(len(cells)), _CHUNK // len(networks) + 1
+    outputs = np.empty(len(cells))
+    size = _CHUNK // len(networks) + 1
     with one_thread():
         for start in range(0, len(cells), size):
             outputs[start : start + size] = networks(inputs.rows(cells[start : start + size]))

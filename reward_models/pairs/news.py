@@ -150,7 +150,8 @@ def _copies(cluster: Cluster, known: Cluster) -> tuple[Bools, Bools]:
 
 def _headings(cluster: Cluster) -> list[str]:
     """Each sentence's. A document's only heading is its title, and tells nothing apart."""
-    places, document = layout(cluster), cluster.document_of
+    places = layout(cluster)
+    document = cluster.document_of
     turns = (np.diff(places.section) != 0) & (np.diff(document) == 0)
     has_several = np.bincount(document[1:], turns, len(cluster.documents))[document] > 0
     return [places.headings[section].casefold() for section in places.section * has_several]

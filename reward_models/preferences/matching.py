@@ -101,7 +101,8 @@ def is_any_here(saved: Sequence[FileRecord], cluster: Cluster) -> bool:
 
 def changes(saved: Sequence[FileRecord], present: dict[str, FileRecord]) -> list[str]:
     """What tells the present files from the saved ones, in words."""
-    then, now = digests_of(saved), digests_of(present.values())
+    then = digests_of(saved)
+    now = digests_of(present.values())
     gone = {record.name for record in saved if record.was_read and not record.digests & now}
     unknown = {
         source: record.name
@@ -133,7 +134,8 @@ def first_index(cluster: Cluster) -> dict[str, int]:
 
 def readings(texts: Iterable[str], cluster: Cluster, files: Sequence[FileRecord]) -> Readings:
     """Those of `texts` that are still there. They were stored with `files`, if any are listed."""
-    present, search = first_index(cluster), _Search(cluster, files)
+    present = first_index(cluster)
+    search = _Search(cluster, files)
     found = {text: (text,) if text in present else search.find(text) for text in set(texts)}
     return {text: sentences for text, sentences in found.items() if sentences}
 
@@ -167,11 +169,14 @@ class _Search:
     """Compares sentences without their case, spaces and punctuation."""
 
     def __init__(self, cluster: Cluster, files: Sequence[FileRecord]) -> None:
-        self._cluster, self._files, self._stored_digests = cluster, files, digests_of(files)
+        self._cluster = cluster
+        self._files = files
+        self._stored_digests = digests_of(files)
         self._plain_text = cache(lambda number: " ".join(cluster.documents[number].text.split()))
 
     def find(self, text: str) -> tuple[str, ...]:
-        run, astride = self._nearest_run(text), self._astride_a_cut(text)
+        run = self._nearest_run(text)
+        astride = self._astride_a_cut(text)
         found = (astride if set(astride) >= set(run) else run) or self._decoded_anew(text)
         return tuple(self._cluster.sentences[index].text for index in found)
 
@@ -191,21 +196,25 @@ class _Search:
 
     def _run_from(self, start: int, wanted: set[str]) -> tuple[range, float]:
         """The sentence and those after it that make it more like `wanted`, and how like that is."""
-        end, best = start, -1.0
+        end = start
+        best = -1.0
         while end < len(self._spelt):
             held = _trigrams("".join(self._spelt[start : end + 1]))
             likeness = 2 * len(held & wanted) / (len(held) + len(wanted))
             if likeness <= best:
                 break
-            end, best = end + 1, likeness
+            end = end + 1
+            best = likeness
         return range(start, end), best
 
     def _astride_a_cut(self, text: str) -> Sequence[int]:
         """The sentences that hold `text`, or a good piece of it each, among other words."""
-        wanted, starts = _letters(text), self._starts
+        wanted = _letters(text)
+        starts = self._starts
         if (start := self._joined.find(wanted)) < 0:
             return []
-        end, found = start + len(wanted), []
+        end = start + len(wanted)
+        found = []
         for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
             shared = min(end, starts[index + 1]) - max(start, starts[index])
             is_whole = self._files and text in self._cluster.sentences[index].text
@@ -294,7 +303,9 @@ class WrittenAnswer(NamedTuple):
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        a, b, choice = record["a"], record["b"], record["choice"]
+        a = record["a"]
+        b = record["b"]
+        choice = record["choice"]
         context = record.get("query"), record.get("encoder")
         if choice not in CHOICES or not all(isinstance(text, str | None) for text in context):
             raise ValueError("an answer is malformed")

@@ -47,9 +47,11 @@ def _prior(reward: Coverage) -> tuple[Floats, float]:
         variances = [weight**2 * variance for weight, variance, _ in priors]
         return np.concatenate(variances), sum(weight * word for weight, _, word in priors)
     if isinstance(reward, ConceptCoverage):
-        unit, width = reward.unit, np.where(reward.is_bigram, BIGRAM_WIDTH, 1)
+        unit = reward.unit
+        width = np.where(reward.is_bigram, BIGRAM_WIDTH, 1)
     else:
-        unit, width = np.array(reward.gains.max(initial=0) / _LIKELIEST or 1.0), np.array(1)
+        unit = np.array(reward.gains.max(initial=0) / _LIKELIEST or 1.0)
+        width = np.array(1)
     p = reward.gains / unit
     return (width * unit**2 * p**RARITY * (1 - p)).clip(0), float(unit.min())
 
@@ -86,7 +88,8 @@ class Posterior:
 
     def _difference(self, a: Sequence[int], b: Sequence[int]) -> tuple[Ints, Floats]:
         """x, as cells and signs, such that U(a) − U(b) = x · gains − `_extra_cost`."""
-        first, second = self.prior.cells(a), self.prior.cells(b)
+        first = self.prior.cells(a)
+        second = self.prior.cells(b)
         cells = np.setxor1d(first, second, assume_unique=True)
         return cells, np.where(np.isin(cells, first, assume_unique=True), 1.0, -1.0)
 

@@ -149,7 +149,8 @@ class Preferences(Reward):
 
     def for_parts_of(self, cluster: Cluster) -> "_Replayed":
         """A reward for any of the cluster's documents, such as a group of a briefing."""
-        written, base = self.migrated(cluster), self.start.reward()
+        written = self.migrated(cluster)
+        base = self.start.reward()
         if isinstance(base, Preferences):
             raise RelisError(f"preferences cannot start from other preferences: {self.base}")
         return _Replayed(replace(self.start, given=base), written)

@@ -59,7 +59,8 @@ WORD_COST = 0.003  # where the likeliest answer is worth 1
 def silence(cluster: Cluster, verdict: Verdict) -> Coverage:
     no_grams = Bags.empty(len(cluster.sentences)), np.zeros(0, np.int32), np.zeros(0)
     reward = Coverage(*no_grams, WORD_COST * cluster.lengths)
-    reward.verdict, reward.for_readers = verdict, True
+    reward.verdict = verdict
+    reward.for_readers = True
     return reward
 
 

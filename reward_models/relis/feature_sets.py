@@ -49,7 +49,8 @@ class SentenceFinder:
 
     def _split(self, text: str) -> Sequence[str]:
         # Joined sentences need not split as they did in their documents, so look for them first.
-        whole, rest = [], " ".join(text.split()) + " "
+        whole = []
+        rest = " ".join(text.split()) + " "
         while rest:
             candidates = self._by_first_word.get(rest.partition(" ")[0], ())
             found = next((known for known in candidates if rest.startswith(known + " ")), None)
@@ -68,7 +69,8 @@ def extended(cluster: Cluster, summaries: Sequence[Parts]) -> tuple[Cluster, lis
     indices = [tuple(index[p] if isinstance(p, str) else p for p in parts) for parts in summaries]
     if not foreign:
         return cluster, indices
-    added, start = [], 0
+    added = []
+    start = 0
     for text in foreign:
         added.append(Sentence(text, SOURCE, start, start + len(text), len(cluster.documents)))
         start += len(text) + 1
@@ -100,7 +102,8 @@ class FeatureSet(ABC):
 
 class OurFeatures(FeatureSet):
     def __init__(self, label: str) -> None:
-        self.label, self.names = label, OUR_FEATURES[label]
+        self.label = label
+        self.names = OUR_FEATURES[label]
 
     def bind(self, cluster: Cluster, words: int) -> BatchFeatures:
         parts: list[BatchFeatures] = []
@@ -112,7 +115,8 @@ class OurFeatures(FeatureSet):
 
     def of_judged(self, cluster: Cluster, words: int, summaries: Sequence[Parts]) -> Floats:
         larger, indices = extended(cluster, summaries)
-        rows, columns = pad(indices), []
+        rows = pad(indices)
+        columns = []
         if self.label != "quality":
             columns.append(GramFeatures(larger, n_sources=len(cluster.documents))(rows))
         if self.label != "content":
@@ -142,11 +146,13 @@ class UserFeatures(FeatureSet):
 
     def of_judged(self, cluster: Cluster, words: int, summaries: Sequence[Parts]) -> Floats:
         # Each gets a cluster of its own, so that none is measured against the others' sentences.
-        rows, bound_to = [], None
+        rows = []
+        bound_to = None
         for summary in summaries:
             own, indices = extended(cluster, [summary])
             if own is not bound_to:
-                features, bound_to = self.bind(own, words), own
+                features = self.bind(own, words)
+                bound_to = own
             rows.append(features(pad(indices)))
         return np.concatenate(rows)
 
@@ -190,9 +196,11 @@ def make_features(features: FeatureFunction | str | None) -> FeatureSet:
     if features is None or (isinstance(features, str) and features in OUR_FEATURES):
         return OurFeatures(features or "both")
     if isinstance(features, str) and ":" in features:
-        function, label = import_object(features, "features"), features
+        function = import_object(features, "features")
+        label = features
     else:
-        function, label = features, getattr(features, "__name__", type(features).__name__)
+        function = features
+        label = getattr(features, "__name__", type(features).__name__)
     if isinstance(function, type):
         function = function()
     if not callable(function) and not hasattr(function, "bind"):

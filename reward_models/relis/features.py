@@ -74,7 +74,8 @@ class GramFeatures:
     def __init__(
         self, cluster: Cluster, tagger: Tagger | None = None, n_sources: int | None = None
     ) -> None:
-        ngrams, n_sources = cluster.ngrams, n_sources or len(cluster.documents)
+        ngrams = cluster.ngrams
+        n_sources = n_sources or len(cluster.documents)
         sources = ngrams.bags.take(np.flatnonzero(cluster.document_of < n_sources))
         by_document = Bags.of(cluster.document_of[sources.row], sources.item, n_sources)
         holders = np.bincount(by_document.item, minlength=len(ngrams))

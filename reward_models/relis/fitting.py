@@ -24,7 +24,8 @@ class Adam(NamedTuple):
 def adam_step(adam: Adam, weights: Floats, gradient: Floats, rate: float) -> None:
     mean, square, steps = adam
     steps[0] += 1
-    mean_bias, square_bias = 1 - 0.9 ** steps[0], 1 - 0.999 ** steps[0]
+    mean_bias = 1 - 0.9 ** steps[0]
+    square_bias = 1 - 0.999 ** steps[0]
     for j in range(len(weights)):
         mean[j] += 0.1 * (gradient[j] - mean[j])
         square[j] += 0.001 * (gradient[j] ** 2 - square[j])
@@ -52,7 +53,8 @@ def loss_code(name: str) -> int:
 @kernel
 def pair_loss(loss: int, utility: Floats, target: Floats) -> tuple[float, Floats]:
     """The mean loss over pairs (rows of two), and its derivative in each utility."""
-    total, slopes = 0.0, np.zeros(utility.shape)
+    total = 0.0
+    slopes = np.zeros(utility.shape)
     for i in range(len(utility)):
         if loss == _MSE:
             for j in range(2):
@@ -91,11 +93,13 @@ _BATCH = 2
 def _epoch(
     loss: int, x: Floats, target: Floats, pairs: Ints, weights: Floats, adam: Adam, rate: float
 ) -> None:
-    utility, wanted = np.zeros((_BATCH, 2)), np.zeros((_BATCH, 2))
+    utility = np.zeros((_BATCH, 2))
+    wanted = np.zeros((_BATCH, 2))
     gradient = np.zeros_like(weights)
     for batch in pairs[: len(pairs) // _BATCH * _BATCH].reshape(-1, _BATCH, 2):
         for (i, j), row in np.ndenumerate(batch):
-            utility[i, j], wanted[i, j] = (x[row] * weights).sum(), target[row]
+            utility[i, j] = (x[row] * weights).sum()
+            wanted[i, j] = target[row]
         slopes = pair_loss(loss, utility, wanted)[1]
         gradient.fill(0)
         for (i, j), row in np.ndenumerate(batch):

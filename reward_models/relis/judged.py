@@ -72,7 +72,8 @@ class JudgedModel(StoredReward):
         return dict(zip(self.features.names, (self.weights * self.spread).tolist(), strict=True))
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:
-        features, size = self.features.bind(cluster, words), len(cluster.sentences)
+        features = self.features.bind(cluster, words)
+        size = len(cluster.sentences)
         if isinstance(self.features, OurFeatures) and self.features.label == "quality":
             return _BoundQuality(self, features, size, np.append(cluster.lengths, 0))
         return _Bound(self, features, size)
@@ -90,7 +91,8 @@ class JudgedModel(StoredReward):
         cls, header: dict[str, Any], arrays: Arrays, features: FeatureFunction | str | None = None
     ) -> Self:
         """`header["features"]` is only ever shown: what a file names is never imported."""
-        names, label = tuple(map(str, header["columns"])), header["features"]
+        names = tuple(map(str, header["columns"]))
+        label = header["features"]
         weights, mean, spread = (
             arrays[name].astype(float).reshape(len(names)) for name in ("weights", "mean", "spread")
         )
@@ -120,7 +122,8 @@ class _Bound(BoundReward):
     n_sentences: int
 
     def score(self, summaries: Ints) -> Floats:
-        utilities, filled = np.zeros(len(summaries)), (summaries != PADDING).any(axis=1)
+        utilities = np.zeros(len(summaries))
+        filled = (summaries != PADDING).any(axis=1)
         if len(rows := summaries[filled]):
             utilities[filled] = positive(self.model.linear(self.features(rows)), rows)
         return utilities
@@ -181,7 +184,8 @@ def compare(
     cluster_of = np.repeat(np.arange(len(judged)), [len(listed) for listed in summaries])
 
     scores: list[float] = []
-    chosen, choice_leads = [], []
+    chosen = []
+    choice_leads = []
     for judgement in (one for cluster in judged for one in by_id[str(cluster.id)]):
         if isinstance(judgement, Score):
             scores.append(judgement.score)
@@ -280,7 +284,8 @@ def folds(judged: Comparisons) -> Iterator[tuple[Comparisons, Comparisons, Bools
     present = np.unique(judged.cluster[judged.pairs])
     for fold in range(min(FOLDS, len(present))):
         tested = np.isin(judged.cluster, present[fold::FOLDS])
-        train, test = judged.among(~tested), judged.among(tested)
+        train = judged.among(~tested)
+        test = judged.among(tested)
         if train.leads.any() and test.leads.any():
             yield train, test, tested
 
@@ -300,11 +305,13 @@ def _best_penalty(judged: Comparisons, loss: str) -> float:
 
 
 def _minimise(judged: Comparisons, loss: str, penalty: float) -> Floats:
-    code, (first, second) = loss_code(loss), judged.pairs.T
+    code = loss_code(loss)
+    (first, second) = judged.pairs.T
     spreads = spread(judged, judged.features)
     varies = spreads > 1e-12 * np.abs(judged.features).max(axis=0)  # by more than rounding
     units = np.where(varies, spreads, np.inf)
-    x, target = judged.features / units, np.outer(judged.leads, _SIDES)
+    x = judged.features / units
+    target = np.outer(judged.leads, _SIDES)
 
     def objective(weights: Floats) -> tuple[float, Floats]:
         utility = x @ weights
@@ -349,7 +356,8 @@ def fit_reward(
         return fit_reader(read_labels(listed, rows), from_scratch=from_scratch, seed=seed)
     if not isinstance(judgements, str | os.PathLike):
         judgements = [row for _, row in rows]  # an iterator is spent
-    chosen, rng = make_features(features), np.random.default_rng(seed)
+    chosen = make_features(features)
+    rng = np.random.default_rng(seed)
     judged = compare(listed, read_judgements(judgements, aspects), chosen, rng, words)
     return fit_model(judged, chosen, loss)
 

@@ -120,7 +120,9 @@ ORDER_FEATURE_NAMES = (*OPENINGS, "ends cut off", *_OF_ORDER)
 TEXT_FEATURE_NAMES = (*FLAGS, *MEASURES, *_OF_SET, *ORDER_FEATURE_NAMES)
 
 _BROKEN_END = FLAGS.index("broken end")
-_FEW, _MANY = 8, 14  # sentences; outside this range their number neither helps nor harms
+# Sentences; outside this range their number neither helps nor harms.
+_FEW = 8
+_MANY = 14
 _RETOLD_FROM = 0.35  # the cosine of two sentences' stems above which one repeats the other
 _AMPLE_LINK = 2.0
 
@@ -144,7 +146,8 @@ class Sentences(NamedTuple):
 
 @once_per_cluster
 def describe(cluster: Cluster) -> Sentences:
-    texts, language = [sentence.text for sentence in cluster.sentences], cluster.language
+    texts = [sentence.text for sentence in cluster.sentences]
+    language = cluster.language
     stop = stop_words(language)
     words = [[fold(token) for token in find_tokens(text)] for text in texts]
     names = [[fold(name) for name in bare_surnames(text)] for text in texts]
@@ -245,7 +248,8 @@ def _retold(stems: Sets, summary: Ints, seen: Bools) -> float:
     """The root of the mean excess of a sentence's cosine with the most similar earlier one."""
     total = 0.0
     for place, sentence in enumerate(summary):
-        own, closest = _held(stems, sentence), _RETOLD_FROM
+        own = _held(stems, sentence)
+        closest = _RETOLD_FROM
         _mark(own, seen, True)
         for earlier in summary[:place]:
             other = _held(stems, earlier)
@@ -258,7 +262,10 @@ def _retold(stems: Sets, summary: Ints, seen: Bools) -> float:
 @kernel
 def _links(stems: Sets, surnames: Sets, summary: Ints, holders: Ints, out: Floats) -> None:
     """A stem that c sentences hold links any two of them by 1 / (c − 1): the topic says least."""
-    count, first, last = holders[0], holders[1], holders[2]  # places are counted from 1
+    # Places are counted from 1.
+    count = holders[0]
+    first = holders[1]
+    last = holders[2]
     n = len(summary)
     for place, sentence in enumerate(summary, 1):
         for stem in _held(stems, sentence):

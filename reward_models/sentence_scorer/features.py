@@ -12,7 +12,8 @@ from relis_gym.support.arrays import Floats, Ints, unit_rows, z_scores
 from relis_gym.text.languages import stem_words
 from relis_gym.text.words import find_tokens, fold
 
-N_OF_SENTENCES, N_OF_PAIRS = 38, 12
+N_OF_SENTENCES = 38
+N_OF_PAIRS = 12
 
 
 class _Counts(NamedTuple):
@@ -29,8 +30,10 @@ class _Counts(NamedTuple):
 
 @once_per_cluster
 def _counts(cluster: Cluster) -> _Counts:
-    ngrams, places = cluster.ngrams, layout(cluster)
-    stems, size = content_stems(ngrams), len(ngrams.stems)
+    ngrams = cluster.ngrams
+    places = layout(cluster)
+    stems = content_stems(ngrams)
+    size = len(ngrams.stems)
     holders = np.bincount(stems.item, minlength=size)
     rarity = np.log((stems.n_rows + 1) / (holders + 0.5))
     held = np.unique(cluster.document_of[stems.row] * size + stems.item) % size
@@ -74,14 +77,17 @@ def _place(run: Ints, sentences: Ints) -> tuple[Ints, Ints]:
 
 def of_sentences(cluster: Cluster, sentences: Ints, concept_gains: Floats) -> Floats:
     """(sentences, N_OF_SENTENCES). `concept_gains` has what `concepts-v2` gives each alone."""
-    counts, places = _counts(cluster), layout(cluster)
+    counts = _counts(cluster)
+    places = layout(cluster)
     texts = [cluster.sentences[index].text for index in sentences]
-    lengths, gains = cluster.lengths[sentences].clip(1), concept_gains[sentences]
+    lengths = cluster.lengths[sentences].clip(1)
+    gains = concept_gains[sentences]
     in_document, after_in_document = _place(cluster.document_of, sentences)
     in_section, after_in_section = _place(counts.section, sentences)
     in_paragraph, after_in_paragraph = _place(counts.paragraph, sentences)
     vectors, stems = _word_vectors(cluster, sentences)
-    weights, cosines = vectors**2, vectors @ vectors.T
+    weights = vectors**2
+    cosines = vectors @ vectors.T
     is_first_use = counts.first_holder[stems] == sentences[:, None]
     columns = {
         "place in the input": sentences / len(cluster.sentences),
@@ -129,7 +135,8 @@ def of_sentences(cluster: Cluster, sentences: Ints, concept_gains: Floats) -> Fl
 
 def of_pairs(cluster: Cluster, sentences: Ints) -> Floats:
     """(sentences, sentences, N_OF_PAIRS): how the first, read later, stands to the second."""
-    counts, vectors = _counts(cluster), _word_vectors(cluster, sentences)[0]
+    counts = _counts(cluster)
+    vectors = _word_vectors(cluster, sentences)[0]
 
     def is_same(values: Ints) -> Floats:
         return np.equal.outer(values[sentences], values[sentences])

@@ -41,7 +41,10 @@ from relis_gym.support.pytorch import MixedPrecision, repeatable
 
 # The networks of `networks` in PyTorch, which only training needs. A test holds them together.
 
-_OWN, _CONTEXT, _STATE, _LINK = 192, 96, 128, 64
+_OWN = 192
+_CONTEXT = 96
+_STATE = 128
+_LINK = 64
 _DROPOUT = 0.15
 
 
@@ -77,7 +80,8 @@ class Networks(nn.Module):
         return (self.state(torch.hstack([own, context, described])) + whole).relu()
 
     def draft_states(self, states: Tensor, pairs: Tensor, drafts: Tensor) -> Tensor:
-        places, listed = torch.arange(drafts.shape[1]), states[drafts]
+        places = torch.arange(drafts.shape[1])
+        listed = states[drafts]
         distance = places[:, None] - places
         links = self.pair(pairs[drafts[:, :, None], drafts[:, None, :]])
         links = links + self.later(listed)[:, :, None] + self.earlier(listed)[:, None, :]
@@ -99,7 +103,9 @@ _WEIGHTS = {
     "answer": 0.3,
 }
 _OUTPUT_WEIGHTS = torch.tensor([_WEIGHTS.get(output, 1) for output in OUTPUTS])
-_MASK, _FIRST_WORD = 103, 1996  # BERT's [MASK], and the first token that is no mark
+# BERT's [MASK], and the first token that is no mark.
+_MASK = 103
+_FIRST_WORD = 1996
 
 
 class Settings(NamedTuple):
@@ -170,7 +176,8 @@ def fine_tune(labelled: Sequence[Labelled], seed: int = 0) -> Scorer:
 
 def _example(labelled: Labelled, tokenize: Callable[[str], list[int]]) -> _Example:
     """Of a long input it holds what a summary reads, or all if it is labelled for minutes."""
-    cluster, targets = labelled.cluster, labelled.targets
+    cluster = labelled.cluster
+    targets = labelled.targets
     drafted = labelled.drafted
     for_minutes = np.flatnonzero(~np.isnan(targets[:, DECISION]))
     read = np.unique(np.concatenate([excerpt(cluster, WORDS_READ), for_minutes, drafted]))
@@ -193,7 +200,8 @@ class _Encoder(MixedPrecision):
 
     def __call__(self, windows: list[Window], masked: float = 0.0) -> tuple[Tensor, Tensor]:
         """The mean of each sentence's token states, and the first of them."""
-        means, firsts = [], []
+        means = []
+        firsts = []
         for numbers in np.array_split(range(len(windows)), -(-len(windows) // _WINDOWS_AT_ONCE)):
             some = [windows[number] for number in numbers]
             tokens = torch.from_numpy(pad([window.tokens for window in some])).long()

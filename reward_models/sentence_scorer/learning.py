@@ -47,7 +47,8 @@ class _Regression(NamedTuple):
 
     def change(self, among: Ints | slice = slice(None)) -> Floats:
         """The most probable change of weights, (size, classes - 1)."""
-        inputs, logits = self.inputs[among], self.logits[among]
+        inputs = self.inputs[among]
+        logits = self.logits[among]
         truth = np.eye(logits.shape[1] + 1)[self.classes[among]]
         shape = inputs.shape[1], logits.shape[1]
 
@@ -95,7 +96,8 @@ def fit_reader(labelled: Sequence[Labelled], *, from_scratch: bool, seed: int = 
 def _check_language(labelled: Sequence[Labelled]) -> None:
     for own in labelled:
         if own.cluster.language != LANGUAGE:
-            name, language = own.cluster.id, own.cluster.language
+            name = own.cluster.id
+            language = own.cluster.language
             raise RelisError(f"the scorer reads English only, and cluster {name} is {language}")
 
 
@@ -161,7 +163,8 @@ class _Read(NamedTuple):
 
 
 def _read(labelled: Labelled, scorer: Scorer) -> _Read:
-    cluster, drafted = labelled.cluster, labelled.drafted
+    cluster = labelled.cluster
+    drafted = labelled.drafted
     has_label = np.flatnonzero(~np.isnan(labelled.targets).all(axis=1))
     sentences = np.unique(np.concatenate([excerpt(cluster, WORDS_READ), has_label, drafted]))
     passes = scorer.states(cluster, sentences, models_home())
@@ -181,7 +184,8 @@ def _regression(
 ) -> _Regression:
     """Unlabelled sentences count towards the centre, so that labels move no typical sentence."""
     lengths = [np.full(block.shape[1], np.sqrt(block.var(axis=0).sum()) or 1) for block in blocks]
-    inputs, scale = np.hstack(blocks), np.concatenate(lengths)
+    inputs = np.hstack(blocks)
+    scale = np.concatenate(lengths)
     centre = inputs.mean(axis=0)
     has_label = ~np.isnan(targets)
     scaled = (inputs[has_label] - centre) / scale

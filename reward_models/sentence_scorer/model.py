@@ -99,7 +99,9 @@ class JudgedDrafts(BoundReward):
 # those sooner, and errs in other places, so an item's logit is a weighted mean of the two models'.
 # Each one's share is in the stored weights, and so the logits are simply added.
 
-_OF_HEADING, _OF_NEIGHBOUR = 0.5, 0.4  # the length of their vectors, where a sentence's own is 1
+# The length of their vectors, where a sentence's own is 1.
+_OF_HEADING = 0.5
+_OF_NEIGHBOUR = 0.4
 _FEWEST_USES = 3  # of a term that gets a weight
 _PRIOR_VARIANCE = 8.0
 _SHARE = 1 / 3  # of an item's logit
@@ -123,7 +125,8 @@ def with_words(weights: Weights, labelled: Sequence[Labelled]) -> Weights:
     targets = np.concatenate([own.targets for own in labelled])
 
     by_bucket = np.zeros((len(ITEMS), BUCKETS))
-    layer, bias = weights["outputs.weight"].copy(), weights["outputs.bias"].copy()
+    layer = weights["outputs.weight"].copy()
+    bias = weights["outputs.bias"].copy()
     for row, output in enumerate(ITEMS):
         has_label = ~np.isnan(targets[:, output])
         if len(set(targets[has_label, output])) < 2 or not is_common.any():
@@ -165,7 +168,9 @@ def _terms(cluster: Cluster) -> Iterator[tuple[list[int], list[float]]]:
 
 
 LANGUAGE = "en"
-_OF_ENCODER, _OF_NETWORKS = "encoder:", "networks:"  # before the names of a file's arrays
+# Before the names of a file's arrays.
+_OF_ENCODER = "encoder:"
+_OF_NETWORKS = "networks:"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -195,7 +200,8 @@ class ReaderModel(StoredReward):
         return logistic(logits + item_logits(self.scorer.weights, cluster))
 
     def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
-        changes, weights = self.scorer.changes.arrays, self.scorer.weights
+        changes = self.scorer.changes.arrays
+        weights = self.scorer.weights
         arrays = prefixed(_OF_ENCODER, changes)
         arrays |= {_OF_NETWORKS + name: array.astype(np.float16) for name, array in weights.items()}
         return {"settings": self.settings._asdict(), "judged": self.judged}, arrays

@@ -54,13 +54,17 @@ def _both_ways(weights: Weights, rows: Floats) -> Floats:
         return np.stack([weights[f"gru.{name}_l0"], weights[f"gru.{name}_l0_reverse"]])
 
     inputs = np.stack([rows, rows[::-1]]) @ stacked("weight_ih").mT + stacked("bias_ih")[:, None]
-    recurrent, bias = stacked("weight_hh").mT.copy(), stacked("bias_hh")[:, None]
+    recurrent = stacked("weight_hh").mT.copy()
+    bias = stacked("bias_hh")[:, None]
     size = recurrent.shape[1]
-    state, states = np.zeros((2, 1, size), np.float32), np.empty((2, len(rows), size), np.float32)
+    state = np.zeros((2, 1, size), np.float32)
+    states = np.empty((2, len(rows), size), np.float32)
     for step in range(len(rows)):
-        given, carried = inputs[:, step, None], state @ recurrent + bias
+        given = inputs[:, step, None]
+        carried = state @ recurrent + bias
         gates = logistic(given[..., : 2 * size] + carried[..., : 2 * size])
-        reset, update = gates[..., :size], gates[..., size:]
+        reset = gates[..., :size]
+        update = gates[..., size:]
         candidate = np.tanh(given[..., 2 * size :] + reset * carried[..., 2 * size :])
         state = candidate + update * (state - candidate)
         states[:, step, None] = state
@@ -69,7 +73,8 @@ def _both_ways(weights: Weights, rows: Floats) -> Floats:
 
 def draft_states(weights: Weights, states: Floats, pairs: Floats, drafts: Ints) -> Floats:
     """What the judge's last layer reads, for each place of padded rows of `states`' numbers."""
-    places, listed = np.arange(drafts.shape[1]), states[drafts]
+    places = np.arange(drafts.shape[1])
+    listed = states[drafts]
     distance = np.subtract.outer(places, places)
     links = linear(weights, "pair", pairs[drafts[:, :, None], drafts[:, None, :]])
     links += linear(weights, "later", listed)[:, :, None]

@@ -25,8 +25,14 @@ from relis_gym.support.progress import progress
 # Sentences as the encoder reads them: windows of running text, with their structure inline.
 
 WINDOW = 160  # tokens
-_OF_SENTENCE, _OF_HEADING, _OF_MARKS = 96, 20, 36  # tokens that are read, at most
-_FIRST, _LAST, _UNKNOWN = 101, 102, 100  # BERT's [CLS], [SEP] and [UNK]
+# Tokens that are read, at most.
+_OF_SENTENCE = 96
+_OF_HEADING = 20
+_OF_MARKS = 36
+# BERT's [CLS], [SEP] and [UNK].
+_FIRST = 101
+_LAST = 102
+_UNKNOWN = 100
 
 
 class Window(NamedTuple):
@@ -39,7 +45,8 @@ def windows_of(
 ) -> list[Window]:
     """No sentence is divided, and each window opens with the heading that it stands under."""
     windows: list[Window] = []
-    last_heading, heading_tokens = None, []
+    last_heading = None
+    heading_tokens = []
     for index, (heading, marks) in zip(sentences, _structure(cluster, sentences), strict=True):
         is_new_section = heading != last_heading
         if is_new_section:
@@ -179,7 +186,8 @@ class Scorer:
 @once_per_cluster
 def _scores(cluster: Cluster, scorer: Scorer, home: Path, packed_sentences: bytes) -> Scores:
     sentences = np.frombuffer(packed_sentences, np.int64)
-    states, logits = [], []
+    states = []
+    logits = []
     for means, own in scorer.states(cluster, sentences, home):
         states.append(own)
         logits.append(networks.output_logits(scorer.weights, means, own))

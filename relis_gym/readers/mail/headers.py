@@ -112,9 +112,11 @@ def copied_headers(lines: list[str], place: int) -> tuple[Headers, int] | None:
     if not _field(lines[place]):
         return None
     values: dict[str, str] = {}
-    end, last = place, ""
+    end = place
+    last = ""
     for number in range(place, min(len(lines), place + _LONGEST_BLOCK)):
-        line, is_adjacent = lines[number], number == end
+        line = lines[number]
+        is_adjacent = number == end
         if found := _field(line):
             last, value = found
             if last in values and last not in {"recipients", "other"}:

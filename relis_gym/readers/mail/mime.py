@@ -69,7 +69,8 @@ def from_flowed(text: str, *, adds_space: bool) -> str:
     open_quotes = None  # the marks of a line that goes on
     for written in text.split("\n"):
         line = written.lstrip(">")
-        quotes, line = written.removesuffix(line), line.removeprefix(" ")
+        quotes = written.removesuffix(line)
+        line = line.removeprefix(" ")
         if quotes != open_quotes or not line or line == "-- ":
             pieces.append(f"\n{quotes} " if quotes else f"\n{GAP * line.startswith('>')}")
         goes_on = line.endswith(" ") and line != "-- "
@@ -86,7 +87,8 @@ def from_html(markup: str) -> str:
     for element in root.xpath(_SIGNATURE):
         element.clear(keep_tail=True)
     for cell in root.xpath(f"{_COPIED_HEADERS}//*[self::th or self::td]"):
-        cell.tag, cell.tail = "span", " "
+        cell.tag = "span"
+        cell.tail = " "
     for link in root.xpath("//a[starts-with(@href, 'mailto:')]"):  # "From: <link>" is no menu
         link.tag = "span"
     depths = Counter(inner for element in root.xpath(_HISTORY) for inner in element.iter())
@@ -157,7 +159,8 @@ def contents(message: EmailMessage, encoding: str | None) -> tuple[str, list[Att
     texts: list[str] = []
     attachments: list[Attachment] = []
     for part in _shown_parts(message):
-        kind, name = part.get_content_type(), tidy(part.get_filename() or "")
+        kind = part.get_content_type()
+        name = tidy(part.get_filename() or "")
         number = len(attachments) + 1
         if kind in _ENCRYPTED:
             raise RelisError("it is encrypted, or signed in a form that hides its text")
@@ -224,7 +227,8 @@ def _is_decoration(part: Any, name: str) -> bool:
 def _text(part: Any, encoding: str | None) -> str:
     if str(part["content-transfer-encoding"]).lower() == "quoted-printable":
         _remove_padding(part)
-    payload, label = part.get_payload(decode=True) or b"", part.get_content_charset()
+    payload = part.get_payload(decode=True) or b""
+    label = part.get_content_charset()
     codec = codec_of(label)
     if codec is None or codec in _DEFAULT_CODECS:
         text = decode(payload, label, encoding=encoding)

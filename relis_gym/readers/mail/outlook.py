@@ -21,12 +21,27 @@ from relis_gym.readers.source import Source, decode
 from relis_gym.text.document import Document
 
 # Properties and their types, by their numbers in [MS-OXPROPS].
-_SUBJECT, _SUBMITTED, _DELIVERED = 0x0037, 0x0039, 0x0E06
-_SENDER_NAME, _SENDER_ADDRESS, _SENDER_SMTP_ADDRESS = 0x0C1A, 0x0C1F, 0x5D01
-_DISPLAY_TO, _BODY, _RTF, _HTML = 0x0E04, 0x1000, 0x1009, 0x1013
-_CONTENT, _SHORT_NAME, _LONG_NAME, _MIME_TYPE, _CONTENT_ID = 0x3701, 0x3704, 0x3707, 0x370E, 0x3712
+_SUBJECT = 0x0037
+_SUBMITTED = 0x0039
+_DELIVERED = 0x0E06
+_SENDER_NAME = 0x0C1A
+_SENDER_ADDRESS = 0x0C1F
+_SENDER_SMTP_ADDRESS = 0x5D01
+_DISPLAY_TO = 0x0E04
+_BODY = 0x1000
+_RTF = 0x1009
+_HTML = 0x1013
+_CONTENT = 0x3701
+_SHORT_NAME = 0x3704
+_LONG_NAME = 0x3707
+_MIME_TYPE = 0x370E
+_CONTENT_ID = 0x3712
 _CODE_PAGES = (0x3FFD, 0x3FDE)  # as it is saved, and as it was sent
-_INTEGER, _TIME, _STRING8, _UNICODE, _BINARY = 0x0003, 0x0040, 0x001E, 0x001F, 0x0102
+_INTEGER = 0x0003
+_TIME = 0x0040
+_STRING8 = 0x001E
+_UNICODE = 0x001F
+_BINARY = 0x0102
 _EMBEDDED = "__substg1.0_3701000D"
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 # ASCII and Unicode tell nothing, and text that was sent in ISO-2022 is saved in Shift JIS.

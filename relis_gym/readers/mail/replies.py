@@ -229,7 +229,8 @@ def with_forwarded(letter: Letter) -> Iterator[Letter]:
                 break
             start, end, forwarded = found
             yield Letter(headers, "\n".join(lines[:start]))
-            headers, lines = forwarded, lines[end:]
+            headers = forwarded
+            lines = lines[end:]
             if QUOTED.match(next(filter(str.strip, lines), "")):
                 lines = list(map(_less_quoted, lines))
         yield Letter(headers, "\n".join(lines))

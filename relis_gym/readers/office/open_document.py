@@ -138,7 +138,8 @@ def read(source: Source) -> list[Document]:
 
 class _Writer:
     def __init__(self, content: Element, parts: dict[str, bytes]) -> None:
-        self._parts, shared = parts, plain_names(parts.get("styles.xml"))
+        self._parts = parts
+        shared = plain_names(parts.get("styles.xml"))
         self._styles = Styles(shared, content)
         self._masters = {master.get("name"): master for master in shared.iter("master-page")}
         self._boxes = {box.get("id"): box for box in content.iter("checkbox", "radio")}
@@ -183,7 +184,8 @@ class _Writer:
         return self._styles[element.get("style-name")]
 
     def _html(self, element: Element) -> str:
-        name, style = element.tag, self._style(element)
+        name = element.tag
+        style = self._style(element)
         if (sign := self._sign(element)) is not None:
             return sign
         pieces = [html.escape(element.text or "")]

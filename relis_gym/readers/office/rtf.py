@@ -49,7 +49,8 @@ class Table:
         """Whether the control word is one that shapes a table."""
         match word:
             case "trowd":
-                self._shapes, self._shape = [], _Cell()
+                self._shapes = []
+                self._shape = _Cell()
             case "clcbpat":
                 self._shape.ground = str(value)
             case "clmrg":
@@ -76,7 +77,8 @@ class Table:
         """The rows so far, if there are any."""
         if any(self._contents):
             self._end_row()
-        rows, self._rows = self._rows, []
+        rows = self._rows
+        self._rows = []
         # Programs round the same edge differently from row to row.
         edges = sorted({_rounded(cell.right) for row in rows for cell in row})
         above: dict[int, _Cell] = {}
@@ -155,7 +157,8 @@ def read(source: Source) -> list[Document]:
     if walk.damage:
         source.warn(f"{source.name} is damaged: {walk.damage}")
     found = with_named_turns(list(map(_before_cut, blocks(keep_visible(parse(page))))))
-    title, author = walk.aside["title"], walk.aside["author"]
+    title = walk.aside["title"]
+    author = walk.aside["author"]
     return [to_document(found, source.name, title=title, author=author)]
 
 
@@ -191,7 +194,9 @@ class _Walk:
         self.aside: dict[str, str] = defaultdict(str)  # the text of each destination
         self.damage = ""
         self._groups = [_Group()]
-        self._codec, self._default_font, self._fallback = "cp1252", 0, 0
+        self._codec = "cp1252"
+        self._default_font = 0
+        self._fallback = 0
         self._codecs: dict[int, str] = {}
         self._names: dict[tuple[str, int], str] = defaultdict(str)  # of fonts and styles
         self._colours: list[str] = []
@@ -234,7 +239,8 @@ class _Walk:
         return self._groups[-1]
 
     def _word(self, word: str, number: int) -> None:
-        group, settings = self._group, self._group.settings
+        group = self._group
+        settings = self._group.settings
         if word in _OF_CHARACTER or word in _OF_PARAGRAPH or word == "uc":
             settings[word] = number
         elif word in {"plain", "pard", "nosupersub"}:
@@ -244,7 +250,8 @@ class _Walk:
             self._write(chr(number % 0x10000))
             self._fallback = settings.get("uc", 1)
         elif word == "shptxt":
-            group.destination, group.in_box = "", True
+            group.destination = ""
+            group.in_box = True
         elif word in destinations or word in {"*", "listtext"}:
             self._enter(word)
         elif not self._sets_up(word, number) and not group.destination:
@@ -301,7 +308,8 @@ class _Walk:
         self._write(raw.decode(_SPELLING_OF_CODEC.get(codec, codec), "replace"))
 
     def _write(self, text: str) -> None:
-        destination, settings = self._group.destination, self._group.settings
+        destination = self._group.destination
+        settings = self._group.settings
         if destination == "colortbl":
             for _ in range(text.count(";")):
                 self._colours.append(
@@ -320,7 +328,8 @@ class _Walk:
         return self._colours[number] if number and 0 < number < len(self._colours) else ""
 
     def _write_formatted(self, text: str) -> None:
-        setting, pieces = self._group.settings.get, self._pieces[self._group.in_box]
+        setting = self._group.settings.get
+        pieces = self._pieces[self._group.in_box]
         if any(map(setting, ("v", "strike", "striked", "deleted"))):
             pieces.append(GAP)
             return
@@ -332,7 +341,8 @@ class _Walk:
         }
         style = ";".join(f"{name}:{value}" for name, value in rules.items() if value)
         tag = "sup" if setting("super") or setting("up", 0) > 4 else "b" if setting("b") else "span"
-        opening, closing = f'<{tag} style="{style}">', f"</{tag}>"
+        opening = f'<{tag} style="{style}">'
+        closing = f"</{tag}>"
         if opening == self._opening and pieces[-1:] == [closing]:
             pieces.insert(-1, text)
         else:
@@ -340,8 +350,10 @@ class _Walk:
         self._opening = opening
 
     def _end_paragraph(self) -> None:
-        setting, in_box = self._group.settings.get, self._group.in_box
-        name, tag = self._names["s", setting("s", 0)].strip(), "p"
+        setting = self._group.settings.get
+        in_box = self._group.in_box
+        name = self._names["s", setting("s", 0)].strip()
+        tag = "p"
         if heading := _HEADING.fullmatch(name):
             tag = f"h{heading[1] or 1}"
         elif setting("outlinelevel", 9) in range(6):
@@ -349,7 +361,8 @@ class _Walk:
         elif _NOT_PROSE.match(name):
             tag = "figcaption"
         ground = "unknown" if in_box else self._colour(setting("cbpat"))
-        text, self._pieces[in_box] = "".join(self._pieces[in_box]), []
+        text = "".join(self._pieces[in_box])
+        self._pieces[in_box] = []
         paragraph = f'<{tag} style="background:{ground}">{text}</{tag}>'
         if setting("intbl"):
             self._table.add(paragraph)

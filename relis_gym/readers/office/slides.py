@@ -199,7 +199,8 @@ def _paragraphs(
     for paragraph in element.iter(f"{A}p"):
         pieces = [""]
         for run in paragraph:
-            text, settings = _run_text(run), run.find(f"{A}rPr")
+            text = _run_text(run)
+            settings = run.find(f"{A}rPr")
             style = {} if settings is None else settings.attrib
             fill = run.find(f"{A}rPr/{A}solidFill")
             if run.tag == f"{A}br":

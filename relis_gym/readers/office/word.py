@@ -41,7 +41,9 @@ W = f"{{{NAMESPACES['w']}}}"
 
 _OFF = {None, "0", "false", "off"}
 _NO_PAINT = {None, "auto", "none", "on"}
-_LEAST_LIFT, _LONGEST_LIFTED = 5, 4  # half points, and characters
+# Half points, and characters.
+_LEAST_LIFT = 5
+_LONGEST_LIFTED = 4
 _PAGE_OF_PARAGRAPHS = 30  # how far a picture behind the text may reach
 
 
@@ -92,7 +94,8 @@ class Styles:
         """Its own settings, or else those of its style, or else of its paragraph's style."""
         own = {setting.tag: setting for setting in run.iterfind(_qualified("rPr") + "/*")}
         paragraph = next(run.iterancestors(f"{W}p"), run)
-        run_style, paragraph_style = value(run, "rPr/rStyle"), value(paragraph, "pPr/pStyle")
+        run_style = value(run, "rPr/rStyle")
+        paragraph_style = value(paragraph, "pPr/pStyle")
 
         def setting(name: str, attribute: str = "val") -> str | None:
             path = f"rPr/{name}"
@@ -119,9 +122,11 @@ class Styles:
             or setting("rStyle") == "PlaceholderText"
         ):
             return GAP
-        ink, highlight = colour(setting("color")), setting("highlight")
+        ink = colour(setting("color"))
+        highlight = setting("highlight")
         if highlight not in _NO_PAINT:
-            ink, paper = ink or BLACK, colour(highlight)
+            ink = ink or BLACK
+            paper = colour(highlight)
         else:  # without a colour of its own, text turns white on dark shading
             paper = ink and self._paper(run, setting)
         return blank_on(paper) if blends_in(ink, paper) else None
@@ -142,7 +147,8 @@ class Styles:
                 pattern = self.of_paragraph(outer, "shd")
             else:
                 path = f"{outer.tag.removeprefix(W)}Pr/shd"
-                fill, pattern = value(outer, path, "fill"), value(outer, path)
+                fill = value(outer, path, "fill")
+                pattern = value(outer, path)
             if pattern not in {None, "clear", "nil", "on"}:
                 return None
             if fill not in _NO_PAINT:
@@ -181,7 +187,8 @@ def _over_pictures(body: Element) -> set[Element]:
         "//*[@behindDoc = '1' or contains(@style, 'z-index:-')]/ancestor::w:p",
         namespaces=NAMESPACES,
     )
-    behind, paragraphs = set(anchors), list(body.iter(f"{W}p")) if anchors else []
+    behind = set(anchors)
+    paragraphs = list(body.iter(f"{W}p")) if anchors else []
     return {
         near
         for place, paragraph in enumerate(paragraphs)

@@ -30,14 +30,17 @@ from relis_gym.text.document import Document
 
 _CAPTION = re.compile(r"(?:Figure|Fig\.|Table|FIGURE|TABLE) [\dIVX]+(?:\.\d+)?(?:[.:]| [–—|-]) ")
 _NOTE_MARK = re.compile(r"[\d*∗†‡§¹²³⁴-⁹]")
-_SMALL, _LARGE = 0.92, 1.15  # against the size of the body text
+# Against the size of the body text.
+_SMALL = 0.92
+_LARGE = 1.15
 
 
 def read(source: Source) -> list[Document]:
     runs, metadata = read_pages(source)
     if not any(runs):
         raise RelisError("it has no text: its pages are blank, or scanned and illegible")
-    title, author = metadata.get("Title"), metadata.get("Author")
+    title = metadata.get("Title")
+    author = metadata.get("Author")
     date = iso_date(metadata.get("CreationDate"))
     blocks = page_blocks(runs, source)
     return [to_document(blocks, source.name, paged=True, title=title, author=author, date=date)]
@@ -63,7 +66,8 @@ def _with_rows(prose: list[tuple[Paragraph, Block]], rows: list[PlacedRow]) -> I
 
 
 def _precedes(row: Line, paragraph: Paragraph) -> bool:
-    first, last = paragraph[0], paragraph[-1]
+    first = paragraph[0]
+    last = paragraph[-1]
     if row.page != first.page:
         return row.page < first.page
     return last.page > row.page or (first.baseline < row.baseline and first.right > row.left)
@@ -75,7 +79,9 @@ def _prose(lines: list[Line], hyphens: Hyphens, source: Source) -> list[tuple[Pa
         sizes[line.size] += len(line.text)
     body = sizes.most_common(1)[0][0]
     is_typewritten = 2 * sum(line.monospaced for line in lines) > len(lines)
-    kept, prose_kept, prose_lost = [], 0, 0
+    kept = []
+    prose_kept = 0
+    prose_lost = 0
     found = list(paragraphs(lines))
     notes = _footnotes(found, body)
     for place, paragraph in enumerate(found):
@@ -135,7 +141,8 @@ def _is_figures(text: str) -> bool:
 
 def _level(paragraph: Paragraph, body: float) -> int:
     """The level of a heading, or 0. Large print that holds sentences is text."""
-    text, size = " ".join(line.text for line in paragraph), paragraph[0].size
+    text = " ".join(line.text for line in paragraph)
+    size = paragraph[0].size
     if len(paragraph) > 3 or (is_prose(text) and not text.endswith("?")) or text[0].islower():
         return 0
     if size > _LARGE * body:
@@ -144,7 +151,8 @@ def _level(paragraph: Paragraph, body: float) -> int:
 
 
 def _block(paragraph: Paragraph, body: float, hyphens: Hyphens) -> Block:
-    text, page_breaks = "", []
+    text = ""
+    page_breaks = []
     for line, following in pairwise(paragraph):
         text += hyphens.join(line.text, following.text)
         if following.page > line.page:

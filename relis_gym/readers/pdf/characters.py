@@ -48,17 +48,21 @@ _BOLD = ("bold", "black", "cmbx", "sfbx", "-medi")
 # PDFium misses the space after "k" in some papers, so the ink has to show it.
 _WIDENED = re.compile(r"(?<=[A-Za-z])k(?=[A-Za-z\d\ufb00-\ufb04])")
 _SPACE_OF_HEIGHT = 0.3  # the narrowest space, as a share of that letter's height
-NARROWEST_SPACE, _WIDEST_SPACE = 0.15, 0.4  # ems
+NARROWEST_SPACE = 0.15  # ems
+_WIDEST_SPACE = 0.4  # ems
 
 
 class Characters:
     def __init__(self, text_page: pdfium.PdfTextPage, concealment: Concealment) -> None:
-        self._handle, self._concealment = text_page.raw, concealment
+        self._handle = text_page.raw
+        self._concealment = concealment
         count = text_page.count_chars()
         codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
         self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
         self._styles: dict[bytes, tuple[Style, Ink]] = {}
-        self._x, self._y, self._box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+        self._x = ctypes.c_double()
+        self._y = ctypes.c_double()
+        self._box = raw.FS_RECTF()
 
     def owner(self, index: int) -> bytes:
         """The address of the object that draws a character."""
@@ -74,7 +78,8 @@ class Characters:
 
     def measure(self, index: int, text: str) -> Run:
         """`text` in the place of a character, or what stands in for it if it cannot be seen."""
-        owner, box = self.owner(index), self._box
+        owner = self.owner(index)
+        box = self._box
         style, ink = self._styles.get(owner) or self._styles.setdefault(owner, self._style(index))
         raw.FPDFText_GetLooseCharBox(self._handle, index, box)
         piece = Run(text, *_upright(box, *self.origin(index), style.turns), style)
@@ -91,12 +96,14 @@ class Characters:
         before = None
         for start, end, is_spaced in self._word_spans():
             word = self.text[start:end]
-            first, last = self.measure(start, word), self.measure(end - 1, word)
+            first = self.measure(start, word)
+            last = self.measure(end - 1, word)
             is_alike = (first.text, first.style) == (last.text, last.style)
             is_level = abs(first.baseline - last.baseline) < 0.1 or first.style.recognised
             is_mended = bool(mended) and any(index in mended for index in range(start, end))
             if is_alike and is_level and word[:-1].isalpha() and not is_mended:
-                first.left, first.right = min(first.left, last.left), max(first.right, last.right)
+                first.left = min(first.left, last.left)
+                first.right = max(first.right, last.right)
                 pieces = [first]
             else:
                 pieces = [self.measure(i, mended.get(i, self.text[i])) for i in range(start, end)]
@@ -109,7 +116,8 @@ class Characters:
                     is_by_accent = "" in (mended.get(start - 2), mended.get(start))
                     if not (is_by_accent and _touch(before, piece)):
                         piece.text = f" {piece.text}"
-                is_spaced, before = False, piece
+                is_spaced = False
+                before = piece
                 yield piece
 
     def _word_spans(self) -> Iterator[tuple[int, int, bool]]:
@@ -155,7 +163,8 @@ class Characters:
     def _mended_accents(self) -> Iterator[tuple[int, str]]:
         """Each letter with the accent that is drawn on it, and nothing for that accent."""
         for found in _ACCENT.finditer(self.text):
-            place, accent = found.start(), self.measure(found.start(), found[0])
+            place = found.start()
+            accent = self.measure(found.start(), found[0])
             middle = (accent.left + accent.right) / 2
             for index in (place + 1, *range(place - 1, max(place - _ACCENT_REACH, -1), -1)):
                 letter = self.text[index : index + 1]
@@ -174,7 +183,8 @@ class Characters:
         return name.value.decode("latin-1").lower()
 
     def _style(self, index: int) -> tuple[Style, Ink]:
-        matrix, font = raw.FS_MATRIX(), self._font(index)
+        matrix = raw.FS_MATRIX()
+        font = self._font(index)
         raw.FPDFText_GetMatrix(self._handle, index, matrix)
         drawn = raw.FPDFText_GetTextObject(self._handle, index)
         mode = raw.FPDFTextObj_GetTextRenderMode(drawn)

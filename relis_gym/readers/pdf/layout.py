@@ -85,13 +85,15 @@ def _is_justified(row: list[Run], around: list[list[Run]]) -> bool:
 
 
 def _rows(runs: list[Run]) -> Iterator[list[Run]]:
-    row, main = runs[:1], runs[0]
+    row = runs[:1]
+    main = runs[0]
     for last, run in pairwise(runs):
         drop = abs(run.baseline - main.baseline) / max(run.style.size, main.style.size)
         is_initial = len(row) == 1 and _is_initial(last, run)
         if not is_initial and (drop > 0.7 or (drop > 0.1 and gap(last, run) > 1)):
             yield row
-            row, main = [], run
+            row = []
+            main = run
         row.append(run)
         main = max(main, run, key=lambda run: len(run.text))
     yield row
@@ -111,7 +113,8 @@ def line_of(runs: list[Run], page: int) -> Line:
         is_small = run.style.size < size if run.style.recognised else run.style.size <= size
         return is_small and run.baseline - main.baseline > 0.15 * size
 
-    text, raised = "", ""
+    text = ""
+    raised = ""
     for before, run in zip([runs[0], *runs], runs, strict=False):
         is_apart = gap(before, run) > 0.2 and not run.text.startswith(" ")
         piece = " " * is_apart + run.text
@@ -161,7 +164,8 @@ def _by_column(lines: list[Line], depth: int = 0) -> list[Line]:
     for line in lines:
         if line.left < gutter < line.right:
             ordered += [*_by_column(left, depth + 1), *_by_column(right, depth + 1), line]
-            left, right = [], []
+            left = []
+            right = []
         else:
             (left if line.right <= gutter else right).append(line)
     return ordered + _by_column(left, depth + 1) + _by_column(right, depth + 1)

@@ -29,7 +29,8 @@ _BOXES = {raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON}
 _WITH_TEXT = {raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX}
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD = 1 << 13  # among a field's flags
-_LETTER_WIDTH, _LEADING = 0.5, 1.2  # ems
+_LETTER_WIDTH = 0.5  # ems
+_LEADING = 1.2  # ems
 
 
 def with_answers(runs: list[Run], page: pdfium.PdfPage, form: Any) -> list[Run]:
@@ -65,7 +66,8 @@ def _place(runs: list[Run], answer: Run, is_box: bool) -> int:
     if is_box and labels:
         place = min(labels, key=lambda n: runs[n].left)
         answer.text += " "
-        answer.left, answer.right = runs[place].left - size, runs[place].left - 0.3 * size
+        answer.left = runs[place].left - size
+        answer.right = runs[place].left - 0.3 * size
         return place
     if to_the_left := [n for n in level if runs[n].left < answer.left]:
         return max(to_the_left, key=lambda n: runs[n].left) + 1
@@ -80,7 +82,8 @@ def _place(runs: list[Run], answer: Run, is_box: bool) -> int:
 
 def _answers(page: pdfium.PdfPage, form: Any) -> Iterator[tuple[str, Any]]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        note, box = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+        note = raw.FPDFPage_GetAnnot(page, index)
+        box = raw.FS_RECTF()
         is_shown = (
             raw.FPDFAnnot_GetRect(note, box) and not raw.FPDFAnnot_GetFlags(note) & _NOT_SHOWN
         )
@@ -129,7 +132,8 @@ def read_pages(source: Source) -> tuple[list[list[Run]], dict[str, str]]:
                     "it is an XFA form, which only Adobe Reader shows; print it to PDF"
                 )
             form = _open_form(pdf)
-            pages, characters = [], 0
+            pages = []
+            characters = 0
             for number in range(len(pdf)):
                 with closing(pdf[number]) as page:
                     pages.append(page_runs(with_answers(_upright_words(page), page, form)))

@@ -32,7 +32,8 @@ class Hyphens:
 
     def join(self, line: str, following: str) -> str:
         """`line` with whatever must stand between it and the next."""
-        head, tail = _HEAD.search(line[-60:]), _WORD.match(following)
+        head = _HEAD.search(line[-60:])
+        tail = _WORD.match(following)
         if line.endswith(("\xad", "—", "/")) or _is_unspaced(line[-1], following[0]):
             return line.removesuffix("\xad")
         if _BROKEN_ADDRESS.search(line[-100:]) and following[0].islower():
@@ -46,12 +47,14 @@ class Hyphens:
     def _is_compound(self, head: str, tail: str) -> bool:
         if f"{head}-{tail}".lower() in self._words:
             return True
-        first, second = head.rpartition("-")[2], tail.partition("-")[0]
+        first = head.rpartition("-")[2]
+        second = tail.partition("-")[0]
         if (first + second).lower() in self._words:
             return False
         if not (first.isalpha() and second.isalpha()) or first[-1].isupper() != second[0].isupper():
             return True
-        first, second = first.lower(), second.lower()
+        first = first.lower()
+        second = second.lower()
         if not self._is_english or second in _ENDINGS:
             return False
         uses = _dictionary()
@@ -134,7 +137,8 @@ def _goes_on(a: Line, b: Line) -> bool:
 
 def _cut(column: list[Line]) -> Iterator[Paragraph]:
     """Where no space parts two paragraphs, a short line, a bullet or a change of type does."""
-    left, right = min(line.left for line in column), max(line.right for line in column)
+    left = min(line.left for line in column)
+    right = max(line.right for line in column)
     paragraph = column[:1]
     for a, b in pairwise(column):
         word = (b.right - b.left) * len(b.text.partition(" ")[0]) / len(b.text)
@@ -180,7 +184,8 @@ def rejoined(found: list[Paragraph], headings: set[int]) -> list[Paragraph]:
 
 def _continuation(found: list[Paragraph], place: int, headings: set[int]) -> int | None:
     """The place of the paragraph that finishes this one's sentence, past any table or figure."""
-    last, width = found[place][-1], _width(found[place])
+    last = found[place][-1]
+    width = _width(found[place])
     if is_finished(last) or sum(len(line.text) for line in found[place]) < 20:
         return None
     is_running = len(found[place]) > 1 or _ends_in_small_word(last) or last.text.count(" ") > 6

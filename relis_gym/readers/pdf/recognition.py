@@ -20,9 +20,13 @@ from relis_gym.text.languages import detect_language
 
 # A scan or a photograph made ready for recognition: evenly lit, level, and without grids.
 
-_SHORTEST, _LONGEST = 2000, 4000  # pixels along the longer side, at which a page is read
+# Pixels along the longer side, at which a page is read.
+_SHORTEST = 2000
+_LONGEST = 4000
 _STEEPEST = 10  # degrees
-_DARK, _INK = 100, 160  # levels of grey, out of 255
+# Levels of grey, out of 255.
+_DARK = 100
+_INK = 160
 _RULE = 40  # pixels without a break, which the stroke of a letter seldom has
 
 
@@ -53,7 +57,8 @@ def _level(picture: Image.Image) -> Image.Image:
 
     def sharpness(degrees: float) -> float:
         """How closely the ink gathers in lines, be the page upright or on its side."""
-        sine, cosine = np.sin(np.radians(degrees)), np.cos(np.radians(degrees))
+        sine = np.sin(np.radians(degrees))
+        cosine = np.cos(np.radians(degrees))
         return max(_gathering(y * cosine - x * sine), _gathering(x * cosine + y * sine))
 
     rough = max(np.arange(-_STEEPEST, _STEEPEST + 0.5, 0.5).tolist(), key=sharpness)
@@ -103,7 +108,9 @@ _PACK_OF_SCRIPT = {
 }
 _UNSPACED = re.compile("[\u3000-\u9fff\uff00-\uff65]")
 _MISREAD_BULLETS = frozenset("*»«¢+°")
-_SURE, _LEGIBLE = 80, 55  # Tesseract's confidence, of 100, in a page and in a paragraph
+# Tesseract's confidence, of 100, in a page and in a paragraph.
+_SURE = 80
+_LEGIBLE = 55
 _BODY_SIZE = 10  # points; a picture has no scale, so its usual type is taken to be this
 _PATIENCE = 300  # seconds for one page
 
@@ -129,7 +136,8 @@ def recognise(pictures: Iterable[Picture], count: int, source: Source) -> Iterat
     SCANNED_PAGES.check(count)
     # Tesseract's threads slow it down many times over when another program wants a core.
     pytesseract.pytesseract.environ = {**os.environ, "OMP_THREAD_LIMIT": "1"}
-    engine, illegible = _Engine(pytesseract), []
+    engine = _Engine(pytesseract)
+    illegible = []
     remaining = iter(pictures)
     for number in track(range(count), "Recognising text"):
         try:
@@ -155,7 +163,8 @@ class _Engine:
     """Reads a page in the language of the one before, and again if that seems to be wrong."""
 
     def __init__(self, tesseract: Any) -> None:
-        self._tesseract, self._packs = tesseract, _installed(tesseract)
+        self._tesseract = tesseract
+        self._packs = _installed(tesseract)
         self._pack = "eng" if "eng" in self._packs else self._packs[0]
         self.lacking: set[str] = set()
 
@@ -168,7 +177,8 @@ class _Engine:
                 turned = picture.rotate(-turn, expand=True)
                 again = self._page(turned)
                 if _confidence(again) > _confidence(page):
-                    picture, page = turned, again
+                    picture = turned
+                    page = again
                 else:
                     self._pack = pack_before
         text = "".join(word.text for word in _words(page))
@@ -181,7 +191,8 @@ class _Engine:
         if pack not in self._packs:
             self.lacking |= {pack} if pack else set()
             return False
-        changes, self._pack = pack != self._pack, str(pack)
+        changes = pack != self._pack
+        self._pack = str(pack)
         return changes
 
     def _page(self, picture: Picture) -> Element:
@@ -238,7 +249,8 @@ def _words(page: Element) -> Iterator[Run]:
 def _to_scale(words: list[Run]) -> list[Run]:
     scale = _BODY_SIZE / statistics.median([word.style.size for word in words] or [1])
     for word in words:
-        word.left, word.right = scale * word.left, scale * word.right
+        word.left = scale * word.left
+        word.right = scale * word.right
         word.baseline *= scale
         word.style = word.style._replace(size=round(scale * word.style.size, 1) or 1.0)
     return words

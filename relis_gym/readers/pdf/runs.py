@@ -8,7 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 WIDE_GAP = 0.7  # ems
-_SMALLER, _LARGER = 0.7, 1.25  # recognition misjudges the size of type by up to these factors
+# Recognition misjudges the size of type by up to these factors.
+_SMALLER = 0.7
+_LARGER = 1.25
 
 
 class Style(NamedTuple):
@@ -73,7 +75,8 @@ def _joined(pieces: Iterable[Run]) -> Iterator[Run]:
             and gap(run, piece) < WIDE_GAP
         ):
             run.text += piece.text
-            run.left, run.right = min(run.left, piece.left), max(run.right, piece.right)
+            run.left = min(run.left, piece.left)
+            run.right = max(run.right, piece.right)
         else:
             if run:
                 yield run
@@ -93,7 +96,8 @@ def _straighten(pieces: list[Run]) -> None:
     for piece in pieces:
         shift = slope * piece.baseline
         piece.baseline -= slope * piece.left
-        piece.left, piece.right = piece.left + shift, piece.right + shift
+        piece.left = piece.left + shift
+        piece.right = piece.right + shift
 
 
 def _even_out_sizes(pieces: list[Run]) -> None:

@@ -28,9 +28,11 @@ _LEFT_TO_RIGHT = {
 }
 _RIGHT_TO_LEFT = re.compile(r"R(?:[^L]*R)?")
 _KIND_OF_CLASS = {"R": "R", "AL": "R", "L": "L", "EN": "0", "AN": "0", "ET": "%"}
-_OPENING, _CLOSING = "([{«", ")]}»"
+_OPENING = "([{«"
+_CLOSING = ")]}»"
 _BRACKET = re.compile(f"[{re.escape(_OPENING + _CLOSING)}]")
-_OPEN, _CLOSE = str.maketrans(_CLOSING, _OPENING), str.maketrans(_OPENING, _CLOSING)
+_OPEN = str.maketrans(_CLOSING, _OPENING)
+_CLOSE = str.maketrans(_OPENING, _CLOSING)
 
 
 def in_logical_order(glyphs: list[str], from_right: bool) -> list[str]:
@@ -55,7 +57,8 @@ def with_brackets_turned(text: str) -> str:
     """Programs disagree on whether a mirrored bracket is saved as seen. Its spaces tell."""
 
     def turned(bracket: re.Match[str]) -> str:
-        before, after = text[: bracket.start()][-1:], text[bracket.end() :][:1]
+        before = text[: bracket.start()][-1:]
+        after = text[bracket.end() :][:1]
         if after.strip() and after not in ".,:;!?،؛؟" and not before.strip():
             return bracket[0].translate(_OPEN)
         if before.strip() and not after.isalnum():
@@ -107,7 +110,8 @@ def _glyphs(page: pdfium.PdfPage, characters: Characters) -> list[Run]:
             left, bottom, right, top = bounds(objects[place])
             is_letter = left < right and bottom < glyph.baseline + 0.3 * glyph.style.size < top
             if is_letter and gap(glyph, replace(glyph, left=left, right=right)) < WIDE_GAP:
-                glyph.left, glyph.right = min(glyph.left, left), max(glyph.right, right)
+                glyph.left = min(glyph.left, left)
+                glyph.right = max(glyph.right, right)
         glyphs.append(glyph)
     return glyphs
 
@@ -119,7 +123,8 @@ def _glyph(parts: list[Run]) -> Run:
         parts.sort(key=lambda part: (_is_mark(part), -_middle(part)))
     text = "".join(part.text for part in parts)
     text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-    left, right = min(part.left for part in parts), max(part.right for part in parts)
+    left = min(part.left for part in parts)
+    right = max(part.right for part in parts)
     return replace(parts[0], text=text, left=left, right=right)
 
 
@@ -189,12 +194,15 @@ def _spaced(glyphs: list[Run]) -> Iterator[Run]:
 
 
 def _words(glyphs: Iterator[Run]) -> Iterator[Run]:
-    space, before = "", None
+    space = ""
+    before = None
     for glyph in glyphs:
         if glyph.text.isspace():
             space = " "
             continue
         if before and before.style == glyph.style and not glyph.text.isascii():
             glyph.baseline = before.baseline  # a vowel sign is drawn higher or lower
-        glyph.text, space, before = space + glyph.text, "", glyph
+        glyph.text = space + glyph.text
+        space = ""
+        before = glyph
         yield glyph

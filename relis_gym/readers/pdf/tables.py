@@ -18,7 +18,9 @@ from relis_gym.readers.prose import Block, is_wordy, tidy
 from relis_gym.readers.table_rows import Cell, is_caption, row_sentences
 
 _MARKER = re.compile(r"\W|\(?\w{1,3}[.)]|\[\w+\]|\d{1,3}(?:\.\d+)*|[a-z]")  # of an item or a line
-_LEADING, _ROW_GAP = 1.55, 3.5  # the most ems between two lines of a cell, and between two rows
+# The most ems between two lines of a cell, and between two rows.
+_LEADING = 1.55
+_ROW_GAP = 3.5
 _ALIGNED = 0.2  # ems
 _SHORT_CELL = 25  # characters, which tell a column of a table from a column of text
 _RECENT_ROWS = 5  # against which the next is held
@@ -68,7 +70,8 @@ def take_tables(pages: list[list[Run]], hyphens: Hyphens) -> list[PlacedRow]:
                 tables[-1].after = table.after
             elif len(table.rows) > 1:  # a lone row may be a running header
                 tables.append(table)
-    placed, taken = [], set()
+    placed = []
+    taken = set()
     for table in filter(_is_table, tables):
         grid = _grid(table.rows, hyphens)
         sentences = row_sentences(grid)
@@ -287,7 +290,8 @@ def _parted(row: list[Cell]) -> list[Cell]:
     """A cell with one word for each of its columns is several that stood too close to tell."""
     parted: list[Cell] = []
     for cell, places in groupby(row):
-        width, words = len(list(places)), cell.text.split()
+        width = len(list(places))
+        words = cell.text.split()
         is_several = len(words) == width < len(row)
         parted += [replace(cell, text=word) for word in words] if is_several else [cell] * width
     return parted

@@ -15,7 +15,8 @@ from relis_gym.readers.typography import FAINTEST, WHITE, blank_on, blends_in
 
 Box = tuple[float, float, float, float]  # left, bottom, right and top
 
-_THIN_STROKE, _THICKEST_STROKE = 2.5, 10  # points
+_THIN_STROKE = 2.5  # points
+_THICKEST_STROKE = 10  # points
 _WIDEST_DOT = 6  # points
 _BAND = 20  # points of height, by which covers are looked up
 _PIXELS = 1600  # along the page's longer side
@@ -73,7 +74,9 @@ class Concealment:
         return None
 
     def _find_shapes(self) -> None:
-        follows_text, fill, stroke = False, ctypes.c_int(), ctypes.c_int()
+        follows_text = False
+        fill = ctypes.c_int()
+        stroke = ctypes.c_int()
         for index in range(raw.FPDFPage_CountObjects(self._page)):
             drawn = raw.FPDFPage_GetObject(self._page, index)
             kind = raw.FPDFPageObj_GetType(drawn)
@@ -98,7 +101,8 @@ class Concealment:
                     self._add_cover(box)
 
     def _find_annotations(self) -> None:
-        corners, box = raw.FS_QUADPOINTSF(), raw.FS_RECTF()
+        corners = raw.FS_QUADPOINTSF()
+        box = raw.FS_RECTF()
         for index in range(raw.FPDFPage_GetAnnotCount(self._page)):
             note = raw.FPDFPage_GetAnnot(self._page, index)
             kind = raw.FPDFAnnot_GetSubtype(note)
@@ -112,17 +116,20 @@ class Concealment:
             raw.FPDFPage_CloseAnnot(note)
 
     def _add_cover(self, box: Box) -> None:
-        bottom, top = max(box[1], self._bounds[1]), min(box[3], self._bounds[3], box[1] + 20_000)
+        bottom = max(box[1], self._bounds[1])
+        top = min(box[3], self._bounds[3], box[1] + 20_000)
         for band in range(int(bottom // _BAND), int(top // _BAND) + 1):
             self._covers[band].append(box)
 
     def _is_covered(self, box: Box) -> bool:
-        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        x = (box[0] + box[2]) / 2
+        y = (box[1] + box[3]) / 2
         covers = self._covers.get(int(y // _BAND), ())
         return any(left < x < right and bottom < y < top for left, bottom, right, top in covers)
 
     def _is_struck(self, piece: Run) -> bool:
-        middle, size = (piece.left + piece.right) / 2, min(piece.style.size, 100)
+        middle = (piece.left + piece.right) / 2
+        size = min(piece.style.size, 100)
         heights = range(round(piece.baseline + 0.2 * size), round(piece.baseline + 0.42 * size) + 1)
         thickest = max(_THIN_STROKE, 0.2 * size)  # a thicker one is a highlight
         return piece.style.turns == 0 and any(
@@ -137,9 +144,11 @@ class Concealment:
         if piece.style.turns == 0:
             size = piece.style.size
             inset = -size if self._has_backdrop else 0.15 * (right - left)
-            left, right = left + inset, right - inset
+            left = left + inset
+            right = right - inset
             below, above = (0.1, 0.65) if piece.text[0].isalnum() else (0.2, 0.75)
-            bottom, top = piece.baseline - below * size, piece.baseline + above * size
+            bottom = piece.baseline - below * size
+            top = piece.baseline + above * size
         pixels, scale = self._picture
         west, _, _, north = self._bounds
         rows = slice(max(round((north - top) * scale), 0), round((north - bottom) * scale))
@@ -151,7 +160,8 @@ class Concealment:
 
     @cached_property
     def _picture(self) -> tuple[Any, float]:
-        scale, rotation = _PIXELS / max(*self._page.get_size(), 1), self._page.get_rotation()
+        scale = _PIXELS / max(*self._page.get_size(), 1)
+        rotation = self._page.get_rotation()
         bitmap = self._page.render(scale, rotation=-rotation % 360, may_draw_forms=False)
         pixels = bitmap.to_numpy()[..., :3].copy()
         bitmap.close()

@@ -35,7 +35,8 @@ def read(source: Source) -> list[Document]:
         return row_documents(json_rows(text, is_lines=True), source)
     csv.field_size_limit(max(csv.field_size_limit(), FILE_SIZE.most))
     if hint := _EXCEL_HINT.match(text):
-        text, delimiter = text[hint.end() :], hint[1]
+        text = text[hint.end() :]
+        delimiter = hint[1]
     elif source.name.lower().endswith((".tsv", ".tab")):
         delimiter = "\t" if "\t" in text else _ONE_COLUMN
     else:
@@ -84,7 +85,8 @@ def _grid(text: str, delimiter: str, column: str | None) -> Iterator[NumberedCel
         dialect["quoting"] = csv.QUOTE_NONE
     sample = _sample(text[:_SAMPLE_CHARACTERS], delimiter, **dialect)
     place = find_header(sample, column) or 0
-    width, titles = len(sample[place]) if sample else 0, sample[:place]
+    width = len(sample[place]) if sample else 0
+    titles = sample[:place]
     number = 0
     try:
         for number, cells in enumerate(_parse(text, delimiter, strict=True, **dialect), 1):

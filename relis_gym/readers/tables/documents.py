@@ -61,7 +61,8 @@ def _shown(cell: str) -> str:
 
 def _parting(breaks: re.Match[str]) -> str:
     """People end a line in place of a sentence, unless the words plainly run on."""
-    before, after = breaks.string[max(breaks.start() - 9, 0) : breaks.start()], breaks.end()
+    before = breaks.string[max(breaks.start() - 9, 0) : breaks.start()]
+    after = breaks.end()
     runs_on = breaks.string[after : after + 1].islower() or _RUNS_ON.search(before)
     return " " if runs_on and breaks[0].lower().count("br") == 1 else "<br><br>"
 
@@ -150,7 +151,8 @@ def _empty_text_column(rows: list[Row], names: list[str]) -> str | None:
 
 def _text_column(rows: list[Row], names: list[str], source: Source) -> str:
     """The column that was asked for, or else the one that holds most of the words."""
-    sizes, prose = Counter(dict.fromkeys(names, 0)), Counter[str]()
+    sizes = Counter(dict.fromkeys(names, 0))
+    prose = Counter[str]()
     for _, row in rows[:: max(1, len(rows) // _SAMPLE_ROWS)]:
         for name, cell in row.items():
             sizes[name] += 0 if _is_code(cell) else len(cell)

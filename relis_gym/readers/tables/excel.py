@@ -55,7 +55,8 @@ class Views:
         self._from_1904 = any(e.get("date1904") in _ON for e in self._part("workbook.xml"))
 
     def __getitem__(self, name: str) -> View:
-        sheet, view = self._sheets.get(name, b""), View()
+        sheet = self._sheets.get(name, b"")
+        view = View()
         for corners in _MERGED_RANGE.findall(sheet):
             first, last = (_place(corner.decode()) for corner in corners)
             view.merged.append((first, last[0]))
@@ -66,14 +67,16 @@ class Views:
         return view
 
     def _look_through(self, sheet: bytes, view: View, blank: set[str]) -> None:
-        row, kinds = -1, ("{*}row", "{*}col")
+        row = -1
+        kinds = ("{*}row", "{*}col")
         for _, line in etree.iterparse(BytesIO(sheet), tag=kinds, resolve_entities=False):
             is_hidden = line.get("hidden") in _ON or "0" in (line.get("ht"), line.get("width"))
             if line.tag.endswith("col"):
                 columns = range(int(line.get("min")) - 1, min(int(line.get("max")), LAST_COLUMN))
                 view.hidden_columns.update(columns if is_hidden else ())
                 continue
-            row, column = int(line.get("r", row + 2)) - 1, -1
+            row = int(line.get("r", row + 2)) - 1
+            column = -1
             view.hidden_rows.update([row] * is_hidden)
             for cell in line.iterchildren("{*}c"):
                 column = (
@@ -85,7 +88,8 @@ class Views:
 
     def _text(self, cell: Element, blank: set[str]) -> str | None:
         """What is shown of a cell, or None if that is its value."""
-        style, kind = cell.get("s", "0"), cell.get("t", "n")
+        style = cell.get("s", "0")
+        kind = cell.get("t", "n")
         if style in blank:
             return ""
         is_struck = style in self._struck
@@ -130,12 +134,11 @@ class Views:
     def _unseen_styles(self, styles: Element) -> tuple[set[str], set[str]]:
         """Those that strike out, and those whose ink is their paper."""
         fonts, fills = (dict(enumerate(styles.iterfind(f"{{*}}{k}/*"))) for k in ("fonts", "fills"))
-        struck, blending = set(), set()
+        struck = set()
+        blending = set()
         for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
-            font, fill = (
-                fonts.get(int(style.get("fontId", 0))),
-                fills.get(int(style.get("fillId", 0))),
-            )
+            font = fonts.get(int(style.get("fontId", 0)))
+            fill = fills.get(int(style.get("fillId", 0)))
             if font is not None and _is_struck(font):
                 struck.add(str(number))
             if font is not None and blends_in(
@@ -188,10 +191,23 @@ def _column(letters: str) -> int:
 #
 # Calamine would not say what is hidden in them, nor how a number is shown.
 
-_ROW, _SHARED_STRING, _FONT, _FORMAT, _STYLE, _COLUMNS = 0, 19, 43, 44, 47, 60
-_PROPERTIES, _SHEET, _MERGED, _CELL_STYLES_BEGIN = 153, 156, 176, 617
-_PACKED_NUMBER, _SHARED, _RICH_TEXT = 2, 7, 62
-_NUMBERS, _BOOLEANS, _TEXTS = {5, 9}, {4, 10}, {6, 8}  # as a constant, and from a formula
+_ROW = 0
+_SHARED_STRING = 19
+_FONT = 43
+_FORMAT = 44
+_STYLE = 47
+_COLUMNS = 60
+_PROPERTIES = 153
+_SHEET = 156
+_MERGED = 176
+_CELL_STYLES_BEGIN = 617
+_PACKED_NUMBER = 2
+_SHARED = 7
+_RICH_TEXT = 62
+# As a constant, and from a formula.
+_NUMBERS = {5, 9}
+_BOOLEANS = {4, 10}
+_TEXTS = {6, 8}
 _CELLS = {*range(1, 12), _RICH_TEXT}
 _IN_NEXT_COLUMN = {kind + 11: kind for kind in range(1, 8)}  # SheetJS's, which state no column
 

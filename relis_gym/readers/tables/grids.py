@@ -136,7 +136,8 @@ def _is_statement(cell: str) -> bool:
 
 def _column_names(header: Cells, width: int) -> list[str]:
     """Distinct names, with `column 3` for a blank one and `comment (2)` for a repeat."""
-    names, uses = [], Counter[str]()
+    names = []
+    uses = Counter[str]()
     for place in range(width):
         name = " ".join(header[place].split()) if place < len(header) else ""
         name = name or f"column {place + 1}"

@@ -38,7 +38,8 @@ def check_unfolded_size(parts: dict[str, bytes]) -> None:
 
 
 def _excel_span(sheet: bytes) -> int:
-    height, columns = 0, {b""}
+    height = 0
+    columns = {b""}
     for cell in _FILLED_CELL.finditer(sheet):
         columns.add(cell[1])
         height = max(height, int(cell[2]))
@@ -78,9 +79,12 @@ def _html_rows(table: Element) -> Iterator[list[str]]:
 
 
 def _xml_sheet(sheet: Element) -> Sheet:
-    view, texts, row = View(), {}, -1
+    view = View()
+    texts = {}
+    row = -1
     for line in sheet.iter(f"{_SS}Row"):
-        row, column = int(line.get(f"{_SS}Index", row + 2)) - 1, -1
+        row = int(line.get(f"{_SS}Index", row + 2)) - 1
+        column = -1
         view.hidden_rows.update([row] * (line.get(f"{_SS}Hidden") == "1"))
         for cell in line.iterchildren(f"{_SS}Cell"):
             column = int(cell.get(f"{_SS}Index", column + 2)) - 1
@@ -115,7 +119,8 @@ def _documents(found: list[Sheet], source: Source) -> list[Document]:
         source.warn(f"left out hidden or struck-out text in {cells} of {source.name}")
     named = ((sheet.name, list(named_rows(sheet.shown_rows(), source.column))) for sheet in found)
     sheets = {name: rows for name, rows in named if rows}
-    documents, failures = [], {}
+    documents = []
+    failures = {}
     for name in _sheets_of_text(sheets, source.column):
         try:
             documents += row_documents(sheets[name], source, part=f"sheet={name}")
