@@ -101,13 +101,13 @@ class AnnealAgent(_Search):
             utilities.append(task.reward.score_one(summaries[-1]))
             free = task.rules.after_kept(), table.after(task.rules.kept)
             usable = shortlist(*free, WIDER * TDAgent.breadth)[0]
-        present = int(np.argmax(utilities))
+        current = int(np.argmax(utilities))
         first, last = np.clip([self.first_temperature, self.last_temperature], 1e-9, None)
         for temperature in spread * np.geomspace(first, last, self._unspent):
-            summaries.append(_neighbour(task.rules, usable, summaries[present], rng))
+            summaries.append(_neighbour(task.rules, usable, summaries[current], rng))
             utilities.append(task.reward.score_one(summaries[-1]))
-            if utilities[present] - utilities[-1] <= temperature * rng.exponential():
-                present = len(summaries) - 1
+            if utilities[current] - utilities[-1] <= temperature * rng.exponential():
+                current = len(summaries) - 1
         self._keep_best(summaries, utilities)
 
 

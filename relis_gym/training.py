@@ -13,7 +13,7 @@ from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.rules import make_rules
 from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
-from relis_gym.reward_models.concepts.examples import Lesson, plain_lessons, sources_of
+from relis_gym.reward_models.concepts.examples import Example, plain_examples, sources_of
 from relis_gym.reward_models.concepts.training import ConceptSettings, fine_tune, fit_concepts
 from relis_gym.reward_models.relis.features import SummaryFeatures, Tagger
 from relis_gym.reward_models.relis.fitting import loss_code, split_dev
@@ -57,8 +57,8 @@ def train(
         ]
         return FeaturesModel.fit(pools, loss or "ce", rng, tagger)
     if loss is None:
-        return fit_concepts(plain_lessons(clusters, words), rng, settings)[0]
-    fitted, unseen = (plain_lessons(part, words) for part in hold_out(clusters, rng))
+        return fit_concepts(plain_examples(clusters, words), rng, settings)[0]
+    fitted, unseen = (plain_examples(part, words) for part in hold_out(clusters, rng))
     if not unseen:
         raise RelisError("fine-tuning needs two clusters that share no document, to test on one")
     base, evidence = fit_concepts(fitted, rng, settings)
@@ -101,19 +101,19 @@ def ranked_pools(
 
 
 def _own_summaries(
-    rng: np.random.Generator, lesson: Lesson, reward: Coverage
+    rng: np.random.Generator, example: Example, reward: Coverage
 ) -> tuple[Ints, Floats]:
     """Good summaries, where the ranking matters, and as many random ones."""
-    cluster = replace(lesson.cluster, references=lesson.references)
+    cluster = replace(example.cluster, references=example.references)
     summaries = []
-    task = Task.create(cluster, reward, words=lesson.words)
+    task = Task.create(cluster, reward, words=example.words)
     for _ in range(_OWN_SUMMARIES):
         noise = rng.lognormal(0, _PERTURBATION, len(reward.depth))[reward.cell_gram]
         perturbed = replace(task, reward=reward.with_gains(reward.gains * noise))
         summaries.append(tuple(sorted(make_agent("greedy").predict(perturbed))))
     summaries += map(unpad, random_pool(task.rules, _OWN_SUMMARIES, rng))
     pool = pad(list(dict.fromkeys(summaries)))
-    return pool, RougeReward().bind(cluster, lesson.words).score(pool)
+    return pool, RougeReward().bind(cluster, example.words).score(pool)
 
 
 def quality(

@@ -9,7 +9,7 @@ from relis_gym.reward_models import RougeReward, WeightedSum, make_reward
 from relis_gym.reward_models.preferences import Answer, SimulatedUser
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.tuning import Tuner
-from tests.mdp.chained import with_leans
+from tests.mdp.chained import with_context
 
 MIXED = WeightedSum([(0.7, "concepts-v1"), (0.3, "reaper")])
 
@@ -44,7 +44,7 @@ def test_an_unsuitable_reward_is_refused_before_a_file_is_made(example, reward, 
 
 
 def test_every_summary_that_is_shown_obeys_the_request():
-    cluster = with_leans(Cluster.example(), [1, 2, 8, 14, 20])  # its own, as this changes it
+    cluster = with_context(Cluster.example(), [1, 2, 8, 14, 20])  # its own, as this changes it
     tuner = Tuner(cluster, words=70, keep=[13], drop=[0])
     for choice in "abab":
         for summary in (*tuner.question(), tuner.summary()):

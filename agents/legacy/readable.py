@@ -21,7 +21,7 @@ _FIRST_WORD = re.compile(r"\W*(\w*)")
 _DEBRIS = ("|", "\ufffd", "....", "----", "====")  # of tables, rules and failed decoding
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
-# First words that lean on the sentence before.
+# First words that depend on the sentence before.
 _DANGLING = {
     code: frozenset(words.split())
     for code, words in {
@@ -85,11 +85,11 @@ def _stands_alone(text: str, language: str) -> bool:
         or text.count("(") != text.count(")")
         or any(map(text.__contains__, _DEBRIS))
         or _CONTROL.search(text)
-        or (language == "en" and _leans_on_context(text))
+        or (language == "en" and _depends_on_context(text))
     )
 
 
-def _leans_on_context(text: str) -> bool:
+def _depends_on_context(text: str) -> bool:
     narration = _QUOTATION.sub("", text) if text[0] in "`\"“«'‘" else text
     if _ENGLISH_BACK_REFERENCE.match(text) or not narration.strip(" ."):  # or nobody is speaking
         return True

@@ -115,9 +115,9 @@ class TDAgent(Agent):
 
     def _fit_frugally(self, task: Task, rng: np.random.Generator) -> Ints:
         """The model is too rough to be trusted over a score, so the best episode stands."""
-        from relis_gym.agents.td.dyna import FrugalLearner
+        from relis_gym.agents.td.dyna import DynaLearner
 
-        learner = FrugalLearner(task, self.breadth, rng)
+        learner = DynaLearner(task, self.breadth, rng)
         self.episodes_played = learner.train(self._episodes(_FRUGAL_EPISODES), self._steps())
         self.policy = {"sentences": learner.candidates.sentences, "model": learner.mean}
         summaries, utilities = self.episodes_played

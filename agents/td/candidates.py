@@ -1,6 +1,6 @@
 """What `td` chooses among: a shortlist of sentences, each with all those that it needs.
 
-A chain is judged as a whole, so a dull first sentence cannot hide the good ones that lean on it.
+A chain is judged as a whole, so a dull first sentence cannot hide the good ones that depend on it.
 """
 
 from typing import NamedTuple
@@ -113,7 +113,7 @@ class Candidates:
         summaries = np.full((len(drafts), len(kept) + sizes.max()), PADDING, np.int32)
         summaries[:, : len(kept)] = kept
         summaries[row, ranges(len(kept), sizes)] = self._members(chosen)
-        if self._rules.ordered and len(kept):  # some may lean on a kept sentence
+        if self._rules.ordered and len(kept):  # some may depend on a kept sentence
             return pad([self._rules.arranged(unpad(summary)) for summary in summaries])
         return summaries
 
@@ -135,7 +135,7 @@ class Candidates:
         needs = self._free.needs[involved]
         for view in (table, table.T):
             for depth in range(1, self.needs.max() + 1):
-                leaning = np.flatnonzero(needs == depth)
-                view[leaning] |= view[leaning - 1]
+                dependent = np.flatnonzero(needs == depth)
+                view[dependent] |= view[dependent - 1]
         place = involved.searchsorted(self.sentences)
         return table.take(place, axis=0).take(place, axis=1)

@@ -34,7 +34,7 @@ _NOISE = 0.2
 _OPTIMISM = 0.5  # how much of the posterior's spread a drawn model has
 
 
-class FrugalLearner:
+class DynaLearner:
     def __init__(self, task: Task, breadth: float, rng: np.random.Generator) -> None:
         self._task = task
         self._rng = rng

@@ -106,18 +106,18 @@ def _shortlist(shortlists: Shortlists, question: Question) -> Shortlist:
 
 
 def supervised(training: Sequence[Question]) -> Answerer:
-    """The control for RL: it is told which candidates hold an answer, and sees the same clues."""
+    """The control for RL: it is told which candidates hold an answer, from the same features."""
     shortlists = Shortlists(training, dimensions=0)
     tables = shortlists.tables
     present = tables.words > 0
     model = LogisticRegression(C=10, max_iter=1000)
-    model.fit(tables.clues[present], tables.answering[present])
+    model.fit(tables.features[present], tables.answering[present])
 
     def answer(question: Question) -> list[int]:
         shortlist = _shortlist(shortlists, question)
         task = shortlist.task
         chosen: list[int] = []
-        chances = model.predict_proba(shortlist.tables.clues[0, : task.n_sentences])[:, 1]
+        chances = model.predict_proba(shortlist.tables.features[0, : task.n_sentences])[:, 1]
         costs = WORD_COST * task.cluster.lengths
         missed = 1.0
         for candidate in np.argsort(costs - chances).tolist():

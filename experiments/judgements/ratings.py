@@ -91,7 +91,7 @@ def _rules(scores: list[Score], language: str) -> dict[str, Floats]:
     found = map(eligibility, alone)
     return {
         "share of sentences that stand alone": np.array(
-            [(e & ~leans).mean() for e, leans in found]
+            [(e & ~needs_context).mean() for e, needs_context in found]
         ),
         "mean sentence length": np.array([summary.lengths.mean() for summary in alone]),
     }

@@ -18,7 +18,7 @@ from relis_gym.experiments.harness.methods import (
 )
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.reward_models.concepts.model import ConceptsModel, Taste
+from relis_gym.reward_models.concepts.model import Boosts, ConceptsModel
 from relis_gym.reward_models.concepts.training import ConceptSettings
 from relis_gym.support.errors import RelisError
 from relis_gym.training import train
@@ -52,7 +52,7 @@ def _adjusted(model: ConceptsModel) -> dict[str, ConceptsModel]:
         "no lexicon, as in other languages": replace(
             model, lexicon=replace(model.lexicon, language="")
         ),
-        "no taste for results": replace(model, taste=Taste(change=1)),
+        "no boost for results": replace(model, boosts=Boosts(change=1)),
         "bigram weight 1": replace(model, bigram_weight=1.0),
         "bigram weight 4": replace(model, bigram_weight=4.0),
         ALL_SENTENCES: model,

@@ -62,8 +62,10 @@ class _OtherRules(Reward):
         return bound
 
 
-def _without_leaning(advice: Advice, cluster: Cluster) -> Advice:
-    return advice._replace(understood=advice.understood._replace(leans=np.zeros_like(advice.first)))
+def _without_context(advice: Advice, cluster: Cluster) -> Advice:
+    return advice._replace(
+        understood=advice.understood._replace(needs_context=np.zeros_like(advice.first))
+    )
 
 
 def _by_reward(reward: RewardSpec, seed: int) -> System:
@@ -90,7 +92,7 @@ def _systems(setup: Setup, seed: int) -> dict[str, System]:
         "No cost of reading": _with(sentence_cost=0, word_cost=0),
         "No cost of faults": _with(fault_cost=0, fault_share=0),
         "Repeats allowed": _OtherRules(lambda advice, _: advice._replace(rivals=advice.rivals[:0])),
-        "No sentence leans": _OtherRules(_without_leaning),
+        "No sentence needs context": _OtherRules(_without_context),
         "All surface rules": _OtherRules(lambda a, c: a._replace(understood=eligibility(c))),
     }
     return {name: _by_reward(reward, seed) for name, reward in rewards.items()} | {

@@ -32,7 +32,7 @@ def _without_boost() -> ConceptsModel:
     """On earnings calls, concepts-v2 owes its lead to a factor that was set by hand."""
     model = make_reward("concepts-v2")
     assert isinstance(model, ConceptsModel)
-    return replace(model, taste=model.taste._replace(change=1))
+    return replace(model, boosts=model.boosts._replace(change=1))
 
 
 def _systems(setup: Setup, seed: int) -> dict[str, System]:

@@ -31,7 +31,7 @@ from relis_gym.task import Task
 
 # Cheap signs that a sentence answers a question. None reads an answer, or runs a model.
 
-CLUES = (
+FEATURES = (
     "cosine",
     "BM25",
     "length",
@@ -53,7 +53,7 @@ _ENDS = tuple(".!。！")
 _CLOSERS = "\"'”’)]"
 
 
-def clues_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floats:
+def features_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floats:
     """A row of `CLUES` for each sentence, given its cosine with the query. All are in [−1, 1]."""
     match = bm25(cluster, query)
     shares = query_shares(cluster, query)
@@ -62,7 +62,7 @@ def clues_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floa
     best_of_document = np.full(len(cluster.documents), -1.0)
     np.maximum.at(best_of_document, cluster.document_of, cosines)
     texts = [sentence.text for sentence in cluster.sentences]
-    clues = {
+    features = {
         "cosine": cosines,
         "BM25": match / (match.max() or 1),
         "length": cluster.lengths / budget,
@@ -80,7 +80,7 @@ def clues_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floa
         "has a figure": [any(map(str.isdigit, text)) for text in texts],
         "documents": 1 / len(cluster.documents),
     }
-    columns = np.broadcast_arrays(*(clues[name] for name in CLUES))
+    columns = np.broadcast_arrays(*(features[name] for name in FEATURES))
     return np.column_stack(columns).astype(np.float32).clip(-1, 1)
 
 
@@ -90,9 +90,9 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # named, since the shortlist
 WORDS = 60
 WORD_COST = 0.005
 # The first columns stand where `candidates.COLUMNS` has them, so one policy class reads both.
-COLUMNS = ("legal", "taken", *CLUES[:4], "overlap", "budget left", *CLUES[4:])
+COLUMNS = ("legal", "taken", *FEATURES[:4], "overlap", "budget left", *FEATURES[4:])
 _OF_DRAFT = [COLUMNS.index(name) for name in ("legal", "taken", "overlap", "budget left")]
-_OF_CLUES = [COLUMNS.index(name) for name in CLUES]
+_OF_FEATURES = [COLUMNS.index(name) for name in FEATURES]
 
 
 class AnswerHeld(BoundReward):
@@ -118,7 +118,7 @@ class Tables(NamedTuple):
     words: Ints  # (questions, candidates)
     answering: Bools  # (questions, candidates)
     costs: Floats  # (questions, candidates)
-    clues: Floats  # (questions, candidates, clues)
+    features: Floats  # (questions, candidates, features)
     cosines: Floats  # (questions, candidates, candidates)
     vectors: Floats  # (questions, candidates, dimensions)
     query_vector: Floats  # (questions, dimensions)
@@ -141,7 +141,7 @@ class Tables(NamedTuple):
         of_draft = self.legal(questions, taken), taken, overlap, share_left[:, None]
         columns = np.empty((*taken.shape, len(COLUMNS)), np.float32)
         columns[..., _OF_DRAFT] = np.stack(np.broadcast_arrays(*of_draft), axis=2)
-        columns[..., _OF_CLUES] = self.clues[questions]
+        columns[..., _OF_FEATURES] = self.features[questions]
         vectors = self.vectors[questions]
         draft_vector = unit_rows((vectors * taken[..., None]).sum(axis=1))
         shared = self.query_vector[questions][:, None], draft_vector[:, None]
@@ -216,8 +216,8 @@ class Shortlists(Pool):
             raise RelisError(f"dimensions must be at most the encoder's {len(query_vector)}")
         cluster = question.cluster
         budget = self._request.words_for(question.cluster)
-        clues = clues_of(cluster, question.query, vectors @ query_vector, budget)
-        ranked = np.argsort(-clues[:, CLUES.index("standing")], kind="stable")
+        features = features_of(cluster, question.query, vectors @ query_vector, budget)
+        ranked = np.argsort(-features[:, FEATURES.index("standing")], kind="stable")
         is_candidate = (cluster.lengths[ranked] <= budget) & (cluster.first_copy[ranked] == ranked)
         chosen = np.sort(ranked[is_candidate][: self.max_sentences])
         if not len(chosen):
@@ -228,7 +228,7 @@ class Shortlists(Pool):
             words=self._padded(cluster.lengths[chosen]),
             answering=self._padded(question.answering[chosen]),
             costs=self._padded(self._word_cost * cluster.lengths[chosen]),
-            clues=self._padded(clues[chosen]),
+            features=self._padded(features[chosen]),
             cosines=(padded := self._padded(vectors[chosen])) @ padded.mT,
             vectors=unit_rows(padded[..., : self._dimensions]),
             query_vector=unit_rows(query_vector[None, : self._dimensions]),

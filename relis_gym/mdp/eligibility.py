@@ -10,28 +10,34 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout, timeline
 from relis_gym.support.arrays import Bools, Floats, Ints
 from relis_gym.text.languages import stop_words
-from relis_gym.text.readability import FEWEST_WORDS, Standing, first_word, standing, stands_alone
+from relis_gym.text.readability import (
+    FEWEST_WORDS,
+    Dependence,
+    dependence,
+    first_word,
+    stands_alone,
+)
 from relis_gym.text.speakers import is_idle_talk, spoken_words
 from relis_gym.text.words import count_words
 
-# Chains of sentences, in which each but the first leans on the one before it.
+# Chains of sentences, in which each but the first depends on the one before it.
 #
 # `needs[s]` counts the sentences of its chain that come before s, so they are s − needs[s] .. s −
 # 1.
 
 
-def count_needs(leans: Bools) -> Ints:
-    index = np.arange(len(leans), dtype=np.int32)
-    return index - np.maximum.accumulate(np.where(leans, 0, index))
+def count_needs(needs_context: Bools) -> Ints:
+    index = np.arange(len(needs_context), dtype=np.int32)
+    return index - np.maximum.accumulate(np.where(needs_context, 0, index))
 
 
 def with_needed(values: Floats | Ints | Bools, needs: Ints) -> Floats:
     """Each sentence's value, plus those of the sentences that it needs."""
     totals = values.astype(float)
-    (leaning,) = needs.nonzero()
-    if len(leaning):
+    (dependent,) = needs.nonzero()
+    if len(dependent):
         before = totals.cumsum() - totals
-        totals[leaning] += before[leaning] - before[leaning - needs[leaning]]
+        totals[dependent] += before[dependent] - before[dependent - needs[dependent]]
     return totals
 
 
@@ -41,22 +47,22 @@ def unbroken(eligible: Bools, needs: Ints) -> Bools:
 
 
 def bring_needed(
-    keep: Ints, leans: Bools, eligible: Bools, cost: Ints, budget: int
+    keep: Ints, needs_context: Bools, eligible: Bools, cost: Ints, budget: int
 ) -> tuple[Ints, Bools]:
-    """`keep` with the sentences that it needs, and `leans` less those that must go without."""
-    held = np.zeros(len(leans), bool)
-    leans = leans.copy()
+    """`keep` with the sentences that it needs. One whose context cannot be had stands alone."""
+    held = np.zeros(len(needs_context), bool)
+    needs_context = needs_context.copy()
     held[keep] = True
-    for sentence in keep[leans[keep]]:
+    for sentence in keep[needs_context[keep]]:
         first = sentence
-        while leans[first] and not held[first - 1]:
+        while needs_context[first] and not held[first - 1]:
             first -= 1
         missing = slice(first, sentence)
         if eligible[missing].all() and cost[held].sum() + cost[missing].sum() <= budget:
             held[missing] = True
         else:
-            leans[sentence] = False
-    return np.flatnonzero(held).astype(np.int32), leans
+            needs_context[sentence] = False
+    return np.flatnonzero(held).astype(np.int32), needs_context
 
 
 _LONGEST_NOTE = 250  # words in a short text, such as a review or a message
@@ -66,35 +72,35 @@ _FEWEST_TO_DEFINE = 5  # words
 
 class Eligibility(NamedTuple):
     eligible: Bools  # (sentences,)
-    leans: Bools  # (sentences,) eligible only together with the sentence before it
+    needs_context: Bools  # (sentences,) eligible only together with the sentence before it
 
 
 @once_per_cluster
 def eligibility(cluster: Cluster) -> Eligibility:
     places = layout(cluster)
     in_note = _in_note(cluster)
-    standings = _standings(cluster).copy()
-    standings[~places.prose] = Standing.UNUSABLE
-    may_open_note = (standings == Standing.SLIGHT) | _takes_its_subject_for_granted(cluster)
-    standings[in_note & places.opens_section & may_open_note] = Standing.ALONE
-    standings[in_note & (standings == Standing.QUESTION)] = Standing.ALONE
-    standings[_whole_though_slight(cluster, standings)] = Standing.ALONE
-    standings[places.opens_paragraph & (standings == Standing.SLIGHT)] = Standing.UNUSABLE
-    standings[places.opens_section & (standings != Standing.ALONE)] = Standing.UNUSABLE
-    unusable = standings == Standing.UNUSABLE
-    leans = ~unusable & (standings != Standing.ALONE)
-    # A chain of leaning sentences holds for as long as every link does.
-    own = np.arange(len(leans))
+    dependences = _dependences(cluster).copy()
+    dependences[~places.prose] = Dependence.UNUSABLE
+    may_open_note = (dependences == Dependence.SLIGHT) | _takes_its_subject_for_granted(cluster)
+    dependences[in_note & places.opens_section & may_open_note] = Dependence.ALONE
+    dependences[in_note & (dependences == Dependence.QUESTION)] = Dependence.ALONE
+    dependences[_whole_though_slight(cluster, dependences)] = Dependence.ALONE
+    dependences[places.opens_paragraph & (dependences == Dependence.SLIGHT)] = Dependence.UNUSABLE
+    dependences[places.opens_section & (dependences != Dependence.ALONE)] = Dependence.UNUSABLE
+    unusable = dependences == Dependence.UNUSABLE
+    needs_context = ~unusable & (dependences != Dependence.ALONE)
+    # A chain of dependent sentences holds for as long as every link does.
+    own = np.arange(len(needs_context))
     broken = np.maximum.accumulate(np.where(unusable, own, -1))
-    anchor = np.maximum.accumulate(np.where(leans, 0, own))
+    anchor = np.maximum.accumulate(np.where(needs_context, 0, own))
     eligible = broken < anchor
-    return Eligibility(eligible, leans & eligible)
+    return Eligibility(eligible, needs_context & eligible)
 
 
 def _takes_its_subject_for_granted(cluster: Cluster) -> Bools:
     """A review's "It leaks" is of the product. A reply's "That works" is of another message."""
     is_reply = timeline(cluster).in_conversation & (cluster.document_of > 0)
-    return (_standings(cluster) == Standing.IMPLICIT) & _in_note(cluster) & ~is_reply
+    return (_dependences(cluster) == Dependence.IMPLICIT) & _in_note(cluster) & ~is_reply
 
 
 def _in_note(cluster: Cluster) -> Bools:
@@ -102,13 +108,13 @@ def _in_note(cluster: Cluster) -> Bools:
     return np.bincount(document, cluster.lengths)[document] <= _LONGEST_NOTE
 
 
-def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
+def _whole_though_slight(cluster: Cluster, dependences: Ints) -> list[int]:
     """Openings that start with a name such as "pandas", or define a thing in a few words."""
     places = layout(cluster)
     language = cluster.language
-    follows_an_end = np.roll(standings != Standing.UNUSABLE, 1)
+    follows_an_end = np.roll(dependences != Dependence.UNUSABLE, 1)
     starts_afresh = places.opens_section | (places.opens_paragraph & follows_an_end)
-    is_slight = (standings == Standing.SLIGHT) & (places.speaker == 0)
+    is_slight = (dependences == Dependence.SLIGHT) & (places.speaker == 0)
 
     def is_whole(index: int) -> bool:
         text = cluster.sentences[index].text
@@ -122,7 +128,7 @@ def _whole_though_slight(cluster: Cluster, standings: Ints) -> list[int]:
 
 
 @once_per_cluster
-def _standings(cluster: Cluster) -> Ints:
+def _dependences(cluster: Cluster) -> Ints:
     places = layout(cluster)
     language = cluster.language
     # People end a table's cell, like a list item, without a full stop.
@@ -130,17 +136,17 @@ def _standings(cluster: Cluster) -> Ints:
     ends_document = np.append(cluster.positions[1:] == 1, True)
     informal = places.list_item | (is_row[cluster.document_of] & ends_document)
 
-    def of_speech(text: str) -> Standing:
+    def of_speech(text: str) -> Dependence:
         said = spoken_words(text)
         if not said or (language == "en" and is_idle_talk(said)):
-            return Standing.UNUSABLE
-        return standing(said, count_words(said), language)
+            return Dependence.UNUSABLE
+        return dependence(said, count_words(said), language)
 
     is_speech = (places.speaker > 0) & ~informal
     columns = cluster.lengths.tolist(), informal.tolist(), is_speech.tolist()
     return np.array(
         [
-            of_speech(s.text) if spoken else standing(s.text, words, language, informal=loose)
+            of_speech(s.text) if spoken else dependence(s.text, words, language, informal=loose)
             for s, words, loose, spoken in zip(cluster.sentences, *columns, strict=True)
         ],
         np.int8,

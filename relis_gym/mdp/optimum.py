@@ -77,7 +77,7 @@ def _best_addition(rules: Rules, reward: Coverage, seconds: float) -> tuple[tupl
         maximise   sum of gain(g, k) z[g, k], less the reward's costs of the chosen sentences
         such that  sum over k of z[g, k] <= sum over s of count(g, s) x[s]   for each gram
                    sum of cost(s) x[s] <= budget,  and  x[a] + x[b] <= 1 if a and b clash
-                   x[s] <= x[s - 1] if s leans on the sentence before it
+                   x[s] <= x[s - 1] if s depends on the sentence before it
 
     Gains never rise with k, so z fills in order and need not be declared whole.
     """
@@ -97,17 +97,17 @@ def _best_addition(rules: Rules, reward: Coverage, seconds: float) -> tuple[tupl
     earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]
 
     rivals = _clashing_pairs(rules)
-    leaning = np.flatnonzero(rules.needs)
+    dependent = np.flatnonzero(rules.needs)
     identity = sparse.eye_array(n, format="csr")
     matrix = sparse.block_array(
         [
             [-uses, earned],
             [sparse.csr_array(rules.cost[None]), None],
             [identity[rivals[:, 0]] + identity[rivals[:, 1]], None],
-            [identity[leaning] - identity[leaning - 1], None],
+            [identity[dependent] - identity[dependent - 1], None],
         ]
     )
-    ceiling = np.repeat([0, rules.budget, 1, 0], [n_grams, 1, len(rivals), len(leaning)])
+    ceiling = np.repeat([0, rules.budget, 1, 0], [n_grams, 1, len(rivals), len(dependent)])
     solve = partial(
         milp,
         -np.concatenate([own, reward.gains[cells]]) / unit,

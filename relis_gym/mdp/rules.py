@@ -1,7 +1,7 @@
 """Which sentence may join a draft. Every environment and agent asks these kernels.
 
 A summary is legal if it holds the kept sentences, fits the budget, holds only eligible sentences
-with all that they lean on, and holds no two that clash. Episodes start from the kept sentences.
+with all that they depend on, and holds no two that clash. Episodes start from the kept sentences.
 """
 
 from collections.abc import Iterable, Sequence
@@ -58,10 +58,10 @@ def admit(
     keep: Ints = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
     drop = checked_indices(request.drop, len(cost), "drop")
     eligible = np.ones(len(cost), bool)
-    leans = np.zeros(len(cost), bool)
+    needs_context = np.zeros(len(cost), bool)
     eligible[drop] = False
     if request.readable:
-        eligible, leans = _readable(
+        eligible, needs_context = _readable(
             cluster, request, cost, budget, understood or eligibility(cluster)
         )
         if verdict:
@@ -69,12 +69,12 @@ def admit(
             is_decided = cluster.copies_of([*keep, *drop])
             answers = [sentence for sentence in verdict.answers if not is_decided[sentence]]
             eligible[answers] = True
-            leans[answers] = False
+            needs_context[answers] = False
     if len(keep):
         _check_kept_fit(
             int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
         )
-        keep, leans = bring_needed(keep, leans, eligible, cost, budget)
+        keep, needs_context = bring_needed(keep, needs_context, eligible, cost, budget)
         eligible[keep] = True
     elif not eligible.any():
         raise RelisError("nothing is left to summarise: every sentence is in drop")
@@ -82,7 +82,7 @@ def admit(
         raise RelisError(
             f"nothing fits in {budget} words: the shortest sentence has {shortest} words"
         )
-    needs = count_needs(leans)
+    needs = count_needs(needs_context)
     return Admission(unbroken(eligible, needs), needs, keep)
 
 
@@ -105,16 +105,16 @@ def _undecided(cluster: Cluster, request: Request) -> Bools:
 def _readable(
     cluster: Cluster, request: Request, cost: Ints, budget: int, understood: Eligibility
 ) -> tuple[Bools, Bools]:
-    """What is eligible and what leans. If nothing readable fits, any sentence will do."""
+    """What is eligible and what depends. If nothing readable fits, any sentence will do."""
     original = _undecided(cluster, request)
     eligible = original & understood.eligible
     if request.sentences:
         eligible &= cluster.lengths <= _LONGEST_UNCOUNTED
-    leans = understood.leans & (cluster.positions > 1)
-    needs = count_needs(leans)
+    needs_context = understood.needs_context & (cluster.positions > 1)
+    needs = count_needs(needs_context)
     if request.keep or (unbroken(eligible, needs) & (with_needed(cost, needs) <= budget)).any():
-        return eligible, leans
-    return original, np.zeros_like(leans)
+        return eligible, needs_context
+    return original, np.zeros_like(needs_context)
 
 
 TERMINATE = 0  # action i + 1 adds sentence i
@@ -131,7 +131,7 @@ class Rules(NamedTuple):
     conflicts: Conflicts
     needs: Ints  # (sentences,) how many of the sentences directly before it must be in the draft
     kept: Ints  # in rising order
-    ordered: bool = False  # a sentence must directly follow the one that it leans on
+    ordered: bool = False  # a sentence must directly follow the one that it depends on
 
     @property
     def usable(self) -> Ints:
@@ -191,18 +191,18 @@ class Rules(NamedTuple):
         return not (draft and self.clash_table(block, np.array(draft)).any())
 
     def runs(self, summary: Iterable[int]) -> list[list[int]]:
-        """`summary` in blocks that must stay together: a sentence, then those that lean on it."""
+        """`summary` in blocks that must stay together: a sentence, then those that depend on it."""
         listed = list(summary)
         held = set(listed)
-        leaning = {s for s in listed if self.needs[s] and s - 1 in held}
-        runs = [[sentence] for sentence in listed if sentence not in leaning]
+        dependent = {s for s in listed if self.needs[s] and s - 1 in held}
+        runs = [[sentence] for sentence in listed if sentence not in dependent]
         for run in runs:
-            while run[-1] + 1 in leaning:
+            while run[-1] + 1 in dependent:
                 run.append(run[-1] + 1)
         return runs
 
     def arranged(self, summary: Iterable[int]) -> list[int]:
-        """`summary` with each leaning sentence directly after the one that it leans on."""
+        """`summary` with each dependent sentence directly after the one that it depends on."""
         return list(chain.from_iterable(self.runs(summary)))
 
     def clash_table(self, these: Ints, those: Ints) -> Bools:
@@ -261,16 +261,16 @@ class Rules(NamedTuple):
     def restricted(self, sentences: Ints) -> "Rules":
         """The same rules over some sentences, numbered afresh. They must include the kept ones.
 
-        A leaning sentence stays eligible only if it is listed directly after its predecessor.
+        A dependent sentence stays eligible only if it is listed directly after its predecessor.
         """
         if not np.isin(self.kept, sentences).all():
             raise RelisError("rules cannot be restricted to sentences that lack a kept one")
-        leans = self.needs[sentences] > 0
-        linked = leans & (np.diff(sentences, prepend=sentences[:1]) == 1)
+        needs_context = self.needs[sentences] > 0
+        linked = needs_context & (np.diff(sentences, prepend=sentences[:1]) == 1)
         needs = count_needs(linked)
         return self._replace(
             cost=self.cost[sentences],
-            eligible=unbroken(self.eligible[sentences] & (linked == leans), needs),
+            eligible=unbroken(self.eligible[sentences] & (linked == needs_context), needs),
             conflicts=self.conflicts.restricted(sentences),
             needs=needs,
             kept=np.flatnonzero(np.isin(sentences, self.kept)).astype(np.int32),
@@ -295,7 +295,7 @@ def make_rules(
     )
     conflicts = find_conflicts(cluster) if request.readable else Conflicts.none(len(cost))
     rules = Rules(budget, cost, eligible, conflicts, needs, kept)
-    return _without_rivals_of_kept(
+    return _without_conflicts_with_kept(
         _advised(rules, advice, request.drop) if advice and request.readable else rules
     )
 
@@ -312,7 +312,7 @@ def _advised(rules: Rules, advice: Advice, drop: Iterable[int]) -> Rules:
     return narrowed if len(narrowed.usable) else rules
 
 
-def _without_rivals_of_kept(rules: Rules) -> Rules:
+def _without_conflicts_with_kept(rules: Rules) -> Rules:
     if not len(rules.kept):
         return rules
     clash = rules.clash_table(rules.kept, np.arange(len(rules.cost)))

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 from flask import abort
 from werkzeug.datastructures import MultiDict
 
-from relis_gym.pages.folder import present_files, sources_among
+from relis_gym.pages.folder import current_files, sources_among
 from relis_gym.pages.rendering import key
 from relis_gym.pages.workspace import Workspace
 from relis_gym.pages.workspace_file import ROUNDS, Choices, Mark
@@ -136,14 +136,14 @@ def _mark_read(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     ticked = set(form.getlist("file"))
     changed = ticked ^ set(form.getlist("was"))
     # A tick is for the words that its tab had, and not for any that have been written since.
-    present = present_files(workspace.cluster)
-    files = {key(f"{source}{file.words}"): file for source, file in present.items()}
+    current = current_files(workspace.cluster)
+    files = {key(f"{source}{file.words}"): file for source, file in current.items()}
     named, added = (
         sources_among([files[name] for name in names if name in files], workspace.cluster)
         for names in (changed, changed & ticked)
     )
     others = [file for file in choices.read if file.name not in named]
-    read = (*others, *(file for source, file in present.items() if source in added))
+    read = (*others, *(file for source, file in current.items() if source in added))
     return {"read": read, "everything": choices.everything and not added}
 
 
@@ -152,7 +152,7 @@ def _follow_news(workspace: Workspace, choices: Choices, form: Form) -> Changes:
     show = form.get("show")
     if show in ("everything", "unread"):
         return {"everything": show == "everything"}
-    seen = tuple(present_files(workspace.cluster).values())
+    seen = tuple(current_files(workspace.cluster).values())
     if show != "new" or digests_of(seen) <= digests_of(choices.seen):
         return {"seen": seen}
     read = tuple(dict.fromkeys(choices.read + choices.seen))

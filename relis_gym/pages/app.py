@@ -188,8 +188,8 @@ class _Page:
             with self._work.turn(), suppress(RelisError, Stopped):
                 choices = replace(self._workspace.choices, **tab_changes(request.args))
                 if result := self._workspace.result(replace(choices, view=view)):
-                    present = self._shown.add(result, self._folder.sharing)
-                    name = name or present
+                    current = self._shown.add(result, self._folder.sharing)
+                    name = name or current
         return self._shown.get(name) or abort(409, _GONE)
 
     def _take_in_files(self) -> None:

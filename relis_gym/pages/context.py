@@ -15,7 +15,7 @@ from relis_gym.output.csv import as_csv
 from relis_gym.output.markdown import as_markdown
 from relis_gym.output.wording import Result, Sharing, heading, parts_of
 from relis_gym.pages.actions import MORE_ROUNDS, comparison_context, decisive, tab_state
-from relis_gym.pages.folder import Folder, present_files, sources_among
+from relis_gym.pages.folder import Folder, current_files, sources_among
 from relis_gym.pages.rendering import InWords, key, result_context, sources_context
 from relis_gym.pages.report import render_report
 from relis_gym.pages.workspace import Workspace
@@ -76,7 +76,7 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
     """All but the result, so it needs no long work."""
     choices = workspace.choices
     cluster = workspace.cluster
-    files = present_files(cluster)
+    files = current_files(cluster)
     familiar = sources_among(choices.seen + choices.read, cluster)
     return sources_context(cluster, folder.sharing) | {
         "name": folder.name,
@@ -125,10 +125,10 @@ def page_context(
     )
 
 
-def _views(cluster: Cluster, present: str) -> dict[str, str]:
+def _views(cluster: Cluster, current: str) -> dict[str, str]:
     views = {"summary": "Summary", "briefing": "Themes" if is_table(cluster) else "Briefing"}
     has_agenda = len(layout(cluster).headings) > len(cluster.documents) + 1  # beyond the titles
-    if present == "minutes" or (cluster.language == "en" and (has_agenda or _has_people(cluster))):
+    if current == "minutes" or (cluster.language == "en" and (has_agenda or _has_people(cluster))):
         views["minutes"] = "Minutes"
     return views | {"compare": "Compare"}
 

@@ -44,7 +44,7 @@ def _checksums(record: FileRecord) -> set[str]:
 
 
 @once_per_cluster
-def present_files(cluster: Cluster) -> dict[str, FileRecord]:
+def current_files(cluster: Cluster) -> dict[str, FileRecord]:
     """The files that could be read, by their source, which is also each record's name."""
     checksums = defaultdict(list)
     for sentence in cluster.sentences:
@@ -59,7 +59,7 @@ def present_files(cluster: Cluster) -> dict[str, FileRecord]:
 def sources_among(records: Sequence[FileRecord], cluster: Cluster) -> set[str]:
     """The files that are still as one of these records has them."""
     digests = digests_of(records)
-    return {source for source, file in present_files(cluster).items() if file.digests & digests}
+    return {source for source, file in current_files(cluster).items() if file.digests & digests}
 
 
 def carried_over(
@@ -69,16 +69,16 @@ def carried_over(
 
     `familiar` are the names that have any record. No other file has moved to one of them.
     """
-    files = present_files(cluster)
+    files = current_files(cluster)
     unchanged = sources_among(records, cluster)
-    present = digests_of(files.values())
+    current = digests_of(files.values())
     arrivals = defaultdict(list)
     for source, file in files.items():
         if source not in familiar:
             arrivals[PurePath(source).name].append(file)
     others = []
     for record in records:
-        is_present = bool(record.digests & present)
+        is_present = bool(record.digests & current)
         if record.name in unchanged:
             continue
         if record.name in files:  # edited; a copy of its earlier state has a record of its own
@@ -150,7 +150,7 @@ class Folder:
 
     def version_on_disk(self) -> str:
         """A digest that changes when a file comes, goes or changes."""
-        stamps = [] if "-" in self.paths else list(self._present_stamps())
+        stamps = [] if "-" in self.paths else list(self._current_stamps())
         return hashlib.sha256(ascii(stamps).encode()).hexdigest()
 
     def refresh(self) -> None:
@@ -171,7 +171,7 @@ class Folder:
         self.cluster = replace(cluster, skipped=skipped) if skipped != cluster.skipped else cluster
         self.sharing = Sharing.of(self.cluster, self.paths)
 
-    def _present_stamps(self) -> Iterator[tuple[Path, int, int]]:
+    def _current_stamps(self) -> Iterator[tuple[Path, int, int]]:
         for path in map(Path, self.paths):
             for file in visible_files(path) if path.is_dir() else [path]:
                 with suppress(OSError):

@@ -12,7 +12,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request, as_known
 from relis_gym.grouping.divisions import omitted_topics
 from relis_gym.output.wording import Result
-from relis_gym.pages.folder import Unread, present_files, unread_part
+from relis_gym.pages.folder import Unread, current_files, unread_part
 from relis_gym.pages.workspace_file import ROUNDS, Choices, WorkspaceFile, files_read
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.preferences.matching import is_any_here
@@ -65,7 +65,7 @@ class Workspace:
         self._memos: dict[str, _Memo] = {}
         start, answers = starting_point(reward, cluster, save if answers_only else None)
         self._start_afresh = start
-        files = tuple(present_files(cluster).values())
+        files = tuple(current_files(cluster).values())
         choices = Choices(words=request.words_for(cluster), seen=files, answers=answers)
         self.stored = WorkspaceFile(choices=choices, start=start, files=files_read(cluster))
         if save is not None and not answers_only and Path(save).exists():

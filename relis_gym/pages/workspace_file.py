@@ -121,11 +121,11 @@ class WorkspaceFile:
     def migrated(self, cluster: Cluster) -> Self:
         """For these files, as this release reads them. An edited sentence's choice lapses."""
         choices = self.choices
-        present = first_index(cluster)
+        current = first_index(cluster)
         marked = [mark.text for mark in choices.marks if not mark.lapsed]
         found = readings([*marked, *sentences_of(choices.answers)], cluster, self.files)
         marks = (
-            mark._replace(text=text, lapsed=text not in present)
+            mark._replace(text=text, lapsed=text not in current)
             for mark in choices.marks
             for text in as_read_now([mark.text], {} if mark.lapsed else found)
         )

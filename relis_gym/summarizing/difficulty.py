@@ -79,7 +79,7 @@ class Mentions(NamedTuple):
     needs: tuple[Need, ...] = ()
     names: frozenset[str] = frozenset()  # the words of the names that it gives in full
     lowered: str = ""
-    leaning: float = 0.0  # the weight of its need for the very sentence before it
+    dependent: float = 0.0  # the weight of its need for the very sentence before it
 
     def meets(self, need: Need) -> bool:
         return need.name in self.names or any(map(self.lowered.__contains__, need.stems))
@@ -225,7 +225,7 @@ class Difficulty:
     def unexplained(self, index: int, earlier: Sequence[int]) -> float:
         """The references of a sentence that the `earlier` ones do not explain."""
         own = self.mentions(index)
-        total = 0.0 if index - 1 in earlier else own.leaning
+        total = 0.0 if index - 1 in earlier else own.dependent
         for need in own.needs:
             for other in earlier:
                 if self.mentions(other).meets(need):

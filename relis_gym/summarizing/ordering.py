@@ -32,7 +32,7 @@ def as_a_text(
     """`summary` in a better order, or one of the legal `episodes` that is worth almost as much.
 
     The sentences of a document always keep their order, and its neighbours stay together, so one
-    that leans follows its predecessor.
+    that depends follows its predecessor.
     """
     sources = describe_sources(task.cluster)
     if not sources.are_articles or not summary:

@@ -8,7 +8,7 @@ import regex
 from relis_gym.text.languages import stop_words
 from relis_gym.text.sentences import has_open_quotation
 
-# Words that make a sentence lean on the one before it.
+# Words that make a sentence depend on the one before it.
 
 _FIRST_WORD = re.compile(r"\W*(\w*)")
 _DANGLING = {
@@ -44,7 +44,7 @@ _AT_HAND = (
     r"|winter|season|decade|century|country|days|paper|article|study|work|report|release"
     r"|document|proposal|project|meeting|product)\b"
 )
-_ONLY_SEEMS_TO_LEAN = re.compile(
+_ONLY_SEEMS_DEPENDENT = re.compile(
     rf"This{_AT_HAND}|Here,? we |It (?:is|was|has been) (?:\w+ly |well[ -])?"
     r"(?:known|shown|agreed|decided|argued|found|believed|important|essential|possible)"
     r" (?:that|to)\b"
@@ -70,7 +70,7 @@ def first_word(text: str) -> str:
 
 def has_dangling_start(text: str, language: str) -> bool:
     dangles = first_word(text) in _DANGLING.get(language, ())
-    return dangles and not _ONLY_SEEMS_TO_LEAN.match(text)
+    return dangles and not _ONLY_SEEMS_DEPENDENT.match(text)
 
 
 def refers_back(text: str, language: str) -> bool:
@@ -209,14 +209,14 @@ _BEFORE_LAST_ITEM = ("; and", "; or")
 _CUT_SHORT = (" a.", " and.", " but.", " or.", " the.", " uh.", " um.", " so.")
 
 
-class Standing(IntEnum):
+class Dependence(IntEnum):
     """A note is a short text, such as a review or a message, whose subject is taken for granted."""
 
     ALONE = 0
-    QUESTION = 1  # it stands alone in a note, and leans elsewhere
+    QUESTION = 1  # it stands alone in a note, and depends elsewhere
     SLIGHT = 2  # short, or without a capital: it may open a note, or carry on its paragraph
-    IMPLICIT = 3  # "It leaks": it may open a note, and leans elsewhere
-    LEANS = 4  # on the sentence before it
+    IMPLICIT = 3  # "It leaks": it may open a note, and depends elsewhere
+    NEEDS_CONTEXT = 4  # on the sentence before it
     UNUSABLE = 5
 
 
@@ -237,18 +237,18 @@ def is_fragment(text: str, words: int, fewest_words: int = FEWEST_WORDS) -> bool
 
 
 def stands_alone(text: str, words: int, language: str) -> bool:
-    return standing(text, words, language) is Standing.ALONE
+    return dependence(text, words, language) is Dependence.ALONE
 
 
-def standing(text: str, words: int, language: str, *, informal: bool = False) -> Standing:
+def dependence(text: str, words: int, language: str, *, informal: bool = False) -> Dependence:
     """An `informal` sentence, such as a list item, needs no capital and no full stop."""
     if words < _FEWEST_WORDS_AT_ALL or _is_damaged(text):
-        return Standing.UNUSABLE
+        return Dependence.UNUSABLE
     text = without_citations(text)
     if language == "en" and (
         only_points(text) or text.endswith(_CUT_SHORT) or is_courtesy(text, words)
     ):
-        return Standing.UNUSABLE
+        return Dependence.UNUSABLE
     if informal:
         is_closed = not text.endswith(_OPEN_ENDS) or text.endswith(_BEFORE_LAST_ITEM)
         is_whole = words >= _FEWEST_WORDS_OF_ITEM
@@ -256,15 +256,15 @@ def standing(text: str, words: int, language: str, *, informal: bool = False) ->
         is_closed = not _is_unfinished(text) and not (language == "en" and _TIMELINE.match(text))
         is_whole = words >= FEWEST_WORDS and _starts_a_sentence(text)
     if not is_closed:
-        return Standing.UNUSABLE
-    leans = refers_back(text, language)
-    if leans and opens_with_a_person(text):
-        return Standing.LEANS
+        return Dependence.UNUSABLE
+    needs_context = refers_back(text, language)
+    if needs_context and opens_with_a_person(text):
+        return Dependence.NEEDS_CONTEXT
     if not is_whole:
-        return Standing.UNUSABLE if _is_a_name(text) and not informal else Standing.SLIGHT
-    if leans:
-        return Standing.IMPLICIT
-    return Standing.QUESTION if text[-1] == "?" and not informal else Standing.ALONE
+        return Dependence.UNUSABLE if _is_a_name(text) and not informal else Dependence.SLIGHT
+    if needs_context:
+        return Dependence.IMPLICIT
+    return Dependence.QUESTION if text[-1] == "?" and not informal else Dependence.ALONE
 
 
 def _is_a_name(text: str) -> bool:

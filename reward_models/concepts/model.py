@@ -74,7 +74,7 @@ class Prediction(NamedTuple):
     careful: Floats  # (likely, bands) log p
 
 
-class Taste(NamedTuple):
+class Boosts(NamedTuple):
     """Where readers want other things than ROUGE does. These are set by hand, and not learnt."""
 
     # A sentence that reports a change counts up to this many times, in a text that has many.
@@ -164,7 +164,7 @@ class ConceptsModel(StoredReward):
     portable: Scorer | None  # for all others; it reads nothing that depends on the language
     lexicon: Lexicon
     bigram_weight: float = 1.75
-    taste: Taste = Taste()  # noqa: RUF009
+    boosts: Boosts = Boosts()  # noqa: RUF009
 
     def scorer(self, cluster: Cluster) -> Scorer:
         """The lexicon serves its own language, unless it lacks most of the text's words."""
@@ -181,7 +181,7 @@ class ConceptsModel(StoredReward):
 
     def bind(self, cluster: Cluster, words: int) -> ConceptCoverage:
         features = self.features(cluster, words)
-        prediction = self.scorer(cluster)(features, self.taste.log_factors(features))
+        prediction = self.scorer(cluster)(features, self.boosts.log_factors(features))
         table = self.table(prediction, words)
         table.for_readers = True
         return table
@@ -205,7 +205,7 @@ class ConceptsModel(StoredReward):
 
     def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
         lexicon, arrays = self.lexicon.to_arrays()
-        header = {"lexicon": lexicon, "bigram_weight": self.bigram_weight, "taste": self.taste}
+        header = {"lexicon": lexicon, "bigram_weight": self.bigram_weight, "taste": self.boosts}
         for name, scorer in (("native", self.native), ("portable", self.portable)):
             if scorer is not None:
                 header[name], weights = scorer.to_arrays(name)
@@ -219,7 +219,7 @@ class ConceptsModel(StoredReward):
             header["portable"], arrays, "portable"
         )
         lexicon = Lexicon.from_arrays(header["lexicon"], arrays)
-        taste = Taste(*header["taste"])
-        if min(taste) <= 0:
+        boosts = Boosts(*header["taste"])
+        if min(boosts) <= 0:
             raise ValueError("its settings are out of range")
-        return cls(native, portable, lexicon, float(header["bigram_weight"]), taste)
+        return cls(native, portable, lexicon, float(header["bigram_weight"]), boosts)

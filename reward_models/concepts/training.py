@@ -11,13 +11,13 @@ from sklearn.neural_network import MLPRegressor
 
 from relis_gym.mdp.coverage import Coverage
 from relis_gym.metrics.statistics import spearman
-from relis_gym.reward_models.concepts.examples import Evidence, Lesson, varied
 from relis_gym.reward_models.concepts.features import (
     LANGUAGE_BOUND,
     Features,
     GramFeatures,
     sentence_targets,
 )
+from relis_gym.reward_models.concepts.gathered import Evidence, Example, varied
 from relis_gym.reward_models.concepts.grams import Columns, as_matrix
 from relis_gym.reward_models.concepts.lexicon import Entries
 from relis_gym.reward_models.concepts.model import (
@@ -67,8 +67,8 @@ class _Data(NamedTuple):
 
 
 @dataclass
-class Examples:
-    """Rows gathered lesson by lesson, without the columns that are `left_out`."""
+class _Rows:
+    """Rows gathered example by example, without the columns that are `left_out`."""
 
     left_out: Collection[str]
     _columns: list[str] = field(default_factory=list)
@@ -142,7 +142,7 @@ def _fit(data: _Data, design: Design, rng: np.random.Generator) -> list[Floats]:
 
 _FINE_TUNING_RATE = 1e-3
 
-Play = Callable[[Lesson, Coverage], tuple[Ints, Floats]]  # gives summaries, and their U*
+Play = Callable[[Example, Coverage], tuple[Ints, Floats]]  # gives summaries, and their U*
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,12 +154,12 @@ class RankedPool:
 
     @classmethod
     def of(
-        cls, model: ConceptsModel, lesson: Lesson, features: Features, play: Play
+        cls, model: ConceptsModel, example: Example, features: Features, play: Play
     ) -> "RankedPool":
-        prediction = model.native(features, model.taste.log_factors(features))
+        prediction = model.native(features, model.boosts.log_factors(features))
         networks = model.native.careful
-        reward = model.table(prediction, lesson.words)
-        pool, truth = play(lesson, reward)
+        reward = model.table(prediction, example.words)
+        pool, truth = play(example, reward)
         cells = [reward.cells(unpad(row)) for row in pool]
         listed = np.concatenate(cells)
         start = offsets(np.array(list(map(len, cells))))
@@ -181,15 +181,15 @@ class RankedPool:
 def fine_tune(
     model: ConceptsModel,
     evidence: Evidence,
-    fitted: Sequence[Lesson],
-    unseen: Sequence[Lesson],
+    fitted: Sequence[Example],
+    unseen: Sequence[Example],
     play: Play,
     loss: str,
     rng: np.random.Generator,
 ) -> ConceptsModel:
-    """Learn from the `fitted` lessons, and keep the epoch that ranks the `unseen` ones best."""
+    """Learn from the `fitted` examples, and keep the epoch that ranks the `unseen` ones best."""
     language = model.lexicon.language
-    # The model's own lexicon has counted the references of the fitted lessons.
+    # The model's own lexicon has counted the references of the fitted examples.
     train = [
         RankedPool.of(model, x, Features(x.cluster, evidence.entries(x), x.words), play)
         for x in track(fitted, "playing")
@@ -235,13 +235,13 @@ def shifted(model: ConceptsModel, delta: Floats) -> ConceptsModel:
     return replace(model, native=model.native._replace(careful=careful))
 
 
-_AS_NEW_STYLE = 0.12  # of the lessons, which teach what to do with a genre that was never counted
+_AS_NEW_STYLE = 0.12  # of the examples, which teach what to do with a genre that was never counted
 _MOST_BOOST = 2
-_ONE_DOCUMENT = 0.4  # the weight of such a lesson: they are plentiful, and clusters are scarce
-_SENTENCES_PER_LESSON = 250
+_ONE_DOCUMENT = 0.4  # the weight of such an example: they are plentiful, and clusters are scarce
+_SENTENCES_PER_EXAMPLE = 250
 _ROUGH_HIDDEN = (32,)
-_GRAMS_PER_LESSON = 400  # besides those that a reference holds, for the rough network
-_PORTABLE_LESSONS = 1000
+_GRAMS_PER_EXAMPLE = 400  # besides those that a reference holds, for the rough network
+_PORTABLE_EXAMPLES = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -251,7 +251,7 @@ class ConceptSettings:
     hidden: tuple[int, ...] = (64, 32)
     epochs: int = 4
     decay: float = 0.15  # the L2 penalty
-    subsets: bool = True  # also train on the variations that `lessons` makes
+    subsets: bool = True  # also train on the variations that `examples` makes
     without: tuple[str, ...] = ()  # features left out, for ablations
 
 
@@ -268,21 +268,21 @@ class _Case(NamedTuple):
 
 
 def fit_concepts(
-    lessons: Sequence[Lesson], rng: np.random.Generator, settings: ConceptSettings | None = None
+    examples: Sequence[Example], rng: np.random.Generator, settings: ConceptSettings | None = None
 ) -> tuple[ConceptsModel, Evidence]:
     settings = settings or ConceptSettings()
-    language = Counter(lesson.cluster.language for lesson in lessons).most_common(1)[0][0]
-    evidence = Evidence([x for x in lessons if x.cluster.language == language], rng)
-    lessons = _balanced(lessons, evidence.style)
+    language = Counter(example.cluster.language for example in examples).most_common(1)[0][0]
+    evidence = Evidence([x for x in examples if x.cluster.language == language], rng)
+    examples = _balanced(examples, evidence.style)
     shortest, usual, longest = (
-        np.quantile([x.words for x in lessons], [0, 0.5, 1]).astype(int).tolist()
+        np.quantile([x.words for x in examples], [0, 0.5, 1]).astype(int).tolist()
     )
     if settings.subsets:
-        lessons = _with_variations(lessons, evidence.style, rng)
+        examples = _with_variations(examples, evidence.style, rng)
 
     cases = [
         _case(x, evidence.entries(x, as_new_style=rng.random() < _AS_NEW_STYLE))
-        for x in track(lessons, "features")
+        for x in track(examples, "features")
         if x.cluster.language == language
     ]
     native = _fit_scorer(cases, (shortest, longest), settings, rng)
@@ -290,7 +290,7 @@ def fit_concepts(
     if settings.portable_members:
         cases.clear()
         cases = [
-            _case(x, None) for x in track(_portable(lessons, language, usual, rng), "features")
+            _case(x, None) for x in track(_portable(examples, language, usual, rng), "features")
         ]
         without = (*settings.without, *LANGUAGE_BOUND)
         settings = replace(settings, members=settings.portable_members, without=without)
@@ -299,51 +299,51 @@ def fit_concepts(
 
 
 def _portable(
-    lessons: Sequence[Lesson], language: str, usual_words: int, rng: np.random.Generator
-) -> list[Lesson]:
-    """The lessons in other languages, and the weightiest of the rest.
+    examples: Sequence[Example], language: str, usual_words: int, rng: np.random.Generator
+) -> list[Example]:
+    """The examples in other languages, and the weightiest of the rest.
 
     Long references are left out: without the lexicon, the networks would tell genres by budget.
     """
-    short = [x for x in lessons if x.words <= 1.5 * usual_words] or lessons
+    short = [x for x in examples if x.words <= 1.5 * usual_words] or examples
     ranked = sorted(short, key=lambda x: (x.cluster.language == language, -x.weight * rng.random()))
-    return ranked[:_PORTABLE_LESSONS]
+    return ranked[:_PORTABLE_EXAMPLES]
 
 
-def _balanced(lessons: Sequence[Lesson], style: dict[int, int]) -> list[Lesson]:
+def _balanced(examples: Sequence[Example], style: dict[int, int]) -> list[Example]:
     """A style with four times the reference words of another counts only twice as much."""
     mass: dict[int | None, float] = defaultdict(float)
-    for lesson in lessons:
-        mass[style.get(lesson.source)] += lesson.weight * lesson.words
+    for example in examples:
+        mass[style.get(example.source)] += example.weight * example.words
     most = max(mass.values())
     boost = {name: min(np.sqrt(most / total), _MOST_BOOST) for name, total in mass.items()}
 
-    def factor(lesson: Lesson) -> float:
-        several = len(lesson.cluster.documents) > 1
-        return boost[style.get(lesson.source)] * (1 if several else _ONE_DOCUMENT)
+    def factor(example: Example) -> float:
+        several = len(example.cluster.documents) > 1
+        return boost[style.get(example.source)] * (1 if several else _ONE_DOCUMENT)
 
-    return [replace(lesson, weight=lesson.weight * factor(lesson)) for lesson in lessons]
+    return [replace(example, weight=example.weight * factor(example)) for example in examples]
 
 
 def _with_variations(
-    lessons: Sequence[Lesson], style: dict[int, int], rng: np.random.Generator
-) -> list[Lesson]:
-    def kind(lesson: Lesson) -> tuple[int | None, str]:
-        return style.get(lesson.source), lesson.cluster.language
+    examples: Sequence[Example], style: dict[int, int], rng: np.random.Generator
+) -> list[Example]:
+    def kind(example: Example) -> tuple[int | None, str]:
+        return style.get(example.source), example.cluster.language
 
     peers = defaultdict(list)
-    for lesson in lessons:
-        peers[kind(lesson)].append(lesson)
-    return [made for x in track(lessons, "varying") for made in varied(x, peers[kind(x)], rng)]
+    for example in examples:
+        peers[kind(example)].append(example)
+    return [made for x in track(examples, "varying") for made in varied(x, peers[kind(x)], rng)]
 
 
-def _case(lesson: Lesson, entries: Entries | None) -> _Case:
-    counts = lesson.reference_counts()
+def _case(example: Example, entries: Entries | None) -> _Case:
+    counts = example.reference_counts()
     held = np.flatnonzero(counts.any(axis=0))
     below = np.append(0, BANDS[:-1])
     in_band = (counts[:, held, None] - below).clip(0, BANDS - below) / (BANDS - below)
-    features = Features(lesson.cluster, entries, lesson.words)
-    return _Case(features, held, in_band.mean(axis=0), lesson.weight)
+    features = Features(example.cluster, entries, example.words)
+    return _Case(features, held, in_band.mean(axis=0), example.weight)
 
 
 def _sample(chances: Floats, rng: np.random.Generator) -> tuple[Ints, Floats]:
@@ -360,11 +360,11 @@ def _fit_scorer(
 ) -> Scorer:
     """Each stage learns from what the stages before it predict."""
     design = Design(settings.hidden, settings.members, settings.epochs, settings.decay)
-    examples = Examples(settings.without)
+    gathered = _Rows(settings.without)
     with one_thread():
         for case in track(cases, "sentences"):
-            _add_sentences(examples, case, rng)
-        sentences = examples.fit(design, rng)
+            _add_sentences(gathered, case, rng)
+        sentences = gathered.fit(design, rng)
         scored = [
             GramFeatures(
                 case.features, sentences.outputs(case.features.sentence, case.features.whole)
@@ -372,39 +372,37 @@ def _fit_scorer(
             for case in track(cases, "scoring sentences")
         ]
         for case, grams in track(zip(cases, scored, strict=True), "grams", len(cases)):
-            _add_grams(examples, case, grams, rng)
-        rough = examples.fit(design._replace(hidden=_ROUGH_HIDDEN, members=1), rng)
+            _add_grams(gathered, case, grams, rng)
+        rough = gathered.fit(design._replace(hidden=_ROUGH_HIDDEN, members=1), rng)
         for case, grams in track(zip(cases, scored, strict=True), "likely grams", len(cases)):
-            _add_likely_grams(examples, case, grams, rough_log_shares(rough, grams), rng)
-        return Scorer(sentences, rough, examples.fit(design, rng), lengths)
+            _add_likely_grams(gathered, case, grams, rough_log_shares(rough, grams), rng)
+        return Scorer(sentences, rough, gathered.fit(design, rng), lengths)
 
 
-def _add_sentences(examples: Examples, case: _Case, rng: np.random.Generator) -> None:
+def _add_sentences(gathered: _Rows, case: _Case, rng: np.random.Generator) -> None:
     features = case.features
     kept = case.targets_of(np.arange(len(features.cluster.ngrams)))[:, 0]
     targets = sentence_targets(features.cluster, kept)
     interest = (targets[:, -1] + 0.03) * features.counts.weight
-    rows, weights = _sample(_SENTENCES_PER_LESSON * interest / interest.sum(), rng)
+    rows, weights = _sample(_SENTENCES_PER_EXAMPLE * interest / interest.sum(), rng)
     columns = {name: values[rows] for name, values in features.sentence.items()}
     # A long sentence's shares are known better than a short one's.
     weights *= case.weight * features.counts.weight[rows] * np.exp(columns["sentence length"])
-    examples.add(columns, features.whole, targets[rows], weights)
+    gathered.add(columns, features.whole, targets[rows], weights)
 
 
-def _add_grams(
-    examples: Examples, case: _Case, grams: GramFeatures, rng: np.random.Generator
-) -> None:
+def _add_grams(gathered: _Rows, case: _Case, grams: GramFeatures, rng: np.random.Generator) -> None:
     interest = grams.promise() ** 0.7
-    chances = _GRAMS_PER_LESSON * interest / interest.sum()
+    chances = _GRAMS_PER_EXAMPLE * interest / interest.sum()
     chances[case.held] = np.maximum(chances[case.held], 0.7)
     rows, weights = _sample(chances, rng)
     columns = grams.rough(rows)
     targets = case.targets_of(rows)[:, :1]
-    examples.add(columns, case.features.whole, targets, case.weight * weights)
+    gathered.add(columns, case.features.whole, targets, case.weight * weights)
 
 
 def _add_likely_grams(
-    examples: Examples,
+    gathered: _Rows,
     case: _Case,
     grams: GramFeatures,
     log_shares: Floats,
@@ -416,4 +414,4 @@ def _add_likely_grams(
     rows, weights = _sample(chances * min(1, 1.5 * case.weight), rng)
     columns = grams.full(likely[rows])
     targets = case.targets_of(likely[rows])
-    examples.add(columns, case.features.whole, targets, case.weight * weights)
+    gathered.add(columns, case.features.whole, targets, case.weight * weights)

@@ -147,7 +147,7 @@ class Vocabulary:
             np.log((tokens + 1) / _USUAL_TOKENS),
             tokens <= 6,
             by_rule.eligible,
-            by_rule.leans,
+            by_rule.needs_context,
             in_conversation,
             in_conversation & is_question,
             in_conversation * np.log((tokens + 1) / _USUAL_TOKENS),

@@ -58,5 +58,5 @@ class SimulatedUser:
 
     def __call__(self, a: tuple[int, ...], b: tuple[int, ...]) -> str:
         lead = self.utility.score_one(a) - self.utility.score_one(b)
-        lean = np.tanh(lead / self.temperature / 2) if self.temperature else np.sign(lead)
-        return "a" if self.rng.random() < (1 + (1 - self.lapse) * lean) / 2 else "b"
+        margin = np.tanh(lead / self.temperature / 2) if self.temperature else np.sign(lead)
+        return "a" if self.rng.random() < (1 + (1 - self.lapse) * margin) / 2 else "b"

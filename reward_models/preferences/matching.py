@@ -94,19 +94,19 @@ def digests_of(records: Iterable[FileRecord]) -> set[str]:
 
 def is_any_here(saved: Sequence[FileRecord], cluster: Cluster) -> bool:
     """Whether the cluster holds one of these files, be it renamed or edited."""
-    present = files_of(cluster).values()
-    names = {record.name for record in saved} & {record.name for record in present}
-    return bool(names or digests_of(saved) & digests_of(present))
+    current = files_of(cluster).values()
+    names = {record.name for record in saved} & {record.name for record in current}
+    return bool(names or digests_of(saved) & digests_of(current))
 
 
-def changes(saved: Sequence[FileRecord], present: dict[str, FileRecord]) -> list[str]:
+def changes(saved: Sequence[FileRecord], current: dict[str, FileRecord]) -> list[str]:
     """What tells the present files from the saved ones, in words."""
     then = digests_of(saved)
-    now = digests_of(present.values())
+    now = digests_of(current.values())
     gone = {record.name for record in saved if record.was_read and not record.digests & now}
     unknown = {
         source: record.name
-        for source, record in present.items()
+        for source, record in current.items()
         if record.was_read and not record.digests & then
     }
     return [
@@ -134,9 +134,9 @@ def first_index(cluster: Cluster) -> dict[str, int]:
 
 def readings(texts: Iterable[str], cluster: Cluster, files: Sequence[FileRecord]) -> Readings:
     """Those of `texts` that are still there. They were stored with `files`, if any are listed."""
-    present = first_index(cluster)
+    current = first_index(cluster)
     search = _Search(cluster, files)
-    found = {text: (text,) if text in present else search.find(text) for text in set(texts)}
+    found = {text: (text,) if text in current else search.find(text) for text in set(texts)}
     return {text: sentences for text, sentences in found.items() if sentences}
 
 

@@ -111,8 +111,10 @@ def _needs_the_one_before(cluster: Cluster, index: int) -> bool:
     places = passages(cluster)
     text = cluster.sentences[index].text
     replies = places.asks[index - 1]
-    leans = replies or refers_back(text, cluster.language) or _ADDS_TO_AN_AMOUNT.search(text)
-    return bool(places.follows[index] and leans)
+    needs_context = (
+        replies or refers_back(text, cluster.language) or _ADDS_TO_AN_AMOUNT.search(text)
+    )
+    return bool(places.follows[index] and needs_context)
 
 
 # From the chances of the candidates to a reward in coverage form.

@@ -26,7 +26,7 @@ from relis_gym.text.words import find_tokens, fold
 _PRONOUN = r"(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those|Such)\b"
 _CONNECTIVE = r"(?:But|And|However|Yet|So|Also|Still|Meanwhile|Then|Instead|Or|Now|Even)\b"
 _SPEECH = r"(?:said|says|told|added)\b"
-_LEANS = rf"^\W*(?:{_PRONOUN}|{_CONNECTIVE})|, ?\W*(?:s?he|they) {_SPEECH}"
+_NEEDS_CONTEXT = rf"^\W*(?:{_PRONOUN}|{_CONNECTIVE})|, ?\W*(?:s?he|they) {_SPEECH}"
 _SPEAKER = re.compile(
     rf"(?:^|[a-z,'\"”] )(?<![Tt]he )([A-Z][a-z]+)(?:,? (?:{_SPEECH}|who\b)|, \d\d,)"
     r"|said ([A-Z][a-z]+)[.,]"
@@ -45,14 +45,14 @@ _PATTERNS = _compiled(
         "run together": r"[a-z,] (?:The|A|In|It|But|He|She|They|This|We|There) |[a-z]{3}\. [a-z]",
         "markup": r"&\w+;|^\W*[QA]:|www\.|http|\d{3}-\d{4}|\. ?\. ?\.",
         "capitals": r"[A-Z]{4}",
-        "leaning": _LEANS,
+        "leaning": _NEEDS_CONTEXT,
         "number": r"\d",
     }
 )
 _OPENING_PATTERNS = _compiled(
     {
         "opens with a day": r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun|[Tt]o|[Yy]ester)day",
-        "opens with a reference": rf"""{_LEANS}|^(?:``|["“„«])|{_SPEAKER.pattern}""",
+        "opens with a reference": rf"""{_NEEDS_CONTEXT}|^(?:``|["“„«])|{_SPEAKER.pattern}""",
         "opens with 'the'": r"^The [a-z]",
     }
 )

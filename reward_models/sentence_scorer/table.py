@@ -172,5 +172,7 @@ def _advice(cluster: Cluster, told: News, read: Ints, rivals: Ints, outdated: In
     rivals = rivals[~told.edits[rivals].all(axis=1)]  # two changed clauses are both news
     first = told.edits & ~barred
     # The one surface rule that still pays: what points back comes with the sentence before it.
-    leans = eligibility(cluster).leans & np.roll(eligible & ~barred, 1) & ~told.edits
-    return Advice(Eligibility(eligible, leans), barred, rivals, first)
+    needs_context = (
+        eligibility(cluster).needs_context & np.roll(eligible & ~barred, 1) & ~told.edits
+    )
+    return Advice(Eligibility(eligible, needs_context), barred, rivals, first)

@@ -1,4 +1,4 @@
-"""Every agent obeys kept, dropped and leaning sentences, and nothing illegal gets out."""
+"""Every agent obeys kept, dropped and dependent sentences, and nothing illegal gets out."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from relis_gym.envs import Task
 from relis_gym.reward_models import Coverage
 from relis_gym.summarizing.summarize import solve
 from relis_gym.support.arrays import Bags
-from tests.mdp.chained import chained_task, legal_sets, with_leans
+from tests.mdp.chained import chained_task, legal_sets, with_context
 
 LEARNERS = ("td", "replay-td", "linear-td", "lstd", "tabular-td")
 BASELINES = ("greedy", "lead", "random")
@@ -70,7 +70,7 @@ def test_kept_sentences_may_fill_the_budget(tiny, name):
 
 def test_td_finds_a_chain_whose_first_sentences_are_worthless():
     lines = [f"Filler number {n} stands here." for n in range(300)]
-    cluster = with_leans(Cluster.from_texts("\n\n".join(lines), language="en"), range(201, 206))
+    cluster = with_context(Cluster.from_texts("\n\n".join(lines), language="en"), range(201, 206))
     gains = np.ones(300)
     gains[200:206] = 0, 0, 0, 0, 0, 9
     reward = Coverage(Bags.of(np.arange(300), np.arange(300), 300), np.ones(300, int), gains)

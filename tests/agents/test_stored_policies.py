@@ -12,7 +12,7 @@ from relis_gym import Cluster, RelisError, summarize
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.envs import Task
 from tests.helpers import write_corpus
-from tests.mdp.chained import with_leans
+from tests.mdp.chained import with_context
 
 STORED = Path(__file__).parents[1] / "stored"
 POLICIES = STORED / "policies"
@@ -73,7 +73,7 @@ def test_policies_survive_other_rules_and_say_what_those_bar(file):
     reward, _, summary = EXPECTED[file].values()
     cluster = Cluster.from_texts(LICENCE)
     chosen = [[s.text for s in cluster.sentences].index(text) for text in summary]
-    stricter = with_leans(cluster, [3, 8, 9], ineligible=chosen[:1])
+    stricter = with_context(cluster, [3, 8, 9], ineligible=chosen[:1])
     task = Task.create(stricter, reward, readable=True, words=60)
     with pytest.warns(UserWarning, match=f"rules have changed.*sentence {chosen[0]}"):
         assert load_agent(POLICIES / file).predict(task) == chosen

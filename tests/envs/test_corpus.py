@@ -7,7 +7,7 @@ from relis_gym.envs.corpus_kernels import COLUMNS
 from relis_gym.reward_models import Coverage, Reward, make_reward
 from tests.envs.playing import CORPUS_ID, assert_same_play
 from tests.helpers import ENV_ID
-from tests.mdp.chained import with_leans
+from tests.mdp.chained import with_context
 
 
 def test_the_corpus_observation_ignores_references_and_pads(example, tiny):
@@ -47,7 +47,7 @@ def test_each_cluster_has_its_own_query_known_documents_and_budget(example, tiny
 @pytest.mark.parametrize("reward", ["default", lambda y, x: float(np.dot(y, range(len(y))))])
 def test_the_vector_form_obeys_each_clusters_own_rules_and_reward(example, reward):
     corpus = [
-        with_leans(synthetic_cluster(12), [1, 2, 5, 11]),
+        with_context(synthetic_cluster(12), [1, 2, 5, 11]),
         example.asked(budget=40),
         Cluster.from_texts("It is what it is, and so it was."),
     ]

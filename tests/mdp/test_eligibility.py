@@ -11,23 +11,26 @@ LONG = " ".join(f"Inspectors visited mill number {n} and found the wheel sound."
 def verdicts(text):
     cluster = Cluster.from_texts([text], language="en")
     found = zip(cluster.sentences, *eligibility(cluster), strict=True)
-    return {s.text: "leans" if leans else "alone" if ok else "out" for s, ok, leans in found}
+    return {
+        s.text: "dependent" if needs_context else "alone" if ok else "out"
+        for s, ok, needs_context in found
+    }
 
 
 @pytest.mark.parametrize(
     ("sentence", "verdict"),
     [
-        ("It found that two of the wheels were cracked beyond repair.", "leans"),
-        ("However, two of the wheels were cracked beyond any repair.", "leans"),
-        ("Two were cracked.", "leans"),
-        ("What does the survey mean for the workers of the mills?", "leans"),
+        ("It found that two of the wheels were cracked beyond repair.", "dependent"),
+        ("However, two of the wheels were cracked beyond any repair.", "dependent"),
+        ("Two were cracked.", "dependent"),
+        ("What does the survey mean for the workers of the mills?", "dependent"),
         ("In this paper we describe a cheaper way to mend a wheel.", "alone"),
         ("Repairs cut the leaks by half in every mill (Table 2).", "alone"),
         ("The owner was charged under Section 12 of the Rivers Act.", "alone"),
         ("The owner filed for Chapter 11 protection on Friday morning.", "alone"),
         ("The oldest of the mills was built in 1820 by the Vales.[1][2]", "alone"),
         ("The figure was higher than in any earlier survey of mills.", "alone"),
-        ("The two sides returned to the table on Friday morning.", "leans"),
+        ("The two sides returned to the table on Friday morning.", "dependent"),
         ("The unions returned to the negotiating table on Friday morning.", "alone"),
         ("Figure 2 shows the cracked wheels of the two oldest mills.", "out"),
         ("The costs of all the repairs are listed in Table III.", "out"),
@@ -55,7 +58,7 @@ def test_a_chain_holds_only_while_every_link_does():
         "It found two cracked wheels on the lower river.",
         "They were mended within the month.",
     ]
-    assert [*verdicts(" ".join([OPENING, *chain])).values()] == ["alone", "leans", "leans"]
+    assert [*verdicts(" ".join([OPENING, *chain])).values()] == ["alone", "dependent", "dependent"]
     pointer = "Table 1 lists the findings of the survey of mills."
     assert set(verdicts(" ".join([pointer, *chain])).values()) == {"out"}
 
@@ -71,8 +74,8 @@ def test_a_short_definition_may_open_a_section():
 
 
 def test_nothing_leans_across_a_heading():
-    leaning = "It found two cracked wheels on the lower river."
-    assert verdicts(f"{LONG}\n\nResults\n\n{leaning}")[leaning] == "out"
+    dependent = "It found two cracked wheels on the lower river."
+    assert verdicts(f"{LONG}\n\nResults\n\n{dependent}")[dependent] == "out"
 
 
 def test_a_list_item_needs_no_full_stop_or_capital():

@@ -9,7 +9,7 @@ from relis_gym.mdp.reward import PenaltyWatch
 from relis_gym.mdp.rules import ADDED, judge
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import unpad
-from tests.mdp.chained import chained_task, legal_sets, with_leans
+from tests.mdp.chained import chained_task, legal_sets, with_context
 
 
 def passes(rules, summary):
@@ -51,9 +51,9 @@ def test_restricted_rules_allow_the_legal_sets_of_their_sentences(seed):
 
 @pytest.fixture
 def chain():
-    """Sentences 1 and 2 lean on sentence 0."""
+    """Sentences 1 and 2 depend on sentence 0."""
     lines = [sentence.text for sentence in synthetic_cluster(6, seed=1).sentences]
-    return with_leans(Cluster.from_texts("\n\n".join(lines), language="en"), [1, 2])
+    return with_context(Cluster.from_texts("\n\n".join(lines), language="en"), [1, 2])
 
 
 def test_where_order_matters_a_sentence_directly_follows_what_it_needs(chain):

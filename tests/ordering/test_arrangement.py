@@ -9,7 +9,7 @@ from relis_gym.reward_models import Coverage
 from relis_gym.summarizing.ordering import as_a_text
 from relis_gym.support.arrays import Bags, pad
 from tests.helpers import run_python
-from tests.mdp.chained import with_leans
+from tests.mdp.chained import with_context
 
 EVENT = "A ferry ran aground off Tolvik on Monday, and its passengers were taken ashore."
 SURNAME = "Varga blamed fog for what happened to that ferry's steering near Tolvik."
@@ -86,7 +86,7 @@ def test_the_default_obeys_every_rule_and_keeps_each_document_in_order(seed, wor
     rng, cluster = np.random.default_rng(seed), synthetic_cluster(120, seed=seed)
     dated = [replace(d, date=f"2031-03-0{rng.integers(1, 9)}") for d in cluster.documents]
     cluster = replace(cluster, documents=tuple(dated))
-    with_leans(cluster, np.flatnonzero((rng.random(120) < 0.3) & (cluster.positions > 1)))
+    with_context(cluster, np.flatnonzero((rng.random(120) < 0.3) & (cluster.positions > 1)))
     keep, drop = rng.choice(np.flatnonzero(cluster.positions == 1), 2, replace=False).tolist()
     asked = {"words": words, "keep": [keep], "drop": [drop]}
     summary, best = (summarize(cluster, arrange=on, **asked) for on in (True, False))

@@ -39,5 +39,5 @@ def test_only_a_full_name_introduces_a_surname():
 
 
 def test_a_word_of_comparison_leans_on_the_sentence_before():
-    assert read("Two days later, a trawler sank.").leaning
-    assert not read("Boats such as trawlers often sink.").leaning
+    assert read("Two days later, a trawler sank.").dependent
+    assert not read("Boats such as trawlers often sink.").dependent

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from relis_gym import Cluster, RelisError, Request, summarize
-from relis_gym.pages.folder import present_files, sources_among
+from relis_gym.pages.folder import current_files, sources_among
 from relis_gym.pages.workspace import Workspace
 from relis_gym.pages.workspace_file import Mark
 from relis_gym.reward_models.registry import fixed_name
@@ -137,7 +137,7 @@ def test_a_workspace_is_a_reward_for_its_folder_as_that_grows(relis, save, tmp_p
 def test_a_kept_sentence_waits_while_its_file_is_marked_as_read(example):
     workspace, first = Workspace(example, REQUEST), example.sentences[0]
     workspace.change(
-        marks=(Mark(first.text, keep=True),), read=(present_files(example)[first.source],)
+        marks=(Mark(first.text, keep=True),), read=(current_files(example)[first.source],)
     )
     assert first.text not in workspace.result(workspace.choices).text
     assert "kept sentence" in workspace.warnings()[0]

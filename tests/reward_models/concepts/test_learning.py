@@ -8,8 +8,8 @@ from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.concepts.examples import (
     Evidence,
-    Lesson,
-    plain_lessons,
+    Example,
+    plain_examples,
     sources_of,
     varied,
 )
@@ -19,44 +19,44 @@ from relis_gym.sampling import random_summaries
 
 
 @pytest.fixture(scope="module")
-def lessons():
-    return plain_lessons(
+def examples():
+    return plain_examples(
         [synthetic_cluster(40, documents=5, seed=seed) for seed in range(10)], None
     )
 
 
-def test_a_lesson_reads_nothing_of_its_own_references(lessons):
-    changed = [replace(lessons[0], references=lessons[1].references), *lessons[1:]]
-    before, after = (Evidence(part, np.random.default_rng(0)) for part in (lessons, changed))
-    own = [evidence.entries(lessons[0]).measures for evidence in (before, after)]
+def test_an_example_reads_nothing_of_its_own_references(examples):
+    changed = [replace(examples[0], references=examples[1].references), *examples[1:]]
+    before, after = (Evidence(part, np.random.default_rng(0)) for part in (examples, changed))
+    own = [evidence.entries(examples[0]).measures for evidence in (before, after)]
     np.testing.assert_array_equal(*own)
     assert (before.lexicon().table != after.lexicon().table).any()
 
 
-def test_clusters_that_share_a_document_are_one_source(lessons):
-    a, b, c = (lesson.cluster for lesson in lessons[:3])
+def test_clusters_that_share_a_document_are_one_source(examples):
+    a, b, c = (each.cluster for each in examples[:3])
     first, second, update, third = sources_of([a, b, b.asked(known=a), c])
     assert first == second == update != third
 
 
-def test_variations_pose_other_requests_about_the_same_source(lessons):
+def test_variations_pose_other_requests_about_the_same_source(examples):
     rng = np.random.default_rng(0)
-    made = [variation for lesson in lessons for variation in varied(lesson, lessons, rng)]
+    made = [variation for each in examples for variation in varied(each, examples, rng)]
     assert any(x.cluster.known for x in made)
     assert any(x.cluster.query and len(x.cluster.documents) > 5 for x in made)
     assert any(len(x.cluster.documents) == 1 for x in made)
     assert len({x.words for x in made}) > 5
     for x in made:
         assert any(
-            any(text[:30] in r for r in lessons[x.source].references) for text in x.references
+            any(text[:30] in r for r in examples[x.source].references) for text in x.references
         )
 
 
 def test_fine_tuning_computes_the_values_of_the_model_that_it_gives(example):
     model, rng = make_reward("concepts-v2"), np.random.default_rng(0)
     pool = random_summaries(make_rules(example, 100), 20, rng)
-    lesson, features = Lesson(example, example.references, 100, 0), model.features(example, 100)
-    ranked = RankedPool.of(model, lesson, features, lambda *_: (pool, np.zeros(len(pool))))
+    each, features = Example(example, example.references, 100, 0), model.features(example, 100)
+    ranked = RankedPool.of(model, each, features, lambda *_: (pool, np.zeros(len(pool))))
     # A shift downwards, since a share stops at 1.
     for delta in (np.zeros(ranked.hidden.shape[1]), -rng.random(ranked.hidden.shape[1]) / 20):
         expected = shifted(model, delta).bind(example, 100).score(pool)

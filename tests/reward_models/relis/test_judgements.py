@@ -30,7 +30,7 @@ def features(summary, cluster):
     return {"letters": len(text), "e": text.count("e"), "sentences": len(summary)}
 
 
-def taste(summary, cluster):
+def boosts(summary, cluster):
     own = features(summary, cluster)
     return own["e"] - 0.1 * own["letters"]
 
@@ -41,19 +41,19 @@ def pool(cluster, size=15):
     ]
 
 
-def scores(clusters, judge=taste):
+def scores(clusters, judge=boosts):
     return [{"id": c.id, "summary": y, "score": judge(y, c)} for c in clusters for y in pool(c)]
 
 
 def choices(clusters):
     return [
-        {"id": c.id, "a": a, "b": b, "choice": "a" if taste(a, c) > taste(b, c) else "b"}
+        {"id": c.id, "a": a, "b": b, "choice": "a" if boosts(a, c) > boosts(b, c) else "b"}
         for c in clusters
         for a, b in pairwise(pool(c, 30))
     ]
 
 
-def rho(reward, cluster, judge=taste):
+def rho(reward, cluster, judge=boosts):
     summaries = pool(cluster, 60)
     return spearmanr(*([u(y, cluster) for y in summaries] for u in (reward, judge))).statistic
 
