@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import bind_reward
+from relis_gym.mdp.reward import Coverage, bind_reward
 from relis_gym.reward_models import make_reward
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Floats

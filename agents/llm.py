@@ -234,12 +234,12 @@ class LLMAgent(Agent):
         room = max(self.shortlist, 2 * words)
         if lengths[usable].sum() <= room:
             return usable
-        verdict = task.reward.verdict
+        explanation = task.reward.explanation
         worth = task.reward.utilities(usable[:, None])
-        if verdict and verdict.shares:
-            worth = np.array([verdict.shares.get(index, 0) for index in usable.tolist()])
+        if explanation and explanation.shares:
+            worth = np.array([explanation.shares.get(index, 0) for index in usable.tolist()])
         order = usable[np.argsort(-worth, kind="stable")]
-        if task.reward.coverage and not (verdict and verdict.shares):
+        if task.reward.coverage and not (explanation and explanation.shares):
             # The best sentences alone may all tell one fact. The table knows what each adds.
             varied, guess = shortlist(rules, task.reward.coverage, room / words)
             order = np.concatenate([guess, order[np.isin(order, varied)], order]).astype(int)

@@ -325,8 +325,8 @@ class Record:
 
 def encoder_of(task: Task) -> str | None:
     """The identity of the encoder that was asked for, or that judges the answers to a query."""
-    if task.reward.verdict:
-        return task.reward.verdict.encoder
+    if task.reward.explanation:
+        return task.reward.explanation.encoder
     if task.request.encoder is None:
         return None
     from relis_gym.meaning.encoders import encoder_identity, encoder_or_words

@@ -1,17 +1,19 @@
 """One summarisation problem: a cluster, a reward and the rules. Environments wrap it."""
 
 import logging
+import math
+import warnings
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import BoundReward, Reward, bind_reward, check_penalty
+from relis_gym.mdp.reward import BoundReward, Coverage, Reward, bind_reward
 from relis_gym.mdp.rules import Rules, make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.concepts.query import matches_nothing
@@ -20,25 +22,9 @@ from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Ints, checked_indices
 from relis_gym.support.errors import RelisError
 
-# Warnings for a reader whose query or known documents can make no difference.
-
 logger = logging.getLogger(__name__)
 
 MATCHES_NOTHING = "the query matches nothing in the documents, so the summary is a general one"
-
-
-def warn_if_in_vain(cluster: Cluster) -> None:
-    if matches_nothing(cluster):
-        logger.warning(MATCHES_NOTHING)
-    if nothing_is_new(cluster):
-        logger.warning("nothing is new: the known documents already hold all that these say")
-
-
-def warn_if_unread(reward: object, name: str) -> None:
-    if not getattr(reward, "reads_query", True):
-        logger.warning(
-            "the reward %s reads neither a query nor known documents; default does", name
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +60,15 @@ class Task:
         if not isinstance(request, Request | None):
             raise RelisError(f"request must be a Request, not {type(request).__name__}")
         request = (request or Request()).but(**asked)
-        cluster, words = cluster.under(request), request.words_for(cluster)
+        words = request.words_for(cluster)
+        cluster = cluster.under(request)
         drop = checked_indices(request.drop, len(cluster.sentences), "drop")
         made = make_reward(reward)
         if isinstance(made, Reward):
             made.warn_if_seen(cluster)
         bound = bind_reward(made, cluster.dropping(drop), words)
-        rules = make_rules(cluster, words, request, advice=bound.advice, verdict=bound.verdict)
-        if bound.verdict is None:
+        rules = make_rules(cluster, words, request, reward=bound)
+        if bound.explanation is None:
             warn_if_in_vain(cluster)
         return cls(cluster, bound, rules, float(penalty), request, reward_name(reward))
 
@@ -90,6 +77,7 @@ class Task:
         return len(self.cluster.sentences)
 
     def coverage(self, user: str) -> Coverage:
+        """The reward's table, or an error that names the `user` who needs one."""
         if self.reward.coverage is None:
             raise RelisError(f"{user} needs a reward in coverage form, such as default or rouge")
         return self.reward.coverage
@@ -119,3 +107,48 @@ class Task:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         reward = deepcopy(self.reward, memo)
         return self if reward is self.reward else replace(self, reward=reward)
+
+
+def check_penalty(penalty: float) -> None:
+    """Refuse a penalty that is no finite number."""
+    if not isinstance(penalty, Real) or not math.isfinite(penalty):
+        raise RelisError(f"penalty must be a finite number, not {penalty!r}")
+
+
+class PenaltyWatch:
+    """Warns, once, when an environment pays a legal summary less than its penalty.
+
+    The penalty teaches the rules only if every legal summary earns more.
+    """
+
+    def __init__(self, penalty: float) -> None:
+        self._penalty = penalty
+        self._warned = False
+
+    def see(self, utility: float) -> None:
+        """Note what a legal summary was paid."""
+        if utility < self._penalty and not self._warned:
+            self._warned = True
+            # The text is the same for every copy of an environment, so Python shows it once.
+            warnings.warn(
+                f"a legal summary scored below penalty={self._penalty:g}, so an agent gains by "
+                "breaking the rules: pass a penalty below the lowest reward, or add a constant "
+                "to the reward",
+                stacklevel=2,
+            )
+
+
+def warn_if_in_vain(cluster: Cluster) -> None:
+    """Tell a reader whose query or known documents can make no difference."""
+    if matches_nothing(cluster):
+        logger.warning(MATCHES_NOTHING)
+    if nothing_is_new(cluster):
+        logger.warning("nothing is new: the known documents already hold all that these say")
+
+
+def warn_if_unread(reward: object, name: str) -> None:
+    """Tell a reader that this reward ignores their query and known documents."""
+    if not getattr(reward, "reads_query", True):
+        logger.warning(
+            "the reward %s reads neither a query nor known documents; default does", name
+        )

@@ -9,7 +9,7 @@ import numpy as np
 from relis_gym.agents import make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import make_rules
 from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward

@@ -11,15 +11,15 @@ from relis_gym.agents import make_agent
 from relis_gym.agents.td.agent import TDAgent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import Rules
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.preferences import CHOICES, Answer, Pair, pair_key
 from relis_gym.reward_models.preferences.matching import WrittenAnswer, holds_for, placed
 from relis_gym.reward_models.preferences.posterior import Posterior
 from relis_gym.reward_models.preferences.saved import Preferences, starting_point, tuned
-from relis_gym.summarizing.summarize import summarize_task
-from relis_gym.summarizing.summary import Summary, task_for_a_person
+from relis_gym.summarizing.summarize import summarize_task, task_for_a_person
+from relis_gym.summarizing.summary import Summary
 from relis_gym.summarizing.themed import one_of_each_theme
 from relis_gym.support.arrays import Floats, Ints, ranges
 from relis_gym.support.errors import RelisError, check_choice, check_count

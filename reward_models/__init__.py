@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import BoundReward, Reward
+from relis_gym.mdp.reward import BoundReward, Coverage, Reward
 from relis_gym.reward_models.registry import REWARDS, RewardSpec, make_reward
 from relis_gym.support.lazy import lazy_names
 

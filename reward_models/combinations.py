@@ -11,15 +11,12 @@ from typing import Any
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import Advice, BoundReward, Reward, Verdict, bind_reward
+from relis_gym.mdp.reward import BoundReward, Coverage, Reward, bind_reward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models.registry import RewardSpec, make_reward, reward_name
 from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.support.arrays import Bags, Floats, Ints, offsets, pad
 from relis_gym.support.errors import RelisError, check_count
-
-# The paper's rank form of a reward.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +51,6 @@ class _Ranked(BoundReward):
         # The same sentences in another order may sum to the last bit less.
         tolerant = utilities + 1e-12 * np.abs(utilities)
         return np.searchsorted(self._sorted, tolerant, side="right").astype(float)
-
-
-# Rewards that are sums of other rewards.
 
 
 class WeightedSum(Reward):
@@ -98,26 +92,12 @@ def _checked(terms: Any) -> list[tuple[float, RewardSpec]]:
     return [(float(weight), reward) for weight, reward in listed]
 
 
-def _any_for_readers(terms: Sequence[tuple[float, BoundReward]]) -> bool:
-    return any(weight > 0 and term.for_readers for weight, term in terms)
-
-
-def _first_advice(terms: Sequence[tuple[float, BoundReward]]) -> Advice | None:
-    return next((term.advice for weight, term in terms if weight > 0 and term.advice), None)
-
-
-def _first_verdict(terms: Sequence[tuple[float, BoundReward]]) -> Verdict | None:
-    return next((term.verdict for weight, term in terms if weight > 0 and term.verdict), None)
-
-
 class SummedCoverage(Coverage):
     """The terms' tables end to end, so that each may number its grams as it likes."""
 
     def __init__(self, terms: Sequence[tuple[float, Coverage]]) -> None:
         self.terms = tuple(terms)
-        self.for_readers = _any_for_readers(terms)
-        self.verdict = _first_verdict(terms)
-        self.advice = _first_advice(terms)
+        self.inherit(*(term for weight, term in terms if weight > 0))
         tables = [table for _, table in terms]
         first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
         items = [table.bags.item + first for table, first in zip(tables, first_gram, strict=True)]
@@ -137,9 +117,8 @@ class _BoundSum(BoundReward):
         self.terms = terms
         self.n_sentences = terms[0][1].n_sentences
         self.ordered = any(term.ordered for _, term in terms)
-        self.for_readers = _any_for_readers(terms) and not self.ordered
-        self.verdict = _first_verdict(terms)
-        self.advice = _first_advice(terms)
+        self.inherit(*(term for weight, term in terms if weight > 0))
+        self.for_readers &= not self.ordered
         self.coverage_is_exact = all(
             weight >= 0 and term.coverage_is_exact and term.coverage for weight, term in terms
         )

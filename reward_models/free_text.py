@@ -9,8 +9,7 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import bind_reward
+from relis_gym.mdp.reward import Coverage, bind_reward
 from relis_gym.metrics.rouge import RougeMetric
 from relis_gym.reward_models.combinations import WeightedSum
 from relis_gym.reward_models.concepts.model import ConceptCoverage

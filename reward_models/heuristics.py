@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.coverage import Coverage, hold
-from relis_gym.mdp.reward import BoundReward, Reward
+from relis_gym.mdp.coverage import hold
+from relis_gym.mdp.reward import BoundReward, Coverage, Reward
 from relis_gym.meaning.repeats import content_stems
 from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, ranges
 from relis_gym.support.jit import kernel

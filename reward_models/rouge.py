@@ -7,8 +7,8 @@ from itertools import count, pairwise
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.coverage import Coverage, Totals, gain, worth
-from relis_gym.mdp.reward import BoundReward, Reward
+from relis_gym.mdp.coverage import Totals, gain, worth
+from relis_gym.mdp.reward import BoundReward, Coverage, Reward
 from relis_gym.metrics.rouge import Gram, RougeMetric, count_grams
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, offsets
 from relis_gym.support.jit import kernel

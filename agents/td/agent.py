@@ -16,7 +16,7 @@ from relis_gym.agents.exploration import PROBES
 from relis_gym.agents.td import table as from_table
 from relis_gym.agents.td.candidates import Candidates, shortlist
 from relis_gym.agents.td.table import Steps, Weights
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.task import Task
 

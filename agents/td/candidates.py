@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relis_gym.mdp.coverage import Coverage, Totals
+from relis_gym.mdp.coverage import Totals
 from relis_gym.mdp.eligibility import with_needed
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import Rules
 from relis_gym.support.arrays import PADDING, Bags, Bools, Floats, Ints, pad, ranges, unpad
 

@@ -27,8 +27,8 @@ from relis_gym.agents.td.table import (
     restart,
     running_utility,
 )
-from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.eligibility import with_needed
+from relis_gym.mdp.reward import Coverage
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import PADDING, Bags, Floats, Ints, pad, unpad, z_scores
 from relis_gym.support.jit import lean_kernel

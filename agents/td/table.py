@@ -14,7 +14,7 @@ import numpy as np
 
 from relis_gym.agents.exploration import boltzmann
 from relis_gym.agents.td.candidates import Candidates, Knapsack
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import Rules
 from relis_gym.support.arrays import PADDING, Floats, Ints, offsets
 from relis_gym.support.jit import lean_kernel, unsigned

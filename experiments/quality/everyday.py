@@ -16,7 +16,7 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison, select
 from relis_gym.experiments.quality import baselines
 from relis_gym.mdp.eligibility import eligibility
-from relis_gym.mdp.reward import Advice, BoundReward, Reward
+from relis_gym.mdp.reward import BoundReward, Reward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.sentence_scorer import networks
@@ -54,18 +54,21 @@ System = Callable[[Cluster], Sequence[int]]
 class _OtherRules(Reward):
     """The default's table, under revised rules."""
 
-    revise: Callable[[Advice, Cluster], Advice]
+    repeats: bool = False  # are allowed
+    context: bool = True  # comes with a sentence that needs it
+    surface: bool = False  # the rules of other rewards judge each sentence
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:
         bound = shipped_model().bind(cluster, words)
-        bound.advice = bound.advice and self.revise(bound.advice, cluster)
+        if bound.mask is None:
+            return bound
+        if self.repeats:
+            bound.conflicts = np.zeros((0, 2), np.int64)
+        if not self.context:
+            bound.mask = bound.mask._replace(needs_context=np.zeros_like(bound.mask.eligible))
+        if self.surface:
+            bound.mask = eligibility(cluster)
         return bound
-
-
-def _without_context(advice: Advice, cluster: Cluster) -> Advice:
-    return advice._replace(
-        understood=advice.understood._replace(needs_context=np.zeros_like(advice.first))
-    )
 
 
 def _by_reward(reward: RewardSpec, seed: int) -> System:
@@ -91,9 +94,9 @@ def _systems(setup: Setup, seed: int) -> dict[str, System]:
         "No concepts": _with(concepts=0),
         "No cost of reading": _with(sentence_cost=0, word_cost=0),
         "No cost of faults": _with(fault_cost=0, fault_share=0),
-        "Repeats allowed": _OtherRules(lambda advice, _: advice._replace(rivals=advice.rivals[:0])),
-        "No sentence needs context": _OtherRules(_without_context),
-        "All surface rules": _OtherRules(lambda a, c: a._replace(understood=eligibility(c))),
+        "Repeats allowed": _OtherRules(repeats=True),
+        "No sentence needs context": _OtherRules(context=False),
+        "All surface rules": _OtherRules(surface=True),
     }
     return {name: _by_reward(reward, seed) for name, reward in rewards.items()} | {
         "Opening": partial(_by_scores, baselines.opening),

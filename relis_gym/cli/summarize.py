@@ -121,7 +121,7 @@ def _formatted(result: Result, cluster: Cluster, arguments: Namespace, where: Wh
 
 def _warn_if_starved(summary: Summary) -> None:
     """Notes and chat seldom come in whole sentences, and the summary should not pass for all."""
-    if summary.themes or summary.task.reward.advice:  # then few may be eligible by design
+    if summary.themes or summary.task.reward.mask:  # then few may be eligible by design
         return
     eligible = summary.task.rules.eligible
     originals = len({sentence.text for sentence in summary.cluster.sentences})

@@ -4,15 +4,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.limits import TEXT_SIZE, WORDS
 from relis_gym.text.document import Document, normalise_lines
 from relis_gym.text.languages import check_language, detect_language
-
-if TYPE_CHECKING:
-    from relis_gym.data.cluster import Cluster
 
 # What callers pass as texts, checked and turned into documents.
 
@@ -20,6 +17,11 @@ if TYPE_CHECKING:
 class HasDocuments(Protocol):
     @property
     def documents(self) -> tuple[Document, ...]: ...
+
+
+class HasBudget(Protocol):
+    @property
+    def budget(self) -> int | None: ...
 
 
 Known = HasDocuments | Iterable[str | Document] | str | None
@@ -111,7 +113,7 @@ class Request:
     def _asked_words(self) -> int | None:
         return self.sentences * _WORDS_PER_SENTENCE if self.sentences else self.words
 
-    def words_for(self, cluster: "Cluster") -> int:
+    def words_for(self, cluster: HasBudget) -> int:
         """The length that a reward is bound at, which is the limit unless `sentences` is."""
         return int(self._asked_words or cluster.budget or DEFAULT_WORDS)
 

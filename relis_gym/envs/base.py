@@ -13,7 +13,6 @@ import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.reward import PenaltyWatch
 from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
 from relis_gym.readers.prose import is_prose
 from relis_gym.reward_models import RewardSpec, make_reward
@@ -21,7 +20,7 @@ from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Bools, Floats
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
-from relis_gym.task import Task
+from relis_gym.task import PenaltyWatch, Task
 from relis_gym.text.display import printable
 
 # From an environment's arguments to its task.

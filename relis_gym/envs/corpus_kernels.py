@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from relis_gym.mdp.coverage import Coverage, Totals, add_scores
+from relis_gym.mdp.coverage import Totals, add_scores
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import ADDED, INVALID, TERMINATE, TERMINATED, Rules, fill_mask, judge
 from relis_gym.meaning.repeats import Conflicts
 from relis_gym.reward_models.heuristics import document_coverage

@@ -7,7 +7,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.synthetic import FUNCTION_WORDS, made_up_word
 from relis_gym.envs.extractive import ExtractiveSummEnv, ExtractiveSummVectorEnv
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.support.arrays import Bags, Floats, Ints
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.limits import WORDS

@@ -19,7 +19,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.questions import EXAMPLE_QUESTIONS, Question, read_questions
 from relis_gym.data.request import Request
 from relis_gym.envs.drawing import Features, Pool
-from relis_gym.mdp.reward import BoundReward, check_penalty
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.meaning.bm25 import bm25, query_shares, with_meaning
 from relis_gym.meaning.encoders import EncoderSpec, choose_encoder, embed
@@ -27,7 +27,7 @@ from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, unit_rows
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.progress import track
 from relis_gym.support.storage import PathLike
-from relis_gym.task import Task
+from relis_gym.task import Task, check_penalty
 
 # Cheap signs that a sentence answers a question. None reads an answer, or runs a model.
 

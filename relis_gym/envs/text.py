@@ -18,15 +18,14 @@ from relis_gym.envs.base import METADATA, Documents, as_cluster, own_task, rende
 from relis_gym.envs.corpus import as_clusters
 from relis_gym.envs.prompts import named_in, prompt_for
 from relis_gym.envs.wrappers import added_wrappers
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import PenaltyWatch
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import ADDED, ENDINGS, INVALID, TERMINATED, judge
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.free_text import reply_in
 from relis_gym.support import extras
 from relis_gym.support.arrays import Bags
 from relis_gym.support.errors import RelisError, check_count
-from relis_gym.task import Task
+from relis_gym.task import PenaltyWatch, Task
 
 # Generated instances whose facts can be read in the text, so that the task needs no data.
 #

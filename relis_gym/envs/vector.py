@@ -13,12 +13,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from relis_gym.envs.base import METADATA, bad_action, render
-from relis_gym.mdp.reward import PenaltyWatch
 from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
 from relis_gym.support.arrays import Bools, Floats, Ints, unpad
 from relis_gym.support.errors import RelisError, check_choice, check_count
 from relis_gym.support.jit import lean_kernel, unsigned, with_fixed_types
-from relis_gym.task import Task
+from relis_gym.task import PenaltyWatch, Task
 
 # Infos in Gymnasium's batched form: an array per key, and a mask `_key` of the copies with it.
 

@@ -1,4 +1,8 @@
-"""Which sentences a reader can understand in a summary, given where they stand."""
+"""Which sentences a reader can understand in a summary, given where they stand.
+
+Sentences that need context form chains. `needs[s]` counts those of its chain that come before s,
+so they are s − needs[s] .. s − 1.
+"""
 
 import re
 from typing import NamedTuple
@@ -20,13 +24,20 @@ from relis_gym.text.readability import (
 from relis_gym.text.speakers import is_idle_talk, spoken_words
 from relis_gym.text.words import count_words
 
-# Chains of sentences, in which each but the first depends on the one before it.
-#
-# `needs[s]` counts the sentences of its chain that come before s, so they are s − needs[s] .. s −
-# 1.
+_LONGEST_NOTE = 250  # words in a short text, such as a review or a message
+_DEFINITION = re.compile(r"\S+ is an? ")
+_FEWEST_TO_DEFINE = 5  # words
+
+
+class Mask(NamedTuple):
+    """The sentences that a readable summary may hold."""
+
+    eligible: Bools  # (sentences,)
+    needs_context: Bools  # (sentences,) eligible only together with the sentence before it
 
 
 def count_needs(needs_context: Bools) -> Ints:
+    """For each sentence, how many of those directly before it a summary must hold too."""
     index = np.arange(len(needs_context), dtype=np.int32)
     return index - np.maximum.accumulate(np.where(needs_context, 0, index))
 
@@ -65,18 +76,9 @@ def bring_needed(
     return np.flatnonzero(held).astype(np.int32), needs_context
 
 
-_LONGEST_NOTE = 250  # words in a short text, such as a review or a message
-_DEFINITION = re.compile(r"\S+ is an? ")
-_FEWEST_TO_DEFINE = 5  # words
-
-
-class Eligibility(NamedTuple):
-    eligible: Bools  # (sentences,)
-    needs_context: Bools  # (sentences,) eligible only together with the sentence before it
-
-
 @once_per_cluster
-def eligibility(cluster: Cluster) -> Eligibility:
+def eligibility(cluster: Cluster) -> Mask:
+    """The mask of the surface rules, which judge by a sentence's words and place."""
     places = layout(cluster)
     in_note = _in_note(cluster)
     dependences = _dependences(cluster).copy()
@@ -94,7 +96,7 @@ def eligibility(cluster: Cluster) -> Eligibility:
     broken = np.maximum.accumulate(np.where(unusable, own, -1))
     anchor = np.maximum.accumulate(np.where(needs_context, 0, own))
     eligible = broken < anchor
-    return Eligibility(eligible, needs_context & eligible)
+    return Mask(eligible, needs_context & eligible)
 
 
 def _takes_its_subject_for_granted(cluster: Cluster) -> Bools:

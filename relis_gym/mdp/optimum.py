@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import Rules
 from relis_gym.meaning.repeats import has_edges
 from relis_gym.support.arrays import Ints

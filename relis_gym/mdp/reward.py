@@ -1,96 +1,48 @@
-"""What a reward is: any callable `U(summary, cluster)`, optionally prepared by `bind`."""
+"""What a reward is: any callable `U(summary, cluster)`, optionally prepared by `bind`.
+
+A prepared reward gives a score, and may give a table that guides the search, a mask and conflicts.
+"""
 
 import math
-import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
-from functools import wraps
-from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.eligibility import Eligibility
-from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, checked_indices, unpad
+from relis_gym.mdp.coverage import (
+    WORD_BITS,
+    Totals,
+    add_scores,
+    add_up,
+    fill_gains,
+    score_by_overlaps,
+)
+from relis_gym.mdp.eligibility import Mask
+from relis_gym.mdp.explanation import Explanation
+from relis_gym.support.arrays import (
+    PADDING,
+    Bags,
+    Floats,
+    Ints,
+    checked_indices,
+    offsets,
+    ranges,
+    unpad,
+)
 from relis_gym.support.errors import RelisError
-from relis_gym.text.document import Sentence
-
-if TYPE_CHECKING:
-    from relis_gym.mdp.coverage import Coverage
-
-# What a reward knows about a cluster that is no matter of more or less.
-
-
-class Advice(NamedTuple):
-    """The rules of a readable summary take it up."""
-
-    understood: Eligibility  # in place of what the surface rules say
-    barred: Bools  # (sentences,) corrected later, or known to the reader
-    rivals: Ints  # (pairs, 2) which tell one fact; in place of those that share most words
-    first: Bools  # (sentences,) what has changed since a known version, which is told first
-
-
-# What a reward has found out about a request, beyond the utility of each summary.
-
-_LEAST_SHARE = 1e-4
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Verdict:
-    answered: bool
-    # The sentences of the answer, in the order to read them. They are admitted however they read.
-    answers: tuple[int, ...] = ()
-    # The chance that each candidate is the answer, given that one is.
-    shares: Mapping[int, float] = field(default_factory=dict)
-    closest: tuple[int, ...] = ()
-    stops: bool = False  # the summary is an answer and no more, and so needs no arranging
-    is_known: bool = False  # what the documents say of it, the reader has read already
-    known_answer: Sentence | None = None  # where the reader has read it
-    # Log-odds of an answer in a summary = intercept + slope × log(the share that it holds).
-    intercept: float = -np.inf
-    slope: float = 0.0
-    encoder: str | None = None  # the identity of the one that was used
-
-    def confidence(self, summary: Iterable[int]) -> float:
-        """The chance that the summary holds an answer."""
-        held = sum(self.shares.get(sentence, 0.0) for sentence in summary)
-        log_odds = self.intercept + self.slope * np.log(max(held, _LEAST_SHARE))
-        return float(np.exp(-np.logaddexp(0, -log_odds)))
-
-
-# The penalty for an illegal move teaches the rules only if every legal summary earns more.
-
-
-def check_penalty(penalty: float) -> None:
-    if not isinstance(penalty, Real) or not math.isfinite(penalty):
-        raise RelisError(f"penalty must be a finite number, not {penalty!r}")
-
-
-class PenaltyWatch:
-    """Warns, once, when an environment pays a legal summary less than its penalty."""
-
-    def __init__(self, penalty: float) -> None:
-        self._penalty = penalty
-        self._warned = False
-
-    def see(self, utility: float) -> None:
-        if utility < self._penalty and not self._warned:
-            self._warned = True
-            # The text is the same for every copy of an environment, so Python shows it once.
-            warnings.warn(
-                f"a legal summary scored below penalty={self._penalty:g}, so an agent gains by "
-                "breaking the rules: pass a penalty below the lowest reward, or add a constant "
-                "to the reward",
-                stacklevel=2,
-            )
-
+from relis_gym.support.jit import with_fixed_types
+from relis_gym.text.ngrams import NGrams
 
 RewardFunction = Callable[[Sequence[int], Cluster], float]
+
+_BITS = 40  # of precision in the largest gain
+_MOST_CELLS = 50_000_000  # in the table of sentences by shared grams
 
 
 def _checking_indices(score: Callable[[Any, Ints], Floats]) -> Any:
@@ -119,12 +71,18 @@ class BoundReward(ABC):
     ordered: bool = True  # the order of a summary's sentences may change its utility
     coverage_is_exact: bool = False  # `coverage` equals the reward, and is no mere guide to it
     costly: bool = False  # `td` plans on its guide, and has few summaries scored
+
+    # The rules of a readable summary take these three up. None leaves it to the surface rules.
+    mask: Mask | None = None  # if no sentence is eligible, the reward refuses the request
+    conflicts: Ints | None = None  # (pairs, 2) of sentences that tell one fact
+    # (sentences,) above 0 for an answer or a change: always eligible, and shown highest first
+    priority: Ints | None = None
+
     # Its readable summaries spread over themes, and may give up a little of it to read as a text.
     # Any other reward is maximised as it is.
     for_readers: bool = False
     preferred: Floats | None = None  # what answers added to each sentence, where the best is 1
-    advice: Advice | None = None  # what its readable summaries leave out, or tell first
-    verdict: Verdict | None = None  # whether, and where, the documents answer the request
+    explanation: Explanation | None = None
 
     def __init_subclass__(cls) -> None:
         if "score" in vars(cls):
@@ -148,6 +106,7 @@ class BoundReward(ABC):
         return utilities
 
     def score_one(self, summary: Sequence[int]) -> float:
+        """The utility of one summary."""
         listed = checked_indices(summary, self.n_sentences, "the summary")
         row = np.array([listed], np.int32)
         unchecked = getattr(self.score, "unchecked", None)  # an environment's step ends here
@@ -159,6 +118,26 @@ class BoundReward(ABC):
         """A table of gains by n-gram and count, which is the reward or a guide to it."""
         return None
 
+    @property
+    def refuses(self) -> bool:
+        """Whether its mask leaves only the terminate action."""
+        return self.mask is not None and not self.mask.eligible.any()
+
+    @property
+    def leading(self) -> tuple[int, ...]:
+        """The sentences that have a priority, the highest first."""
+        if self.priority is None:
+            return ()
+        sentences = np.flatnonzero(self.priority)
+        return tuple(sentences[np.argsort(-self.priority[sentences], kind="stable")].tolist())
+
+    def inherit(self, *parts: "BoundReward") -> None:
+        """Take all but the score from the rewards that this one is made of, the first first."""
+        for name in ("mask", "conflicts", "priority", "explanation"):
+            given = (getattr(part, name) for part in parts)
+            setattr(self, name, next((value for value in given if value is not None), None))
+        self.for_readers = any(part.for_readers for part in parts)
+
     def excess(self, most_sentences: int) -> float:
         """The most by which a summary's utility can exceed its value under `coverage`."""
         return 0.0 if self.coverage_is_exact else math.inf
@@ -168,6 +147,7 @@ class BoundReward(ABC):
         return self
 
     def batch(self, summaries: Ints) -> Floats:
+        """The utility of each padded row, checked."""
         return self.utilities(summaries)
 
     def __call__(self, summary: Sequence[int], cluster: Cluster | None = None) -> float:
@@ -177,6 +157,162 @@ class BoundReward(ABC):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "BoundReward":
         return self
+
+
+class Coverage(BoundReward):
+    """`gains` lists gain(g, 1..depth[g]) gram by gram; `bags` holds each sentence's grams.
+
+    Gains are projected to be non-negative and never to rise with k. Pruning and the integer
+    program rely on both. `costs` are what each sentence takes from the reader: with them, a
+    summary can be better for being shorter.
+    """
+
+    ordered = False
+    coverage_is_exact = True
+
+    def __init_subclass__(cls) -> None:
+        """A subclass that scores in its own way has the table as a guide, unless it says more."""
+        super().__init_subclass__()
+        if {"score", "score_one"} & vars(cls).keys():
+            cls.ordered = vars(cls).get("ordered", True)
+            cls.coverage_is_exact = vars(cls).get("coverage_is_exact", False)
+
+    def __init__(self, bags: Bags, depth: Ints, gains: Floats, costs: Floats | None = None) -> None:
+        if len(gains) != depth.sum() or bags.item.max(initial=-1) >= len(depth):
+            raise RelisError("the coverage table does not match the sentences' grams")
+        if min(bags.item.min(initial=0), bags.uses.min(initial=0), depth.min(initial=0)) < 0:
+            raise RelisError("the coverage table holds a negative gram, count or depth")
+        if not np.isfinite(gains).all():
+            raise RelisError("the coverage table holds NaN or infinity")
+        costs = np.zeros(bags.n_rows) if costs is None else costs
+        if costs.shape != (bags.n_rows,) or not (np.isfinite(costs) & (costs >= 0)).all():
+            raise RelisError("the costs must be one number for each sentence, and none negative")
+        self.n_sentences = bags.n_rows
+        self.depth = depth.astype(np.int32)
+        self.first_cell = offsets(depth)[:-1]
+        # On a binary grid sums are exact, so a summary's value does not depend on their order.
+        largest = max(gains.max(initial=0), costs.max(initial=0))
+        grid = 2.0 ** (max(np.frexp(largest)[1], -900) - _BITS)
+        self.costs = np.rint(costs / grid) * grid
+        self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
+        self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
+        add_up(self.gains, self.first_cell, self.table)
+        # Last, when the large temporaries above are gone.
+        self.bags = bags.keep((depth > 0)[bags.item])
+
+    @property
+    def coverage(self) -> "Coverage":
+        return self
+
+    def score(self, summaries: Ints) -> Floats:
+        held = np.zeros(len(self.depth), np.int32)
+        utilities = np.zeros(len(summaries))
+        add_scores(self.bags, self.table, self.costs, summaries, held, utilities)
+        return utilities
+
+    @cached_property
+    def cell_gram(self) -> Ints:
+        """The gram of each entry of `gains`."""
+        return np.repeat(np.arange(len(self.depth)), self.depth)
+
+    def gains_after(self, draft: Sequence[int]) -> Floats:
+        """What each sentence would add to `draft`."""
+        return self.gains_of(self.bags, checked_indices(draft, self.n_sentences)) - self.costs
+
+    def gains_of(self, bags: Bags, draft: Sequence[int] = ()) -> Floats:
+        """What each row of `bags`, in this table's grams, would add to some rows, before costs."""
+        held = np.zeros(len(self.depth), np.int32)
+        gains = np.zeros(bags.n_rows)
+        fill_gains(bags, self.table, np.array(draft, np.int32), held, gains)
+        return gains
+
+    def cells(self, summary: Sequence[int]) -> Ints:
+        """The entries of `gains` that a summary earns."""
+        bags = self.bags.take(np.array(summary, np.int64))
+        grams, inverse = np.unique(bags.item, return_inverse=True)
+        uses = np.bincount(inverse, bags.uses).astype(np.int64)
+        return ranges(self.first_cell[grams], np.minimum(uses, self.depth[grams]))
+
+    def numbers_grams_as(self, ngrams: NGrams) -> bool:
+        """Whether gram g here is gram g of the cluster, as it is unless the table has its own."""
+        return len(self.depth) == len(ngrams) and np.array_equal(
+            self.bags.item, ngrams.bags.item[self.depth[ngrams.bags.item] > 0]
+        )
+
+    def with_gains(self, gains: Floats) -> "Coverage":
+        """The same reward in all else."""
+        revised = Coverage(self.bags, self.depth, gains, self.costs)
+        revised.inherit(self)
+        return revised
+
+    def scaled(self, factor: float) -> "Coverage":
+        """The table with every gain and cost multiplied by `factor`."""
+        return Coverage(self.bags, self.depth, factor * self.gains, factor * self.costs)
+
+    def shared_part(self) -> tuple["Coverage", Floats]:
+        """The reward for grams that several sentences hold, and the rest of each one's value."""
+        shared = np.bincount(self.bags.item, minlength=len(self.depth)) > 1
+        kept = shared[self.cell_gram]
+        common = Coverage(self.bags, self.depth * shared, self.gains[kept])
+        own = self.with_gains(self.gains * ~kept).gains_after([])
+        return common.restricted(np.arange(self.n_sentences)), own
+
+    def for_episodes(self) -> BoundReward:
+        """The same reward by overlaps, unless their table would be too large."""
+        if not self.coverage_is_exact:
+            return self
+        holders = np.bincount(self.bags.item, minlength=len(self.depth))
+        # With the commonest first, most overlaps lie in one word of bits.
+        shared = np.argsort(-holders, kind="stable")[: np.count_nonzero(holders > 1)]
+        return _Overlaps(self, shared) if self.n_sentences * len(shared) <= _MOST_CELLS else self
+
+    def after(self, draft: Ints) -> "Coverage":
+        """What further sentences add to `draft`, as a reward of its own."""
+        if not len(draft):
+            return self
+        used = np.minimum(self.bags.take(draft).totals(len(self.depth)), self.depth)
+        depth = self.depth - used
+        gains = self.gains[ranges(self.first_cell + used, depth)]
+        return Coverage(self.bags, depth, gains, self.costs)
+
+    def restricted(self, sentences: Ints) -> "Coverage":
+        """The same reward over some sentences, with sentences and grams numbered afresh."""
+        bags = self.bags.take(sentences)
+        grams, item = np.unique(bags.item, return_inverse=True)
+        bags = bags._replace(item=item.astype(np.int32))
+        depth = np.minimum(self.depth[grams], bags.totals(len(grams)))
+        gains = self.gains[ranges(self.first_cell[grams], depth)]
+        return Coverage(bags, depth, gains, self.costs[sentences])
+
+
+class _Overlaps(BoundReward):
+    """A coverage reward, prepared for `score_by_overlaps`."""
+
+    ordered = False
+
+    def __init__(self, reward: Coverage, shared: Ints) -> None:
+        self.n_sentences = reward.n_sentences
+        column = np.full(len(reward.depth), -1)
+        column[shared] = np.arange(len(shared))
+        bags = reward.bags.keep(column[reward.bags.item] >= 0)
+        start, depth, total = reward.table
+        # Uses past a gram's depth earn nothing.
+        uses = np.minimum(bags.uses, depth[bags.item])
+        shape = reward.n_sentences, WORD_BITS * (len(shared) // WORD_BITS + 1)
+        self._uses = np.zeros(shape, np.min_scalar_type(uses.max(initial=0)))
+        self._uses[bags.row, column[bags.item]] = uses
+        self._holds = np.packbits(self._uses, axis=1, bitorder="little").view("<u8")
+        self._table = Totals(start[shared], depth[shared], total)
+        self._solo = reward.gains_after([])
+        self._score = with_fixed_types(score_by_overlaps)
+
+    def score(self, summaries: Ints) -> Floats:
+        rows = np.ascontiguousarray(summaries, np.int32)
+        utilities = np.empty(len(summaries))
+        self._score(self._solo, self._holds, self._uses, self._table, rows, utilities)
+        return utilities
+
+    utilities = score  # a table of finite gains needs no check of its answers
 
 
 class Reward(ABC):

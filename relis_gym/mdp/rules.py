@@ -13,14 +13,14 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.eligibility import (
-    Eligibility,
+    Mask,
     bring_needed,
     count_needs,
     eligibility,
     unbroken,
     with_needed,
 )
-from relis_gym.mdp.reward import Advice, Verdict
+from relis_gym.mdp.reward import BoundReward
 from relis_gym.meaning.repeats import Conflicts, find_conflicts, has_edges, in_conflict
 from relis_gym.support.arrays import (
     PADDING,
@@ -33,98 +33,18 @@ from relis_gym.support.arrays import (
 from relis_gym.support.errors import RelisError
 from relis_gym.support.jit import lean_kernel
 
-# Which sentences a request admits to a summary, and which it insists on.
-
-_LONGEST_UNCOUNTED = 50  # words; under a budget of sentences the longest would always win
-
-
-class Admission(NamedTuple):
-    """The fields of `Rules` with the same names."""
-
-    eligible: Bools
-    needs: Ints
-    kept: Ints
-
-
-def admit(
-    cluster: Cluster,
-    request: Request,
-    cost: Ints,
-    budget: int,
-    *,
-    understood: Eligibility | None = None,
-    verdict: Verdict | None = None,
-) -> Admission:
-    keep: Ints = np.array(sorted(checked_indices(request.keep, len(cost), "keep")), np.int32)
-    drop = checked_indices(request.drop, len(cost), "drop")
-    eligible = np.ones(len(cost), bool)
-    needs_context = np.zeros(len(cost), bool)
-    eligible[drop] = False
-    if request.readable:
-        eligible, needs_context = _readable(
-            cluster, request, cost, budget, understood or eligibility(cluster)
-        )
-        if verdict:
-            # An answer may be a later copy of a sentence, since its heading or file tells it apart.
-            is_decided = cluster.copies_of([*keep, *drop])
-            answers = [sentence for sentence in verdict.answers if not is_decided[sentence]]
-            eligible[answers] = True
-            needs_context[answers] = False
-    if len(keep):
-        _check_kept_fit(
-            int(cost[keep].sum()), budget, "sentences" if request.sentences else "words"
-        )
-        keep, needs_context = bring_needed(keep, needs_context, eligible, cost, budget)
-        eligible[keep] = True
-    elif not eligible.any():
-        raise RelisError("nothing is left to summarise: every sentence is in drop")
-    elif (shortest := cost[eligible].min()) > budget:
-        raise RelisError(
-            f"nothing fits in {budget} words: the shortest sentence has {shortest} words"
-        )
-    needs = count_needs(needs_context)
-    return Admission(unbroken(eligible, needs), needs, keep)
-
-
-def _check_kept_fit(length: int, budget: int, unit: str) -> None:
-    if length > budget:
-        raise RelisError(
-            f"keep asks for {length} {unit}, over the budget of {budget}: "
-            "keep fewer sentences, or raise the budget"
-        )
-
-
-def _undecided(cluster: Cluster, request: Request) -> Bools:
-    """The first copy of each text. To keep or drop a sentence is to decide about all its copies."""
-    first_copy = cluster.first_copy
-    original = first_copy == np.arange(len(first_copy))
-    original[first_copy[[*request.keep, *request.drop]]] = False
-    return original
-
-
-def _readable(
-    cluster: Cluster, request: Request, cost: Ints, budget: int, understood: Eligibility
-) -> tuple[Bools, Bools]:
-    """What is eligible and what depends. If nothing readable fits, any sentence will do."""
-    original = _undecided(cluster, request)
-    eligible = original & understood.eligible
-    if request.sentences:
-        eligible &= cluster.lengths <= _LONGEST_UNCOUNTED
-    needs_context = understood.needs_context & (cluster.positions > 1)
-    needs = count_needs(needs_context)
-    if request.keep or (unbroken(eligible, needs) & (with_needed(cost, needs) <= budget)).any():
-        return eligible, needs_context
-    return original, np.zeros_like(needs_context)
-
-
 TERMINATE = 0  # action i + 1 adds sentence i
 
 # What an action leads to. `ENDINGS` names each in the last `info`.
 ADDED, TERMINATED, OVER_LENGTH, INVALID = range(4)
 ENDINGS = (None, "terminated", "over_length", "invalid")
 
+_LONGEST_UNCOUNTED = 50  # words; under a budget of sentences the longest would always win
+
 
 class Rules(NamedTuple):
+    """The budget, and which sentences may stand in a summary and with which others."""
+
     budget: int
     cost: Ints  # (sentences,) words, or 1 each under a budget of sentences
     eligible: Bools  # (sentences,)
@@ -282,34 +202,76 @@ def make_rules(
     words: int,
     request: Request | None = None,
     *,
-    advice: Advice | None = None,
-    verdict: Verdict | None = None,
+    reward: BoundReward | None = None,
     **asked: Any,
 ) -> Rules:
-    """The rules of a request, whose budget is `words` unless it counts sentences."""
+    """The rules of a request, whose budget is `words` unless it counts sentences.
+
+    Those of a readable summary take up the mask and the conflicts of `reward`.
+    """
     request = (request or Request()).but(**asked)
+    n = len(cluster.sentences)
     cost = np.ones_like(cluster.lengths) if request.sentences else cluster.lengths.copy()
     budget = int(request.sentences or words)
-    eligible, needs, kept = admit(
-        cluster, request, cost, budget, understood=advice and advice.understood, verdict=verdict
-    )
-    conflicts = find_conflicts(cluster) if request.readable else Conflicts.none(len(cost))
-    rules = Rules(budget, cost, eligible, conflicts, needs, kept)
-    return _without_conflicts_with_kept(
-        _advised(rules, advice, request.drop) if advice and request.readable else rules
-    )
+    kept: Ints = np.array(sorted(checked_indices(request.keep, n, "keep")), np.int32)
+    drop = checked_indices(request.drop, n, "drop")
+
+    if request.readable:
+        eligible, needs_context = _readable(cluster, request, cost, budget, reward)
+        pairs = reward.conflicts if reward else None
+        conflicts = find_conflicts(cluster) if pairs is None else Conflicts.of(Bags.empty(n), pairs)
+    else:
+        eligible = ~np.isin(np.arange(n), drop)
+        needs_context = np.zeros(n, bool)
+        conflicts = Conflicts.none(n)
+
+    if len(kept):
+        if (length := cost[kept].sum()) > budget:
+            raise RelisError(
+                f"keep asks for {length} {'sentences' if request.sentences else 'words'}, "
+                f"over the budget of {budget}: keep fewer sentences, or raise the budget"
+            )
+        kept, needs_context = bring_needed(kept, needs_context, eligible, cost, budget)
+        eligible[kept] = True
+    elif not eligible.any():
+        raise RelisError("nothing is left to summarise: every sentence is in drop")
+    elif (shortest := cost[eligible].min()) > budget:
+        raise RelisError(
+            f"nothing fits in {budget} words: the shortest sentence has {shortest} words"
+        )
+    needs = count_needs(needs_context)
+    rules = Rules(budget, cost, unbroken(eligible, needs), conflicts, needs, kept)
+    return _without_conflicts_with_kept(rules)
 
 
-def _advised(rules: Rules, advice: Advice, drop: Iterable[int]) -> Rules:
-    """With a reward's rivals, and without what it bars, unless that is kept or is all there is."""
-    rules = rules._replace(conflicts=Conflicts.of(Bags.empty(len(rules.cost)), advice.rivals))
-    eligible = (
-        rules.eligible | advice.first
-    ) & ~advice.barred  # a change may copy another sentence
-    eligible[list(drop)] = False
-    eligible[rules.kept] = True
-    narrowed = rules._replace(eligible=unbroken(eligible, rules.needs))
-    return narrowed if len(narrowed.usable) else rules
+def _readable(
+    cluster: Cluster, request: Request, cost: Ints, budget: int, reward: BoundReward | None
+) -> Mask:
+    """The reward's mask or the surface rules', loosened as far as it takes for a sentence to fit.
+
+    So an environment always offers a sentence, even where terminating at once is best.
+    """
+    own = reward.mask if reward and not reward.refuses else None
+    mask = own or eligibility(cluster)
+    # To keep or drop a sentence is to decide about all its copies.
+    undecided = ~cluster.copies_of([*request.keep, *request.drop])
+    original = undecided & (cluster.first_copy == np.arange(len(cost)))
+    # An answer may be a later copy of a sentence, since its heading or file tells it apart.
+    leading = np.zeros_like(undecided)
+    leading[list(reward.leading if reward else ())] = True
+    leading &= undecided
+
+    eligible = original & mask.eligible
+    if request.sentences:
+        eligible &= cluster.lengths <= _LONGEST_UNCOUNTED
+    eligible |= leading
+    needs_context = mask.needs_context & (cluster.positions > 1) & ~leading
+    needs = count_needs(needs_context)
+    if request.keep or (unbroken(eligible, needs) & (with_needed(cost, needs) <= budget)).any():
+        return Mask(eligible, needs_context)
+    if not (own and (cost[eligible] <= budget).any()):
+        eligible = original | leading
+    return Mask(eligible, np.zeros_like(needs_context))
 
 
 def _without_conflicts_with_kept(rules: Rules) -> Rules:
@@ -379,6 +341,7 @@ def fill_mask(rules: Rules, draft: Ints, mask: Bools) -> None:
 
 @lean_kernel
 def fill_action_masks(rules: Rules, drafts: Ints, masks: Bools) -> None:
+    """A row of legal actions for each draft."""
     for row in range(len(drafts)):
         masks[row, TERMINATE] = True
         fill_mask(rules, drafts[row], masks[row, 1:])

@@ -312,10 +312,11 @@ def supporters(sentence: ScoredSentence) -> list[int]:
 
 def lead_of(summary: Summary) -> int | None:
     """The sentence that answers, if the question is one for a sentence to answer."""
-    verdict = summary.task.reward.verdict if summary.answered else None
-    answers = verdict.answers if verdict and not summary.themes else ()
-    given = [index for index in answers if index in summary.indices]
-    return max(given, key=lambda index: verdict.shares.get(index, 0)) if verdict and given else None
+    explanation = summary.task.reward.explanation if summary.answered else None
+    if explanation is None or summary.themes:
+        return None
+    given = [index for index in summary.task.reward.leading if index in summary.indices]
+    return max(given, key=lambda index: explanation.shares.get(index, 0), default=None)
 
 
 def _clean(value: Any) -> Any:

@@ -146,7 +146,7 @@ def _summarize_part(
             raise
         raise RelisError(f"in the group {division.title!r}, {error}") from error
     if summary.answered is None and not request.keep and matches_nothing(cluster):
-        summary = replace(summary, indices=(), answered=False)  # this reward gives no verdict
+        summary = replace(summary, indices=(), answered=False)  # this reward cannot refuse
     return summary, None
 
 

@@ -10,7 +10,7 @@ from relis_gym.data.layout import layout, timeline
 from relis_gym.data.request import Request
 from relis_gym.grouping.columns import column_names
 from relis_gym.grouping.parts import Part
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.pairs.comparison import corrections

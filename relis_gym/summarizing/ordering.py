@@ -6,10 +6,8 @@ from itertools import chain
 import numpy as np
 
 from relis_gym.summarizing.difficulty import Difficulty, Sources, describe_sources
-from relis_gym.support.arrays import Bools, Floats, Ints, pad, unpad
+from relis_gym.support.arrays import Floats, Ints, pad, unpad
 from relis_gym.task import Task
-
-# Put a summary's sentences in order, and choose the near-best summary that reads best.
 
 Episodes = tuple[Ints, Floats]  # padded summaries, and their rewards
 
@@ -150,19 +148,23 @@ def reading_order(
     `episodes` that is worth almost as much may take their place.
     """
     readable = _by_source(task, chosen)
-    if as_text and (advice := task.reward.advice):  # its sentences were chosen to stand alone
-        readable = _changes_first(task, by_date(task, readable), advice.first)
+    if as_text and task.reward.mask:  # its sentences were chosen to stand alone
+        readable = list(by_date(task, readable))
     elif as_text and not task.reward.ordered:
         readable = list(as_a_text(task, readable, episodes))
+    readable = _by_priority(task, readable)
     if not task.reward.ordered:
         return readable
     as_chosen, as_read = task.reward.utilities(pad([chosen, readable]))
     return chosen if as_read < as_chosen - _ROUNDING * abs(as_chosen) else readable
 
 
-def _changes_first(task: Task, summary: Sequence[int], is_change: Bools) -> list[int]:
-    runs = task.rules.runs(summary)
-    return list(chain(*sorted(runs, key=lambda run: not is_change[run].any())))
+def _by_priority(task: Task, summary: list[int]) -> list[int]:
+    """An answer or a change leads. The other sentences keep their order."""
+    priority = task.reward.priority
+    if priority is None or not priority.any():
+        return summary
+    return list(chain(*sorted(task.rules.runs(summary), key=lambda run: -priority[run].max())))
 
 
 def _by_source(task: Task, chosen: list[int]) -> list[int]:

@@ -1,8 +1,8 @@
-"""Documents in, summary out."""
+"""Documents in, summary out: read and split, score, search, show."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,17 @@ import numpy as np
 from relis_gym.agents import Agent, as_agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
-from relis_gym.mdp.reward import Verdict
+from relis_gym.mdp.explanation import Explanation
+from relis_gym.meaning.model_files import ModelUnavailable
 from relis_gym.reward_models import RewardSpec, make_reward
+from relis_gym.reward_models.questions.model import AnswersModel
 from relis_gym.summarizing.ordering import with_kept_placed
-from relis_gym.summarizing.summary import ALREADY_READ, NOTHING_NEW, Summary, task_for_a_person
+from relis_gym.summarizing.summary import ALREADY_READ, NOTHING_ELSE, NOTHING_NEW, STAND_IN, Summary
 from relis_gym.summarizing.themed import themed_summary
 from relis_gym.support.errors import RelisError
 from relis_gym.task import Task, warn_if_unread
+
+logger = logging.getLogger(__name__)
 
 
 def summarize(
@@ -44,6 +48,23 @@ def summarize(
     return summarize_task(task, learner, arrange=arrange)
 
 
+def task_for_a_person(cluster: Cluster, reward: RewardSpec, **options: Any) -> Task:
+    """`Task.create`, with `concepts-v2` in place of a default whose model is out of reach.
+
+    Only the name "default" gives way: a reward that was made, or named by its version, never does.
+    Nor does a question, since matching words would turn a refusal into an answer.
+    """
+    try:
+        return Task.create(cluster, reward, **options)
+    except ModelUnavailable as error:
+        query = options.get("query") or getattr(options.get("request"), "query", None)
+        if reward != "default" or query or cluster.query:
+            raise
+        logger.warning("%s", error)
+        task = Task.create(cluster, AnswersModel(plain="concepts-v2"), **options)
+        return replace(task, reward_name=STAND_IN)
+
+
 def summarize_task(task: Task, agent: Agent, *, arrange: bool = True) -> Summary:
     """`solve`, with the care for themes and for how it reads that the task's reward asks for."""
     if not (task.reward.for_readers and task.request.readable):
@@ -52,96 +73,94 @@ def summarize_task(task: Task, agent: Agent, *, arrange: bool = True) -> Summary
 
 
 def solve(task: Task, agent: Agent, *, as_text: bool = False) -> Summary:
-    """The agent's summary. If the reward has a verdict on the request, the summary states it."""
+    """The agent's summary in reading order, with what the reward can say of it."""
+    explanation = task.reward.explanation
+    if agent.reads_text and explanation and explanation.shares:
+        return _answer_as_read(task, agent, explanation)
     if not agent.suits_any_task:
         agent.fit(task)
-    verdict = task.reward.verdict
-    if verdict is None:
-        return _best_summary(task, agent, as_text)
-    if agent.reads_text and verdict.shares:
-        return _answer_as_read(task, agent, verdict)
-    if not verdict.answered and not len(task.rules.kept):
-        closest = tuple(index for index in verdict.closest if index not in task.request.drop)
-        known = ALREADY_READ if verdict.known_answer else NOTHING_NEW
-        chance = verdict.confidence(()) if task.cluster.query else None
-        return Summary(
-            (),
-            task,
-            agent,
-            answered=False,
-            confidence=chance,
-            closest_indices=closest,
-            why_empty=known if verdict.is_known else None,
-            known_answer=verdict.known_answer,
-        )
-    summary = _best_summary(task, agent, as_text and not verdict.stops)
-    if not task.cluster.query or summary.answered is False:
-        return summary
-    if verdict.stops and not len(task.rules.kept) and not {*verdict.answers} & {*summary.indices}:
-        words = task.cluster.lengths[list(verdict.answers)].sum()
-        why = f"The answer has {words} words, and does not fit: raise the budget."
-        return Summary((), task, agent, answered=True, confidence=0.0, why_empty=why)
-    indices = _answer_first(task, verdict, summary.indices)
-    return replace(summary, indices=indices, answered=True, confidence=verdict.confidence(indices))
+    if task.reward.refuses and not len(task.rules.kept):
+        return _refusal(task, agent)
+    chosen = _search(task, agent)
+    if not chosen:
+        return Summary((), task, agent, answered=False)
+    if why := _why_only_known(task, chosen):
+        return Summary((), task, agent, why_empty=why)
+    summary = Summary.of(task, with_kept_placed(task, chosen), agent, as_text=as_text)
+    return _as_answer(summary, explanation) if explanation and task.cluster.query else summary
 
 
-def _answer_as_read(task: Task, agent: Agent, verdict: Verdict) -> Summary:
-    """The agent's choice among the reward's candidates. The reward's confidence is not of that."""
-    rules = task.rules
-    eligible = np.zeros_like(rules.eligible)
-    eligible[[*verdict.shares, *verdict.answers, *rules.kept]] = True
-    task = replace(task, rules=rules._replace(eligible=eligible, needs=0 * rules.needs))
-    if not len(task.rules.usable):
-        return Summary((), task, agent, why_empty="No sentence that may answer fits the budget.")
-    chosen = tuple(sorted(agent.predict(task)))
-    closest = () if chosen else verdict.closest
-    return Summary(chosen, task, agent, answered=bool(chosen), closest_indices=closest)
-
-
-def _answer_first(task: Task, verdict: Verdict, summary: tuple[int, ...]) -> tuple[int, ...]:
-    """The answer leads, in its own order. The other sentences keep theirs."""
-    if task.reward.ordered:  # then the order is the reward's to choose
-        return summary
-    places = {sentence: place for place, sentence in enumerate(verdict.answers)}
-
-    def place(run: list[int]) -> int:
-        return min(places.get(sentence, len(places)) for sentence in run)
-
-    return tuple(chain(*sorted(task.rules.runs(summary), key=place)))
-
-
-def _best_summary(task: Task, agent: Agent, as_text: bool) -> Summary:
+def _search(task: Task, agent: Agent) -> list[int]:
     """The better of the agent's greedy summary and its best training episode."""
-    rules = task.rules
-    name = f"the {agent.name} agent's summary"
     found = [agent.predict(task)]
     if agent.best_episode and not agent.suits_any_task:
         found.append(agent.best_episode)
-    options = [rules.completed(summary) for summary in found if len(summary)]
+    options = [task.rules.completed(summary) for summary in found if len(summary)]
     if not options and agent.reads_text and task.cluster.query:
-        return Summary((), task, agent, answered=False)
+        return []
     if not options:
         # The reward likes nothing better than silence, but a summary was asked for.
-        options = task.extensions([]).tolist() or [rules.completed([])]
-    best = rules.check(max(options, key=task.reward.score_one), name)
-    if why := _why_only_known(task, best):
-        return Summary((), task, agent, why_empty=why)
-    return Summary.of(task, with_kept_placed(task, best), agent, as_text=as_text)
+        options = task.extensions([]).tolist() or [task.rules.completed([])]
+    best = max(options, key=task.reward.score_one)
+    return task.rules.check(best, f"the {agent.name} agent's summary")
+
+
+def _refusal(task: Task, agent: Agent) -> Summary:
+    """The episode that terminates at once, and the reason for it."""
+    explanation = task.reward.explanation
+    if explanation is None:
+        why = NOTHING_ELSE if task.cluster.known else None
+        return Summary((), task, agent, answered=None if why else False, why_empty=why)
+    known = ALREADY_READ if explanation.known_answer else NOTHING_NEW
+    return Summary(
+        (),
+        task,
+        agent,
+        answered=False,
+        confidence=explanation.confidence(()) if task.cluster.query else None,
+        closest_indices=tuple(i for i in explanation.closest if i not in task.request.drop),
+        why_empty=known if explanation.is_known else None,
+        known_answer=explanation.known_answer,
+    )
 
 
 def _why_only_known(task: Task, summary: list[int]) -> str | None:
     """The rules admit known sentences if no other can be used, but those are no news."""
-    advice = task.reward.advice
-    request = task.request
-    if not (advice and task.cluster.known) or request.keep or not advice.barred[summary].all():
+    mask = task.reward.mask
+    if mask is None or not task.cluster.known or task.request.keep or task.cluster.query:
         return None
-    is_left = ~np.delete(advice.barred, list(request.drop))
-    return (
-        "What is new does not fit: raise the budget." if is_left.any() else "Nothing else is new."
-    )
+    if mask.eligible[summary].any():
+        return None
+    is_left = np.delete(mask.eligible, list(task.request.drop))
+    return "What is new does not fit: raise the budget." if is_left.any() else NOTHING_ELSE
+
+
+def _as_answer(summary: Summary, explanation: Explanation) -> Summary:
+    """With its confidence. Other sentences cannot stand for an answer that does not fit."""
+    task = summary.task
+    answer = task.reward.leading
+    if explanation.shares and not len(task.rules.kept) and not {*answer} & {*summary.indices}:
+        words = task.cluster.lengths[list(answer)].sum()
+        why = f"The answer has {words} words, and does not fit: raise the budget."
+        return replace(summary, indices=(), answered=True, confidence=0.0, why_empty=why)
+    return replace(summary, answered=True, confidence=explanation.confidence(summary.indices))
+
+
+def _answer_as_read(task: Task, agent: Agent, explanation: Explanation) -> Summary:
+    """The agent's choice among the reward's candidates. The reward's confidence is not of that."""
+    rules = task.rules
+    eligible = np.zeros_like(rules.eligible)
+    eligible[[*explanation.shares, *task.reward.leading, *rules.kept]] = True
+    task = replace(task, rules=rules._replace(eligible=eligible, needs=0 * rules.needs))
+    if not len(task.rules.usable):
+        return Summary((), task, agent, why_empty="No sentence that may answer fits the budget.")
+    chosen = tuple(sorted(agent.fit(task).predict(task)))
+    closest = () if chosen else explanation.closest
+    return Summary(chosen, task, agent, answered=bool(chosen), closest_indices=closest)
 
 
 def as_cluster(documents: Cluster | Iterable[str] | str, language: str | None) -> Cluster:
+    """Texts as a cluster, or a cluster as it is."""
     if not isinstance(documents, Cluster):
         return Cluster.from_texts(documents, language=language)
     if language not in {None, documents.language}:

@@ -1,6 +1,5 @@
 """A summary, and its sentences with all that is shown beside them."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -11,10 +10,7 @@ import numpy as np
 from relis_gym.agents import Agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.themes import Theme, find_themes
-from relis_gym.meaning.model_files import ModelUnavailable
-from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.pairs.news import news
-from relis_gym.reward_models.questions.model import AnswersModel
 from relis_gym.reward_models.questions.passages import shown_cells
 from relis_gym.summarizing.context import Support, scope, sources_of, support_of
 from relis_gym.summarizing.ordering import reading_order, without_copies
@@ -22,36 +18,16 @@ from relis_gym.support.arrays import Floats, checked_indices
 from relis_gym.task import Task
 from relis_gym.text.document import Sentence
 
-# Where the default's model cannot be had, a person still gets a summary, which says so.
-#
-# Only the name "default" gives way. A reward that was made, or named by its version, never does.
-# Nor
-# does a question, since matching words would turn a refusal into an answer.
-
 STAND_IN = "concepts-v2, standing in for the default"
 STAND_IN_NOTE = (
     "Chosen by concepts-v2, since the default's model is not on this machine. "
     "Run `relis models --download` when online."
 )
 
-logger = logging.getLogger(__name__)
-
-
-def task_for_a_person(cluster: Cluster, reward: RewardSpec, **options: Any) -> Task:
-    """`Task.create`, with `concepts-v2` in place of a default whose model is out of reach."""
-    try:
-        return Task.create(cluster, reward, **options)
-    except ModelUnavailable as error:
-        query = options.get("query") or getattr(options.get("request"), "query", None)
-        if reward != "default" or query or cluster.query:
-            raise
-        logger.warning("%s", error)
-        task = Task.create(cluster, AnswersModel(plain="concepts-v2"), **options)
-        return replace(task, reward_name=STAND_IN)
-
 
 NOT_FOUND = "Not found in these documents."
 NOTHING_NEW = "Nothing is new: the known documents already hold all of it."
+NOTHING_ELSE = "Nothing else is new."
 ALREADY_READ = "Nothing is new: the answer is in a document that you have read."
 UNCERTAIN = "Uncertain: this may not answer the question."
 UNCERTAIN_BELOW = 0.5  # confidence
@@ -225,15 +201,16 @@ class Summary:
         )
 
     def _untold_changes(self) -> int:
-        if not (advice := self.task and self.task.reward.advice):
+        if not self.task or self.task.cluster.query:
             return 0
-        return int(np.delete(advice.first, [*self._own_indices(), *self.task.request.drop]).sum())
+        return len({*self.task.reward.leading} - {*self._own_indices(), *self.task.request.drop})
 
     @property
     def _answer(self) -> tuple[int, ...]:
         """The reward's answer, if this gives it. Themes and language models have no confidence."""
-        verdict = self.task and self.task.reward.verdict
-        return verdict.answers if verdict and verdict.stops and self.confidence else ()
+        explanation = self.task and self.task.reward.explanation
+        is_given = explanation and explanation.shares and self.confidence
+        return self.task.reward.leading if is_given else ()
 
     def _cut_from_answer(self) -> int:
         if not (self._answer and self.indices):
@@ -247,7 +224,8 @@ class Summary:
         if is_answer and document.cells:  # any of a row's cells may be the answer
             return "; ".join(shown_cells(document)) or None
         # The scorer learnt which sentences stand alone beside their heading or speaker.
-        return scope(self.cluster, index, always=self.task.reward.advice is not None)
+        reward = self.task.reward
+        return scope(self.cluster, index, always=reward.mask is not None and not reward.refuses)
 
     def _with_support(self, sentence: ScoredSentence) -> ScoredSentence:
         if (support := self._support(sentence.index)) is None:

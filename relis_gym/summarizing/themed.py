@@ -16,7 +16,7 @@ import numpy as np
 from relis_gym.agents import make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.grouping.themes import Theme, Themes, answering_points, find_themes
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import Rules
 from relis_gym.meaning.repeats import Conflicts
 from relis_gym.summarizing.summary import Summary

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.reward_models.concepts.features import SENTENCE_SCORES, Features, GramFeatures
 from relis_gym.reward_models.concepts.lexicon import Lexicon, entries_of
 from relis_gym.reward_models.concepts.networks import Networks

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.neural_network import MLPRegressor
 
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models.concepts.features import (
     LANGUAGE_BOUND,

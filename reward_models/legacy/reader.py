@@ -13,8 +13,8 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout, timeline
-from relis_gym.mdp.coverage import Coverage
 from relis_gym.mdp.eligibility import eligibility
+from relis_gym.mdp.reward import Coverage
 from relis_gym.meaning.claims import Relation, claim_of, compare, figures_differ
 from relis_gym.meaning.word_vectors import LANGUAGE, add_rows, alignment, meanings, word_vectors
 from relis_gym.reward_models.concepts.grams import Columns, find_grams

@@ -322,7 +322,7 @@ class WrittenAnswer(NamedTuple):
 
 
 def _encoder_of(reward: BoundReward) -> str | None:
-    return reward.verdict.encoder if reward.verdict else None
+    return reward.explanation.encoder if reward.explanation else None
 
 
 def placed(written: Iterable[WrittenAnswer], cluster: Cluster, reward: BoundReward) -> list[Answer]:

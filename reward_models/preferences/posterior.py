@@ -10,8 +10,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import BoundReward
+from relis_gym.mdp.reward import BoundReward, Coverage
 from relis_gym.reward_models.combinations import SummedCoverage
 from relis_gym.reward_models.concepts.model import ConceptCoverage
 from relis_gym.reward_models.preferences import Answer

@@ -11,8 +11,7 @@ from typing import Any, Self
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import Reward, RewardFunction, bind_reward
+from relis_gym.mdp.reward import Coverage, Reward, RewardFunction, bind_reward
 from relis_gym.reward_models.preferences import Answer
 from relis_gym.reward_models.preferences.matching import (
     FileRecord,

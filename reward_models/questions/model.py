@@ -1,22 +1,39 @@
-"""The default reward: that of `table` for a query, and a general one otherwise."""
+"""The default reward: `answers-v2` for a query, and a general reward otherwise.
+
+Each sentence of the answer is a gram of a coverage table. The likeliest candidate is worth 1, and
+a companion the chance that a reader needs it too:
+
+    U(y) = the worth of the answer's sentences that y holds - WORD_COST * words(y)
+
+A refused query has the cost alone, so its best episode ends at once. A query for a summary has the
+general reward, and no cost:
+
+    U(y) = general(y) + the chance that it is a question with this answer * worth(y)
+"""
 
 import re
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.eligibility import eligibility
-from relis_gym.mdp.reward import Advice, BoundReward, Reward, RewardFunction, Verdict, bind_reward
+from relis_gym.mdp.eligibility import Mask, eligibility
+from relis_gym.mdp.explanation import Explanation
+from relis_gym.mdp.reward import (
+    BoundReward,
+    Coverage,
+    Reward,
+    RewardFunction,
+    bind_reward,
+)
 from relis_gym.meaning.encoders import WORDS
 from relis_gym.reward_models.combinations import SummedCoverage
 from relis_gym.reward_models.pairs import comparison
 from relis_gym.reward_models.pairs.comparison import SAME, corrections, repeats, updates
 from relis_gym.reward_models.pairs.news import news, nothing_is_new, with_known
 from relis_gym.reward_models.questions import features, networks
-from relis_gym.reward_models.questions.networks import AnswerWeights
+from relis_gym.reward_models.questions.networks import AnswerWeights, shipped_weights
 from relis_gym.reward_models.questions.passages import passages
 from relis_gym.reward_models.questions.query import WHOLE, wording_logits
 from relis_gym.reward_models.questions.search import Search, search
@@ -25,11 +42,6 @@ from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.networks import Weights, logistic, logits
 from relis_gym.text.readability import refers_back
-
-if TYPE_CHECKING:
-    from relis_gym.reward_models.questions.networks import AnswerWeights
-
-# Of two answers, the one that replaces the other is given.
 
 _ABOUT_THE_PAST = re.compile(r"\b(?:before|earl|first|former|initial|old|original|previous)", re.I)
 _PLAUSIBLE = 0.03  # share
@@ -51,20 +63,18 @@ def with_latest_first(found: Search, shares: Floats, replaced: list[tuple[int, i
     return np.array(list(share_of.values()))
 
 
-# What a word costs the reader, and the reward under which saying nothing is best.
-
 WORD_COST = 0.003  # where the likeliest answer is worth 1
 
 
-def silence(cluster: Cluster, verdict: Verdict) -> Coverage:
+def silence(cluster: Cluster, explanation: Explanation) -> Coverage:
+    """The reward of a refusal: it admits no sentence, and every word is a loss."""
     no_grams = Bags.empty(len(cluster.sentences)), np.zeros(0, np.int32), np.zeros(0)
     reward = Coverage(*no_grams, WORD_COST * cluster.lengths)
-    reward.verdict = verdict
+    reward.mask = Mask(*np.zeros((2, len(cluster.sentences)), bool))
+    reward.explanation = explanation
     reward.for_readers = True
     return reward
 
-
-# The likeliest sentence, with those that a reader needs beside it, in the order to read them.
 
 _NEEDED = 0.25  # the chance from which a companion is given
 _RIVAL = 0.3  # of the best one's share, from which another candidate is given too
@@ -74,7 +84,10 @@ _ADDS_TO_AN_AMOUNT = re.compile(r"\b(?:an additional|an extra|a further) \W?\d",
 def whole_answer(
     found: Search, shares: Floats, is_offered: Bools, wording: Floats, weights: Weights
 ) -> dict[int, float]:
-    """Each sentence with its worth. The best one's passage comes first, in its own order."""
+    """The likeliest sentence and those that a reader needs beside it, each with its worth.
+
+    They are in the order to read them: the best one's passage comes first.
+    """
     best = int(found.candidates[shares.argmax()])
     at = features.companions(found, shares)
     rows = features.of_companions(found, shares, at, wording)
@@ -117,19 +130,6 @@ def _needs_the_one_before(cluster: Cluster, index: int) -> bool:
     return bool(places.follows[index] and needs_context)
 
 
-# From the chances of the candidates to a reward in coverage form.
-#
-# Each sentence of the answer is a gram. The likeliest candidate is worth 1, and a companion the
-# chance that a reader needs it too:
-#
-#     U(y) = the worth of the answer's sentences that y holds - WORD_COST * words(y)
-#
-# A refused query has the cost alone, so its best episode ends at once. A query for a summary has
-# the
-# general reward, and no cost:
-#
-#     U(y) = general(y) + the chance that it is a question with this answer * worth(y)
-
 _CLOSEST = 3
 _LEAST_UNREAD = 0.15  # the share of the chances, below which the reader has the answer already
 # The log-odds from which an answered query gets a summary. One that opens with the answer does less
@@ -161,7 +161,7 @@ def for_query(
     is_offered[found.candidates[is_of_another_year]] = False
     found = found.among(~is_of_another_year)
 
-    refusal = Verdict(answered=False, encoder=found.encoder)
+    refusal = Explanation(encoder=found.encoder)
     is_left = ~is_dropped[found.candidates]
     if not is_left.any():
         return silence(cluster, refusal)
@@ -190,7 +190,7 @@ def for_query(
     shares = shares[is_unread] / (shares @ is_unread)
     found = found.among(is_unread)
     worth = whole_answer(found, shares, is_offered, wording, weights)
-    return _answer(cluster, worth, _verdict(found, shares, answer_logit, weights))
+    return _answer(cluster, worth, _explanation(found, shares, answer_logit, weights))
 
 
 def _intent(
@@ -224,33 +224,39 @@ def _summary(
     cluster: Cluster, reward: Coverage, found: Search, shares: Floats, intent: _Intent
 ) -> Coverage:
     """The general reward, and a bonus for a sentence that may well be the answer."""
-    verdict = Verdict(answered=True, intercept=intent.on_topic, encoder=found.encoder)
     lead = intent.has_one_answer * float(shares.max())
     if lead >= _LEAST_LEAD:
         best = int(found.candidates[shares.argmax()])
         reward = SummedCoverage([(1.0, reward), (lead, _worth(cluster, {best: 1.0}, 0))])
-        verdict = replace(verdict, answers=(best,))
-    reward.verdict = verdict
+        reward.priority = _priorities(cluster, [best])
+    reward.explanation = Explanation(intercept=intent.on_topic, encoder=found.encoder)
     reward.for_readers = True
     return reward
 
 
-def _answer(cluster: Cluster, worth: dict[int, float], verdict: Verdict) -> Coverage:
+def _answer(cluster: Cluster, worth: dict[int, float], explanation: Explanation) -> Coverage:
     reward = _worth(cluster, worth, WORD_COST)
-    # No conflicts: two answers may share most of their words, as one figure for two shops does.
-    none = np.zeros(len(cluster.sentences), bool)
-    reward.advice = Advice(eligibility(cluster), none, np.zeros((0, 2), np.int64), none)
-    reward.verdict = replace(verdict, answers=tuple(worth))
+    reward.mask = eligibility(cluster)
+    # Two answers may share most of their words, as one figure for two shops does.
+    reward.conflicts = np.zeros((0, 2), np.int64)
+    reward.priority = _priorities(cluster, list(worth))
+    reward.explanation = explanation
     reward.for_readers = True
     return reward
 
 
-def _verdict(found: Search, shares: Floats, answer_logit: float, weights: Weights) -> Verdict:
+def _priorities(cluster: Cluster, in_order: list[int]) -> Ints:
+    priority = np.zeros(len(cluster.sentences), np.int32)
+    priority[in_order] = np.arange(len(in_order), 0, -1)
+    return priority
+
+
+def _explanation(
+    found: Search, shares: Floats, answer_logit: float, weights: Weights
+) -> Explanation:
     bias, of_answer_logit, of_share = weights[f"{found.level}.confidence"].tolist()
-    return Verdict(
-        answered=True,
+    return Explanation(
         shares=dict(zip(found.candidates.tolist(), shares.tolist(), strict=True)),
-        stops=True,
         intercept=bias + of_answer_logit * answer_logit,
         slope=of_share,
         encoder=found.encoder,
@@ -300,17 +306,16 @@ def _general(cluster: Cluster, general: RewardFunction, words: int, terms: str) 
 
 @dataclass(frozen=True, eq=False)
 class AnswersModel(Reward):
+    """`answers-v2`, which leaves a request without a query to `plain`."""
+
     plain: RewardSpec = "reader-v2"  # without a query
     general: RewardSpec = "concepts-v2"  # for a query that asks for a summary; in coverage form
-    weights: "AnswerWeights | None" = None  # in place of the shipped ones
+    weights: AnswerWeights | None = None  # in place of the shipped ones
 
     def bind(self, cluster: Cluster, words: int) -> BoundReward:
         if cluster.query:
-            # Here, since a plain summary needs neither.
-            from relis_gym.reward_models.questions.networks import shipped_weights
-
             weights = self.weights or shipped_weights()
             return for_query(cluster, words, make_reward(self.general), weights)
         if nothing_is_new(cluster):
-            return silence(cluster, Verdict(answered=False, is_known=True))
+            return silence(cluster, Explanation(is_known=True))
         return bind_reward(make_reward(self.plain), cluster, words)

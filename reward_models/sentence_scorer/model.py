@@ -12,8 +12,7 @@ from scipy import sparse
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.reward import BoundReward
+from relis_gym.mdp.reward import BoundReward, Coverage
 from relis_gym.meaning.encoders import WORDS
 from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.reward_models.registry import stored_reward
@@ -50,8 +49,7 @@ class JudgedDrafts(BoundReward):
 
     def __init__(self, cluster: Cluster, table: Table, weights: Weights) -> None:
         self.n_sentences = len(cluster.sentences)
-        self.for_readers = True
-        self.advice = table.coverage.advice
+        self.inherit(table.coverage)
         self._cluster = cluster
         self.table = table
         self._weights = weights

@@ -11,7 +11,7 @@ from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.data.request import DEFAULT_WORDS
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.meaning.encoders import home_of, load, remedy_for
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, Model, ModelUnavailable
 from relis_gym.meaning.transformers import TokenEncoder

@@ -17,12 +17,11 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.grouping.parts import Part, members
 from relis_gym.grouping.topics import topic_numbers
-from relis_gym.mdp.coverage import Coverage
-from relis_gym.mdp.eligibility import Eligibility, eligibility
-from relis_gym.mdp.reward import Advice
+from relis_gym.mdp.eligibility import Mask, eligibility
+from relis_gym.mdp.reward import Coverage
 from relis_gym.reward_models.combinations import SummedCoverage
 from relis_gym.reward_models.pairs.comparison import corrections, repeats, updates
-from relis_gym.reward_models.pairs.news import News, news
+from relis_gym.reward_models.pairs.news import news
 from relis_gym.reward_models.sentence_scorer.networks import FAULTY, SUMMARY, USEFUL
 from relis_gym.reward_models.sentence_scorer.scorer import (
     WORDS_READ,
@@ -32,16 +31,17 @@ from relis_gym.reward_models.sentence_scorer.scorer import (
     concepts,
     excerpt,
 )
-from relis_gym.support.arrays import Bags, Floats, Ints
-
-# A folder of several subjects is read one at a time, since each training input has one.
+from relis_gym.support.arrays import Bags, Bools, Floats, Ints
 
 _MOST_SUBJECTS = 8  # so each holds an eighth of the documents
 _FEWEST_WORDS = 100  # shorter texts share too few words to tell whether they share a subject
 
 
 def subjects(cluster: Cluster) -> tuple[list[Part], list[Part]]:
-    """The large subjects if there are several, and whatever else there is as one part."""
+    """The large subjects if there are several, and whatever else there is as one part.
+
+    They are read one at a time, since each training input has one subject.
+    """
     everything = np.arange(len(cluster.documents))
     words = np.bincount(cluster.document_of, cluster.lengths, len(everything))
     topics = members(topic_numbers(cluster, join_strays=False)) if len(everything) > 1 else []
@@ -109,8 +109,8 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     for own in read:
         values[own.sentences] += _values(cluster, own, settings, novelty[own.sentences])
     best = np.sort(scores.sentences[np.argsort(-values[scores.sentences])[:_MOST_COMPARED]])
-    rivals = repeats(cluster, best)
-    old, new = np.vstack([corrections(cluster, best), updates(cluster, rivals)]).T
+    same = repeats(cluster, best)
+    old, new = np.vstack([corrections(cluster, best), updates(cluster, same)]).T
     np.maximum.at(values, new, values[old])  # a fact matters as much as the one that it replaces
 
     faults = np.ones(len(values))  # nothing speaks for a sentence that was not read
@@ -129,7 +129,12 @@ def make_table(cluster: Cluster, words: int, scorer: Scorer, settings: Settings)
     own_table = _own_grams(_UNIT * values, costs, of_subjects, _UNIT * settings.subject)
     coverage = SummedCoverage([(1.0, own_table), (weight, concepts(cluster))])
     coverage.for_readers = True
-    coverage.advice = _advice(cluster, told, scores.sentences, rivals, old)
+    # If all is likely to be known, whatever is in doubt is told.
+    barred = (told.is_known if told.is_retold.all() else told.is_retold).copy()
+    barred[old] = True
+    coverage.mask = _mask(cluster, scores.sentences, barred, told.edits)
+    coverage.conflicts = same[~told.edits[same].all(axis=1)]  # two changed clauses are both news
+    coverage.priority = (told.edits & ~barred).astype(np.int32)
     return Table(coverage, scores, stakes, faults)
 
 
@@ -162,17 +167,9 @@ def _own_grams(values: Floats, costs: Floats, subjects: list[Ints], bonus: float
     return Coverage(Bags.of(holders, grams, len(values)), np.ones(len(gains), int), gains, costs)
 
 
-def _advice(cluster: Cluster, told: News, read: Ints, rivals: Ints, outdated: Ints) -> Advice:
-    """Any sentence that was read may be used, unless it is known or outdated."""
-    eligible = np.zeros_like(told.edits)
-    eligible[read] = True
-    # If all is likely to be known, whatever is in doubt is told.
-    barred = (told.is_known if told.is_retold.all() else told.is_retold).copy()
-    barred[outdated] = True
-    rivals = rivals[~told.edits[rivals].all(axis=1)]  # two changed clauses are both news
-    first = told.edits & ~barred
+def _mask(cluster: Cluster, read: Ints, barred: Bools, is_edit: Bools) -> Mask:
+    """Any sentence that was read or edited may be used, unless it is known or outdated."""
+    was_read = np.isin(np.arange(len(barred)), read)
     # The one surface rule that still pays: what points back comes with the sentence before it.
-    needs_context = (
-        eligibility(cluster).needs_context & np.roll(eligible & ~barred, 1) & ~told.edits
-    )
-    return Advice(Eligibility(eligible, needs_context), barred, rivals, first)
+    needs_context = eligibility(cluster).needs_context & np.roll(was_read & ~barred, 1) & ~is_edit
+    return Mask((was_read | is_edit) & ~barred, needs_context)

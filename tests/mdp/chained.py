@@ -7,14 +7,14 @@ import numpy as np
 from relis_gym import Cluster, synthetic_cluster
 from relis_gym.data.analyses import analyses_of
 from relis_gym.envs import Task
-from relis_gym.mdp.eligibility import Eligibility, eligibility
+from relis_gym.mdp.eligibility import Mask, eligibility
 from relis_gym.meaning.repeats import content_stems
 
 
 def with_context(cluster, dependent, ineligible=()):
     """`cluster`, as if the rules of eligibility had found these sentences to depend."""
     every = np.arange(len(cluster.sentences))
-    found = Eligibility(~np.isin(every, ineligible), np.isin(every, dependent))
+    found = Mask(~np.isin(every, ineligible), np.isin(every, dependent))
     analyses_of(cluster)[eligibility,] = found
     return cluster
 

@@ -5,7 +5,7 @@ import pytest
 
 from relis_gym import RelisError
 from relis_gym.agents import make_agent
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.support.arrays import pad
 from relis_gym.task import Task
 

@@ -5,10 +5,10 @@ import pytest
 
 from relis_gym import Cluster, RelisError, summarize, synthetic_cluster
 from relis_gym.envs import Task
-from relis_gym.mdp.reward import PenaltyWatch
 from relis_gym.mdp.rules import ADDED, judge
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import unpad
+from relis_gym.task import PenaltyWatch
 from tests.mdp.chained import chained_task, legal_sets, with_context
 
 

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from relis_gym import Cluster, RelisError
 from relis_gym.envs import Task
-from relis_gym.mdp.coverage import Coverage
+from relis_gym.mdp.reward import Coverage
 from relis_gym.reward_models import REWARDS, RankReward, make_reward
 from relis_gym.reward_models.relis.features import FEATURE_NAMES, SummaryFeatures
 from relis_gym.sampling import random_pool, random_summaries
