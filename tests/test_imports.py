@@ -28,7 +28,7 @@ print(*sys.modules)
     loaded = set(run_python(code).splitlines()[-1].split())
     assert "relis_gym.summarizing.summary" in loaded
     assert [name for name in UNUSED if f"relis_gym.{name}" in loaded] == []
-    assert not loaded & {"sklearn", "nltk", "torch", "scipy.optimize", "scipy.sparse"}
+    assert not loaded & {"sklearn", "nltk", "torch", "scipy.optimize", "py3langid"}
 
 
 def test_importing_the_package_registers_the_ids_and_offers_its_modules():
@@ -45,3 +45,13 @@ def test_every_public_name_is_listed_and_found(name):
     assert set(package.__all__) <= set(dir(package))
     assert all(hasattr(package, public) for public in package.__all__)
     assert not hasattr(package, "missing")
+
+
+def test_an_environment_on_texts_imports_no_reader_of_files():
+    code = """
+import sys, gymnasium, relis_gym
+gymnasium.make("relis/ExtractiveSumm-v0", cluster=["The river rose overnight."]).reset()
+gymnasium.make("relis/ExtractiveSummCorpus-v0").reset()
+print("relis_gym.readers" in sys.modules)
+"""
+    assert run_python(code) == "False"

@@ -29,9 +29,7 @@ from relis_gym.agents.papers.rankers import (
     rewards_per_word,
 )
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.lines import numbered_lines
-from relis_gym.readers.source import decode_line
-from relis_gym.readers.tables import json_row
+from relis_gym.data.lines import json_rows
 from relis_gym.support.arrays import Floats, Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import track
@@ -128,8 +126,7 @@ def read_categories(path: Path) -> tuple[list[str], Ints]:
         raise RelisError(f"no such file of categories: {path}")
     texts = []
     names = []
-    for number, line in numbered_lines(path):
-        row = json_row(decode_line(line), number)
+    for number, row in json_rows(path):
         text = row.get("text")
         category = row.get("category")
         has_words = isinstance(text, str) and any(map(str.isalnum, text))

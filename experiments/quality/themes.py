@@ -15,7 +15,7 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.lines import numbered_lines
+from relis_gym.data.lines import json_rows
 from relis_gym.data.request import Request
 from relis_gym.experiments.harness.keys import digest
 from relis_gym.experiments.harness.setup import Setup
@@ -25,8 +25,6 @@ from relis_gym.grouping.themes import find_themes
 from relis_gym.meaning.encoders import choose_encoder, embed
 from relis_gym.meaning.model_files import ENGLISH_ENCODER
 from relis_gym.metrics.statistics import format_p
-from relis_gym.readers.source import decode_line
-from relis_gym.readers.tables import json_row
 from relis_gym.support import extras
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
@@ -94,8 +92,7 @@ def measures(labels: Sequence[str], groups: Ints) -> Row:
 
 
 def labelled_tables(path: str) -> Iterator[tuple[Cluster, list[str]]]:
-    for number, line in numbered_lines(Path(path)):
-        row = json_row(decode_line(line), number)
+    for number, row in json_rows(Path(path)):
         texts = row.get("documents", "")
         labels = row.get("labels", "")
         if not (_are_strings(texts) and _are_strings(labels) and len(texts) == len(labels)):

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from heapq import merge
@@ -21,7 +21,6 @@ from relis_gym.data.request import (
     as_strings,
     checked_language,
 )
-from relis_gym.readers import read_paths
 from relis_gym.support.arrays import Bools, Ints, frozen
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import SENTENCES
@@ -33,40 +32,6 @@ from relis_gym.text.sentences import Found, split_sentences
 from relis_gym.text.speakers import between_labels
 from relis_gym.text.structure import row_spans, with_structure, without_rows
 from relis_gym.text.words import count_collapsed
-
-# From documents to their sentences.
-
-
-def sentences_of(documents: Sequence[Document], language: str) -> tuple[Sentence, ...]:
-    """Every sentence that holds a word or a figure."""
-    sentences: list[Sentence] = []
-    for number, document in enumerate(documents):
-        for text, start, end in _split(document, language):
-            if text[0].isalnum() or any(map(str.isalnum, text)):
-                sentences.append(Sentence(text, document.source_at(start), start, end, number))
-                SENTENCES.check(len(sentences), "the input")
-    return tuple(sentences)
-
-
-def _split(document: Document, language: str) -> Iterator[Found]:
-    """A table's row is one sentence, whatever its cells hold."""
-    spans = row_spans(document.text, document.passages)
-    if not spans:
-        return _split_prose(document, language)
-    rows = ((document.text[start:end], start, end) for start, end in spans)
-    prose = replace(document, text=without_rows(document.text, document.passages))
-    return merge(_split_prose(prose, language), rows, key=lambda found: found[1])
-
-
-def _split_prose(document: Document, language: str) -> Iterator[Found]:
-    """No sentence runs on into the next speaker's turn, or the next field of notes."""
-    text = without_bibliography(document.text)
-    return (
-        (sentence, offset + start, offset + end)
-        for offset, limit in between_labels(document.text)
-        for sentence, start, end in split_sentences(text[offset:limit], language)
-    )
-
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once it is installed, and beside it in a checkout.
@@ -125,6 +90,8 @@ class Cluster:
         `column` names the text column of tables, and `encoding` the encoding of text files and
         tables, such as `"cp1250"`. Both are otherwise detected.
         """
+        from relis_gym.readers import read_paths  # texts need no reader
+
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         skipped: dict[str, str] = {}
         documents = read_paths(
@@ -302,3 +269,37 @@ class AskedCluster(Cluster):
     @cached_property
     def unasked(self) -> Cluster:
         return Cluster(**self._contents())
+
+
+Corpus = PathLike | Iterable[Cluster | Mapping[str, Any]]  # a path, clusters or rows
+
+
+def sentences_of(documents: Sequence[Document], language: str) -> tuple[Sentence, ...]:
+    """Every sentence that holds a word or a figure."""
+    sentences: list[Sentence] = []
+    for number, document in enumerate(documents):
+        for text, start, end in _split(document, language):
+            if text[0].isalnum() or any(map(str.isalnum, text)):
+                sentences.append(Sentence(text, document.source_at(start), start, end, number))
+                SENTENCES.check(len(sentences), "the input")
+    return tuple(sentences)
+
+
+def _split(document: Document, language: str) -> Iterator[Found]:
+    """A table's row is one sentence, whatever its cells hold."""
+    spans = row_spans(document.text, document.passages)
+    if not spans:
+        return _split_prose(document, language)
+    rows = ((document.text[start:end], start, end) for start, end in spans)
+    prose = replace(document, text=without_rows(document.text, document.passages))
+    return merge(_split_prose(prose, language), rows, key=lambda found: found[1])
+
+
+def _split_prose(document: Document, language: str) -> Iterator[Found]:
+    """No sentence runs on into the next speaker's turn, or the next field of notes."""
+    text = without_bibliography(document.text)
+    return (
+        (sentence, offset + start, offset + end)
+        for offset, limit in between_labels(document.text)
+        for sentence, start, end in split_sentences(text[offset:limit], language)
+    )

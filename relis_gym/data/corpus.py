@@ -4,17 +4,14 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from relis_gym.data import folders, rows
-from relis_gym.data.cluster import Cluster
+from relis_gym.data.cluster import Cluster, Corpus
 from relis_gym.data.entry import Entry, Location
 from relis_gym.data.rows import RowReader, check_columns
 from relis_gym.readers.source import check_encoding
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
-
-Corpus = PathLike | Iterable[Cluster | Mapping[str, Any]]
 
 # The first format that finds a cluster reads the corpus.
 FORMATS: list[Callable[[Location], Iterable[Entry]]] = [

@@ -12,7 +12,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from relis_gym.readers.source import codec_of, decode, is_utf8
+from relis_gym.readers.source import codec_of, decode, decode_line, is_utf8
+from relis_gym.readers.tables import json_row
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import FILE_SIZE
 
@@ -78,6 +79,16 @@ def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[in
     for number, line in enumerate(chain(opening, lines), 1):
         if line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\x1a"):
             yield number, line
+
+
+def json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The object on each line of a JSON Lines file, with the line's number."""
+    for number, line in numbered_lines(path):
+        try:
+            row = json_row(decode_line(line), number)
+        except RelisError as error:
+            raise RelisError(f"cannot read line {number} of {path}: {error}") from error
+        yield number, row
 
 
 def _decoded_whole(file: BufferedReader, path: Path, encoding: str | None) -> bytes:

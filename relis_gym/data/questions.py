@@ -10,10 +10,7 @@ import numpy as np
 import regex
 
 from relis_gym.data.cluster import EXAMPLE, Cluster
-from relis_gym.data.lines import numbered_lines
 from relis_gym.data.request import check_query
-from relis_gym.readers.source import decode_line
-from relis_gym.readers.tables import json_row
 from relis_gym.support.arrays import Bools
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
@@ -64,10 +61,12 @@ def read_questions(path: PathLike = EXAMPLE_QUESTIONS) -> list[Question]:
 
     The questions of one line share a cluster, which has the line's `id`.
     """
+    from relis_gym.data.lines import json_rows  # an environment imports no reader until it reads
+
     questions = []
-    for number, line in numbered_lines(Path(path)):
+    for number, row in json_rows(Path(path)):
         try:
-            questions += _questions_of(json_row(decode_line(line), number), f"line {number}")
+            questions += _questions_of(row, f"line {number}")
         except RelisError as error:
             raise RelisError(f"cannot read line {number} of {path}: {error}") from error
     if not questions:

@@ -14,7 +14,6 @@ from gymnasium.error import ResetNeeded
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.mdp.rules import ADDED, ENDINGS, TERMINATED
-from relis_gym.readers.prose import is_prose
 from relis_gym.reward_models import RewardSpec, make_reward
 from relis_gym.reward_models.registry import reward_name
 from relis_gym.support.arrays import Bools, Floats
@@ -22,6 +21,7 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import PathLike
 from relis_gym.task import PenaltyWatch, Task
 from relis_gym.text.display import printable
+from relis_gym.text.sentences import is_prose
 
 # From an environment's arguments to its task.
 

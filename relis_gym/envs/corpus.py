@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from relis_gym.data.cluster import Cluster
-from relis_gym.data.corpus import Corpus, read_corpus
+from relis_gym.data.cluster import Cluster, Corpus
 from relis_gym.data.synthetic import synthetic_cluster
 from relis_gym.envs.base import V0_REWARD, check_query_is_read, own_task
 from relis_gym.envs.corpus_kernels import (
@@ -82,6 +81,8 @@ def as_clusters(corpus: Corpus | None) -> tuple[Cluster, ...]:
     """None stands for the example and some synthetic clusters."""
     if corpus is None:
         return (Cluster.example(), *(synthetic_cluster(40, seed=seed) for seed in range(7)))
+    from relis_gym.data.corpus import read_corpus  # which imports the readers of files
+
     return tuple(read_corpus(corpus))
 
 

@@ -12,8 +12,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from relis_gym.data.cluster import Cluster
-from relis_gym.data.corpus import Corpus
+from relis_gym.data.cluster import Cluster, Corpus
 from relis_gym.envs.base import METADATA, Documents, as_cluster, own_task, render
 from relis_gym.envs.corpus import as_clusters
 from relis_gym.envs.prompts import named_in, prompt_for

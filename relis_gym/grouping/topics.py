@@ -1,4 +1,9 @@
-"""The topics of the documents that have no themes. A table changes nothing for the prose by it."""
+"""The topics of articles, reports and papers: documents that use the same words. And their titles.
+
+Average linkage joins groups down to a fixed cosine, so one topic and all-different are both
+possible answers. The cosine of long documents is discounted, so papers mostly get a topic each.
+Documents that have themes are left out, so a table changes nothing for the prose beside it.
+"""
 
 from collections import Counter, defaultdict
 from pathlib import PurePath
@@ -22,56 +27,6 @@ from relis_gym.grouping.themes import find_themes, subject_of
 from relis_gym.meaning.terms import COUNTED_LANGUAGE, document_stems, story_vectors
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints, one_thread
 from relis_gym.text.words import TOKEN
-
-# Average-linkage clustering. A test holds it to SciPy's.
-#
-# Every summary of several documents asks for their topics. Importing `scipy.cluster.hierarchy`
-# would
-# add 0.37 s of CPU time to the 0.93 s that a new process takes to summarise the example.
-
-
-class Merge(NamedTuple):
-    """Two groups become one. A group goes by its first member, so `kept < absorbed`."""
-
-    kept: int
-    absorbed: int
-
-
-def average_linkage(similarity: Floats, least: float) -> list[Merge]:
-    """Join the two groups whose members are most alike on average, while that is `least` or more.
-
-    A merge is listed after those that built its two groups. Following a chain of nearest
-    neighbours until two are each other's nearest makes the work quadratic, not cubic.
-    """
-    between = similarity.astype(np.float64)
-    np.fill_diagonal(between, -np.inf)
-    size = [1] * len(between)
-    merges: list[Merge] = []
-    for start in range(len(between)):
-        chain = [start] if size[start] else []
-        while chain:
-            group = chain[-1]
-            nearest = int(between[group].argmax())
-            if between[group, nearest] < least:  # no later merge can raise an average
-                break
-            if len(chain) == 1 or between[group, nearest] > between[group, chain[-2]]:
-                chain.append(nearest)
-                continue
-            kept, absorbed = sorted((chain.pop(), chain.pop()))
-            total = size[kept] * between[kept] + size[absorbed] * between[absorbed]
-            size[kept] = size[kept] + size[absorbed]
-            size[absorbed] = 0
-            between[kept] = between[:, kept] = total / size[kept]
-            between[absorbed] = between[:, absorbed] = -np.inf
-            merges.append(Merge(kept, absorbed))
-            chain = chain or [start]
-    return merges
-
-
-# The topics of articles, reports and papers: documents that use the same words.
-#
-# Average linkage joins groups down to a fixed cosine, so one topic and all-different are both
-# possible answers. The cosine of long documents is discounted, so papers mostly get a topic each.
 
 
 class Bars(NamedTuple):
@@ -138,14 +93,22 @@ def _group(similarity: Floats, bars: Bars) -> Ints:
 
 def _link(similarity: Floats, bars: Bars) -> Ints:
     """Average linkage, except that two close-knit groups stay two, as two earthquakes should."""
-    groups = [[document] for document in range(len(similarity))]
     labels = np.arange(len(similarity))
-    for kept, absorbed in average_linkage(similarity, bars.same):
-        smaller, larger = sorted((groups[kept], groups[absorbed]), key=len)
+    if len(labels) < 2:
+        return labels
+    from scipy.cluster.hierarchy import linkage  # one document does not wait for SciPy
+
+    distances = 1 - similarity[np.triu_indices(len(labels), 1)].astype(float)
+    groups = [[document] for document in range(len(labels))]
+    for first, second, distance, _ in linkage(distances.clip(0), "average"):
+        if 1 - distance < bars.same:
+            break
+        pair = sorted((groups[int(first)], groups[int(second)]), key=min)
+        smaller, larger = sorted(pair, key=len)
         if len(smaller) > _STRAYS and _are_distinct(similarity, smaller, larger, bars):
-            groups[kept] = larger
+            groups.append(larger)
         else:
-            groups[kept] = larger + smaller
+            groups.append(larger + smaller)
             labels[smaller] = labels[larger[0]]
     return largest_first(labels)
 

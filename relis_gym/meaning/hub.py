@@ -4,14 +4,11 @@ import os
 import ssl
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from pathlib import Path
-from threading import Thread
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from relis_gym.support.progress import progress
+from relis_gym.support.progress import track
 
 _SECONDS_TO_ANSWER = 4
 
@@ -36,21 +33,11 @@ def cached(name: str, revision: str) -> Path | None:
 def offered_files(name: str, revision: str, *, patient: bool) -> list[str]:
     """The names of a model's files. Unless `patient`, the hub has a few seconds to answer."""
     switch_off_telemetry()
-    from huggingface_hub import HfApi
+    from huggingface_hub import model_info
 
-    answer: Future[list[str]] = Future()
-
-    def ask() -> None:
-        try:
-            # `list_repo_files` would retry until the time is up, and so hide the cause.
-            files = HfApi().model_info(name, revision=revision).siblings
-            answer.set_result([file.rfilename for file in files])
-        except Exception as error:
-            answer.set_exception(error)
-
-    # The client's own timeouts yield to the environment's, and do not cover a name look-up.
-    Thread(target=ask, daemon=True).start()
-    return answer.result(None if patient else _SECONDS_TO_ANSWER)
+    # `list_repo_files` would retry until the time is up, and so hide the cause.
+    info = model_info(name, revision=revision, timeout=None if patient else _SECONDS_TO_ANSWER)
+    return [file.rfilename for file in info.siblings]
 
 
 def announce(name: str, megabytes: int | None) -> None:
@@ -59,31 +46,15 @@ def announce(name: str, megabytes: int | None) -> None:
     print(f"Downloading {name}{size}, once. Your text is not sent.", file=sys.stderr)
 
 
-def download(
-    name: str,
-    revision: str,
-    files: Sequence[str],
-    megabytes: int | None = None,
-    *,
-    again: bool = False,
-) -> Path:
+def download(name: str, revision: str, files: Sequence[str], *, again: bool = False) -> Path:
     """Fetch one or more files in turn, and return the model's folder in the cache."""
     switch_off_telemetry()
     from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
 
-    size = f" ({megabytes} MB)" if megabytes else ""
-    with progress(f"Downloading a model{size}", megabytes and megabytes * 10**6, "B") as advance:
-
-        class Relay(tqdm):
-            def __init__(self, **_: Any) -> None:
-                super().__init__(disable=True)
-
-            def update(self, n: float | None = 1) -> None:
-                advance(int(n or 0))
-
-        options: Any = {"revision": revision, "force_download": again, "tqdm_class": Relay}
-        paths = [Path(hf_hub_download(name, file, **options)) for file in files]
+    paths = [
+        Path(hf_hub_download(name, file, revision=revision, force_download=again))
+        for file in track(files, "Downloading a model")
+    ]
     return paths[0].parents[files[0].count("/")]
 
 

@@ -1,6 +1,5 @@
 """The models' files: fetched once, converted to 8 bits, and from then on read from the disk."""
 
-import hashlib
 import json
 import os
 import re
@@ -50,12 +49,11 @@ class ModelUnsupported(RelisError):
 
 @dataclass(frozen=True)
 class Model:
-    """A model on the Hugging Face Hub. The built-in ones are pinned, and their files checked."""
+    """A model on the Hugging Face Hub. The built-in ones are pinned to a revision."""
 
     name: str
     revision: str = "main"
     megabytes: int | None = None  # to download
-    checksum: str | None = None  # how the SHA-256 of its configuration, tokenizer and weights opens
     changes: WeightChanges | None = field(default=None, compare=False)  # if we fine-tuned it
 
     def folder(self, home: Path) -> Path:
@@ -67,25 +65,21 @@ ENGLISH_ENCODER = Model(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     91,
-    "0147dd92681809c0954171a67837492b",
 )
 ENGLISH_RERANKER = Model(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     92,
-    "a1cadfb633618fbc6a9852a552c3030e",
 )
 MULTILINGUAL_ENCODER = Model(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     480,
-    "6a7b35dcfb881901089d2343e1533156",
 )
 MULTILINGUAL_RERANKER = Model(
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "1427fd652930e4ba29e8149678df786c240d8825",
     488,
-    "f452eaeeb04daa60c5f552e1e5bc767d",
 )
 
 
@@ -286,12 +280,9 @@ def source_files(model: Model, patient: bool) -> Path:
         small = [name for name in offered if name.endswith(_SETTINGS)]
         large = [name for name in (_WEIGHTS, _READY_MADE) if name in offered][:1]
         hub.announce(model.name, model.megabytes)
-        for again in (False, True):
-            files = [*small, _TOKENIZER, *large]
-            source = hub.download(model.name, model.revision, files, model.megabytes, again=again)
-            if _is_whole(model, source):
-                return source
-    raise ModelUnavailable(f"the download of {model.name} is damaged")
+        is_cut_short = hub.cached(model.name, model.revision) is not None
+        files = [*small, _TOKENIZER, *large]
+        return hub.download(model.name, model.revision, files, again=is_cut_short)
 
 
 def encoder_files(model: Model) -> Path:
@@ -355,21 +346,13 @@ def _asking_the_hub(model: Model, patient: bool) -> Iterator[None]:
 
 
 def _cached_whole(model: Model) -> Path | None:
+    from safetensors import SafetensorError, safe_open
+
     source = hub.cached(model.name, model.revision)
-    return source if source and _is_whole(model, source) else None
-
-
-def _is_whole(model: Model, source: Path) -> bool:
-    if not all((source / name).exists() for name in ("config.json", _TOKENIZER)):
-        return False
-    if model.checksum is None:
-        return any((source / name).exists() for name in (_WEIGHTS, _READY_MADE))
-    return (source / _WEIGHTS).exists() and _checksum(source).startswith(model.checksum)
-
-
-def _checksum(source: Path) -> str:
-    digest = hashlib.sha256()
-    for name in ("config.json", _TOKENIZER, _WEIGHTS):
-        with (source / name).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    if source is None or not (source / _TOKENIZER).exists():
+        return None
+    try:
+        with safe_open(source / _WEIGHTS, "numpy"):  # which holds its header to its length
+            return source
+    except (OSError, SafetensorError):
+        return source if (source / _READY_MADE).exists() else None

@@ -20,7 +20,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.support.arrays import Bags, Floats, Ints
 from relis_gym.support.jit import lean_kernel, unsigned
 from relis_gym.support.storage import Format
-from relis_gym.text.languages import stem_words
+from relis_gym.text.languages import ENGLISH_STEMS, english_stems, stem_words
 from relis_gym.text.ngrams import NGrams, index_ngrams, number_stems
 
 LANGUAGE = "en"
@@ -73,8 +73,8 @@ class WordVectors:
 
 @cache
 def word_vectors() -> WordVectors:
-    header, arrays = _FORMAT.load_arrays(_FILE)
-    return WordVectors(header["stems"].split(), arrays["table"])
+    """The shipped table."""
+    return WordVectors(english_stems(), _FORMAT.load_arrays(_FILE)[1]["table"])
 
 
 @once_per_cluster
@@ -169,7 +169,8 @@ def _distil_the_shipped_table() -> None:
         (word for word in ranks if word.isascii() and word.isalpha()), key=ranks.__getitem__
     )
     distilled = distil(words, encoders.embed(encoders.choose_encoder(model.name, ["en"]), words))
-    _FORMAT.save_arrays(_FILE, {"stems": " ".join(distilled.stems)}, {"table": distilled.table})
+    _FORMAT.save_arrays(_FILE, {}, {"table": distilled.table})
+    ENGLISH_STEMS.write_text("\n".join(distilled.stems) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

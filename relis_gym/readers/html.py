@@ -13,10 +13,11 @@ from itertools import chain, compress
 from typing import Any
 
 from relis_gym.readers.markup import BLOCK_TAGS, Element, Placed, blocks, parse_page, placed_blocks
-from relis_gym.readers.prose import Block, is_prose, iso_date, prose_size, tidy, to_document
+from relis_gym.readers.prose import Block, iso_date, prose_size, tidy, to_document
 from relis_gym.readers.source import Source
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import is_prose
 from relis_gym.text.words import grams
 
 with warnings.catch_warnings(action="ignore"):  # of a proxy library, for downloads that we never do

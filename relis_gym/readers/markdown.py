@@ -10,19 +10,12 @@ from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 
 from relis_gym.readers.markup import blocks, closed_tags, is_markup, parse
-from relis_gym.readers.prose import (
-    GAP,
-    is_prose,
-    iso_date,
-    prose_size,
-    reads_as_prose,
-    tidy,
-    to_document,
-)
+from relis_gym.readers.prose import iso_date, prose_size, reads_as_prose, tidy, to_document
 from relis_gym.readers.source import Source
 from relis_gym.readers.typography import EMPTY_BOX, TICKED_BOX, needs_no_space
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import GAP, is_prose
 
 _FRONT_MATTER = re.compile(
     r"\s*(?:---|\+\+\+)[ \t]*\n((?:[ \t]*\n|#.*\n){0,20}+[\w\"'-]+(?: \w+)? *[:=].*\n(?:.*\n)*?)"

@@ -8,19 +8,12 @@ from typing import Any, NamedTuple
 from lxml import etree
 from lxml.html import HTMLParser
 
-from relis_gym.readers.prose import (
-    Block,
-    is_prose,
-    is_wordy,
-    reads_as_prose,
-    tidy,
-    to_document,
-    word_set,
-)
+from relis_gym.readers.prose import Block, is_wordy, reads_as_prose, tidy, to_document, word_set
 from relis_gym.readers.source import decode
 from relis_gym.readers.table_rows import Cell, is_caption, row_sentences, spread
 from relis_gym.readers.typography import part_run_in_headings
 from relis_gym.readers.visible import keep_visible
+from relis_gym.text.sentences import is_prose
 
 Element = Any
 

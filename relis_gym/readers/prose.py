@@ -8,20 +8,16 @@ from typing import Any, NamedTuple
 
 from relis_gym.text.bibliography import count_entries, is_bibliography_heading
 from relis_gym.text.document import Document, Passage
-from relis_gym.text.sentences import SURELY_MONTH
+from relis_gym.text.sentences import GAP, SURELY_MONTH, is_prose
 from relis_gym.text.speakers import parts_turns
 from relis_gym.text.structure import with_speakers
 from relis_gym.text.words import count_words
 
-# Stands where something was taken out of a sentence, so that no space is left before a comma.
-GAP = "\u2060"
 BLACKED_OUT = "█"
-SENTENCE_END = re.compile(r"[.!?。！？؟।…][\"”’»')\]]*$")
 
 _SPACE_BEFORE_STOP = re.compile(rf" {GAP}(?:{GAP}| {GAP})*+(?=[.,;:!?)])")
 _BLACK_BAR = re.compile(f"{BLACKED_OUT}(?: ?{BLACKED_OUT})+")
 _INVISIBLE = re.compile(f"[\xad\u200b\ufeff{GAP}]")
-_INNER_SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]|。")
 _TYPED_BULLET = re.compile(
     r"[-–*•◦▪‣·●○■➢⚫◼⮚❖\uf0a7\uf0b7] |[•◦▪●\uf0a7\uf0b7]" rf"|\(?\d{{1,2}}[.)] (?!{SURELY_MONTH})"
 )
@@ -41,7 +37,6 @@ _PLACEHOLDER = re.compile(
     r"|[\W_]*|[\da-f-]{20,}",
     re.I,
 )
-_FEWEST_WORDS = 5
 _FEWEST_WITHOUT_STOP = 8
 _LONGEST_HEADING = 15  # words, if it ends in a full stop
 
@@ -61,14 +56,6 @@ class Block(NamedTuple):
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
-
-
-def is_prose(text: str) -> bool:
-    """Whether it holds a sentence, as against a label, a name or figures."""
-    has_end = SENTENCE_END.search(text.rstrip(f" \n\xa0{GAP}")[-8:]) or _INNER_SENTENCE_END.search(
-        text
-    )
-    return bool(has_end) and count_words(text[:200]) >= _FEWEST_WORDS
 
 
 def is_wordy(cell: str) -> bool:

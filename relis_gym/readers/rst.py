@@ -7,11 +7,12 @@ from typing import Any
 from docutils.core import publish_parts
 
 from relis_gym.readers.markup import blocks, parse
-from relis_gym.readers.prose import GAP, is_prose, to_document
+from relis_gym.readers.prose import to_document
 from relis_gym.readers.source import Source
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import GAP, is_prose
 
 # Sphinx adds roles and directives. Docutils would show the first raw, and drop the second.
 _ROLE = re.compile(r"(?<![\w`]):(?!(?:math|su[bp]\w*):)[a-z][\w:+-]{0,40}:`[~!]?([^`]+)`")

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from relis_gym.readers.prose import SENTENCE_END, is_prose, tidy
+from relis_gym.readers.prose import tidy
+from relis_gym.text.sentences import SENTENCE_END, is_prose
 from relis_gym.text.words import count_words
 
 _CAPTION = re.compile(

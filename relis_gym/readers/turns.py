@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from relis_gym.readers.prose import SENTENCE_END, Block
+from relis_gym.readers.prose import Block
 from relis_gym.readers.typography import needs_no_space
 from relis_gym.text.document import Document, Passage
+from relis_gym.text.sentences import SENTENCE_END
 from relis_gym.text.speakers import NAME_AND_TIME, as_clock, seconds
 from relis_gym.text.words import count_words
 

@@ -5,9 +5,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from relis_gym.readers.prose import BLACKED_OUT, GAP
+from relis_gym.readers.prose import BLACKED_OUT
 from relis_gym.text.languages import stop_words
-from relis_gym.text.sentences import opens_sentence
+from relis_gym.text.sentences import GAP, opens_sentence
 
 # Raised text: an exponent stays an exponent, and a footnote's mark goes.
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from relis_gym.readers.prose import GAP, word_set
+from relis_gym.readers.prose import word_set
 from relis_gym.readers.typography import (
     BLACK,
     EMPTY_BOX,
@@ -22,6 +22,7 @@ from relis_gym.readers.typography import (
     colour,
     raised_text,
 )
+from relis_gym.text.sentences import GAP
 
 # As much of a page's own CSS as decides whether its text can be seen.
 

@@ -1,33 +1,29 @@
-"""What differs between languages: stop words and stems, and how to tell which one a text is in.
-
-The detector is CLD3, which loads in 3 ms and has wheels for every Python that we support. CLD2 has
-none for 3.14, and py3langid takes a second to load.
-"""
+"""What differs between languages: stop words and stems, and how to tell which one a text is in."""
 
 import tomllib
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
-import gcld3
 import regex
 import Stemmer
 
 from relis_gym.support.errors import check_choice
 
 UNDETERMINED = "und"
+ENGLISH_STEMS = Path(__file__).with_name("english_stems.txt")  # from the encoder's vocabulary
 
 # Snowball has no stemmer for these.
 _UNSTEMMED = {"he", "ja", "ko", "th", "uk", "zh", UNDETERMINED}
 _HEBREW_PREFIX = regex.compile(r"^(?:ו?[שמ]ה|ו?[בהלשמ]|ו)(?=.{3})")
-_CODE_OF_CLD3 = {"iw": "he"}
 _SURROGATE = regex.compile(r"\p{Cs}")
 _LATIN = regex.compile(r"\p{Latin}+")
 _ACCENTED = regex.compile(r"(?V1)[\p{Latin}--\p{ASCII}]")
 _OTHER_SCRIPT = regex.compile(r"(?V1)[[\p{L}\p{M}]--\p{Latin}]+")
 _SAMPLE_TEXTS = 20
 _SAMPLE_CHARACTERS = 3000
-_DETECTOR_BYTES = 700  # which CLD3 takes from all over the sample
+_SURE = 0.9  # the probability from which the detector is believed
 _SHORT_SAMPLE = 200  # characters
 _FEW_WORDS = 8
 _SURELY_ENGLISH = 0.3  # as a share of stop words; English prose has about 0.4
@@ -35,21 +31,30 @@ _SURELY_ENGLISH = 0.3  # as a share of stop words; English prose has about 0.4
 
 @cache
 def _stop_lists() -> dict[str, frozenset[str]]:
-    lists = tomllib.loads(files(__package__).joinpath("stop_words.toml").read_text("utf-8"))
+    lists = tomllib.loads(Path(__file__).with_name("stop_words.toml").read_text("utf-8"))
     sets = {code: frozenset(words.casefold().split()) for code, words in lists.items()}
     return {**sets, UNDETERMINED: frozenset()}
 
 
 def known_languages() -> list[str]:
+    """The codes of the languages that have a stop list."""
     return sorted(_stop_lists())
 
 
 def check_language(language: str) -> None:
+    """Refuse a language that has no stop list."""
     check_choice("language", language, known_languages())
 
 
 def stop_words(language: str) -> frozenset[str]:
+    """The language's function words, case-folded."""
     return _stop_lists()[language]
+
+
+@cache
+def english_stems() -> list[str]:
+    """The stems of about 14,000 common English words, the commonest first."""
+    return ENGLISH_STEMS.read_text("utf-8").split()
 
 
 def stem_words(words: list[str], language: str) -> list[str]:
@@ -82,20 +87,22 @@ def _in_latin_script(sample: str) -> str:
     is_long = len(sample) >= _SHORT_SAMPLE
     if is_long and english >= _SURELY_ENGLISH * len(words):
         return "en"
-    language, is_sure = _ask_cld3(sample)
-    if _count_stop_words(words, language) > max(english, 1):
-        return language
     # "A", "in" and "to" are words of many languages.
-    if _count_stop_words([word for word in words if len(word) > 2], "en") > len(words) / 20:
-        return "en"
+    seems_english = _count_stop_words([w for w in words if len(w) > 2], "en") > len(words) / 20
     accents = len(_ACCENTED.findall(sample))
     has_many_accents = accents > max(1, len(sample) / 100)
     is_enough = len(words) >= (_FEW_WORDS / 2 if accents else _FEW_WORDS)
-    return language if has_many_accents or (is_sure and is_enough) else "en"
+    may_be_other = not seems_english and (has_many_accents or is_enough)
+    ahead = {code for code in _stop_lists() if _count_stop_words(words, code) > max(english, 1)}
+    if not (ahead or may_be_other):
+        return "en"
+    language, is_sure = _ask_detector(sample)
+    is_believed = language in ahead or (may_be_other and (has_many_accents or is_sure))
+    return language if is_believed else "en"
 
 
 def _in_another_script(sample: str) -> str:
-    language, _ = _ask_cld3(sample)
+    language, _ = _ask_detector(sample)
     words = sample.split()
     # A line of Hindi passes for Marathi or Nepali.
     is_hindi = 4 * _count_stop_words(words, "hi") >= len(words) > 0
@@ -112,8 +119,15 @@ def _count_stop_words(words: list[str], language: str) -> int:
     return sum(map(stop_words(language).__contains__, words))
 
 
-def _ask_cld3(text: str) -> tuple[str, bool]:
-    """The language, and whether CLD3 is sure of it."""
-    found = gcld3.NNetLanguageIdentifier(0, _DETECTOR_BYTES).FindLanguage(_SURROGATE.sub("", text))
-    code = _CODE_OF_CLD3.get(found.language, found.language)
-    return code if code in _stop_lists() else UNDETERMINED, found.probability > 0.9
+def _ask_detector(text: str) -> tuple[str, bool]:
+    """The language, and whether the detector is sure of it."""
+    code, probability = _detector().classify(_SURROGATE.sub("", text))
+    return code if code in _stop_lists() else UNDETERMINED, probability > _SURE
+
+
+@cache
+def _detector() -> Any:
+    """It takes half a second to load, so text that is plainly English never gets here."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -11,6 +11,7 @@ import sentencex
 
 from relis_gym.support.limits import SENTENCES
 from relis_gym.text.languages import stop_words
+from relis_gym.text.words import count_words
 
 # Numbers that a full stop makes ordinal, as in "am 3. Oktober" or "ve 2. patře".
 
@@ -163,6 +164,11 @@ def _cut_run_in_list(text: str, block: Block, number: int, language: str) -> Ite
 Span = tuple[int, int]
 Found = tuple[str, int, int]  # a sentence, its start and its end
 
+# Stands where something was taken out of a sentence, so that no space is left before a comma.
+GAP = "\u2060"
+SENTENCE_END = re.compile(r"[.!?。！？؟।…][\"”’»')\]]*$")
+_INNER_SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]|。")
+_FEWEST_WORDS = 5  # of prose
 _SPACES = re.compile(r"\s\s+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DATELINE = re.compile(
@@ -401,3 +407,10 @@ def _opens_quotation(sentence: str) -> bool:
         return False
     last = [*_QUOTES.finditer(sentence)][-1]
     return last[0] in "`„«" or sentence[last.end() : last.end() + 1].isalnum()
+
+
+def is_prose(text: str) -> bool:
+    """Whether it holds a sentence, as against a label, a name or figures."""
+    ending = text.rstrip(f" \n\xa0{GAP}")[-8:]
+    has_end = SENTENCE_END.search(ending) or _INNER_SENTENCE_END.search(text)
+    return bool(has_end) and count_words(text[:200]) >= _FEWEST_WORDS

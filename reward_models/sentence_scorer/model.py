@@ -8,7 +8,6 @@ from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
-from scipy import sparse
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
@@ -113,6 +112,7 @@ def item_logits(weights: Weights, cluster: Cluster) -> Floats:
 
 def with_words(weights: Weights, labelled: Sequence[Labelled]) -> Weights:
     """The networks' weights, with this model fitted and given its share."""
+    from scipy import sparse
     from sklearn.linear_model import LogisticRegression  # slow to import
 
     buckets, values = zip(*(row for own in labelled for row in _terms(own.cluster)), strict=True)

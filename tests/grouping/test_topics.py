@@ -1,38 +1,15 @@
 import numpy as np
 import pytest
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from relis_gym import Cluster, Document
 from relis_gym.grouping import topics
 from relis_gym.grouping.divisions import divide
-from relis_gym.grouping.topics import average_linkage, find_stories
+from relis_gym.grouping.topics import find_stories
 from relis_gym.meaning import terms
 from tests.grouping.texts import STORIES, UNRELATED
 
 MIXED = [story for stories in STORIES.values() for story in stories]
-
-
-def labels_after(merges, n):
-    """The group of each of `n` members, numbered from 0."""
-    first_member = list(range(n))
-    for kept, absorbed in reversed(merges):
-        first_member[absorbed] = first_member[kept]
-    return np.unique(first_member, return_inverse=True)[1]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_average_linkage_agrees_with_scipy(seed):
-    rng = np.random.default_rng(seed)
-    distances, least = rng.random(30 * 29 // 2), rng.uniform(0.4, 0.8)
-    ours = labels_after(average_linkage(1 - squareform(distances), least), 30)
-    theirs = fcluster(linkage(distances, "average"), 1 - least, "distance")
-    assert adjusted_rand_score(ours, theirs) == 1
-
-
-def test_linkage_ends_when_everything_ties():
-    assert set(labels_after(average_linkage(np.ones((40, 40)), 0.5), 40)) == {0}
 
 
 @pytest.mark.parametrize("language", ["en", "und"])

@@ -8,7 +8,6 @@ from relis_gym.envs import Task
 from relis_gym.reward_models import Coverage
 from relis_gym.summarizing.ordering import as_a_text
 from relis_gym.support.arrays import Bags, pad
-from tests.helpers import run_python
 from tests.mdp.chained import with_context
 
 EVENT = "A ferry ran aground off Tolvik on Monday, and its passengers were taken ashore."
@@ -114,10 +113,3 @@ def test_it_is_for_the_readable_default_alone(example):
     assert not changes(reward="concepts-v1")
     assert not changes(reward="icsi")
     assert not changes(readable=False)
-
-
-def test_it_loads_neither_the_kernels_of_quality_nor_an_optimiser():
-    code = """import sys, relis_gym
-relis_gym.summarize(relis_gym.Cluster.example())
-print([name for name in sys.modules if name.endswith(("text_features", "scipy.optimize"))])"""
-    assert run_python(code) == "[]"

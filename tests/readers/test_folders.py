@@ -65,11 +65,11 @@ def test_processes_read_the_same_for_a_script_without_a_main_guard(folder):
     script.write_text("""
 import multiprocessing
 from relis_gym import Cluster
-from relis_gym.readers import parallel
+from relis_gym import readers
 
 alone = Cluster.from_paths("flood")
 print(len(multiprocessing.active_children()))
-parallel._IMPORTING = parallel._ENOUGH_TO_JUDGE = parallel._WORTH_SHARING = 0
+readers._IMPORTING = readers._ENOUGH_TO_JUDGE = readers._WORTH_SHARING = 0
 shared = Cluster.from_paths("flood")
 print(len(multiprocessing.active_children()) > 1, len(shared.skipped))
 print((shared.documents, shared.skipped) == (alone.documents, alone.skipped))

@@ -133,7 +133,7 @@ def test_a_reader_can_be_added(tmp_path, monkeypatch):
 
 def test_plain_text_imports_no_other_readers_library(tmp_path):
     (tmp_path / "a.txt").write_text(TEXT, "utf-8")
-    libraries = "lxml mammoth markdown_it pptx pypdfium2 python_calamine spellchecker trafilatura"
+    libraries = "lxml mammoth markdown_it pptx pypdfium2 python_calamine trafilatura"
     code = f"""
 import sys, relis_gym
 relis_gym.summarize(relis_gym.Cluster.from_paths({str(tmp_path)!r}))

@@ -11,11 +11,12 @@ from email.message import EmailMessage
 from typing import Any, NamedTuple
 
 from relis_gym.readers.mail.headers import Headers, plain_sender
-from relis_gym.readers.prose import GAP, tidy, without_soft_hyphens
+from relis_gym.readers.prose import tidy, without_soft_hyphens
 from relis_gym.readers.source import codec_of, decode
 from relis_gym.readers.typography import without_unspaced_wraps
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import normalise_lines
+from relis_gym.text.sentences import GAP
 
 # Every form of a message's text as plain lines, with `>` before those that it quotes.
 

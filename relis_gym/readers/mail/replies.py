@@ -10,7 +10,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from relis_gym.readers.mail.headers import Headers, address_in, copied_headers
-from relis_gym.readers.prose import GAP, is_prose
+from relis_gym.text.sentences import GAP, is_prose
 
 # What stands around a message's text: banners, greeting, signature and footers.
 

@@ -1,7 +1,6 @@
 """RTF, written out as HTML so that one set of rules says what is seen.
 
-striprtf knows the format's signs, code pages and groups that hold no text. Its own output would
-keep hidden and struck-out words and flatten exponents and tables, so the walk is ours.
+Libraries for it keep hidden and struck-out words, and flatten exponents and tables.
 """
 
 import html
@@ -12,18 +11,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from striprtf.striprtf import charset_map, destinations, specialchars
-
 from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
-from relis_gym.readers.prose import GAP, SENTENCE_END, Block, to_document, word_set
+from relis_gym.readers.prose import Block, to_document, word_set
 from relis_gym.readers.source import Source, is_utf8
 from relis_gym.readers.turns import with_named_turns
 from relis_gym.readers.typography import EMPTY_BOX, TICKED_BOX, as_shown
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
-from relis_gym.text.sentences import split_sentences
+from relis_gym.text.sentences import GAP, SENTENCE_END, split_sentences
 
 # An RTF table as HTML. RTF has only rows, each with the right edges of its own cells.
 
@@ -132,7 +129,27 @@ _NOT_PROSE = re.compile(r"toc \d|contents \d|caption|table$|figure$|bibliography
 _OF_CHARACTER = word_set("b cb cf chcbpat deleted f fs highlight strike striked super up v")
 _OF_PARAGRAPH = word_set("cbpat intbl ls outlinelevel s")
 _CODEC_OF_WORD = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
-_SPELLING_OF_CODEC = {"cp10000": "mac_roman", "mac_ce": "mac_latin2", "mac_japanese": "shift_jis"}
+_CODEC_OF_CHARSET = {
+    0: "cp1252", 77: "mac_roman", 78: "shift_jis", 79: "euc_kr", 80: "gb2312", 81: "big5",
+    84: "mac_arabic", 85: "mac_greek", 86: "mac_turkish", 88: "mac_latin2", 89: "mac_cyrillic",
+    128: "cp932", 129: "cp949", 130: "cp1361", 134: "cp936", 136: "cp950", 161: "cp1253",
+    162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251",
+    222: "cp874", 238: "cp1250", 254: "cp437", 255: "cp850",
+}  # fmt: skip
+_SIGNS = {
+    "~": "\xa0", "-": "\xad", "_": "‑", "bullet": "•", "emdash": "—", "endash": "–",
+    "emspace": "\u2003", "enspace": "\u2002", "qmspace": "\u2005", "tab": "\t", "page": "\n\n",
+    "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”",
+}  # fmt: skip
+# Groups whose text is not the body's. Any that the format added later opens with "\*".
+_DESTINATIONS = word_set(
+    "* aftncn aftnsep aftnsepc annotation author buptim category colortbl comment company creatim "
+    "do doccomm falt filetbl fldinst fonttbl footer footerf footerl footerr footnote ftncn ftnsep "
+    "ftnsepc generator header headerf headerl headerr info keywords listoverridetable listtable "
+    "listtext manager mmath mmathPict mmathPr nonesttables nonshppict object operator panose pict "
+    "pn pntext printim private result revtbl revtim rxe shp shpgrp shprslt sp stylesheet subject "
+    "tc template title txe upr xe xmlattrname xmlattrvalue xmlclose xmlopen bkmkend bkmkstart"
+)
 _UNREAD = "\ufffd"  # makes its sentence unusable, as leaving a formula out would make it false
 _CUT = "\ufffc"  # where the file breaks off
 _DEEPEST = 1000
@@ -252,7 +269,7 @@ class _Walk:
         elif word == "shptxt":
             group.destination = ""
             group.in_box = True
-        elif word in destinations or word in {"*", "listtext"}:
+        elif word in _DESTINATIONS:
             self._enter(word)
         elif not self._sets_up(word, number) and not group.destination:
             self._lay_out(word, number)
@@ -271,8 +288,8 @@ class _Walk:
             self._codec = _CODEC_OF_WORD.get(word) or (f"cp{number}" if number else "cp1252")
         elif word == "deff":
             self._default_font = number
-        elif word == "fcharset" and number in charset_map.keys() - {1, 2}:  # default and symbols
-            self._codecs[self._group.settings.get("f", 0)] = charset_map[number]
+        elif word == "fcharset" and number in _CODEC_OF_CHARSET:
+            self._codecs[self._group.settings.get("f", 0)] = _CODEC_OF_CHARSET[number]
         elif word in {"red", "green", "blue"}:
             self._channels.append(number)
         elif word == "fftype" and number == 1:
@@ -298,14 +315,14 @@ class _Walk:
             self._write(as_shown(chr(int(symbol[1])), symbol[2]))
             self._group.destination = word
         elif not self._table.take(word, self._colour(number) if word == "clcbpat" else number):
-            self._write(specialchars.get(word, ""))
+            self._write(_SIGNS.get(word, ""))
 
     def _text(self, raw: bytes) -> None:
         # After a Unicode character comes its likeness in the code page, for older programs.
         raw, self._fallback = raw[self._fallback :], max(self._fallback - len(raw), 0)
         font = self._group.settings.get("f", self._default_font)
         codec = self._codecs.get(font, self._codec)
-        self._write(raw.decode(_SPELLING_OF_CODEC.get(codec, codec), "replace"))
+        self._write(raw.decode("mac_roman" if codec == "cp10000" else codec, "replace"))
 
     def _write(self, text: str) -> None:
         destination = self._group.destination
@@ -371,7 +388,7 @@ class _Walk:
 
 
 def _is_character(word: str) -> bool:
-    return word == "~" or bool(specialchars.get(word, "").strip("|\t\n\r"))
+    return bool(_SIGNS.get(word, "").strip("\t\n"))
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

@@ -11,7 +11,7 @@ from pptx.shapes.group import GroupShape
 
 from relis_gym.readers import office
 from relis_gym.readers.office import MATH, Element
-from relis_gym.readers.prose import GAP, Block, is_wordy, tidy, to_document
+from relis_gym.readers.prose import Block, is_wordy, tidy, to_document
 from relis_gym.readers.source import Source
 from relis_gym.readers.table_rows import Cell, row_sentences, spread
 from relis_gym.readers.typography import (
@@ -24,6 +24,7 @@ from relis_gym.readers.typography import (
     raised_text,
 )
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import GAP
 
 # The colours of a slide's text, and of what lies behind a shape.
 

@@ -14,7 +14,7 @@ from lxml import etree
 from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office import MATH, Element
-from relis_gym.readers.prose import GAP, reads_as_prose, to_document
+from relis_gym.readers.prose import reads_as_prose, to_document
 from relis_gym.readers.source import Source
 from relis_gym.readers.table_rows import is_caption
 from relis_gym.readers.turns import with_named_turns
@@ -31,6 +31,7 @@ from relis_gym.readers.typography import (
 )
 from relis_gym.readers.visible import keep_visible
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import GAP
 
 # How Word shows a run or a paragraph, once its styles are taken into account.
 

@@ -23,10 +23,11 @@ from relis_gym.readers.pdf.paragraphs import (
 )
 from relis_gym.readers.pdf.runs import Run
 from relis_gym.readers.pdf.tables import PlacedRow, take_tables
-from relis_gym.readers.prose import Block, is_prose, iso_date, reads_as_prose, tidy, to_document
+from relis_gym.readers.prose import Block, iso_date, reads_as_prose, tidy, to_document
 from relis_gym.readers.source import Source
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
+from relis_gym.text.sentences import is_prose
 
 _CAPTION = re.compile(r"(?:Figure|Fig\.|Table|FIGURE|TABLE) [\dIVX]+(?:\.\d+)?(?:[.:]| [–—|-]) ")
 _NOTE_MARK = re.compile(r"[\d*∗†‡§¹²³⁴-⁹]")

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from relis_gym.readers.pdf.runs import WIDE_GAP, Run, gap
-from relis_gym.readers.prose import GAP
 from relis_gym.readers.typography import is_run_in, raised_text
+from relis_gym.text.sentences import GAP
 
 _MARKER = re.compile(r"\W|\(?\w{1,3}[.)]|\[\w+\]")  # a bullet or a list's number
 _COLUMN_LINE = 20  # characters, which tell a column of text from a column of a table

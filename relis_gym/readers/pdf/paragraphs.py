@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 from relis_gym.readers.pdf.layout import Line
-from relis_gym.readers.prose import GAP, SENTENCE_END, word_set
+from relis_gym.readers.prose import word_set
+from relis_gym.text.languages import english_stems, stem_words
+from relis_gym.text.sentences import GAP, SENTENCE_END
 
 # Whether a hyphen at the end of a line belongs to the word.
 
@@ -20,7 +21,6 @@ _COMPOUNDING = word_set("cross full half high long self short well")
 _PREFIXES = word_set("ab ad al be bi con de di dis em en im in mis per pro re sub un")
 _ENDINGS = word_set("able age ally ance ant ate ful hood ing ion less ness ship some wise")
 _CONJUNCTIONS = frozenset(("and", "or", "und", "oder"))
-_COMMON = 200  # uses in the dictionary's corpus
 
 
 class Hyphens:
@@ -57,24 +57,24 @@ class Hyphens:
         second = second.lower()
         if not self._is_english or second in _ENDINGS:
             return False
-        uses = _dictionary()
         is_chain = "-" in head + tail
-        are_words = min(uses[first], uses[second]) >= _COMMON and (is_chain or len(second) > 2)
+        are_words = _is_word(first) and _is_word(second) and (is_chain or len(second) > 2)
         if first in _COMPOUNDING:
             return are_words
-        is_one_word = uses[first + second] >= _COMMON / 2
-        return are_words and not is_one_word and first not in _PREFIXES
+        return are_words and not _is_word(first + second) and first not in _PREFIXES
 
 
 def _is_unspaced(*characters: str) -> bool:
     return all("\u3000" <= c <= "\u9fff" or "\uff00" <= c <= "\uff65" for c in characters)
 
 
-@cache
-def _dictionary() -> Any:
-    from spellchecker import SpellChecker
+def _is_word(letters: str) -> bool:
+    return stem_words([letters], "en")[0] in _dictionary()
 
-    return SpellChecker().word_frequency
+
+@cache
+def _dictionary() -> frozenset[str]:
+    return frozenset(english_stems())
 
 
 Paragraph = list[Line]

@@ -10,8 +10,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from relis_gym.readers.pdf.runs import Run
-from relis_gym.readers.prose import GAP
 from relis_gym.readers.typography import FAINTEST, WHITE, blank_on, blends_in
+from relis_gym.text.sentences import GAP
 
 Box = tuple[float, float, float, float]  # left, bottom, right and top
 

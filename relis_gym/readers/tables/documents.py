@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from relis_gym.readers.prose import is_prose, is_wordy, iso_date, without_soft_hyphens
+from relis_gym.readers.prose import is_wordy, iso_date, without_soft_hyphens
 from relis_gym.readers.source import Source
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import SENTENCES, TEXT_SIZE
 from relis_gym.text.document import Document, normalise_lines
+from relis_gym.text.sentences import is_prose
 
 # HTML in a column of text: whether it is markup, or only spoken of, as in "I typed <br>".
 

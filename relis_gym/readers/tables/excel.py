@@ -13,7 +13,6 @@ from xlrd.sheet import unpack_RK
 
 from relis_gym.readers import office
 from relis_gym.readers.office import Element
-from relis_gym.readers.prose import GAP
 from relis_gym.readers.tables.sheet_views import (
     GENERAL,
     Place,
@@ -26,6 +25,7 @@ from relis_gym.readers.tables.sheet_views import (
     without_unseen,
 )
 from relis_gym.readers.typography import BLACK, WHITE, Colour, blends_in, colour
+from relis_gym.text.sentences import GAP
 
 _ON = {"1", "true"}
 _MAY_HIDE = re.compile(rb'hidden="[1t]|<(?:\w+:)?strike')

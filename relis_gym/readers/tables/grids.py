@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise, zip_longest
 
-from relis_gym.readers.prose import is_prose
 from relis_gym.readers.table_rows import opens_with_data
 from relis_gym.readers.tables.documents import NumberCell, Row, column_key
+from relis_gym.text.sentences import is_prose
 
 Cells = Sequence[str]
 NumberedCells = tuple[int, Cells]

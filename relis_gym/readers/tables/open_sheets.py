@@ -10,11 +10,11 @@ from lxml import etree
 
 from relis_gym.readers.office import Element
 from relis_gym.readers.office.open_document import Style, Styles, attributes, is_struck, plain_names
-from relis_gym.readers.prose import GAP
 from relis_gym.readers.tables.documents import NumberCell
 from relis_gym.readers.tables.sheet_views import Rows, Sheet, View, clock_time, without_gaps
 from relis_gym.readers.typography import WHITE, blends_in, colour
 from relis_gym.support.limits import REPEATS
+from relis_gym.text.sentences import GAP
 
 _PARTS = ("{*}automatic-styles", "{*}table", "{*}table-column", "{*}table-row")
 _VALUES = ("string-value", "date-value", "time-value", "boolean-value", "value")

@@ -12,10 +12,11 @@ import regex
 from xlrd.formatting import std_format_strings
 from xlrd.xldate import xldate_as_datetime
 
-from relis_gym.readers.prose import GAP, is_wordy, tidy
+from relis_gym.readers.prose import is_wordy, tidy
 from relis_gym.readers.tables.documents import NumberCell
 from relis_gym.readers.tables.grids import NumberedCells
 from relis_gym.support.limits import CELLS
+from relis_gym.text.sentences import GAP
 
 # A workbook's dates and times in ISO form, which no order of day and month makes ambiguous.
 

@@ -12,7 +12,7 @@ from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models import fit_reward, make_reward
 from relis_gym.reward_models.relis.feature_sets import SentenceFinder, make_features
 from relis_gym.reward_models.relis.fitting import LOSSES
-from relis_gym.reward_models.relis.judged import Comparisons
+from relis_gym.reward_models.relis.judged import Comparisons, _minimise, spread
 from relis_gym.reward_models.relis.judgements import read_judgements
 from relis_gym.sampling import random_pool
 from relis_gym.support.arrays import pad, unpad
@@ -65,7 +65,7 @@ def clusters(corpus):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("judged", [scores, choices])
-def test_a_taste_is_recovered_on_an_unseen_cluster(clusters, judged, loss):
+def test_a_preference_is_recovered_on_an_unseen_cluster(clusters, judged, loss):
     model = fit_reward(clusters, judged(clusters[:5]), features=features, loss=loss)
     assert rho(model, clusters[5]) > 0.95
 
@@ -76,11 +76,11 @@ def test_cross_entropy_is_logistic_regression_on_differences():
     differences = x[::2] - x[1::2]
     leads = np.sign(differences @ [1, -0.1, 0] + rng.logistic(size=200))
     judged = Comparisons(x, np.zeros(400, int), np.full(400, np.nan), pairs, leads)
-    units = judged.spread(judged, x)
+    units = spread(judged, x)
     peer = LogisticRegression(C=1 / (0.1 * 200), fit_intercept=False).fit(
         differences / units, leads
     )
-    assert judged._minimise(judged, "ce", 0.1) * units == pytest.approx(peer.coef_[0], abs=5e-3)
+    assert _minimise(judged, "ce", 0.1) * units == pytest.approx(peer.coef_[0], abs=5e-3)
 
 
 def test_our_features_learn_what_a_judge_of_content_likes(clusters):
