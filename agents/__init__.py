@@ -15,10 +15,13 @@ from relis_gym.support.storage import PathLike
 
 __all__ = ["AGENTS", "Agent", "load_agent", "make_agent"]
 
-__getattr__, __dir__ = lazy_names(__name__, {})  # such as `relis_gym.agents.sppi`
+__getattr__, __dir__ = lazy_names(__name__, {})  # its modules, such as `relis_gym.agents.papers`
 
 _CLASSES = {
     "td": "td.agent:TDAgent",
+    "td-table": "td.agent:TableTDAgent",
+    "td-scores": "td.agent:ScoresTDAgent",
+    "td-dyna": "td.agent:DynaTDAgent",
     "greedy": "baselines:GreedyAgent",
     "lead": "baselines:LeadAgent",
     "random": "baselines:RandomAgent",

@@ -8,9 +8,8 @@ import hashlib
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zlib import crc32
 
@@ -22,12 +21,6 @@ from relis_gym.mdp.rules import Rules
 from relis_gym.support.arrays import checked_indices, pad
 from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
-from relis_gym.text.document import Document
-
-# Places in a cluster's text that depend neither on how it is split nor on how it is spaced.
-#
-# The documents are one run of their letters and digits, in lower case and in UTF-8. A place is a
-# stretch of that run, known by a checksum, so a file that stores places quotes no text.
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SAMPLES = 32
@@ -48,7 +41,12 @@ def _letters(text: str) -> bytes:
 
 
 class Letters:
-    """A cluster's run of letters, and where each of its sentences starts and ends in it."""
+    """A cluster's run of letters, and where each of its sentences starts and ends in it.
+
+    The documents are one run of their letters and digits, in lower case and in UTF-8, which depends
+    neither on how they are split nor on how they are spaced. A `Place` is a stretch of that run,
+    known by a checksum, so a file that stores places quotes no text.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         documents = [_letters(document.text) for document in cluster.documents]
@@ -129,36 +127,11 @@ class Letters:
         return list(dict.fromkeys(found))
 
 
-# A document's file as plain text, which is how earlier releases read some kinds.
-
-
-def suffix_of(source: str) -> str:
-    """In lower case, with its dot."""
-    return Path(source).suffix.lower()
-
-
-def plain_text(source: str) -> str | None:
-    """None if the source names no file that can be read."""
-    try:
-        if not Path(source).is_file():
-            return None
-        data = Path(source).read_bytes()
-    except (OSError, ValueError):
-        return None
-    # Decoded as release 0.1 did, whatever a detector would make of it now.
-    try:
-        text = data.decode("utf-16" if data[:2] in {b"\xff\xfe", b"\xfe\xff"} else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
-
-
 UNRECORDED = "its name was not recorded"  # by format 1
 OTHER_TASK = (
     "this policy was fitted to another cluster, budget or eligibility, "
     "or with other sentences kept or dropped"
 )
-_ONCE_READ_WITH_MARKUP = (".json", ".rst", ".txt")  # chats, and reStructuredText
 _TOLERANCE = 1e-4  # a learnt reward's last digits differ between machines
 
 
@@ -265,14 +238,9 @@ class Record:
     def _is_sampled_from(self, cluster: Cluster, letters: Letters) -> bool:
         if letters.resembles(self.samples, self.summary):
             return True
-        sources = dict.fromkeys(document.source for document in cluster.documents)
-        files = tuple(
-            Document(plain_text(source) or "", source)
-            for source in sources
-            if suffix_of(source) in _ONCE_READ_WITH_MARKUP
-        )
-        with_markup = Letters(replace(cluster, documents=files, sentences=()))
-        return with_markup.resembles(self.samples, self.summary)
+        from relis_gym.agents.legacy.readings import with_markup
+
+        return Letters(with_markup(cluster)).resembles(self.samples, self.summary)
 
     def _found_again(self, rules: Rules, letters: Letters, texts: Sequence[str]) -> list[int]:
         found = [letters.sentences_at(place) for place in self.summary]

@@ -15,7 +15,7 @@ from relis_gym.mdp.reward import BoundReward, Coverage, Reward, bind_reward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.reward_models.registry import RewardSpec, make_reward, reward_name
 from relis_gym.sampling import POOL_SIZE, random_pool
-from relis_gym.support.arrays import Bags, Floats, Ints, offsets, pad
+from relis_gym.support.arrays import Bags, Floats, Ints, offsets, pad, ranges
 from relis_gym.support.errors import RelisError, check_count
 
 
@@ -100,13 +100,16 @@ class SummedCoverage(Coverage):
         self.inherit(*(term for weight, term in terms if weight > 0))
         tables = [table for _, table in terms]
         first_gram = offsets(np.array([len(table.depth) for table in tables]))[:-1]
-        items = [table.bags.item + first for table, first in zip(tables, first_gram, strict=True)]
-        by_sentence = np.argsort(np.concatenate([t.bags.row for t in tables]), kind="stable")
-        bags = Bags(
-            np.sum([table.bags.start for table in tables], axis=0),
-            np.concatenate(items).astype(np.int32)[by_sentence],
-            np.concatenate([table.bags.uses for table in tables])[by_sentence],
-        )
+        start = np.sum([table.bags.start for table in tables], axis=0)
+        bags = Bags(start, *np.empty((2, start[-1]), np.int32))
+        filled = start[:-1].copy()
+        for table, first in zip(tables, first_gram.tolist(), strict=True):
+            sizes = np.diff(table.bags.start)
+            entries = ranges(filled, sizes)
+            bags.item[entries] = table.bags.item + first
+            bags.uses[entries] = table.bags.uses
+            filled += sizes
+        del entries  # before the table, which is as large
         gains = np.concatenate([weight * table.gains for weight, table in terms])
         costs = np.sum([weight * table.costs for weight, table in terms], axis=0)
         super().__init__(bags, np.concatenate([table.depth for table in tables]), gains, costs)

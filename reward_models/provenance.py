@@ -14,18 +14,21 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.data.corpus import Entry, scan_corpus
-from relis_gym.readers import read_paths
 from relis_gym.reward_models.registry import REWARDS, fixed_name
 from relis_gym.support.errors import RelisError
 from relis_gym.support.plugins import source_files
 from relis_gym.support.progress import collecting_warnings
 from relis_gym.support.storage import Format, write_atomically
 from relis_gym.text.document import Document
+
+if TYPE_CHECKING:
+    from relis_gym.data.entry import Entry
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +59,7 @@ def reward_files(spec: str) -> list[Path]:
     return [Path(spec)] if Path(spec).is_file() else source_files(spec)
 
 
-def training_corpora(cluster: Cluster | Entry) -> set[str]:
+def training_corpora(cluster: "Cluster | Entry") -> set[str]:
     """The corpora of `TRAINED_ON` that hold this cluster's first document, and half of them all."""
     texts = _texts(cluster)
     first = _corpora_of().get(_document_digest(next(texts, "")))
@@ -81,14 +84,14 @@ def training_warning(reward: str | None, corpora: set[str]) -> str | None:
     return f"{models[0]} was trained on clusters of this corpus ({seen}): its scores are too high"
 
 
-def warn_if_trained_on(reward: str, clusters: Iterable[Cluster | Entry]) -> None:
+def warn_if_trained_on(reward: str, clusters: Iterable["Cluster | Entry"]) -> None:
     if fixed_name(reward) in TRAINED_ON:
         corpora = set().union(*map(training_corpora, clusters))
         if message := training_warning(reward, corpora):
             logger.warning("%s", message)
 
 
-def _texts(cluster: Cluster | Entry) -> Iterator[str]:
+def _texts(cluster: "Cluster | Entry") -> Iterator[str]:
     """File by file, since the first is enough to tell that a cluster is new."""
     if isinstance(cluster, Cluster):
         yield from (document.text for document in cluster.documents)
@@ -98,7 +101,7 @@ def _texts(cluster: Cluster | Entry) -> Iterator[str]:
         return
     yield from cluster.texts
     for file in cluster.files:
-        yield from _quietly_read(partial(read_paths, [file]))
+        yield from _quietly_read(replace(cluster, files=(file,)).documents)
 
 
 def _quietly_read(read: Callable[[], list[Document]]) -> list[str]:
@@ -124,6 +127,8 @@ def _corpora_of() -> dict[str, set[str]]:
 
 def list_training_documents(data: Path) -> None:
     """`data` holds each corpus under its name, as a folder or as JSON Lines in a subfolder."""
+    from relis_gym.data.corpus import scan_corpus  # an environment imports no reader
+
     corpora = {}
     for name in sorted(set().union(*TRAINED_ON.values())):
         path = next(data.glob(f"*/{name}.jsonl*"), data / name)

@@ -1,1 +1,5 @@
-"""What a saved policy carries, and the migration of those that carried less."""
+"""What only policies of formats 1 and 2 need. Stored files depend on it, so it never changes.
+
+`splitters` and `readable` import nothing of the project but its plain records, and `td` plays old
+weights without today's agent. import-linter holds them to that.
+"""

@@ -1,14 +1,13 @@
 """Which sentences were readable when policies had format 1. Stored files depend on every rule."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import regex
 
-from relis_gym.agents.legacy.splitters import has_open_quotation
-from relis_gym.support.arrays import Bools
-from relis_gym.task import Task
-from relis_gym.text.languages import stop_words
+from relis_gym.agents.legacy.splitters import has_open_quotation, stop_words
+from relis_gym.support.arrays import Bools, Ints
 
 _FEWEST_WORDS = 8
 _LONGEST_UNCOUNTED = 50  # words, under a budget of sentences
@@ -63,16 +62,17 @@ _QUOTATION = re.compile(r"``.*?''|\".*?\"|“.*?”|«.*?»|^['‘].*['’]")
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+")
 
 
-def readable_in_format_1(task: Task) -> Bools:
-    cluster = task.cluster
+def readable_in_format_1(
+    texts: Sequence[str], lengths: Ints, language: str, words: int | None
+) -> Bools:
+    """Of sentences with these texts and lengths. `words` is None under a budget of sentences."""
     seen: dict[str, int] = {}
-    texts = [sentence.text for sentence in cluster.sentences]
     original = np.array([seen.setdefault(t.casefold(), i) == i for i, t in enumerate(texts)])
-    eligible = original & (cluster.lengths >= _FEWEST_WORDS)
-    eligible &= [_stands_alone(text, cluster.language) for text in texts]
-    if task.request.sentences:
-        eligible &= cluster.lengths <= _LONGEST_UNCOUNTED
-    return eligible if (eligible & (task.rules.cost <= task.rules.budget)).any() else original
+    eligible = original & (lengths >= _FEWEST_WORDS)
+    eligible &= [_stands_alone(text, language) for text in texts]
+    if words is None:
+        eligible &= lengths <= _LONGEST_UNCOUNTED
+    return eligible if (eligible & (lengths <= (words or np.inf))).any() else original
 
 
 def _stands_alone(text: str, language: str) -> bool:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, combinations, groupby, islice, pairwise, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -20,12 +21,10 @@ from relis_gym.agents.legacy.splitters import (
     sentences_of_format,
     turns_in_format_2,
 )
-from relis_gym.agents.record import plain_text, suffix_of, warn
+from relis_gym.agents.record import warn
 from relis_gym.data.cluster import Cluster
 from relis_gym.text.document import Document, Passage, Sentence
 from relis_gym.text.structure import with_structure
-
-# How Markdown was read when policies had formats 1 and 2, apart from the HTML within it.
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n[\w\"-]+ *[:=].*?\n\1[ \t]*\n", re.S)
 _NOTES = {
@@ -47,7 +46,7 @@ class _Block(NamedTuple):
 
 
 def markdown_of_format(version: int, markup: str, source: str) -> Document:
-    """Its paragraphs, with a blank line between them."""
+    """Its paragraphs as that release read them, apart from any HTML, with blank lines between."""
     markup = _NOTES[version].sub("", _FRONT_MATTER.sub("", markup.replace("\xa0", " ")))
     blocks = list(_blocks(version, markup if version == 1 else _STRUCK_OUT.sub("", markup)))
     title = blocks[0].text if blocks and blocks[0].heading else None
@@ -121,8 +120,41 @@ _FORMATTED_IN = {
 }
 _MARKDOWN = (".markdown", ".md")
 _ATTACHED = re.compile(r"(?:^|&)attachment=")
+_ONCE_READ_WITH_MARKUP = (".json", ".rst", ".txt")  # chats, and reStructuredText
 _MOST_TRIES = 100_000
 _MOST_HASHED = 500_000_000  # bytes, which take about a second
+
+
+def suffix_of(source: str) -> str:
+    """In lower case, with its dot."""
+    return Path(source).suffix.lower()
+
+
+def plain_text(source: str) -> str | None:
+    """None if the source names no file that can be read."""
+    try:
+        if not Path(source).is_file():
+            return None
+        data = Path(source).read_bytes()
+    except (OSError, ValueError):
+        return None
+    # Decoded as release 0.1 did, whatever a detector would make of it now.
+    try:
+        text = data.decode("utf-16" if data[:2] in {b"\xff\xfe", b"\xfe\xff"} else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+
+
+def with_markup(cluster: Cluster) -> Cluster:
+    """Those of its files that release 0.3 read as plain text, markup and all, without sentences."""
+    sources = dict.fromkeys(document.source for document in cluster.documents)
+    files = tuple(
+        Document(plain_text(source) or "", source)
+        for source in sources
+        if suffix_of(source) in _ONCE_READ_WITH_MARKUP
+    )
+    return replace(cluster, documents=files, sentences=())
 
 
 def earlier_cluster(version: int, digest: str, today: Cluster) -> Cluster | None:

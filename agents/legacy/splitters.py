@@ -1,23 +1,22 @@
 """How text was cut into sentences when policies had formats 1 and 2.
 
 Such a policy knows its sentences by their numbers and a digest alone, so stored files depend on
-every rule here, and on the stop lists, which a test pins. Later formats do not, and need no copy
-of their splitter.
+every rule here: on bibliographies, speakers' turns and stop lists too. Later formats do not.
 """
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
 import sentencex
 
 from relis_gym.text.document import Document, Sentence
-from relis_gym.text.languages import stop_words
-
-# Which text was a bibliography when policies had formats 1 and 2. Stored files need it.
 
 _HEADING = (
     r"(?:[\dIVX]+\.? *)?(?:references?(?: list)?|bibliography|works cited|literature cited|sources"
@@ -45,6 +44,13 @@ _SENTENCE_END = re.compile(r"[.!?。][\"”’')]*(?:\s|$)")
 _LONGEST_NAME = 12  # words in an entry that is only a title or a link
 _LONGEST_ENTRY = 500  # characters
 _LONGEST_GAP = 2  # entries of no known form between two citations
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """The list that those releases had, if any."""
+    lists = tomllib.loads(Path(__file__).with_name("stop_words.toml").read_text("utf-8"))
+    return frozenset(lists.get(language, "").casefold().split())
 
 
 def is_bibliography_heading(text: str) -> bool:
@@ -99,8 +105,6 @@ def _end_of_entries(text: str, start: int, limit: int) -> int | None:
         end = section.index(paragraph, end) + len(paragraph)
     return start + end if entries else None
 
-
-# The speakers' turns that plain text showed when policies had format 2. Stored files need them.
 
 _NAME = r"[^\W\d_a-z][\w.'’()&/-]*(?:,? [\w.'’()&/-]+){0,7}"
 _TIME_OF_TURN = r"\d\d?(?::\d\d){1,2}"

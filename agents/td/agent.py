@@ -1,5 +1,11 @@
 """The default agent: TD(λ) with a linear value function, trained afresh for each cluster.
 
+It has three algorithms, each an agent of its own too, and takes the first that suits the reward:
+
+    td-table    reads the gains from a reward in coverage form (`table`)
+    td-dyna     plans on a model, if the reward is costly or few evaluations are allowed (`dyna`)
+    td-scores   learns the gains from the scores of whole summaries (`scores`)
+
 A run of more than 500 episodes starts hotter, since it has the time to leave a local optimum. The
 exponent was chosen on planted instances from 100 and on DUC 2002. A summary of thousands of words
 gets fewer episodes, down to 20, since more gain it nothing.
@@ -18,11 +24,12 @@ from relis_gym.agents.td.candidates import Candidates, shortlist
 from relis_gym.agents.td.table import Steps, Weights
 from relis_gym.mdp.reward import Coverage
 from relis_gym.support.arrays import Floats, Ints, pad, unpad
+from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
 
 _TABLE_EPISODES = 500
 _SCORED_EPISODES = 3000
-_FRUGAL_EPISODES = 50
+_DYNA_EPISODES = 50
 # Long summaries get fewer episodes, which gain them little: at most this many values in all.
 _MOST_VALUES = 10_000_000
 _FEWEST_EPISODES = 20
@@ -35,7 +42,7 @@ _MOST_HEAT = 12.0
 
 @dataclass(kw_only=True, eq=False)
 class TDAgent(Agent):
-    """It learns `from_table` if the reward is one, else `from_scores`, or if few, as `frugal`."""
+    """Whichever of the three algorithms `algorithm_for` names."""
 
     name = "td"
     metered = False  # an episode that adds up its gains from the table counts as one evaluation
@@ -56,10 +63,14 @@ class TDAgent(Agent):
         """As many as were asked for, or as the budget leaves, or else the usual number."""
         return self._affordable(self.episodes or self.evaluations or usual)
 
-    def _is_short_of_evaluations(self, task: Task) -> bool:
-        """`from_scores` first has every sentence scored, and then needs many episodes."""
-        preparation = PROBES + len(task.rules.usable) + 1
-        return (self.evaluations or math.inf) < preparation + _FEWEST_SCORED_EPISODES
+    def algorithm_for(self, task: Task) -> str:
+        """The name of the algorithm that `fit` uses on this task."""
+        if task.reward.coverage_is_exact and task.reward.coverage:
+            return TableTDAgent.name
+        # To learn from scores it first has every sentence scored, and then needs many episodes.
+        needed = PROBES + len(task.rules.usable) + 1 + _FEWEST_SCORED_EPISODES
+        is_short = (self.evaluations or math.inf) < needed
+        return DynaTDAgent.name if task.reward.costly or is_short else ScoresTDAgent.name
 
     def _temperatures(self, episodes: int, units: tuple[float, float] = (1, 1)) -> Floats:
         first = max(self.first_temperature * units[0], 1e-9)
@@ -73,10 +84,11 @@ class TDAgent(Agent):
         if len(task.rules.kept) and not len(task.rules.after_kept().usable):
             self.policy = {"greedy": np.zeros(0, np.int64)}
             return
-        if task.reward.coverage_is_exact and task.reward.coverage:
-            greedy = self._fit_from_table(task, task.reward.coverage, rng)
-        elif task.reward.costly or self._is_short_of_evaluations(task):
-            greedy = self._fit_frugally(self._meter(task), rng)
+        algorithm = self.algorithm_for(task)
+        if algorithm == TableTDAgent.name:
+            greedy = self._fit_from_table(task, task.coverage(algorithm), rng)
+        elif algorithm == DynaTDAgent.name:
+            greedy = self._fit_by_dyna(self._meter(task), rng)
         else:
             greedy = self._fit_from_scores(self._meter(task), rng)
         self.policy["greedy"] = np.array(unpad(greedy), np.int64)
@@ -113,15 +125,47 @@ class TDAgent(Agent):
         self.policy |= {"alone": player.facts.alone, "scale": np.array([learner.scale])}
         return player.decode()
 
-    def _fit_frugally(self, task: Task, rng: np.random.Generator) -> Ints:
+    def _fit_by_dyna(self, task: Task, rng: np.random.Generator) -> Ints:
         """The model is too rough to be trusted over a score, so the best episode stands."""
         from relis_gym.agents.td.dyna import DynaLearner
 
         learner = DynaLearner(task, self.breadth, rng)
-        self.episodes_played = learner.train(self._episodes(_FRUGAL_EPISODES), self._steps())
+        self.episodes_played = learner.train(self._episodes(_DYNA_EPISODES), self._steps())
         self.policy = {"sentences": learner.candidates.sentences, "model": learner.mean}
         summaries, utilities = self.episodes_played
         return summaries[utilities.argmax()]
 
     def _predict(self, task: Task) -> Sequence[int]:
         return self._weights("greedy", dtype=int).tolist()
+
+
+class TableTDAgent(TDAgent):
+    """TD(λ) on a reward that is exactly a coverage table."""
+
+    name = "td-table"
+
+    def algorithm_for(self, task: Task) -> str:
+        """Its own, which no other reward suits."""
+        if not task.reward.coverage_is_exact:
+            raise RelisError("td-table needs a reward in coverage form, such as default or rouge")
+        return self.name
+
+
+class ScoresTDAgent(TDAgent):
+    """TD(λ) with a linear model of the reward, which it learns from the scores of its episodes."""
+
+    name = "td-scores"
+
+    def algorithm_for(self, task: Task) -> str:
+        """Its own, whatever the reward."""
+        return self.name
+
+
+class DynaTDAgent(TDAgent):
+    """TD(λ) on a sampled model of the reward. Only the best new episode of a round is scored."""
+
+    name = "td-dyna"
+
+    def algorithm_for(self, task: Task) -> str:
+        """Its own, whatever the reward."""
+        return self.name

@@ -65,7 +65,7 @@ class Knapsack(NamedTuple):
 
     budget: int
     cost: Ints
-    rivals: Bools  # (candidates, candidates) which exclude each other, as each does itself
+    conflicts: Bools  # (candidates, candidates) which exclude each other, as each does itself
     solo_gains: Floats
     bags: Bags  # each one's grams that another holds too
     postings: Bags  # the candidates that hold each of those grams
@@ -89,7 +89,7 @@ class Candidates:
         self.knapsack = Knapsack(
             free.budget,
             cost[cheapest_first],
-            self._rivals(),
+            self._conflicts(),
             reward.gains_of(bags) - with_needed(reward.costs, free.needs)[self.sentences],
             shared,
             shared.transposed(len(holders)),
@@ -129,7 +129,7 @@ class Candidates:
         candidate = np.arange(len(self)).repeat(self.needs + 1)[bags.row]
         return Bags.of(candidate.repeat(bags.uses), bags.item.repeat(bags.uses), len(self))
 
-    def _rivals(self) -> Bools:
+    def _conflicts(self) -> Bools:
         """Two candidates exclude each other if they share a sentence, or two of theirs clash."""
         involved = np.flatnonzero(np.bincount(self._members()))
         table = self._free.clash_table(involved, involved)

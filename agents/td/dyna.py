@@ -1,4 +1,4 @@
-"""`td` for a reward that is costly to ask: it plans on a model, and asks once for each plan (Dyna).
+"""`td-dyna`, for a reward that is costly to ask: it plans on a model, and asks once a plan.
 
 The model starts from a table of gains G, which is the reward's guide or else the news model's:
 
@@ -105,7 +105,7 @@ class DynaLearner:
         for step in range(len(draft)):
             if len(options := np.flatnonzero(free & (knapsack.cost <= left))):
                 draft[step] = chosen = self._rng.choice(options)
-                free &= ~knapsack.rivals[chosen]
+                free &= ~knapsack.conflicts[chosen]
                 left -= knapsack.cost[chosen]
         return draft
 

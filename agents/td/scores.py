@@ -1,4 +1,4 @@
-"""TD(λ) for a reward that only scores a finished summary, and may depend on its order.
+"""`td-scores`: TD(λ) for a reward that only scores a finished summary, and may depend on its order.
 
 A linear model shares the utility out among the steps, and is fitted as episodes end. Adding
 candidate s after p earns the gain in the reward's guide, if it has one, and the model's share:
@@ -215,28 +215,12 @@ def learn(
             target = rewards[t] + (1 - steps.trace_decay) * value + steps.trace_decay * target
 
 
-# `td` for any other reward: it learns from scores alone. `model_kernels` has the equations.
-
 _BATCH = 20  # episodes that are played with the same weights, and scored in one call
 _MOST_LINKS = 262_139  # a prime
 _WORST = -8.0  # a z-score below this, such as an empty summary's, would swamp the rest
 # How much of `breadth` goes to the sentences that score best alone.
 _BESIDE_A_GUIDE = 1 / 3
 _WITHOUT_A_GUIDE = 4.0
-
-
-def guide_of(task: Task, scale: float) -> Coverage:
-    """What the reward's table says that sentences add to the kept ones. It may say nothing."""
-    if guide := task.reward.coverage:
-        return guide.scaled(1 / scale).after(task.rules.kept)
-    return Coverage(Bags.empty(task.n_sentences), np.zeros(0, np.int32), np.zeros(0))
-
-
-def model_sizes(candidates: Candidates) -> dict[str, int]:
-    n = len(candidates)
-    links = min((len(candidates) + 1) ** 2, _MOST_LINKS)
-    sizes = n + 1, links, TRAITS, candidates.knapsack.budget + 1, n, n
-    return dict(zip(Model._fields, sizes, strict=True))
 
 
 class Player:
@@ -275,7 +259,7 @@ class Learner:
         probes = random_summaries(task.rules, PROBES, rng)
         utilities = task.reward.utilities(probes)
         self.scale = utility_scale(utilities)
-        guide = guide_of(task, self.scale)
+        guide = _guide_of(task, self.scale)
         added = np.ascontiguousarray(probes[:, len(kept) :])
         self._typical = float(utilities.mean() / self.scale)
         self._baseline = self._typical - float(guide.score(added).mean())
@@ -292,8 +276,14 @@ class Learner:
             task.rules, guide, np.union1d(listed, self._best(alone, share * breadth))
         )
         beyond_guide = alone[candidates.sentences] - candidates.knapsack.solo_gains
-        model = Model(*map(np.zeros, model_sizes(candidates).values()))._replace(
-            by_budget=by_budget
+        n = len(candidates)
+        model = Model(
+            own=np.zeros(n + 1),
+            link=np.zeros(min((n + 1) ** 2, _MOST_LINKS)),
+            by_trait=np.zeros(TRAITS),
+            by_budget=by_budget,
+            by_sentence=np.zeros(n),
+            by_last=np.zeros(n),
         )
         self.player = Player(task, candidates, z_scores(beyond_guide), model)
 
@@ -334,3 +324,10 @@ class Learner:
             )
             learn(*known, drafts, guided, returns, np.zeros(TRAITS))
         return pad(summaries), np.concatenate(utilities)
+
+
+def _guide_of(task: Task, scale: float) -> Coverage:
+    """What the reward's table says that sentences add to the kept ones. It may say nothing."""
+    if guide := task.reward.coverage:
+        return guide.scaled(1 / scale).after(task.rules.kept)
+    return Coverage(Bags.empty(task.n_sentences), np.zeros(0, np.int32), np.zeros(0))

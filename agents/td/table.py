@@ -1,4 +1,4 @@
-"""TD(λ) on afterstates, for rewards in coverage form.
+"""`td-table`: TD(λ) on afterstates, for rewards in coverage form.
 
 The reward U is used as a potential: adding candidate s earns its gain in U at once. What is left to
 learn is the value-to-go of the afterstate, linear in one weight per remaining budget and one per
@@ -20,6 +20,7 @@ from relis_gym.support.arrays import PADDING, Floats, Ints, offsets
 from relis_gym.support.jit import lean_kernel, unsigned
 
 _NO_GAIN = 1e-12
+_TYPICAL_SENTENCES = 5
 
 
 class Steps(NamedTuple):
@@ -47,7 +48,7 @@ class Scratch(NamedTuple):
 
 @lean_kernel
 def add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> None:
-    """Lower the gains of the candidates that share a gram with `chosen`, and bar its rivals."""
+    """Lower the gains of the candidates that share a gram with `chosen`, and bar its conflicts."""
     bags = knapsack.bags
     postings = knapsack.postings
     gains = scratch.gains
@@ -75,9 +76,9 @@ def add(knapsack: Knapsack, scratch: Scratch, chosen: int, n_fitting: int) -> No
                 change = total[unsigned(min(after + uses, full))] - earned
                 change -= total[unsigned(min(before + uses, full))]
             gains[unsigned(other)] += change
-    rivals = knapsack.rivals[chosen]
+    conflicts = knapsack.conflicts[chosen]
     for other in range(n_fitting):
-        gains[other] = -np.inf if rivals[other] else gains[other]
+        gains[other] = -np.inf if conflicts[other] else gains[other]
 
 
 @lean_kernel
@@ -161,11 +162,6 @@ def train(
                 add(knapsack, scratch, chosen, n_fitting)
         played = drafts[episode, :size]
         update(budget, cost, weights, played, rewards, steps)
-
-
-# `td` for a reward that is exactly a coverage table. `kernels` has the equations.
-
-_TYPICAL_SENTENCES = 5
 
 
 def pace_for(sentences: float) -> float:

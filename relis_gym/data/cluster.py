@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from heapq import merge
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -278,10 +278,14 @@ def sentences_of(documents: Sequence[Document], language: str) -> tuple[Sentence
     """Every sentence that holds a word or a figure."""
     sentences: list[Sentence] = []
     for number, document in enumerate(documents):
-        for text, start, end in _split(document, language):
-            if text[0].isalnum() or any(map(str.isalnum, text)):
-                sentences.append(Sentence(text, document.source_at(start), start, end, number))
-                SENTENCES.check(len(sentences), "the input")
+        source = None if document.passages or document.page_starts else document.source_at(0)
+        found = (
+            Sentence(text, source or document.source_at(start), start, end, number)
+            for text, start, end in _split(document, language)
+            if text[0].isalnum() or any(map(str.isalnum, text))
+        )
+        sentences += islice(found, SENTENCES.most + 1)
+        SENTENCES.check(len(sentences), "the input")
     return tuple(sentences)
 
 
@@ -289,17 +293,16 @@ def _split(document: Document, language: str) -> Iterator[Found]:
     """A table's row is one sentence, whatever its cells hold."""
     spans = row_spans(document.text, document.passages)
     if not spans:
-        return _split_prose(document, language)
+        return _split_prose(document.text, language)
     rows = ((document.text[start:end], start, end) for start, end in spans)
-    prose = replace(document, text=without_rows(document.text, document.passages))
+    prose = without_rows(document.text, document.passages)
     return merge(_split_prose(prose, language), rows, key=lambda found: found[1])
 
 
-def _split_prose(document: Document, language: str) -> Iterator[Found]:
+def _split_prose(text: str, language: str) -> Iterator[Found]:
     """No sentence runs on into the next speaker's turn, or the next field of notes."""
-    text = without_bibliography(document.text)
-    return (
-        (sentence, offset + start, offset + end)
-        for offset, limit in between_labels(document.text)
-        for sentence, start, end in split_sentences(text[offset:limit], language)
+    turns = between_labels(text)
+    text = without_bibliography(text)
+    return chain.from_iterable(
+        split_sentences(text[start:end], language, start) for start, end in turns
     )

@@ -149,7 +149,7 @@ def _rules_of(clusters: Clusters, c: int) -> Rules:
         rules.budget[c],
         rules.cost[c][:n],
         rules.eligible[c][:n],
-        Conflicts(graph.stem_start[c], graph.stems[c], graph.rival_start[c], graph.rivals[c]),
+        Conflicts(graph.stem_start[c], graph.stems[c], graph.listed_start[c], graph.listed[c]),
         rules.needs[c][:n],
         rules.kept[c][: clusters.n_kept[c]],
         rules.ordered[c],

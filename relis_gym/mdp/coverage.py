@@ -33,11 +33,11 @@ def worth(table: Totals, gram: int, uses: int) -> float:
 
 
 @lean_kernel
-def add_up(gains: Floats, first_cell: Ints, table: Totals) -> None:
+def add_up(gains: Floats, table: Totals) -> None:
     """Cap each gain at the one before it, and fill in the running totals."""
-    for gram in range(len(first_cell)):
-        cell = first_cell[gram]
+    for gram in range(len(table.depth)):
         place = table.start[gram]
+        cell = place - gram  # each gram has one total more than it has gains
         for k in range(table.depth[gram]):
             if k and gains[cell + k] > gains[cell + k - 1]:
                 gains[cell + k] = gains[cell + k - 1]

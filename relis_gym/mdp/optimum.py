@@ -96,18 +96,18 @@ def _best_addition(rules: Rules, reward: Coverage, seconds: float) -> tuple[tupl
     uses = sparse.csr_array((bags.uses, bags.item, bags.start), (n, n_grams)).T
     earned = sparse.eye_array(n_grams, format="csr")[:, reward.cell_gram[cells]]
 
-    rivals = _clashing_pairs(rules)
+    clashing = _clashing_pairs(rules)
     dependent = np.flatnonzero(rules.needs)
     identity = sparse.eye_array(n, format="csr")
     matrix = sparse.block_array(
         [
             [-uses, earned],
             [sparse.csr_array(rules.cost[None]), None],
-            [identity[rivals[:, 0]] + identity[rivals[:, 1]], None],
+            [identity[clashing[:, 0]] + identity[clashing[:, 1]], None],
             [identity[dependent] - identity[dependent - 1], None],
         ]
     )
-    ceiling = np.repeat([0, rules.budget, 1, 0], [n_grams, 1, len(rivals), len(dependent)])
+    ceiling = np.repeat([0, rules.budget, 1, 0], [n_grams, 1, len(clashing), len(dependent)])
     solve = partial(
         milp,
         -np.concatenate([own, reward.gains[cells]]) / unit,

@@ -189,14 +189,13 @@ class Coverage(BoundReward):
             raise RelisError("the costs must be one number for each sentence, and none negative")
         self.n_sentences = bags.n_rows
         self.depth = depth.astype(np.int32)
-        self.first_cell = offsets(depth)[:-1]
         # On a binary grid sums are exact, so a summary's value does not depend on their order.
         largest = max(gains.max(initial=0), costs.max(initial=0))
         grid = 2.0 ** (max(np.frexp(largest)[1], -900) - _BITS)
         self.costs = np.rint(costs / grid) * grid
         self.gains = np.rint(np.maximum(gains, 0.0, dtype=np.float64) / grid) * grid
         self.table = Totals(offsets(depth + 1)[:-1], self.depth, np.zeros(len(gains) + len(depth)))
-        add_up(self.gains, self.first_cell, self.table)
+        add_up(self.gains, self.table)
         # Last, when the large temporaries above are gone.
         self.bags = bags.keep((depth > 0)[bags.item])
 
@@ -209,6 +208,11 @@ class Coverage(BoundReward):
         utilities = np.zeros(len(summaries))
         add_scores(self.bags, self.table, self.costs, summaries, held, utilities)
         return utilities
+
+    @cached_property
+    def first_cell(self) -> Ints:
+        """Each gram's first entry in `gains`."""
+        return offsets(self.depth)[:-1]
 
     @cached_property
     def cell_gram(self) -> Ints:

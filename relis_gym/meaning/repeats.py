@@ -71,21 +71,21 @@ def retells(start: Ints, stems: Ints, a: int, b: int) -> bool:
 class Conflicts(NamedTuple):
     """Two sets of sparse rows, with one row for each sentence.
 
-    Sentences conflict if one is among the other's `rivals`, or if their `stems` show that one
+    Sentences conflict if one is among the other's `listed` ones, or if their `stems` show that one
     retells the other. Those edges are found on demand: listing them would take quadratic time.
     """
 
     stem_start: Ints
     stems: Ints
-    rival_start: Ints
-    rivals: Ints
+    listed_start: Ints
+    listed: Ints
 
     @classmethod
     def of(cls, stems: Bags, pairs: Ints | None = None) -> "Conflicts":
         """`pairs` has a row of two sentences for each further edge."""
         a, b = np.zeros((2, 0), np.int32) if pairs is None else pairs.T
-        rivals = Bags.of(np.append(a, b), np.append(b, a), stems.n_rows)
-        return cls(stems.start, stems.item, rivals.start, rivals.item)
+        listed = Bags.of(np.append(a, b), np.append(b, a), stems.n_rows)
+        return cls(stems.start, stems.item, listed.start, listed.item)
 
     @classmethod
     def none(cls, n_sentences: int) -> "Conflicts":
@@ -94,12 +94,12 @@ class Conflicts(NamedTuple):
     def restricted(self, sentences: Ints) -> "Conflicts":
         """The graph among some sentences, numbered afresh."""
         stems = Bags(self.stem_start, self.stems, self.stems).take(sentences)
-        if not len(self.rivals):
+        if not len(self.listed):
             return Conflicts.of(stems)
-        number = np.full(len(self.rival_start) - 1, -1)
+        number = np.full(len(self.listed_start) - 1, -1)
         number[sentences] = np.arange(len(sentences))
-        rivals = Bags(self.rival_start, self.rivals, self.rivals).take(sentences)
-        pairs = np.column_stack([rivals.row, number[rivals.item]])
+        listed = Bags(self.listed_start, self.listed, self.listed).take(sentences)
+        pairs = np.column_stack([listed.row, number[listed.item]])
         return Conflicts.of(stems, pairs[pairs[:, 1] >= 0])
 
 
@@ -110,12 +110,12 @@ def find_conflicts(cluster: Cluster) -> Conflicts:
 @lean_kernel
 def has_edges(graph: Conflicts) -> bool:
     """False is a promise, which saves asking about each pair."""
-    return len(graph.stems) > 0 or len(graph.rivals) > 0
+    return len(graph.stems) > 0 or len(graph.listed) > 0
 
 
 @lean_kernel
 def in_conflict(graph: Conflicts, a: int, b: int) -> bool:
-    for j in range(graph.rival_start[a], graph.rival_start[a + 1]):
-        if graph.rivals[j] == b:
+    for j in range(graph.listed_start[a], graph.listed_start[a + 1]):
+        if graph.listed[j] == b:
             return True
     return retells(graph.stem_start, graph.stems, a, b)

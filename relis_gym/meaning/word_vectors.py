@@ -40,7 +40,15 @@ class Meanings(NamedTuple):
     rows: Ints  # (stems,)
     weights: Floats  # (stems,) 0 for stop words and numbers, and nearly 1 for a rare word
     words: Bags  # each sentence's stems that have a weight
-    sentences: Floats  # (sentences, size) of length 1 or 0
+    table: Ints
+
+    def vectors(self, sentences: Ints | None = None) -> Floats:
+        """A row of length 1 or 0 for each of these sentences, or for all. Keeping all is costly."""
+        words = self.words if sentences is None else self.words.take(sentences)
+        sums = np.zeros((words.n_rows, self.table.shape[1]), np.float32)
+        add_rows(words.row, self.rows[words.item], self.weights[words.item], self.table, sums)
+        sums /= np.sqrt(np.einsum("ij,ij->i", sums, sums)).clip(1e-6)[:, None]
+        return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +61,7 @@ class WordVectors:
         return number_stems(self.stems)
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return self.meanings(index_ngrams(texts, LANGUAGE)).sentences
+        return self.meanings(index_ngrams(texts, LANGUAGE)).vectors()
 
     def meanings(self, ngrams: NGrams) -> Meanings:
         stems = ngrams.stems
@@ -65,10 +73,7 @@ class WordVectors:
         weights = (is_word * (rows + 1) / (rows + _HALF_WEIGHT)).astype(np.float32)
         is_kept = np.append(is_word, np.zeros(len(ngrams) - len(stems), bool))
         words = ngrams.bags.keep(is_kept[ngrams.bags.item])
-        sums = np.zeros((words.n_rows, self.table.shape[1]), np.float32)
-        add_rows(words.row, rows[words.item], weights[words.item], self.table, sums)
-        sums /= np.sqrt(np.einsum("ij,ij->i", sums, sums)).clip(1e-6)[:, None]
-        return Meanings(rows, weights, words, sums)
+        return Meanings(rows, weights, words, self.table)
 
 
 @cache
@@ -80,6 +85,12 @@ def word_vectors() -> WordVectors:
 @once_per_cluster
 def meanings(cluster: Cluster) -> Meanings:
     return word_vectors().meanings(cluster.ngrams)
+
+
+@once_per_cluster
+def sentence_vectors(cluster: Cluster) -> Floats:
+    """Those of all sentences, for a caller that needs them again and again."""
+    return meanings(cluster).vectors()
 
 
 @lean_kernel

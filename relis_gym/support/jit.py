@@ -62,7 +62,7 @@ def _kernel(function: F, **options: Any) -> F:
 
     # Unpacking Python's arguments takes longer to compile than most kernels' own work does, so
     # other kernels call a twin that lacks it.
-    twin = options | {"no_cpython_wrapper": True}
+    twin: Any = options | {"no_cpython_wrapper": True}
     overload(call, jit_options=twin, strict=False)(lambda *types, **named: function)
     vars(call)["compiled"] = compiled
     return cast(F, call)

@@ -237,13 +237,13 @@ def has_open_quotation(text: str) -> bool:
     return marks % 2 == 1 or opened > closed + straight
 
 
-def split_sentences(text: str, language: str) -> Iterator[Found]:
-    """Each sentence with its white space collapsed, and its start and end in `text`."""
+def split_sentences(text: str, language: str, offset: int = 0) -> Iterator[Found]:
+    """Each sentence with its white space collapsed, and its start and end from `offset`."""
     for start, end, _ in find_blocks(text, language):
         block = text[start:end].strip()
         if not block:
             continue
-        start = text.index(block[0], start)
+        start = offset + text.index(block[0], start)
         # Splitting the collapsed text makes the result independent of how lines were wrapped.
         is_flat = block.isprintable() and "  " not in block
         flat = block if is_flat else " ".join(block.split())
@@ -267,17 +267,27 @@ def _in_block(sentences: list[Found], block: str, start: int) -> list[Found]:
 
 
 def _split_flat(flat: str, offset: int, language: str) -> list[Found]:
-    may_quote = _may_quote(flat)
-    masked = _without_false_quotes(flat) if may_quote else flat
-    spans = _spans(masked, language)
-    if len(spans) > 1 and may_quote:
-        spans = _join_quotations(masked, spans)
+    if language == "en" and _cannot_be_cut(flat):
+        spans = [(0, len(flat))]
+    else:
+        may_quote = _may_quote(flat)
+        masked = _without_false_quotes(flat) if may_quote else flat
+        spans = _spans(masked, language)
+        if len(spans) > 1 and may_quote:
+            spans = _join_quotations(masked, spans)
     sentences = []
     for start, end in spans:
         if dateline := _DATELINE.match(flat, start, end):
             start = dateline.end()
         sentences.append((flat[start:end], offset + start, offset + end))
     return sentences
+
+
+def _cannot_be_cut(flat: str) -> bool:
+    """Half of the paragraphs of news are one sentence, with no stop before their last character."""
+    inner = flat[:-1]
+    has_stop = "." in inner or "?" in inner or "!" in inner
+    return not has_stop and flat.isascii() and len(flat) <= _WINDOW
 
 
 def _spans(flat: str, language: str) -> list[Span]:

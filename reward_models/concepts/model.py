@@ -1,7 +1,12 @@
-"""`concepts-v2`: `scorer` predicts the terms of ROUGE's sum, and `table` adds them up.
+"""`concepts-v2`: small networks predict the terms of ROUGE's sum, and a table adds them up.
 
-It predicts for the budgets that it was trained on: 50 to 250 words, or up to 100 without the
-lexicon. `table.stretch` reaches the others.
+With p(g, k) the predicted share of references that use gram g at least k times,
+
+    U(y) = sum over grams g, and k = 1..count(g in y), of b(g) p(g, k) / words
+
+With b = 1 for words, U estimates ROUGE-1 + b(bigram) ROUGE-2. The networks score the sentences,
+then every gram roughly, then the likely grams with care. They predict for the budgets that they
+were trained on: 50 to 250 words, or up to 100 without the lexicon. `stretch` reaches the others.
 """
 
 from dataclasses import dataclass
@@ -18,12 +23,6 @@ from relis_gym.reward_models.concepts.profile import profile
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.support.arrays import Bags, Bools, Floats, Ints, offsets, one_thread, ranges
 from relis_gym.support.storage import Arrays
-
-# From the predicted share of references that hold each cell (g, k) to a reward.
-#
-#     U(y) = sum over grams g, and k = 1..count(g in y), of b(g) p(g, k) / words
-#
-# With b = 1 for words, U estimates ROUGE-1 + b(bigram) ROUGE-2.
 
 STRETCH = 0.7  # chances to use a gram grow with this power of a reference's length
 
@@ -54,8 +53,6 @@ def stretch(depth: Ints, shares: Floats, new_depth: Ints, ratio: float) -> Float
     running = np.append(0, np.cumsum(log_chance))
     return np.exp(running[1:] - running[offsets(new_depth)[gram]])
 
-
-# Small networks score the sentences, then every gram roughly, then the likely grams with care.
 
 # Output j is the mean of p(g, k) over BANDS[j - 1] < k <= BANDS[j].
 BANDS = np.array([1, 2, 3, 5, 9, 17])

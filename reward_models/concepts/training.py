@@ -11,13 +11,13 @@ from sklearn.neural_network import MLPRegressor
 
 from relis_gym.mdp.reward import Coverage
 from relis_gym.metrics.statistics import spearman
+from relis_gym.reward_models.concepts.examples import Evidence, Example, varied
 from relis_gym.reward_models.concepts.features import (
     LANGUAGE_BOUND,
     Features,
     GramFeatures,
     sentence_targets,
 )
-from relis_gym.reward_models.concepts.gathered import Evidence, Example, varied
 from relis_gym.reward_models.concepts.grams import Columns, as_matrix
 from relis_gym.reward_models.concepts.lexicon import Entries
 from relis_gym.reward_models.concepts.model import (

@@ -16,7 +16,14 @@ from relis_gym.data.layout import layout, timeline
 from relis_gym.mdp.eligibility import eligibility
 from relis_gym.mdp.reward import Coverage
 from relis_gym.meaning.claims import Relation, claim_of, compare, figures_differ
-from relis_gym.meaning.word_vectors import LANGUAGE, add_rows, alignment, meanings, word_vectors
+from relis_gym.meaning.word_vectors import (
+    LANGUAGE,
+    add_rows,
+    alignment,
+    meanings,
+    sentence_vectors,
+    word_vectors,
+)
 from relis_gym.reward_models.concepts.grams import Columns, find_grams
 from relis_gym.reward_models.concepts.model import ConceptsModel
 from relis_gym.reward_models.concepts.profile import profile
@@ -169,7 +176,7 @@ class Vocabulary:
         headings = self._of_headings(cluster)
 
         def of_rows(rows: Ints) -> Floats:
-            vectors = meanings(cluster).sentences[rows]
+            vectors = sentence_vectors(cluster)[rows]
             blocks = (
                 own[rows],
                 cues[rows],
@@ -204,7 +211,7 @@ def _stumbles(cluster: Cluster) -> Floats:
 
 def _after_suggestions(cluster: Cluster, suggests: Bools) -> Floats:
     """For each sentence of a conversation: is there a recent suggestion, and how like is it?"""
-    vectors = meanings(cluster).sentences
+    vectors = sentence_vectors(cluster)
     found = np.zeros((2, len(suggests)), np.float32)
     for index in np.flatnonzero(suggests & timeline(cluster).in_conversation).tolist():
         later = slice(index + 2, index + _MEMORY)  # the very next only gives the reason for it
@@ -273,7 +280,7 @@ class Pairs:
         known = self._meanings
         role = self.judged.role
         cues = self.judged.cues
-        cosine = np.einsum("ij,ij->i", known.sentences[first], known.sentences[second])
+        cosine = np.einsum("ij,ij->i", known.vectors(first), known.vectors(second))
         both_ways = np.append(first, second), np.append(second, first)
         same, alike = (x.reshape(2, -1) for x in alignment(known, known.words, *both_ways))
         counted = alignment(known, self._counted, *both_ways)[1].reshape(2, -1).mean(axis=0)
@@ -439,7 +446,7 @@ class ReaderModel(StoredReward):
     def _redundancy(self, cluster: Cluster, judged: Judged, worth: Floats) -> Floats:
         """The chance that a sentence repeats one that is worth more, or that one replaces it."""
         best = np.argsort(-worth / cluster.lengths, kind="stable")[:_MOST_COMPARED]
-        vectors = meanings(cluster).sentences[best]
+        vectors = sentence_vectors(cluster)[best]
         cosines = vectors @ vectors.T
         np.fill_diagonal(cosines, 0)
         rank = np.argsort(np.argsort(-cosines, axis=1, kind="stable"), axis=1)

@@ -197,7 +197,7 @@ def _chances(cluster: Cluster, pairs: Ints) -> Floats:
 
 def near_pairs(cluster: Cluster, sentences: Ints) -> Ints:
     """(pairs, 2): those among these sentences that are alike enough to be compared."""
-    vectors = meanings(cluster).sentences[sentences]
+    vectors = meanings(cluster).vectors(sentences)
     return sentences[np.argwhere(np.triu(vectors @ vectors.T >= NEAR, 1))]
 
 
@@ -225,9 +225,9 @@ def corrections(cluster: Cluster, sentences: Ints) -> Ints:
     return pairs[found]
 
 
-def updates(cluster: Cluster, rivals: Ints) -> Ints:
+def updates(cluster: Cluster, repeated: Ints) -> Ints:
     """Those `repeats` in which a later document gives a changed version, each as (old, new)."""
-    pairs = np.vstack([rivals, rivals[:, ::-1]])
+    pairs = np.vstack([repeated, repeated[:, ::-1]])
     first, second = cluster.document_of[pairs.T]
     pairs = pairs[(first != second) & _is_later(cluster, *pairs.T)]
     same, changed, _ = chances(cluster, pairs).T

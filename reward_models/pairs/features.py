@@ -259,8 +259,8 @@ def describe(cluster: Cluster, first: Ints, second: Ints) -> Floats:
 
 def cosines(cluster: Cluster, first: Ints, second: Ints) -> Floats:
     """Of each pair's static vectors."""
-    vectors = meanings(cluster).sentences
-    return np.einsum("ij,ij->i", vectors[first], vectors[second])
+    vectors = meanings(cluster).vectors
+    return np.einsum("ij,ij->i", vectors(first), vectors(second))
 
 
 def held_shares(cluster: Cluster, these: Ints, those: Ints) -> tuple[Floats, Floats]:

@@ -114,7 +114,7 @@ def of_another_year(found: Search) -> Bools:
 
 
 def companions(found: Search, shares: Floats) -> Ints:
-    """The sentences that the best one may need: rivals, neighbours, and a list with its lead-in."""
+    """The sentences that the best one may need: alternatives, neighbours, and a whole list."""
     cluster = found.cluster
     best = found.candidates[shares.argmax()]
     in_list = passages(cluster).in_list
@@ -122,8 +122,8 @@ def companions(found: Search, shares: Floats) -> Ints:
     near = near[cluster.document_of[near] == cluster.document_of[best]]
     first = _list_of(found, best)
     is_listed = (first >= 0) & ((in_list[near] == first) | (near == first - 1))
-    rivals = found.candidates[shares >= _LIKELY_ENOUGH * shares.max()]
-    chosen = np.union1d(rivals, near[is_listed | (abs(near - best) <= _NEARBY)])
+    alternatives = found.candidates[shares >= _LIKELY_ENOUGH * shares.max()]
+    chosen = np.union1d(alternatives, near[is_listed | (abs(near - best) <= _NEARBY)])
     return chosen[chosen != best]
 
 

@@ -77,7 +77,7 @@ def silence(cluster: Cluster, explanation: Explanation) -> Coverage:
 
 
 _NEEDED = 0.25  # the chance from which a companion is given
-_RIVAL = 0.3  # of the best one's share, from which another candidate is given too
+_ALTERNATIVE = 0.3  # of the best one's share, from which another candidate is given too
 _ADDS_TO_AN_AMOUNT = re.compile(r"\b(?:an additional|an extra|a further) \W?\d", re.IGNORECASE)
 
 
@@ -97,9 +97,9 @@ def whole_answer(
     is_item, is_lead_in = features.list_parts(found, best, at)
     is_listed = is_item | is_lead_in
     wants_list = is_item.any() and chances[is_item].mean() >= _NEEDED
-    is_rival = np.isin(at, found.candidates[shares >= _RIVAL * shares.max()])
+    is_alternative = np.isin(at, found.candidates[shares >= _ALTERNATIVE * shares.max()])
     is_context = (at == best - 1) & _needs_the_one_before(found.cluster, best)
-    is_given = (chances >= _NEEDED) | (is_listed & wants_list) | is_rival | is_context
+    is_given = (chances >= _NEEDED) | (is_listed & wants_list) | is_alternative | is_context
     is_given &= is_offered[at]
     is_elsewhere = is_given & (found.cluster.document_of[at] != found.cluster.document_of[best])
     if is_elsewhere.any():

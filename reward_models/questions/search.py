@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from relis_gym.data.cluster import Cluster
 from relis_gym.meaning.bm25 import bm25, content_stems, idf, stem_holders, with_meaning
 from relis_gym.meaning.encoders import WORDS, Encoder, choose_encoder, embed, encoder_identity
-from relis_gym.meaning.word_vectors import LANGUAGE, meanings, word_vectors
+from relis_gym.meaning.word_vectors import LANGUAGE, sentence_vectors, word_vectors
 from relis_gym.reward_models.questions.passages import document_languages, label_holders, passages
 from relis_gym.reward_models.questions.query import Query, read_query
 from relis_gym.reward_models.questions.reranker import TunedReranker, multilingual_reranker
@@ -56,7 +56,7 @@ def retrieve(cluster: Cluster, query: Query, encoder: Encoder | None) -> Retriev
     score = z_scores(by_words)
     has_vectors = encoder is not None and cluster.language == query.language == LANGUAGE
     if has_vectors:
-        score += z_scores(meanings(cluster).sentences @ word_vectors().encode([query.text])[0])
+        score += z_scores(sentence_vectors(cluster) @ word_vectors().encode([query.text])[0])
     ranked = _ranked(cluster, score, np.flatnonzero(places.is_original))
 
     cosines = np.full(n, np.nan)

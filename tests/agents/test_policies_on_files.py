@@ -1,9 +1,7 @@
 """Policies that earlier releases fitted to files which are read otherwise now."""
 
-import hashlib
 import json
 import shutil
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -97,9 +95,3 @@ def test_a_short_sentence_is_not_found_within_another(tmp_path):
     later = Cluster.from_sentences([["Two otters came back.", rest]])
     with pytest.raises(RelisError, match="other sentences kept"):
         agent.predict(Task.create(later, "icsi", words=9, keep=[0]))
-
-
-def test_the_stop_lists_are_those_that_earlier_splitters_used():
-    """To change them, first give `agents/stored` a copy."""
-    lists = files("relis_gym.text").joinpath("stop_words.toml").read_text("utf-8")
-    assert hashlib.sha256(lists.encode()).hexdigest()[:16] == "f602b0ed00f7f303"

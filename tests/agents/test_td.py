@@ -5,7 +5,7 @@ from itertools import pairwise, permutations
 import numpy as np
 import pytest
 
-from relis_gym import summarize, synthetic_cluster
+from relis_gym import RelisError, summarize, synthetic_cluster
 from relis_gym.agents import load_agent, make_agent
 from relis_gym.envs import OrderedSummEnv, PlantedSummEnv, Task
 from relis_gym.metrics.statistics import paired_test
@@ -96,3 +96,21 @@ def test_a_long_summary_takes_fewer_episodes_and_loses_nothing():
     short, full = make_agent("td").fit(task), make_agent("td", episodes=500).fit(task)
     assert len(short.learning_curve) < 150
     assert short.learning_curve.max() >= 0.998 * full.learning_curve.max()
+
+
+@pytest.mark.parametrize(
+    ("reward", "evaluations", "name"),
+    [("icsi", 100, "td-table"), ("js", 1500, "td-scores"), ("js", 20, "td-dyna")],
+)
+def test_td_is_the_algorithm_that_it_names(example, reward, evaluations, name, tmp_path):
+    task = Task.create(example, reward)
+    chosen, named = (make_agent(n, evaluations=evaluations).fit(task) for n in ("td", name))
+    assert chosen.algorithm_for(task) == name
+    assert chosen.learning_curve.tolist() == named.learning_curve.tolist()
+    named.save(tmp_path / "policy")
+    assert load_agent(tmp_path / "policy").predict(task) == chosen.predict(task)
+
+
+def test_the_table_algorithm_refuses_another_reward(example):
+    with pytest.raises(RelisError, match="coverage form"):
+        make_agent("td-table").fit(Task.create(example, "js"))
