@@ -1,4 +1,4 @@
-"""One module per table or benchmark. `harness.experiment` says what a module provides."""
+"""The tables and benchmarks. Each module names its `harness.experiment.Experiment` in capitals."""
 
 EXPERIMENTS = {
     "table1": "paper.table1",
@@ -35,9 +35,9 @@ EXPERIMENTS = {
     "april": "preferences.april",
     "april-gap": "preferences.april_gap",
     "preferences": "preferences.answers",
-    "speed": "speed.benchmark",
-    "interaction": "speed.interaction",
-    "briefing": "speed.briefing",
-    "readers": "speed.readers",
-    "scaling": "speed.scaling",
+    "speed": "speed.benchmarks",
+    "interaction": "speed.scale",
+    "briefing": "speed.scale",
+    "readers": "speed.scale",
+    "scaling": "speed.scale",
 }

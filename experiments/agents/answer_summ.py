@@ -25,6 +25,7 @@ from relis_gym.data.questions import Question, read_questions
 from relis_gym.envs.shortlists import WORDS, Shortlists
 from relis_gym.experiments.agents import answerers
 from relis_gym.experiments.agents.answerers import Answerer
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.overlap import apart_from
 from relis_gym.experiments.harness.plots import panels
 from relis_gym.experiments.harness.setup import Setup
@@ -40,8 +41,6 @@ extras.require("sb3", "this experiment")
 from relis_gym.support.pytorch import repeatable  # noqa: E402
 
 # It reads its corpora itself.
-SEEDS = 5
-NEEDS_DATA = False
 
 POLICY = "MaskablePPO"
 WITH_VECTORS = "MaskablePPO, with vectors"
@@ -249,3 +248,6 @@ def _plot(rows: list[Row], path: Path) -> None:
         timing.set(xlabel="CPU milliseconds per question", xscale="log")
         learning.set_ylim(bottom=0)  # which stopping at once earns
         timing.sharey(learning)
+
+
+ANSWER_SUMM = Experiment(cells, run, report, seeds=5, needs_data=False)

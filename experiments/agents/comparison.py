@@ -16,7 +16,7 @@ from relis_gym.experiments.agents.contest import (
     compete,
     contestant,
 )
-from relis_gym.experiments.harness.experiment import ADDED
+from relis_gym.experiments.harness.experiment import ADDED, Experiment
 from relis_gym.experiments.harness.plots import curves, panels
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
@@ -35,8 +35,6 @@ from relis_gym.experiments.harness.tables import (
 from relis_gym.metrics.statistics import format_p
 from relis_gym.support.errors import check_choice
 
-ADDS = ("agent", "reward", "environment", "evaluations")
-SHIPPED = ("concepts-v2",)
 CLUSTERS = 20
 INSTANCES = 50
 FOR_SLOW_AGENTS = 5
@@ -163,3 +161,12 @@ def _line(method: str, rows: list[Row]) -> list[str]:
         str(count_clusters(runs)),
         seed_spread(runs, "share", 1),
     ]
+
+
+AGENTS = Experiment(
+    cells,
+    run,
+    report,
+    adds=("agent", "reward", "environment", "evaluations"),
+    shipped=("concepts-v2",),
+)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from relis_gym.agents import make_agent
 from relis_gym.envs import ExtractiveSummCorpusEnv
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import CONCEPTS, ROUGE_METRICS, rouge_rows
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
@@ -32,3 +33,6 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 
 def report(rows: list[Row], out: Path) -> list[Table]:
     return comparison("Cross-input learning", rows, ROUGE_METRICS, against="Lead")
+
+
+CROSS_INPUT = Experiment(cells, run, report)

@@ -13,14 +13,12 @@ import numpy as np
 
 from relis_gym.envs import to_trl
 from relis_gym.envs.text import Problem
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
 from relis_gym.metrics.statistics import format_p
 from relis_gym.support import extras
 
-SEEDS = 1
-NEEDS_DATA = False
-ALONE = True
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STEPS = 120
 CHANCE = "Chance: any one sentence"
@@ -93,3 +91,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         body.append([method, f"{mean(own, 'reward'):.2f}", f"{mean(own, 'legal'):.0f}", p])
     header = ["Policy", "Reward", "Legal replies, percent", "p against chance"]
     return [Table(f"GRPO on {MODEL}", header, body, "The optimum is 1, and the penalty -1.")]
+
+
+GRPO = Experiment(cells, run, report, seeds=1, needs_data=False, alone=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from relis_gym.agents import Agent, make_agent
 from relis_gym.experiments.agents.contest import NO_LEARNING, WARM_ANNEAL, contestant
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
@@ -24,10 +25,6 @@ from relis_gym.reward_models.sentence_scorer.model import JudgedDrafts
 from relis_gym.support.arrays import pad
 from relis_gym.task import Task
 
-SEEDS = 1
-NEEDS_DATA = False  # it reads its corpus itself
-ADDS = ("agent", "evaluations")
-SHIPPED = ("default",)
 EVALUATIONS = (14, 50, 200)
 LOCAL = "local search"
 _ADDITIONS = 10
@@ -110,3 +107,14 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         f"hundredths. p is from a paired t-test against td. {INTERVALS}"
     )
     return [Table("Agents on reader-judged-v1", header, body, note)]
+
+
+JUDGED_SEARCH = Experiment(
+    cells,
+    run,
+    report,
+    seeds=1,
+    needs_data=False,  # it reads its corpus itself
+    adds=("agent", "evaluations"),
+    shipped=("default",),
+)

@@ -6,6 +6,7 @@ from time import process_time
 
 from relis_gym.agents import make_agent
 from relis_gym.agents.baselines import ExactAgent
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.plots import curves, panels
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
@@ -65,3 +66,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         )
     header = ["Episodes", *map(str.capitalize, methods), "Times faster than exact"]
     return [Table("td's utility in percent of the optimum", header, body, INTERVALS)]
+
+
+OPTIMALITY = Experiment(cells, run, report, shipped=SHIPPED)

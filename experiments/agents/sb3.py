@@ -14,6 +14,7 @@ import numpy as np
 from relis_gym.agents import make_agent
 from relis_gym.envs import ExtractiveSummEnv, LegalActions
 from relis_gym.experiments.agents.contest import EXTRACTIVE, arena, compete
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.plots import panels
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
@@ -31,8 +32,6 @@ from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
 from relis_gym.task import Task
 
-SEEDS = 5
-SHIPPED = ("concepts-v2",)
 CLUSTERS = 8
 STEPS = 20_000
 STEPS_WITH_DEFAULTS = 10_240  # five of PPO's rollouts
@@ -185,3 +184,6 @@ def _draw(axis: Any, runs: list[Row], label: str, colour: str) -> None:
     highest = curves[..., 1].max(axis=0)
     axis.plot(episodes, shares, color=colour, label=label)
     axis.fill_between(episodes, lowest, highest, color=colour, alpha=0.2, lw=0)
+
+
+SB3 = Experiment(cells, run, report, seeds=5, shipped=("concepts-v2",))

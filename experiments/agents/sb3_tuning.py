@@ -6,12 +6,12 @@ from pathlib import Path
 
 from relis_gym.agents import make_agent
 from relis_gym.experiments.agents.contest import SB3_AGENTS, greedy_episode
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.support import extras
 from relis_gym.task import Task
 
-SEEDS = 1
 SHIPPED = ("concepts-v1",)
 RATES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 EXPLORATION = (0.01, 0.1)
@@ -56,3 +56,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             "Utility in percent of td's", ["Agent", *(f"{r:g}, {e:g}" for r, e in grid)], body, note
         )
     ]
+
+
+SB3_TUNING = Experiment(cells, run, report, seeds=1, shipped=SHIPPED)

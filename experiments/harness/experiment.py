@@ -1,16 +1,15 @@
-"""What an experiment is: a module with three functions, and a few facts about itself.
+"""What an experiment is: three functions, and a few facts about itself.
 
     cells(setup, seeds)   the units of work, each a dictionary of settings
     run(setup, **cell)    the rows that one cell measures
     report(rows, out)     the tables, with any plots written to the folder `out`
 
-`report` is given whichever cells have been measured, which after `--row` may be only some. Each
-fact of `Experiment` is set by a constant of the same name in capitals.
+`report` is given whichever cells have been measured, which after `--row` may be only some.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Self
@@ -25,7 +24,6 @@ ADDED = "added"  # a cell may list here the `--agent` and `--reward` that it use
 
 @dataclass(frozen=True)
 class Experiment:
-    name: str
     cells: Callable[[Setup, range], list[Row]]
     run: Callable[..., Iterable[Row]]
     report: Callable[[list[Row], Path], list[Table]]
@@ -35,14 +33,13 @@ class Experiment:
     adds: Sequence[str] = ()  # which of --agent, --reward, --environment and --evaluations it takes
     shipped: Sequence[str] = ()  # the shipped rewards that it scores
     row: str = "method"  # the setting of a cell that `--row` names
+    name: str = ""  # which `named` gives it
 
     @classmethod
     def named(cls, name: str) -> Self:
         check_choice("experiment", name, EXPERIMENTS)
         module = import_module(f"relis_gym.experiments.{EXPERIMENTS[name]}")
-        constants = {fact.name: fact.name.upper() for fact in fields(cls)[4:]}
-        facts = {fact: getattr(module, c) for fact, c in constants.items() if hasattr(module, c)}
-        return cls(name, module.cells, module.run, module.report, **facts)
+        return replace(getattr(module, name.upper().replace("-", "_")), name=name)
 
     def check_added(self, setup: Setup) -> None:
         options: dict[str, tuple[object, ...]] = {"agent": setup.agents, "reward": setup.rewards}

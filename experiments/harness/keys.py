@@ -9,7 +9,7 @@ from pathlib import Path
 from relis_gym.data.cluster import Cluster
 from relis_gym.support.journal import digest
 
-_SOURCE_SUFFIXES = {".py", ".npz", ".toml"}  # code, shipped models and word lists
+_SOURCE_SUFFIXES = {".py", ".npz", ".toml", ".txt"}  # code, shipped models and word lists
 _NO_PART_IN_RESULTS = {"cli", "output", "pages", "example", "__pycache__"}
 # In a checkout these lie beside relis_gym, and once installed inside it.
 _SEPARATE = {"agents", "reward_models", "experiments"}

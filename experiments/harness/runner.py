@@ -1,6 +1,6 @@
 """Run an experiment cell by cell, save its rows, and build its tables and plots from them.
 
-`harness/experiment.py` says what an experiment's module provides.
+`harness/experiment.py` says what an experiment provides.
 """
 
 import json

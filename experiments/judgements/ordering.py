@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import ROUGE_METRICS
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
@@ -36,3 +37,6 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 def report(rows: list[Row], out: Path) -> list[Table]:
     metrics = ROUGE_METRICS | {"utility": ("concepts-v2", 4), "quality": ("quality", 4)}
     return comparison("Reading as a text", rows, metrics, against=_CONTROL)
+
+
+ORDERING = Experiment(cells, run, report, shipped=SHIPPED)

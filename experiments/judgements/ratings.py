@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.mdp.eligibility import eligibility
@@ -19,7 +20,6 @@ from relis_gym.reward_models.relis.text_features import ORDER_FEATURE_NAMES, TEX
 from relis_gym.support.arrays import Floats
 from relis_gym.support.errors import RelisError
 
-SEEDS = 1
 _BROKEN = (
     "loose punctuation",
     "broken start",
@@ -100,3 +100,6 @@ def _rules(scores: list[Score], language: str) -> dict[str, Floats]:
 def report(rows: list[Row], out: Path) -> list[Table]:
     metrics = {"rho": ("Spearman's ρ within a topic", 3)}
     return comparison("Linguistic ratings", rows, metrics, against="quality", note=_NOTE)
+
+
+RATINGS = Experiment(cells, run, report, seeds=1)

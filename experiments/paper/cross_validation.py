@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
     CONCEPTS_NOTE,
@@ -18,8 +19,6 @@ from relis_gym.experiments.harness.splits import deal
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.support.errors import RelisError
 
-SEEDS = 2
-ADDS = ("reward",)
 FOLDS = 10
 _COMPARED = ("RELIS", CONCEPTS)
 
@@ -44,3 +43,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     title = "Ten-fold cross-validation"
     metrics = RANKING_METRICS | ROUGE_METRICS
     return comparison(title, rows, metrics, against="RELIS", note=CONCEPTS_NOTE)
+
+
+CROSS_VALIDATION = Experiment(cells, run, report, seeds=2, adds=("reward",))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relis_gym.experiments.harness import published
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
     CONCEPTS_NOTE,
@@ -18,13 +19,11 @@ from relis_gym.experiments.harness.methods import (
 from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
-from relis_gym.reward_models.relis.fitting import LOSSES
-
-ADDS = ("reward",)
+from relis_gym.reward_models.relis.fitting import LOSSES as NAMES
 
 
 def _methods(setup: Setup) -> dict[str, Method]:
-    by_loss = {loss: METHODS["RELIS"]._replace(reward=Learnt("features", loss)) for loss in LOSSES}
+    by_loss = {loss: METHODS["RELIS"]._replace(reward=Learnt("features", loss)) for loss in NAMES}
     return with_added(setup, {**by_loss, CONCEPTS: METHODS[CONCEPTS]})
 
 
@@ -41,5 +40,8 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 def report(rows: list[Row], out: Path) -> list[Table]:
     metrics = RANKING_METRICS | ROUGE_METRICS
     return comparison(
-        "Losses", rows, metrics, against="ce", published=published.LOSSES, note=CONCEPTS_NOTE
+        "Losses", rows, metrics, against="ce", published=published.NAMES, note=CONCEPTS_NOTE
     )
+
+
+LOSSES = Experiment(cells, run, report, adds=("reward",))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import ROUGE_METRICS, Method
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
@@ -28,8 +29,6 @@ from relis_gym.agents.papers.rankers import (  # noqa: E402
     standardised,
     surface_features,
 )
-
-SEEDS = 1
 
 Scorer = Callable[[Cluster], Floats]
 Trainer = Callable[[Setup, tuple[Cluster, ...], int], Scorer]
@@ -107,3 +106,6 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 
 def report(rows: list[Row], out: Path) -> list[Table]:
     return comparison("Sentence rankers", rows, ROUGE_METRICS, against="TCSum⁻")
+
+
+RANKERS_GAP = Experiment(cells, run, report, seeds=1)

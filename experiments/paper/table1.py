@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relis_gym.experiments.harness import published
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 
@@ -29,3 +30,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         body.append([split, *map(str, counts), published.STATISTICS.get(split, "")])
     header = ["Data", "Clusters", "Documents", "Sentences per cluster", "Published (quoted)"]
     return [Table("Table 1: the data", header, body)]
+
+
+TABLE1 = Experiment(cells, run, report)

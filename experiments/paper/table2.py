@@ -8,6 +8,7 @@ import numpy as np
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness import published
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
     CONCEPTS_NOTE,
@@ -44,7 +45,6 @@ def _earliness(summary: Sequence[int], cluster: Cluster) -> float:
     return float(sum(1 / positions[sentence] for sentence in summary))
 
 
-ADDS = ("reward",)
 REWARDS = {
     "ASRL": Method("asrl"),
     "REAPER": Method("reaper"),
@@ -105,3 +105,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         published=published.RANKING,
         note=CONCEPTS_NOTE,
     )
+
+
+TABLE2 = Experiment(cells, run, report, adds=("reward",))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relis_gym.experiments.harness import published
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS_NOTE,
     METHODS,
@@ -17,7 +18,6 @@ from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison
 from relis_gym.experiments.paper import outputs
 
-ADDS = ("agent", "reward")
 _NOTE = f"REAPER, PriorSum, TCSum⁻ and SRSum are reconstructions. {CONCEPTS_NOTE}"
 
 
@@ -49,3 +49,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         title, ours, ROUGE_METRICS, against="RELIS", published=published.ROUGE, note=_NOTE
     )
     return tables + outputs.report(theirs, ours)
+
+
+TABLE3 = Experiment(cells, run, report, adds=("agent", "reward"))

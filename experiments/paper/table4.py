@@ -8,6 +8,7 @@ from time import process_time
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.experiments.harness import published
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
     CONCEPTS_NOTE,
@@ -20,9 +21,6 @@ from relis_gym.experiments.harness.tables import Row, Table, distinct, estimate,
 from relis_gym.reward_models.relis.vectors import vector_size
 from relis_gym.summarizing.summarize import summarize
 
-ALONE = True
-SEEDS = 1
-ADDS = ("agent", "reward")
 _TIMED = ("TCSum⁻", "SRSum", "DeepTD", "REAPER", "RELIS", CONCEPTS)
 
 
@@ -70,3 +68,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         f"The published times are from another machine. {CONCEPTS_NOTE}"
     )
     return [Table("Table 4: seconds per cluster", header, body, note)]
+
+
+TABLE4 = Experiment(cells, run, report, alone=True, seeds=1, adds=("agent", "reward"))

@@ -10,7 +10,7 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from relis_gym.agents import make_agent
-from relis_gym.experiments.harness.experiment import ADDED
+from relis_gym.experiments.harness.experiment import ADDED, Experiment
 from relis_gym.experiments.harness.methods import CONCEPTS, CONCEPTS_NOTE, methods_named
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import INTERVALS, Row, Table, distinct, estimate, select
@@ -19,7 +19,6 @@ from relis_gym.reward_models import RougeReward, make_reward
 from relis_gym.support.arrays import Floats, Ints, pad, scale
 from relis_gym.task import Task
 
-ADDS = ("reward",)
 SENTENCES = 12
 CLUSTERS = 10
 EPISODES = 500  # few enough that δ is not always 0
@@ -114,3 +113,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     size = estimate(rows, "size", 0)
     note = f"In percent of a cluster's {size} summaries. {INTERVALS} {CONCEPTS_NOTE}"
     return [Table("Theorem 1", ["Ranking", "ε", "δ", "True rank lost", "Loss ≤ δ + ε"], body, note)]
+
+
+THEOREM = Experiment(cells, run, report, adds=("reward",))

@@ -10,6 +10,7 @@ import numpy as np
 
 from relis_gym.agents import make_agent
 from relis_gym.agents.papers.sppi import SPPI
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
     CONCEPTS_NOTE,
@@ -40,8 +41,6 @@ from relis_gym.summarizing.summarize import solve
 from relis_gym.task import Task
 from relis_gym.tuning import ImprovementQuerier
 
-SEEDS = 1  # every reference is a user with random draws of its own
-ADDS = ("reward",)
 ROUNDS = (0, 5, 10, 25, 50, 100)
 LAPSES = {"perfect user": 0.0, "a fifth of answers random": 0.2}
 
@@ -127,3 +126,12 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     header = ["User", "Method", "Answers", "ROUGE-1 / 2", "Gain in ROUGE-1", "Gain in ROUGE-2"]
     note = f"{INTERVALS} p is from paired t-tests of ROUGE against APRIL's. {CONCEPTS_NOTE}"
     return [Table("Learning from one reader", [*header, "p"], body, note)]
+
+
+PREFERENCES = Experiment(
+    cells,
+    run,
+    report,
+    seeds=1,  # every reference is a user with random draws of its own
+    adds=("reward",),
+)

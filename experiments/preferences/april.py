@@ -11,6 +11,7 @@ from scipy.stats import kendalltau
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness import published
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.splits import REPORTING_YEAR
 from relis_gym.experiments.harness.tables import (
@@ -42,9 +43,7 @@ SETTINGS = {
     "ours": Setting(RougeReward(), POOL_SIZE, scaled=True),
     "authors": Setting(AprilUtility(), 9999, scaled=False),
 }
-ROW = "setting"
 TESTS_NOTE = "p is from paired t-tests over clusters."
-SEEDS = 1  # every reference is a user with random draws of its own
 ROUNDS = (10, 100)
 # The chance of a random answer, and the logistic temperature.
 USERS = {
@@ -139,3 +138,12 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         for setting in distinct(rows, "setting")
         for table in (_correlations, _tests)
     ]
+
+
+APRIL = Experiment(
+    cells,
+    run,
+    report,
+    row="setting",
+    seeds=1,  # every reference is a user with random draws of its own
+)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.experiments.preferences.april import ROUNDS, TESTS_NOTE, against, readers
@@ -20,8 +21,6 @@ from relis_gym.reward_models.april import QUERIERS, AprilLearner, AprilUtility
 from relis_gym.reward_models.preferences import Answer, SimulatedUser, interact
 from relis_gym.sampling import POOL_SIZE, random_pool
 
-SEEDS = 1
-ROW = "variant"
 _ACTIVE = ("SBT", "Unc")
 _RATE = 0.001
 
@@ -75,3 +74,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         body.append([variant, str(rounds), f"{mean(at_random, 'rho'):.3f}", *leads])
     header = ["Variant", "Rounds", "RND", *(f"{querier} − RND" for querier in _ACTIVE)]
     return [Table("ρ of the learnt ranking, without the prior", header, body, TESTS_NOTE)]
+
+
+APRIL_GAP = Experiment(cells, run, report, seeds=1, row="variant")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import (
     CONCEPTS,
     CONCEPTS_NOTE,
@@ -23,7 +24,6 @@ from relis_gym.reward_models.concepts.training import ConceptSettings
 from relis_gym.support.errors import RelisError
 from relis_gym.training import train
 
-SEEDS = 1
 ALL_SENTENCES = "all sentences"
 _NATIVE_ONLY = ConceptSettings(portable_members=0)
 # Rows that need a training of their own, with the arguments of `train`.
@@ -72,3 +72,6 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
 def report(rows: list[Row], out: Path) -> list[Table]:
     metrics = {"rho": RANKING_METRICS["rho"], **ROUGE_METRICS}
     return comparison("Ablation", rows, metrics, against=CONCEPTS, note=CONCEPTS_NOTE)
+
+
+ABLATION = Experiment(cells, run, report, seeds=1)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.keys import digest
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
@@ -23,8 +24,6 @@ from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
-SEEDS = 1
-NEEDS_DATA = False
 OURS = "Fine-tuned"
 CHANCE = "Chance: as many rows, drawn at random"
 ENCODERS = {
@@ -94,3 +93,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     ]
     note = f"In percent. Each p is from a t-test against {OURS}, paired by table."
     return [Table("Counts", ["Method", "True", "Error", "Top"], body, note)]
+
+
+COUNTS = Experiment(cells, run, report, seeds=1, needs_data=False)

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison, select
@@ -26,10 +27,6 @@ from relis_gym.summarizing.briefing import brief
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats, pad
 
-SEEDS = 1
-NEEDS_DATA = False  # it reads its corpus itself
-ADDS = ("reward",)
-SHIPPED = ("default",)
 DEFAULT = "Default"
 MINUTES = "minutes"
 DRAFTS = "drafts"
@@ -181,3 +178,14 @@ def _accuracy(heading: str, rows: list[Row]) -> list[str]:
     totals = total["given"], total["labelled"], (total["given"] + total["labelled"]) / 2
     shares = (f"{100 * total['right'] / max(each, 1):.1f}" for each in totals)
     return [heading, *shares, str(total["labelled"])]
+
+
+EVERYDAY = Experiment(
+    cells,
+    run,
+    report,
+    seeds=1,
+    needs_data=False,  # it reads its corpus itself
+    adds=("reward",),
+    shipped=("default",),
+)

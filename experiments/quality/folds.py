@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import CONCEPTS, CONCEPTS_NOTE
 from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.overlap import apart_from
@@ -22,19 +23,18 @@ from relis_gym.experiments.quality.systems import (
     scored,
 )
 
-SEEDS = 1
-FOLDS = 3
+_N_FOLDS = 3
 # NIST's figures for the best participant, by the words that a corpus's name holds.
 BEST_PARTICIPANTS = {"duc2006": "40.98 / 9.51", "duc2007": "37.03 / 11.19"}
 
 
 def cells(setup: Setup, seeds: range) -> list[Row]:
-    return [{"fold": fold, "seed": seed} for seed in seeds for fold in range(FOLDS)]
+    return [{"fold": fold, "seed": seed} for seed in seeds for fold in range(_N_FOLDS)]
 
 
 def run(setup: Setup, fold: int, seed: int) -> Iterator[Row]:
     split_of = {c: split for split in setup.development for c in setup.splits[split]}
-    folds = deal(split_of, FOLDS)
+    folds = deal(split_of, _N_FOLDS)
     if fold >= len(folds):
         return
     model = Learnt("concepts").trained_on(apart_from(folds[fold], split_of), seed, setup.models)
@@ -56,3 +56,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     ]
     header = [*table.header, "Best participant (quoted)"]
     return [replace(table, header=header, rows=quoted, note=f"{table.note} {CONCEPTS_NOTE}")]
+
+
+FOLDS = Experiment(cells, run, report, seeds=1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from relis_gym.experiments.harness.experiment import ADDED
+from relis_gym.experiments.harness.experiment import ADDED, Experiment
 from relis_gym.experiments.harness.methods import DEFAULT
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
@@ -20,9 +20,6 @@ from relis_gym.experiments.quality.systems import (
 from relis_gym.reward_models import RougeReward, make_reward
 from relis_gym.reward_models.concepts.model import ConceptsModel
 
-SEEDS = 1
-SHIPPED = ("default", "concepts-v2", "concepts-v1")
-ADDS = ("agent", "reward")
 CEILING = "Ceiling (reads the references)"
 _NO_BOOST = "concepts-v2, no boost"
 _ABLATIONS = (*ablations("default"), "No arranging")
@@ -78,3 +75,13 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         by_corpus("The default without each part", rows, [DEFAULT, *_ABLATIONS]),
         Table("Summaries that name a figure, table or section", ["Corpus", DEFAULT], pointing),
     ]
+
+
+GENRES = Experiment(
+    cells,
+    run,
+    report,
+    seeds=1,
+    shipped=("default", "concepts-v2", "concepts-v1"),
+    adds=("agent", "reward"),
+)

@@ -12,12 +12,11 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
 from relis_gym.metrics.statistics import format_p
 
-SEEDS = 1
-NEEDS_DATA = False
 _DEFAULT = "reader-v2"
 _VERDICTS = {"forward": "Forward unedited", "edit": "After deletions", "no": "Of no use"}
 _FAULTS = ("missed", "dangling", "filler", "fragment", "repeat", "misleading")
@@ -50,3 +49,6 @@ def _sign_test(these: list[Row], those: list[Row]) -> str:
     leads = [rank(b["verdict"]) - rank(a["verdict"]) for a, b in zip(these, those, strict=True)]
     wins = [lead > 0 for lead in leads if lead]
     return format_p(binomtest(sum(wins), len(wins)).pvalue) if wins else ""
+
+
+JUDGED = Experiment(cells, run, report, seeds=1, needs_data=False)

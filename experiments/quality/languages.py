@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.methods import DEFAULT
 from relis_gym.experiments.harness.peers import sumy_summary
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.summarizing.summarize import summarize
 
-SHIPPED = ("default",)
 WORDS = 250
 
 
@@ -52,3 +52,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             [language, *(f"{mean(r, 'rouge1'):.2f} / {mean(r, 'rouge2'):.2f}" for r in runs)]
         )
     return [Table(f"ROUGE-1 / ROUGE-2 at {WORDS} words", ["Language", *methods], body)]
+
+
+LANGUAGES = Experiment(cells, run, report, shipped=("default",))

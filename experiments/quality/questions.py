@@ -14,6 +14,7 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.data.questions import EXAMPLE_QUESTIONS, read_questions
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
 from relis_gym.mdp.rules import make_rules
@@ -34,8 +35,6 @@ from relis_gym.summarizing.summary import UNCERTAIN_BELOW
 from relis_gym.support import extras
 from relis_gym.support.arrays import Ints
 
-SEEDS = 1
-NEEDS_DATA = False
 WORDS = 60  # and the default budget on `EVERYDAY`, whose lists are longer
 OURS = "answers-v2"
 BY_WORDS = "answers-v2 --encoder words"
@@ -219,3 +218,6 @@ def _calibration(rows: list[Row]) -> Table:
         body.append(line)
     note = "Mean confidence / percent that hold an answer (summaries), of those not refused."
     return Table("Calibration", ["Corpus", "0 to 33", "33 to 67", "67 to 100"], body, note)
+
+
+QUESTIONS = Experiment(cells, run, report, seeds=1, needs_data=False)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
 from relis_gym.meaning.repeats import content_stems, retells
@@ -11,8 +12,6 @@ from relis_gym.summarizing.summarize import summarize
 from relis_gym.summarizing.summary import Summary
 from relis_gym.text.readability import has_dangling_start, is_fragment
 from relis_gym.text.sentences import has_open_quotation
-
-SEEDS = 1
 
 
 def flaws(summary: Summary) -> dict[str, bool]:
@@ -62,3 +61,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     ]
     note = "The first four are counted by the default's own rules, and miss what those miss."
     return [Table("Summaries with a flaw", ["Flaw", "Default", "--all-sentences"], body, note)]
+
+
+READABILITY = Experiment(cells, run, report, seeds=1)

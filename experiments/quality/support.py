@@ -12,6 +12,7 @@ from pathlib import Path
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import scan_corpus
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, select
 from relis_gym.reward_models.pairs.comparison import restatements
@@ -19,8 +20,6 @@ from relis_gym.reward_models.sentence_scorer.labels import digest as sentence_di
 from relis_gym.support.errors import RelisError
 from relis_gym.support.journal import digest
 
-SEEDS = 1
-NEEDS_DATA = False  # it reads its corpora itself
 LABELS = Path(__file__).with_name("support.jsonl")
 _NOTE = (
     "Precision is the percentage of the counted pairs that are right. Recall is that of the right "
@@ -88,3 +87,12 @@ def _figures(rows: list[Row]) -> list[str]:
 
 def _percent(part: float, whole: float) -> str:
     return f"{100 * part / whole:.1f}" if whole else "-"
+
+
+SUPPORT = Experiment(
+    cells,
+    run,
+    report,
+    seeds=1,
+    needs_data=False,  # it reads its corpora itself
+)

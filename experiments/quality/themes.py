@@ -17,6 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.lines import json_rows
 from relis_gym.data.request import Request
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.keys import digest
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, paired_p, select
@@ -30,8 +31,6 @@ from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
 
-SEEDS = 1
-NEEDS_DATA = False
 OURS = "Themes"
 _COMMONEST = 3  # labels, whose counts are checked
 
@@ -138,3 +137,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
         f"t-test of agreement against {OURS}."
     )
     return [Table("Themes", ["Method", *(Path(corpus).name for corpus in corpora)], body, note)]
+
+
+THEMES = Experiment(cells, run, report, seeds=1, needs_data=False)

@@ -15,12 +15,12 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.metrics.pairwise import cosine_distances
 
 from relis_gym.data.cluster import Cluster
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, distinct, estimate, mean, select
 from relis_gym.grouping.topics import find_stories
 from relis_gym.support.arrays import Ints
 
-SEEDS = 1
 MIXTURES = 30
 AS_GIVEN = "as given"
 ONE_TOPIC = "one cluster"
@@ -111,3 +111,6 @@ def report(rows: list[Row], out: Path) -> list[Table]:
             body.append([split, mixture, *figures])
     note = "The mean adjusted Rand index, its 95% interval, and the share recovered exactly."
     return [Table("Topics", ["Corpus", "Mixture", *METHODS], body, note)]
+
+
+TOPICS = Experiment(cells, run, report, seeds=1)

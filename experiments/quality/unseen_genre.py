@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.models import Learnt
 from relis_gym.experiments.harness.overlap import apart_from
 from relis_gym.experiments.harness.setup import Setup
@@ -10,7 +11,6 @@ from relis_gym.experiments.harness.splits import deal
 from relis_gym.experiments.harness.tables import Row, Table
 from relis_gym.experiments.quality.systems import BASELINES, by_corpus, by_reward, scored
 
-SEEDS = 1
 SEEN = "Half of it seen"
 UNSEEN = "Left out"
 
@@ -36,3 +36,6 @@ def run(setup: Setup, split: str, seed: int) -> Iterator[Row]:
 
 def report(rows: list[Row], out: Path) -> list[Table]:
     return [by_corpus("Each corpus left out of training", rows, [UNSEEN, SEEN, *BASELINES])]
+
+
+UNSEEN_GENRE = Experiment(cells, run, report, seeds=1)

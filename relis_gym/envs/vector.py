@@ -78,10 +78,8 @@ class Endings:
         if not n_ended:
             return terminated, rewards, finished, {}
         summary = np.empty(len(outcomes), object)
-        ending = np.empty(len(outcomes), object)
         summary[by_size] = np.fromiter(_tuples(packed, ends.tolist()), object, n_ended)
-        ending[by_size] = _ENDING_NAMES.take(outcomes.take(by_size))
-        infos = {"summary": summary, "ending": ending}
+        infos = {"summary": summary, "ending": _ENDING_NAMES.take(outcomes)}
         return terminated, rewards, finished, masked(infos, terminated)
 
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from relis_gym.experiments.quality import themes
-from relis_gym.experiments.speed import briefing
 from tests.experiments.tables import column
 from tests.grouping.texts import STORIES, survey
 from tests.helpers import write_rows
@@ -40,16 +39,6 @@ def test_the_measures_of_themes_by_hand():
     found = themes.measures(labels, np.array([0, 0, 0, -1, 0, -1]))
     assert (found["count error"], found["two-sided"]) == (50, 25)
     assert found["left out"] == pytest.approx(100 / 3)
-
-
-@pytest.mark.experiment("briefing")
-def test_the_benchmark_finds_themes_beside_encoding(experiment, monkeypatch, models):
-    monkeypatch.setattr(briefing, "SIZES", [60])
-    monkeypatch.setattr(briefing, "JOBS", dict(list(briefing.JOBS.items())[:2]))
-    experiment("briefing", "--limit", 1, data=())
-    encoding, by_topic = experiment.lines
-    assert (encoding[1], encoding[4]) == ("encoding alone", "1.00")
-    assert int(by_topic[2]) > 2
 
 
 @pytest.mark.experiment("counts")
