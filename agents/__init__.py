@@ -9,8 +9,7 @@ from typing import Any
 from relis_gym.agents.base import POLICY, Agent
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError, check_choice
-from relis_gym.support.lazy import lazy_names
-from relis_gym.support.plugins import import_object, names_an_object
+from relis_gym.support.plugins import import_object, lazy_names, names_an_object
 from relis_gym.support.storage import PathLike
 
 __all__ = ["AGENTS", "Agent", "load_agent", "make_agent"]

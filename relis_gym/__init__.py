@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from relis_gym.registration import register_environments
 from relis_gym.support.errors import RelisError
-from relis_gym.support.lazy import lazy_names
+from relis_gym.support.plugins import lazy_names
 from relis_gym.version import __version__
 
 if TYPE_CHECKING:

@@ -15,9 +15,8 @@ from relis_gym.metrics.statistics import spearman
 from relis_gym.reward_models import RewardSpec, RougeMetric, RougeReward
 from relis_gym.reward_models.concepts.examples import Example, plain_examples, sources_of
 from relis_gym.reward_models.concepts.training import ConceptSettings, fine_tune, fit_concepts
-from relis_gym.reward_models.relis.features import SummaryFeatures, Tagger
 from relis_gym.reward_models.relis.fitting import loss_code, split_dev
-from relis_gym.reward_models.relis.linear import FeaturesModel
+from relis_gym.reward_models.relis.linear import FeaturesModel, SummaryFeatures, Tagger
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.sampling import POOL_SIZE, random_pool
 from relis_gym.summarizing.summarize import summarize

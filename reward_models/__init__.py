@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from relis_gym.mdp.reward import BoundReward, Coverage, Reward
 from relis_gym.reward_models.registry import REWARDS, RewardSpec, make_reward
-from relis_gym.support.lazy import lazy_names
+from relis_gym.support.plugins import lazy_names
 
 if TYPE_CHECKING:
     from relis_gym.reward_models.combinations import RankReward, WeightedSum

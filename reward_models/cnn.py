@@ -14,9 +14,8 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.request import Request
 from relis_gym.mdp.reward import BoundReward
 from relis_gym.metrics.statistics import spearman
-from relis_gym.reward_models.relis.features import SummaryFeatures
 from relis_gym.reward_models.relis.fitting import rank_targets, split_dev
-from relis_gym.reward_models.relis.linear import positive, standardisation
+from relis_gym.reward_models.relis.linear import SummaryFeatures, positive, standardisation
 from relis_gym.reward_models.stored import StoredReward
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats, Ints

@@ -10,7 +10,7 @@ from relis_gym.agents import load_agent
 from relis_gym.envs import Task
 from relis_gym.evaluation import read_summaries
 from relis_gym.experiments.harness.runner import RESULTS
-from relis_gym.experiments.paper import table1
+from relis_gym.experiments.paper import tables
 from relis_gym.reward_models import make_reward
 
 STORED = Path(__file__).parent / "stored"
@@ -56,7 +56,7 @@ def test_preferences(example):
 def test_summaries_and_results(tmp_path):
     assert "Marrow Bridge" in read_summaries(STORED / "summaries-1.jsonl")["example"]
     lines = RESULTS.read_rows(STORED / "results-1.jsonl")
-    (table,) = table1.report(
+    (table,) = tables._table1_report(
         [line["cell"] | row for line in lines for row in line["rows"]], tmp_path
     )
     assert [row[1:4] for row in table.rows] == [["1", "3", "30"]] * 3

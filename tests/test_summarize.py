@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from relis_gym import Cluster, RelisError, summarize, synthetic_cluster
 from relis_gym.agents import make_agent
-from relis_gym.experiments.quality.baselines import best_first, lexrank
-from relis_gym.experiments.quality.readability import flaws
+from relis_gym.experiments.quality.ablation import flaws
+from relis_gym.experiments.quality.genres import best_first, lexrank
 from relis_gym.reward_models import RougeMetric
 from relis_gym.support import extras
 from relis_gym.text.document import Document, Passage

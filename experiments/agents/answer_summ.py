@@ -26,10 +26,8 @@ from relis_gym.envs.shortlists import WORDS, Shortlists
 from relis_gym.experiments.agents import answerers
 from relis_gym.experiments.agents.answerers import Answerer
 from relis_gym.experiments.harness.experiment import Experiment
-from relis_gym.experiments.harness.overlap import apart_from
-from relis_gym.experiments.harness.plots import panels
-from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, select
+from relis_gym.experiments.harness.setup import Setup, apart_from
+from relis_gym.experiments.harness.tables import Row, Table, distinct, mean, panels, select
 from relis_gym.metrics.statistics import format_p, paired_test
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from relis_gym.agents import Agent, make_agent
-from relis_gym.experiments.agents.contest import NO_LEARNING, WARM_ANNEAL, contestant
+from relis_gym.experiments.agents.comparison import NO_LEARNING, WARM_ANNEAL, contestant
 from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
 from relis_gym.experiments.harness.setup import Setup

@@ -5,6 +5,7 @@ is slower, so there the clusters take the seeds in turn.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -12,25 +13,115 @@ from typing import Any
 import numpy as np
 
 from relis_gym.agents import make_agent
-from relis_gym.envs import ExtractiveSummEnv, LegalActions
-from relis_gym.experiments.agents.contest import EXTRACTIVE, arena, compete
+from relis_gym.envs import ExtractiveSummCorpusEnv, ExtractiveSummEnv, LegalActions
+from relis_gym.experiments.agents.comparison import (
+    EXTRACTIVE,
+    SB3_AGENTS,
+    arena,
+    compete,
+    greedy_episode,
+)
 from relis_gym.experiments.harness.experiment import Experiment
-from relis_gym.experiments.harness.plots import panels
+from relis_gym.experiments.harness.methods import CONCEPTS, ROUGE_METRICS, rouge_rows
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
     INTERVALS,
     Row,
     Table,
+    comparison,
     distinct,
     estimate,
     mean,
     paired_p,
+    panels,
     select,
 )
 from relis_gym.metrics.statistics import format_p
 from relis_gym.support import extras
 from relis_gym.support.arrays import Floats
 from relis_gym.task import Task
+
+# A grid of settings for the SB3 agents. It never sees the reporting year.
+
+SHIPPED = ("concepts-v1",)
+RATES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
+EXPLORATION = (0.01, 0.1)
+
+
+def _sb3_tuning_cells(setup: Setup, seeds: range) -> list[Row]:
+    extras.require("sb3", "this experiment")
+    grid = product(SB3_AGENTS, RATES, EXPLORATION, setup.development, seeds)
+    return [
+        dict(zip(("method", "rate", "exploration", "split", "seed"), cell, strict=True))
+        for cell in grid
+    ]
+
+
+def _sb3_tuning_run(
+    setup: Setup, method: str, rate: float, exploration: float, split: str, seed: int
+) -> Iterator[Row]:
+    task = Task.create(setup.splits[split][0], *SHIPPED)
+    agent = make_agent(method, learning_rate=rate, exploration=exploration, seed=seed).fit(task)
+    summary, ending = greedy_episode(agent, task)
+    reference = task.reward(make_agent("td").fit(task).predict(task))
+    yield {"share": 100 * task.reward(summary) / reference * (ending == "terminated")}
+
+
+def _sb3_tuning_report(rows: list[Row], out: Path) -> list[Table]:
+    grid = list(product(RATES, EXPLORATION))
+    body = [
+        [
+            method,
+            *(
+                f"{mean(select(rows, method=method, rate=r, exploration=e), 'share'):.0f}"
+                for r, e in grid
+            ),
+        ]
+        for method in distinct(rows, "method")
+    ]
+    note = (
+        "Columns are the learning rate and the exploration. One cluster of each development split."
+    )
+    return [
+        Table(
+            "Utility in percent of td's", ["Agent", *(f"{r:g}, {e:g}" for r, e in grid)], body, note
+        )
+    ]
+
+
+SB3_TUNING = Experiment(
+    _sb3_tuning_cells, _sb3_tuning_run, _sb3_tuning_report, seeds=1, shipped=SHIPPED
+)
+
+
+# One MaskablePPO policy, trained against ROUGE on the other splits and tested on a new one.
+
+POLICY = "MaskablePPO, cross-input"
+
+
+def _cross_input_cells(setup: Setup, seeds: range) -> list[Row]:
+    extras.require("sb3", "this experiment")
+    return [
+        {"method": m, "split": setup.reported, "seed": seed}
+        for m in ("Lead", POLICY, CONCEPTS)
+        for seed in seeds
+    ]
+
+
+def _cross_input_run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
+    agent = make_agent({"Lead": "lead", POLICY: "maskable-ppo", CONCEPTS: "td"}[method], seed=seed)
+    if method == POLICY:
+        agent.fit(ExtractiveSummCorpusEnv(setup.training(split), "rouge"))
+    reward = setup.model("concepts", split, seed) if method == CONCEPTS else "js"
+    return rouge_rows(setup, setup.splits[split], reward, agent, readable=method == CONCEPTS)
+
+
+def _cross_input_report(rows: list[Row], out: Path) -> list[Table]:
+    return comparison("Cross-input learning", rows, ROUGE_METRICS, against="Lead")
+
+
+CROSS_INPUT = Experiment(_cross_input_cells, _cross_input_run, _cross_input_report)
+
 
 CLUSTERS = 8
 STEPS = 20_000
@@ -53,7 +144,7 @@ _DEFAULTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _sb3_cells(setup: Setup, seeds: range) -> list[Row]:
     extras.require("sb3", "this experiment")
     split = setup.reported
     methods = (*_AGENTS, "td", "lead", BARE_RANDOM, WRAPPED_RANDOM, MASKED_RANDOM)
@@ -65,7 +156,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
     return listed
 
 
-def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
+def _sb3_run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
     task, random, best, _ = arena(setup, EXTRACTIVE, split, index)
     if method == MASKED_RANDOM:
         row: Row = {"policy": random, "penalised": False}
@@ -122,7 +213,7 @@ def _with_defaults(task: Task, seed: int, algorithm: str, settings: dict[str, An
     return row | {"seconds": process_time() - start}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _sb3_report(rows: list[Row], out: Path) -> list[Table]:
     _plot(rows, out / "sb3.png")
     methods = distinct(rows, "method")
     parts = {
@@ -186,4 +277,4 @@ def _draw(axis: Any, runs: list[Row], label: str, colour: str) -> None:
     axis.fill_between(episodes, lowest, highest, color=colour, alpha=0.2, lw=0)
 
 
-SB3 = Experiment(cells, run, report, seeds=5, shipped=("concepts-v2",))
+SB3 = Experiment(_sb3_cells, _sb3_run, _sb3_report, seeds=5, shipped=("concepts-v2",))

@@ -11,8 +11,7 @@ from relis_gym.agents import AGENTS, Agent, make_agent
 from relis_gym.data.cluster import Cluster
 from relis_gym.envs import ExtractiveSummCorpusEnv
 from relis_gym.experiments.harness.experiment import ADDED
-from relis_gym.experiments.harness.models import Learnt
-from relis_gym.experiments.harness.setup import Setup, words_of
+from relis_gym.experiments.harness.setup import Learnt, Setup, words_of
 from relis_gym.experiments.harness.tables import Row
 from relis_gym.mdp.reward import bind_reward
 from relis_gym.mdp.rules import make_rules

@@ -1,6 +1,6 @@
 """Figures quoted from Gao et al. (2019), its supplement, and the APRIL supplement."""
 
-from relis_gym.experiments.harness.splits import YEARS
+from relis_gym.experiments.harness.setup import YEARS
 
 # The paper credits to REAPER the heuristic of the authors' code, which is our `asrl`.
 AUTHORS_REAPER = "REAPER, authors' setting"

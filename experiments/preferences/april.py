@@ -1,19 +1,20 @@
 """Table 1 of the APRIL supplement: how well a reader's ranking is learnt without the prior."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import kendalltau
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness import published
 from relis_gym.experiments.harness.experiment import Experiment
-from relis_gym.experiments.harness.setup import Setup, words_of
-from relis_gym.experiments.harness.splits import REPORTING_YEAR
+from relis_gym.experiments.harness.setup import REPORTING_YEAR, Setup, words_of
 from relis_gym.experiments.harness.tables import (
     Row,
     Table,
@@ -60,7 +61,7 @@ def readers(cluster: Cluster) -> list[Cluster]:
     return [replace(cluster, references=(reference,)) for reference in cluster.references]
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _april_cells(setup: Setup, seeds: range) -> list[Row]:
     split = setup.reported
     grid = product(SETTINGS, range(len(setup.splits[split])), seeds)
     return [{"setting": name, "split": split, "index": i, "seed": seed} for name, i, seed in grid]
@@ -73,7 +74,7 @@ def _agreement(values: Floats, truth: Floats) -> Row:
     }
 
 
-def run(setup: Setup, setting: str, split: str, index: int, seed: int) -> Iterator[Row]:
+def _april_run(setup: Setup, setting: str, split: str, index: int, seed: int) -> Iterator[Row]:
     cluster = setup.splits[split][index]
     rng = np.random.default_rng([seed, index])
     reward, pool_size, scaled = SETTINGS[setting]
@@ -132,7 +133,7 @@ def _tests(setting: str, rows: list[Row]) -> Table:
     return Table(title, header, body, TESTS_NOTE, count_clusters(rows))
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _april_report(rows: list[Row], out: Path) -> list[Table]:
     return [
         table(setting, select(rows, setting=setting))
         for setting in distinct(rows, "setting")
@@ -141,9 +142,71 @@ def report(rows: list[Row], out: Path) -> list[Table]:
 
 
 APRIL = Experiment(
-    cells,
-    run,
-    report,
+    _april_cells,
+    _april_run,
+    _april_report,
     row="setting",
     seeds=1,  # every reference is a user with random draws of its own
 )
+
+
+# What might put APRIL's queriers in the published order: change one thing at a time.
+#
+# The user is perfect, and prefers what the authors' user does, by each cluster's first reference.
+
+_ACTIVE = ("SBT", "Unc")
+_RATE = 0.001
+
+
+class OnlineLearner(AprilLearner):
+    """Takes one gradient step for each answer, and never fits to all of them again."""
+
+    def learn(self, answer: Answer) -> None:
+        weights = self.weights
+        super().learn(answer)
+        difference = self.differences[-1]
+        self.weights = weights + _RATE * expit(-weights @ difference) * difference
+
+
+VARIANTS: dict[str, Callable[..., AprilLearner]] = {
+    "As released": partial(AprilLearner, alpha=1),
+    "The prior guides the questions": partial(AprilLearner, alpha=0.5),
+    "One gradient step for each answer": partial(OnlineLearner, alpha=1),
+    "20 bigrams in place of 200": partial(AprilLearner, alpha=1, indicators=20),
+}
+
+
+def _april_gap_cells(setup: Setup, seeds: range) -> list[Row]:
+    split = setup.reported
+    grid = product(VARIANTS, range(len(setup.splits[split])), seeds)
+    return [{"variant": name, "split": split, "index": i, "seed": seed} for name, i, seed in grid]
+
+
+def _april_gap_run(setup: Setup, variant: str, split: str, index: int, seed: int) -> Iterator[Row]:
+    cluster = setup.splits[split][index]
+    rng = np.random.default_rng([seed, index])
+    rules = make_rules(cluster, words_of(cluster))
+    learner = VARIANTS[variant](cluster, rules, random_pool(rules, POOL_SIZE, rng))
+    user = SimulatedUser(AprilUtility().bind(readers(cluster)[0], words_of(cluster)), rng)
+    truth = user.utility.score(learner.pool)
+    for querier in ("RND", *_ACTIVE):
+        answers: list[Answer] = []
+        learner.forget()
+        for rounds in ROUNDS:
+            interact(QUERIERS[querier](learner, rng), user, learner, rounds, answers)
+            rho = spearman(learner.phi @ learner.weights, truth)
+            yield {"cluster": cluster.id, "querier": querier, "rounds": rounds, "rho": rho}
+
+
+def _april_gap_report(rows: list[Row], out: Path) -> list[Table]:
+    body = []
+    for variant, rounds in product(distinct(rows, "variant"), ROUNDS):
+        runs = select(rows, variant=variant, rounds=rounds)
+        at_random = select(runs, querier="RND")
+        leads = [against(select(runs, querier=querier), at_random) for querier in _ACTIVE]
+        body.append([variant, str(rounds), f"{mean(at_random, 'rho'):.3f}", *leads])
+    header = ["Variant", "Rounds", "RND", *(f"{querier} − RND" for querier in _ACTIVE)]
+    return [Table("ρ of the learnt ranking, without the prior", header, body, TESTS_NOTE)]
+
+
+APRIL_GAP = Experiment(_april_gap_cells, _april_gap_run, _april_gap_report, seeds=1, row="variant")

@@ -1,10 +1,8 @@
-"""What each part of the method is worth: train on one development split, test on the other.
-
-`genres` measures what the query, the known documents and the structure are worth.
-"""
+"""What each part of `concepts-v2` is worth: its inputs, the rules of eligibility, and arranging."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +16,110 @@ from relis_gym.experiments.harness.methods import (
     both_rows,
 )
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row, Table, comparison
+from relis_gym.experiments.harness.tables import Row, Table, comparison, distinct, mean, select
+from relis_gym.meaning.repeats import content_stems, retells
+from relis_gym.reward_models import make_reward
 from relis_gym.reward_models.concepts.model import Boosts, ConceptsModel
 from relis_gym.reward_models.concepts.training import ConceptSettings
+from relis_gym.summarizing.summarize import summarize
+from relis_gym.summarizing.summary import Summary
 from relis_gym.support.errors import RelisError
+from relis_gym.text.readability import has_dangling_start, is_fragment
+from relis_gym.text.sentences import has_open_quotation
 from relis_gym.training import train
+
+# The flaws of a summary that can be counted, with and without the rules of eligibility.
+
+
+def flaws(summary: Summary) -> dict[str, bool]:
+    texts = [sentence.text for sentence in summary.sentences]
+    cluster = summary.cluster
+    stems = content_stems(cluster.ngrams)
+    return {
+        "Fragment": any(is_fragment(text, len(text.split()), 3) for text in texts),
+        "Open quotation": any(map(has_open_quotation, texts)),
+        "Dangling first word": any(
+            has_dangling_start(text, cluster.language) and index - 1 not in summary.indices
+            for index, text in zip(summary.indices, texts, strict=True)
+        ),
+        "Retold sentence": any(
+            retells(stems.start, stems.item, *pair) for pair in combinations(summary.indices, 2)
+        ),
+        "Sentence under 10 words": any(len(text.split()) < 10 for text in texts),
+        "Opens on no document's lead": bool(cluster.positions[summary.indices[0]] > 1),
+    }
+
+
+def _readability_cells(setup: Setup, seeds: range) -> list[Row]:
+    return [
+        {"split": s, "readable": r, "seed": seed}
+        for r in (True, False)
+        for s in setup.tested
+        for seed in seeds
+    ]
+
+
+def _readability_run(setup: Setup, split: str, readable: bool, seed: int) -> Iterator[Row]:
+    reward = setup.model("concepts", split, seed)
+    for cluster in setup.splits[split]:
+        found = flaws(summarize(cluster, reward=reward, readable=readable, seed=seed))
+        yield from (
+            {"cluster": cluster.id, "flaw": flaw, "found": has} for flaw, has in found.items()
+        )
+
+
+def _readability_report(rows: list[Row], out: Path) -> list[Table]:
+    body = [
+        [
+            flaw,
+            *(f"{mean(select(rows, flaw=flaw, readable=r), 'found'):.1%}" for r in (True, False)),
+        ]
+        for flaw in distinct(rows, "flaw")
+    ]
+    note = "The first four are counted by the default's own rules, and miss what those miss."
+    return [Table("Summaries with a flaw", ["Flaw", "Default", "--all-sentences"], body, note)]
+
+
+READABILITY = Experiment(_readability_cells, _readability_run, _readability_report, seeds=1)
+
+
+# What `concepts-v2` gives up to read as a text.
+
+SHIPPED = ("concepts-v2",)  # the reward whose summaries are arranged
+_CONTROL = "highest reward, in source order"
+_ARRANGE = {_CONTROL: False, "arranged": True}
+
+
+def _ordering_cells(setup: Setup, seeds: range) -> list[Row]:
+    return [
+        {"method": method, "split": setup.reported, "seed": seed}
+        for method in _ARRANGE
+        for seed in seeds
+    ]
+
+
+def _ordering_run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
+    for cluster in setup.splits[split]:
+        summary = summarize(cluster, reward=SHIPPED[0], seed=seed, arrange=_ARRANGE[method])
+        yield {
+            "cluster": cluster.id,
+            "utility": summary.utility,
+            "quality": make_reward("quality")(summary.indices, cluster),
+            **setup.rouge(summary.text, cluster),
+        }
+
+
+def _ordering_report(rows: list[Row], out: Path) -> list[Table]:
+    metrics = ROUGE_METRICS | {"utility": ("concepts-v2", 4), "quality": ("quality", 4)}
+    return comparison("Reading as a text", rows, metrics, against=_CONTROL)
+
+
+ORDERING = Experiment(_ordering_cells, _ordering_run, _ordering_report, shipped=SHIPPED)
+
+
+# What each part of the method is worth: train on one development split, test on the other.
+#
+# `genres` measures what the query, the known documents and the structure are worth.
 
 ALL_SENTENCES = "all sentences"
 _NATIVE_ONLY = ConceptSettings(portable_members=0)
@@ -34,7 +131,7 @@ RETRAINED: dict[str, dict[str, Any]] = {
 }
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _ablation_cells(setup: Setup, seeds: range) -> list[Row]:
     if len(setup.development) < 2:
         raise RelisError("the ablation needs two splits besides DUC 2004")
     tested = [split for split in setup.development if split in setup.tested]
@@ -59,7 +156,7 @@ def _adjusted(model: ConceptsModel) -> dict[str, ConceptsModel]:
     }
 
 
-def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
+def _ablation_run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
     seen = setup.training(split, among=setup.development)
     model = train(seen, seed=seed, **RETRAINED.get(method, {}))
     assert isinstance(model, ConceptsModel)
@@ -69,9 +166,9 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
             yield row | {"method": name}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _ablation_report(rows: list[Row], out: Path) -> list[Table]:
     metrics = {"rho": RANKING_METRICS["rho"], **ROUGE_METRICS}
     return comparison("Ablation", rows, metrics, against=CONCEPTS, note=CONCEPTS_NOTE)
 
 
-ABLATION = Experiment(cells, run, report, seeds=1)
+ABLATION = Experiment(_ablation_cells, _ablation_run, _ablation_report, seeds=1)

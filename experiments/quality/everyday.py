@@ -1,5 +1,6 @@
 """The default against labelled summaries and minutes, beside its controls and without each part."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,17 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.experiments.harness.experiment import Experiment
 from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.tables import Row, Table, comparison, select
-from relis_gym.experiments.quality import baselines
+from relis_gym.experiments.harness.tables import Row, Table, comparison, distinct, select
+from relis_gym.experiments.quality import genres
 from relis_gym.mdp.eligibility import eligibility
 from relis_gym.mdp.reward import BoundReward, Reward
 from relis_gym.mdp.rules import make_rules
+from relis_gym.metrics.statistics import format_p
 from relis_gym.reward_models import RewardSpec
 from relis_gym.reward_models.sentence_scorer import networks
 from relis_gym.reward_models.sentence_scorer.labels import Labelled
@@ -26,6 +29,50 @@ from relis_gym.reward_models.sentence_scorer.model import JudgedDrafts, shipped_
 from relis_gym.summarizing.briefing import brief
 from relis_gym.summarizing.summarize import summarize
 from relis_gym.support.arrays import Floats, pad
+
+# The table of the blind, model-labelled comparison.
+#
+# `verdicts.json` has a line for each of 80 inputs of `everyday-dev`: its id, and for each system the
+# indices of its summary's sentences, a verdict and the faults. A model that had seen no code read the
+# input and then its summaries, unnamed and in random order. All were shown alike, under the input's
+# title and with each sentence's heading or speaker. Equal summaries were judged once.
+
+_DEFAULT = "reader-v2"
+_VERDICTS = {"forward": "Forward unedited", "edit": "After deletions", "no": "Of no use"}
+_FAULTS = ("missed", "dangling", "filler", "fragment", "repeat", "misleading")
+
+
+def _judged_cells(setup: Setup, seeds: range) -> list[Row]:
+    return [{"method": "verdicts"}]
+
+
+def _judged_run(setup: Setup, method: str) -> Iterator[Row]:
+    for line in json.loads(Path(__file__).with_name("verdicts.json").read_bytes()):
+        for system, judged in line["summaries"].items():
+            yield {"cluster": line["id"], "system": system, **judged}
+
+
+def _judged_report(rows: list[Row], out: Path) -> list[Table]:
+    body = []
+    for system in distinct(rows, "system"):
+        own = select(rows, system=system)
+        verdicts = [len(select(own, verdict=verdict)) for verdict in _VERDICTS]
+        faults = [sum(fault in row["faults"] for row in own) for fault in _FAULTS]
+        test = _sign_test(own, select(rows, system=_DEFAULT))
+        body.append([system, *map(str, verdicts), test, *map(str, faults)])
+    note = f"p is from a sign test of the verdicts against those of {_DEFAULT}."
+    return [Table("Blind verdicts", ["Summary", *_VERDICTS.values(), "p", *_FAULTS], body, note)]
+
+
+def _sign_test(these: list[Row], those: list[Row]) -> str:
+    rank = list(_VERDICTS).index
+    leads = [rank(b["verdict"]) - rank(a["verdict"]) for a, b in zip(these, those, strict=True)]
+    wins = [lead > 0 for lead in leads if lead]
+    return format_p(binomtest(sum(wins), len(wins)).pvalue) if wins else ""
+
+
+JUDGED = Experiment(_judged_cells, _judged_run, _judged_report, seeds=1, needs_data=False)
+
 
 DEFAULT = "Default"
 MINUTES = "minutes"
@@ -96,19 +143,19 @@ def _systems(setup: Setup, seed: int) -> dict[str, System]:
         "All surface rules": _OtherRules(surface=True),
     }
     return {name: _by_reward(reward, seed) for name, reward in rewards.items()} | {
-        "Opening": partial(_by_scores, baselines.opening),
-        "LexRank": partial(_by_scores, baselines.lexrank),
-        "Random": partial(_by_scores, baselines.at_random),
+        "Opening": partial(_by_scores, genres.opening),
+        "LexRank": partial(_by_scores, genres.lexrank),
+        "Random": partial(_by_scores, genres.at_random),
     }
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _everyday_cells(setup: Setup, seeds: range) -> list[Row]:
     data = data_of(setup)
     methods = [*_systems(setup, 0), MINUTES, *[DRAFTS] * bool(setup.judgements)]
     return [{"method": method, "seed": seed, **data} for method in methods for seed in seeds]
 
 
-def run(setup: Setup, method: str, seed: int, data: str) -> Iterator[Row]:
+def _everyday_run(setup: Setup, method: str, seed: int, data: str) -> Iterator[Row]:
     for labelled in labelled_inputs(setup):
         place = {"cluster": labelled.cluster.id, "split": Path(setup.corpora[0]).name}
         if method == MINUTES:
@@ -156,7 +203,7 @@ def _of_drafts(labelled: Labelled) -> Iterator[Row]:
             yield {"fault": fault > 0, "The judge": chance, "The scorer alone": alone}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _everyday_report(rows: list[Row], out: Path) -> list[Table]:
     of_summaries = [row for row in rows if "good" in row]
     tables = comparison("Summaries", of_summaries, _METRICS, against=DEFAULT, note=_NOTE)
     if items := select(rows, method=MINUTES):
@@ -181,9 +228,9 @@ def _accuracy(heading: str, rows: list[Row]) -> list[str]:
 
 
 EVERYDAY = Experiment(
-    cells,
-    run,
-    report,
+    _everyday_cells,
+    _everyday_run,
+    _everyday_report,
     seeds=1,
     needs_data=False,  # it reads its corpus itself
     adds=("reward",),

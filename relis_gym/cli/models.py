@@ -7,7 +7,7 @@ from relis_gym.cli import say
 from relis_gym.meaning import model_files
 from relis_gym.meaning.model_files import Model
 from relis_gym.meaning.points.match import for_points
-from relis_gym.meaning.vector_cache import cache_path
+from relis_gym.meaning.transformers import cache_path
 from relis_gym.reward_models.questions.networks import shipped_weights
 from relis_gym.reward_models.sentence_scorer.model import shipped_model
 from relis_gym.text.display import printable

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relis_gym.meaning import hub
-from relis_gym.meaning.bert_graph import build_graph, can_build
-from relis_gym.meaning.weight_changes import WeightChanges
+from relis_gym.meaning.checkpoints import WeightChanges, build_graph, can_build
 from relis_gym.support import extras
 from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import Format, cache_folder, write_atomically

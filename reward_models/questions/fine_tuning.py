@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModelForSequenceClassification
 
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.model_files import ENGLISH_RERANKER, source_files
 from relis_gym.meaning.transformers import token_spans
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.meaning.word_vectors import word_vectors
 from relis_gym.reward_models.questions.examples import Example
 from relis_gym.reward_models.questions.query import read_query

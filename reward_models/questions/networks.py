@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from relis_gym.meaning.weight_changes import WeightChanges
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.reward_models.questions import features
 from relis_gym.reward_models.questions.reranker import TunedReranker
 from relis_gym.reward_models.questions.search import Search

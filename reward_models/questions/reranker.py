@@ -16,10 +16,10 @@ import numpy as np
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
 from relis_gym.meaning.bm25 import content_stems
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.encoders import load_for
 from relis_gym.meaning.model_files import ENGLISH_RERANKER, MULTILINGUAL_RERANKER, Model
 from relis_gym.meaning.transformers import Reranker
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.reward_models.questions.passages import passages, speaker_of
 from relis_gym.reward_models.questions.query import Query
 from relis_gym.support.arrays import Floats, Ints, first_places

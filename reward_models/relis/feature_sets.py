@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from relis_gym.data.cluster import Cluster
-from relis_gym.reward_models.relis.features import GRAM_FEATURE_NAMES, GramFeatures
 from relis_gym.reward_models.relis.judgements import Judged
+from relis_gym.reward_models.relis.linear import GRAM_FEATURE_NAMES, GramFeatures
 from relis_gym.reward_models.relis.text_features import TEXT_FEATURE_NAMES, describe, text_features
 from relis_gym.support.arrays import PADDING, Floats, Ints, pad, unpad
 from relis_gym.support.errors import RelisError

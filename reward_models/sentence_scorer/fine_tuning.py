@@ -14,15 +14,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, source_files
-from relis_gym.meaning.weight_changes import WeightChanges
-from relis_gym.reward_models.sentence_scorer import features
-from relis_gym.reward_models.sentence_scorer.features import N_OF_PAIRS, N_OF_SENTENCES
+from relis_gym.reward_models.sentence_scorer import networks
 from relis_gym.reward_models.sentence_scorer.labels import Labelled
 from relis_gym.reward_models.sentence_scorer.networks import (
     DECISION,
     ENCODED,
     FAULTS,
+    N_OF_PAIRS,
+    N_OF_SENTENCES,
     OUTPUTS,
     SUMMARY,
 )
@@ -184,10 +185,10 @@ def _example(labelled: Labelled, tokenize: Callable[[str], list[int]]) -> _Examp
     drafts, faults = labelled.padded_drafts()
     return _Example(
         windows=windows_of(cluster, read, tokenize),
-        features=torch.from_numpy(features.of_sentences(cluster, read, concept_gains(cluster))),
+        features=torch.from_numpy(networks.of_sentences(cluster, read, concept_gains(cluster))),
         targets=torch.from_numpy(targets[read]),
         drafted=torch.from_numpy(np.searchsorted(read, drafted)),
-        pairs=torch.from_numpy(features.of_pairs(cluster, drafted)),
+        pairs=torch.from_numpy(networks.of_pairs(cluster, drafted)),
         drafts=torch.from_numpy(drafts).long(),
         faults=torch.from_numpy(faults).long(),
     )

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from relis_gym.meaning.model_files import models_home
-from relis_gym.reward_models.sentence_scorer import features, networks
+from relis_gym.reward_models.sentence_scorer import networks
 from relis_gym.reward_models.sentence_scorer.labels import Labelled
 from relis_gym.reward_models.sentence_scorer.model import (
     LANGUAGE,
@@ -173,7 +173,7 @@ def _read(labelled: Labelled, scorer: Scorer) -> _Read:
     logits[:, networks.ITEMS] += item_logits(scorer.weights, cluster)[sentences]
     drafts, faults = labelled.padded_drafts()
     of_drafted = states[np.searchsorted(sentences, drafted)]
-    pairs = features.of_pairs(cluster, drafted)
+    pairs = networks.of_pairs(cluster, drafted)
     judged = networks.draft_states(scorer.weights, of_drafted, pairs, drafts)
     held = faults != PADDING
     return _Read(means, states, logits, labelled.targets[sentences], judged[held], faults[held])

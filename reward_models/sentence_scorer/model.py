@@ -12,10 +12,10 @@ import numpy as np
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.mdp.reward import BoundReward, Coverage
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.encoders import WORDS
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.reward_models.registry import stored_reward
-from relis_gym.reward_models.sentence_scorer import features, networks
+from relis_gym.reward_models.sentence_scorer import networks
 from relis_gym.reward_models.sentence_scorer.labels import Labelled
 from relis_gym.reward_models.sentence_scorer.networks import BUCKETS, ITEMS
 from relis_gym.reward_models.sentence_scorer.scorer import GUIDE, Scorer
@@ -77,7 +77,7 @@ class JudgedDrafts(BoundReward):
         drafts = np.where(summaries == PADDING, PADDING, np.searchsorted(sentences, summaries))
         row = np.searchsorted(scores.sentences, sentences).clip(max=len(scores.sentences) - 1)
         states = scores.states[row] * (scores.sentences[row] == sentences)[:, None]  # 0 if unread
-        pairs = features.of_pairs(self._cluster, sentences)
+        pairs = networks.of_pairs(self._cluster, sentences)
         judged = networks.draft_states(self._weights, states, pairs, drafts)
         faults = networks.fault_chances(self._weights, judged).sum(axis=-1)
         return np.where(self._goes_back(summaries), 1, faults)

@@ -9,11 +9,169 @@ over the input, and a logistic output for each of `OUTPUTS`. The judge reads a d
 which gives the chance of no fault, and of each of `FAULTS`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from relis_gym.reward_models.sentence_scorer.features import N_OF_PAIRS, N_OF_SENTENCES
-from relis_gym.support.arrays import PADDING, Floats, Ints, unit_rows
+from relis_gym.data.analyses import once_per_cluster
+from relis_gym.data.cluster import Cluster
+from relis_gym.data.layout import layout
+from relis_gym.meaning.repeats import content_stems
+from relis_gym.support.arrays import PADDING, Floats, Ints, unit_rows, z_scores
 from relis_gym.support.networks import Weights, linear, logistic, relu
+from relis_gym.text.languages import stem_words
+from relis_gym.text.words import find_tokens, fold
+
+# What the networks read beside the text. A stored model depends on the columns and their order.
+
+N_OF_SENTENCES = 38
+N_OF_PAIRS = 12
+
+
+class _Counts(NamedTuple):
+    """Of the whole input, however little of it is read."""
+
+    rarity: Floats  # (stems,) the inverse frequency among sentences
+    whole: Floats  # (stems,) the input's vector, at length 1
+    spread: Floats  # (stems,) the share of the other documents that hold it
+    first_holder: Ints  # (stems,)
+    in_title: Floats  # (stems,)
+    paragraph: Ints  # (sentences,) a running number
+    section: Ints  # (sentences,) likewise
+
+
+@once_per_cluster
+def _counts(cluster: Cluster) -> _Counts:
+    ngrams = cluster.ngrams
+    places = layout(cluster)
+    stems = content_stems(ngrams)
+    size = len(ngrams.stems)
+    holders = np.bincount(stems.item, minlength=size)
+    rarity = np.log((stems.n_rows + 1) / (holders + 0.5))
+    held = np.unique(cluster.document_of[stems.row] * size + stems.item) % size
+    spread = (np.bincount(held, minlength=size) - 1) / max(len(cluster.documents) - 1, 1)
+    first_holder = np.full(size, stems.n_rows)
+    np.minimum.at(first_holder, stems.item, stems.row)
+
+    titles = {document.title for document in cluster.documents if document.title}
+    titles = titles or {places.headings[places.section[0]] or cluster.sentences[0].text}
+    title_stems = stem_words([fold(token) for token in find_tokens(" ".join(titles))], "en")
+    in_title = np.zeros(size)
+    in_title[[ngrams.stem_numbers[s] for s in title_stems if s in ngrams.stem_numbers]] = 1
+
+    opens_section = (cluster.positions == 1) | (np.diff(places.section, prepend=-1) != 0)
+    return _Counts(
+        rarity=rarity,
+        whole=unit_rows(np.sqrt(holders) * np.log1p(holders) * rarity),
+        spread=spread,
+        first_holder=first_holder,
+        in_title=in_title,
+        paragraph=places.opens_paragraph.cumsum(),
+        section=opens_section.cumsum(),
+    )
+
+
+def _word_vectors(cluster: Cluster, sentences: Ints) -> tuple[Floats, Ints]:
+    """Rows of length 1 over the stems that these sentences hold, and those stems."""
+    bags = content_stems(cluster.ngrams).take(sentences)
+    stems, column = np.unique(bags.item, return_inverse=True)
+    vectors = np.zeros((len(sentences), len(stems)), np.float32)
+    vectors[bags.row, column] = _counts(cluster).rarity[bags.item]
+    return unit_rows(vectors), stems
+
+
+def _place(run: Ints, sentences: Ints) -> tuple[Ints, Ints]:
+    """How many sentences of its run come before each, and how many after."""
+    first = np.searchsorted(run, run[sentences])
+    last = np.searchsorted(run, run[sentences], side="right") - 1
+    return sentences - first, last - sentences
+
+
+def of_sentences(cluster: Cluster, sentences: Ints, concept_gains: Floats) -> Floats:
+    """(sentences, N_OF_SENTENCES). `concept_gains` has what `concepts-v2` gives each alone."""
+    counts = _counts(cluster)
+    places = layout(cluster)
+    texts = [cluster.sentences[index].text for index in sentences]
+    lengths = cluster.lengths[sentences].clip(1)
+    gains = concept_gains[sentences]
+    in_document, after_in_document = _place(cluster.document_of, sentences)
+    in_section, after_in_section = _place(counts.section, sentences)
+    in_paragraph, after_in_paragraph = _place(counts.paragraph, sentences)
+    vectors, stems = _word_vectors(cluster, sentences)
+    weights = vectors**2
+    cosines = vectors @ vectors.T
+    is_first_use = counts.first_holder[stems] == sentences[:, None]
+    columns = {
+        "place in the input": sentences / len(cluster.sentences),
+        "place in the document": in_document / (in_document + after_in_document + 1),
+        "near the start": 1 / np.sqrt(1 + in_document),
+        "near the end": 1 / np.sqrt(1 + after_in_document),
+        "near the section's start": 1 / (1 + in_section),
+        "near the section's end": 1 / (1 + after_in_section),
+        "size of the section": np.log1p(in_section + after_in_section).clip(max=5) / 3,
+        "near the paragraph's start": 1 / (1 + in_paragraph),
+        "near the paragraph's end": 1 / (1 + after_in_paragraph),
+        "in the first document": cluster.document_of[sentences] == 0,
+        "in the last document": cluster.document_of[sentences] == len(cluster.documents) - 1,
+        "documents": np.full(len(texts), np.log(min(len(cluster.documents), 12)) / 2),
+        "sentences": np.full(len(texts), np.log(len(texts)) / 2 - 2),
+        "length": np.log(lengths.clip(max=150)) - 2.5,
+        "excess length": (lengths - 30).clip(0, 60) / 20,
+        "prose": places.prose[sentences],
+        "list item": places.list_item[sentences],
+        "table row": places.table_row[sentences],
+        "spoken": places.speaker[sentences] > 0,
+        "copy": cluster.first_copy[sentences] != sentences,
+        # The encoder is blind to case.
+        "opens in lower case": [text[0].islower() for text in texts],
+        "capitals": [4 * min(sum(map(str.isupper, t)) / len(t), 0.5) for t in texts],
+        "digits": [4 * min(sum(map(str.isdigit, t)) / len(t), 0.5) for t in texts],
+        "full stop": [text.rstrip("\"'”’)").endswith((".", "!")) for text in texts],
+        "question": [text.endswith("?") for text in texts],
+        "colon": [text.endswith(":") for text in texts],
+        "in the title": 2 * np.sqrt(weights @ counts.in_title[stems]),
+        "like the whole": z_scores(vectors @ counts.whole[stems]).clip(-4, 4) / 2,
+        "in other documents": 2 * weights @ counts.spread[stems],
+        "new words": (weights * is_first_use).sum(axis=1),
+        "nearest before": 2 * np.tril(cosines, -1).max(axis=1),
+        "nearest after": 2 * np.triu(cosines, 1).max(axis=1),
+        "like the one before": 2 * np.append(0, np.diagonal(cosines, -1)),
+        "taken up later": np.log1p(np.triu(cosines, 1).sum(axis=1)),
+        "concepts": z_scores(gains).clip(-4, 4) / 2,
+        "concepts per word": z_scores(gains / (lengths + 3)).clip(-4, 4) / 2,
+        "share of the best concepts": gains / (gains.max() or 1),
+        "rank by concepts": 1 / np.sqrt(1 + np.argsort(np.argsort(-gains, kind="stable"))),
+    }
+    return np.array(list(columns.values()), np.float32).T
+
+
+def of_pairs(cluster: Cluster, sentences: Ints) -> Floats:
+    """(sentences, sentences, N_OF_PAIRS): how the first, read later, stands to the second."""
+    counts = _counts(cluster)
+    vectors = _word_vectors(cluster, sentences)[0]
+
+    def is_same(values: Ints) -> Floats:
+        return np.equal.outer(values[sentences], values[sentences])
+
+    gap = np.subtract.outer(sentences, sentences)
+    together = is_same(cluster.document_of)
+    held = vectors**2 @ (vectors > 0).T
+    columns = {
+        "cosine": 2 * vectors @ vectors.T,
+        "held by the other": 2 * held,
+        "holds of the other": 2 * held.T,
+        "shares a word": held > 0,
+        "directly after": 2 * (together & (gap == 1)),
+        "one between": together & (gap == 2),
+        "near": together / np.sqrt(np.abs(gap).clip(1)),
+        "goes back": gap < 0,
+        "same document": together,
+        "same section": is_same(counts.section),
+        "same paragraph": is_same(counts.paragraph),
+        "same speaker": is_same(layout(cluster).speaker),
+    }
+    return np.stack(list(columns.values()), axis=-1, dtype=np.float32)
+
 
 OUTPUTS = (
     *("summary", "useful", "needs context", "faulty"),

@@ -12,12 +12,12 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.layout import layout
 from relis_gym.data.request import DEFAULT_WORDS
 from relis_gym.mdp.reward import Coverage
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.encoders import home_of, load, remedy_for
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, Model, ModelUnavailable
 from relis_gym.meaning.transformers import TokenEncoder
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.reward_models.registry import stored_reward
-from relis_gym.reward_models.sentence_scorer import features, networks
+from relis_gym.reward_models.sentence_scorer import networks
 from relis_gym.support.arrays import Floats, Ints, one_thread
 from relis_gym.support.networks import Weights, logistic
 from relis_gym.support.progress import progress
@@ -168,7 +168,7 @@ class Scorer:
         with progress("Reading", total=len(sentences)) as advance, one_thread():
             for part in passes:
                 means, firsts = _encoded(cluster, part, encoder)
-                described = features.of_sentences(cluster, part, concept_gains(cluster))
+                described = networks.of_sentences(cluster, part, concept_gains(cluster))
                 yield means, networks.sentence_states(self.weights, means, firsts, described)
                 advance(len(part))
 

@@ -6,7 +6,7 @@ import pytest
 from relis_gym import RelisError, synthetic_cluster
 from relis_gym.agents import make_agent
 from relis_gym.envs import PlantedSummEnv, Task
-from relis_gym.experiments.agents.embedding_rewards import EmbeddingReward
+from relis_gym.experiments.agents.comparison import EmbeddingReward
 from relis_gym.meaning.encoders import choose_encoder, embed
 from tests.mdp.chained import chained_task, legal_sets
 

@@ -6,8 +6,8 @@ import pytest
 from relis_gym import training
 from relis_gym.experiments import EXPERIMENTS
 from relis_gym.experiments.harness import methods, runner
-from relis_gym.experiments.harness.models import Learnt
-from relis_gym.experiments.paper.table2 import Cnn
+from relis_gym.experiments.harness.setup import Learnt
+from relis_gym.experiments.paper.tables import Cnn
 
 
 @pytest.fixture(scope="session")

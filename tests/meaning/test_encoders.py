@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from relis_gym import RelisError
-from relis_gym.meaning import model_files, vector_cache
+from relis_gym.meaning import model_files, transformers
 from relis_gym.meaning.encoders import choose_encoder, embed, encoder_identity, load_for
-from relis_gym.meaning.transformers import Reranker
-from relis_gym.meaning.vector_cache import cache_path, remembered
+from relis_gym.meaning.transformers import Reranker, cache_path, remembered
 
 QUESTION = "What will the wall cost?"
 TEXTS = [
@@ -132,7 +131,7 @@ class TestCache:
         assert b"private" not in cache_path().read_bytes()
 
     def test_the_oldest_entries_go(self, monkeypatch):
-        monkeypatch.setattr(vector_cache, "MOST_ENTRIES", 2)
+        monkeypatch.setattr(transformers, "MOST_ENTRIES", 2)
         self.computed(["x", "yy", "zzz"])
         assert self.computed(["x", "yy", "zzz"]) == ["x"]
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from relis_gym.meaning.weight_changes import WeightChanges
+from relis_gym.meaning.checkpoints import WeightChanges
 
 
 def test_rounding_keeps_nearly_all_of_each_rows_change_and_nothing_of_the_unchanged():

@@ -15,7 +15,7 @@ from relis_gym import Cluster, RelisError
 from relis_gym.envs import Task
 from relis_gym.mdp.reward import Coverage
 from relis_gym.reward_models import REWARDS, RankReward, make_reward
-from relis_gym.reward_models.relis.features import FEATURE_NAMES, SummaryFeatures
+from relis_gym.reward_models.relis.linear import FEATURE_NAMES, SummaryFeatures
 from relis_gym.sampling import random_pool, random_summaries
 from relis_gym.support.arrays import Bags, pad
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.claims import is_negation, words_of
 from relis_gym.meaning.encoders import (
     Encoder,
@@ -24,7 +25,6 @@ from relis_gym.meaning.encoders import (
 )
 from relis_gym.meaning.model_files import ENGLISH_ENCODER, Model
 from relis_gym.meaning.terms import WordEncoder
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.support.arrays import Bools, Floats, unit_rows
 from relis_gym.support.networks import prefixed, unprefixed
 from relis_gym.support.storage import Format, PathLike

@@ -22,6 +22,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel
 
+from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.model_files import (
     ENGLISH_ENCODER,
     MULTILINGUAL_ENCODER,
@@ -30,7 +31,6 @@ from relis_gym.meaning.model_files import (
 )
 from relis_gym.meaning.points import match
 from relis_gym.meaning.points.match import KINDS, NON_ANSWER, PointWeights, Table
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.support.arrays import Ints
 from relis_gym.support.progress import track
 from relis_gym.support.pytorch import MixedPrecision, repeatable, tensor

@@ -15,7 +15,7 @@ from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office import Element
 from relis_gym.readers.prose import Block, iso_date, to_document, word_set
 from relis_gym.readers.source import Source
-from relis_gym.readers.turns import with_named_turns
+from relis_gym.readers.subtitles import with_named_turns
 from relis_gym.readers.typography import EMPTY_BOX, TICKED_BOX
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.limits import REPEATS, TEXT_SIZE

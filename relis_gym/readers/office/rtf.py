@@ -15,7 +15,7 @@ from relis_gym.readers import office
 from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.prose import Block, to_document, word_set
 from relis_gym.readers.source import Source, is_utf8
-from relis_gym.readers.turns import with_named_turns
+from relis_gym.readers.subtitles import with_named_turns
 from relis_gym.readers.typography import EMPTY_BOX, TICKED_BOX, as_shown
 from relis_gym.readers.visible import keep_visible
 from relis_gym.support.errors import RelisError

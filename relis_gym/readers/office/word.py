@@ -16,8 +16,8 @@ from relis_gym.readers.markup import blocks, parse
 from relis_gym.readers.office import MATH, Element
 from relis_gym.readers.prose import reads_as_prose, to_document
 from relis_gym.readers.source import Source
+from relis_gym.readers.subtitles import with_named_turns
 from relis_gym.readers.table_rows import is_caption
-from relis_gym.readers.turns import with_named_turns
 from relis_gym.readers.typography import (
     BLACK,
     EMPTY_BOX,

@@ -3,20 +3,13 @@ import re
 import pytest
 
 from relis_gym.agents import make_agent
-from relis_gym.experiments.agents import (
-    comparison,
-    contest,
-    cross_input,
-    optimality,
-    sb3,
-    sb3_tuning,
-)
+from relis_gym.experiments.agents import comparison, sb3
 from tests.experiments.tables import column
 
 
 @pytest.mark.experiment("optimality")
 def test_more_episodes_come_nearer_the_optimum(experiment, monkeypatch):
-    monkeypatch.setattr(optimality, "EPISODES", (1, 300))
+    monkeypatch.setattr(comparison, "EPISODES", (1, 300))
     share = column(experiment("optimality"))
     assert share["1"] < share["300"] <= 100
 
@@ -34,7 +27,7 @@ def tables(markdown):
 def test_learning_shows_at_equal_evaluations(experiment, monkeypatch):
     monkeypatch.setattr(comparison, "EVALUATIONS", (600,))
     monkeypatch.setattr(comparison, "INSTANCES", 4)
-    monkeypatch.setattr(contest, "LONG_SEARCHES", {"td": {"episodes": 1000}})
+    monkeypatch.setattr(comparison, "LONG_SEARCHES", {"td": {"episodes": 1000}})
     own = "relis_gym.agents.baselines:LeadAgent"
     rows = [f"--row={row}" for row in ("td", *comparison.CONTROLS, "lead", "random", own)]
     experiment("agents", "--agent", own, "--reward", "js", *rows)
@@ -71,20 +64,20 @@ def test_the_wrapper_lets_each_algorithm_beat_random_play(experiment, monkeypatc
 @pytest.mark.experiment("sb3-tuning")
 def test_the_grid_is_in_percent_of_td(experiment, monkeypatch):
     pytest.importorskip("sb3_contrib")
-    monkeypatch.setattr(sb3_tuning, "RATES", (3e-3,))
-    monkeypatch.setattr(sb3_tuning, "EXPLORATION", (0.01,))
-    monkeypatch.setattr(sb3_tuning, "make_agent", briefly_trained)
+    monkeypatch.setattr(sb3, "RATES", (3e-3,))
+    monkeypatch.setattr(sb3, "EXPLORATION", (0.01,))
+    monkeypatch.setattr(sb3, "make_agent", briefly_trained)
     assert 50 < column(experiment("sb3-tuning", "--row=maskable-ppo"))["maskable-ppo"] <= 101
 
 
 @pytest.mark.experiment("cross-input")
 def test_one_policy_summarises_clusters_that_it_has_not_seen(experiment, audit, monkeypatch):
     pytest.importorskip("sb3_contrib")
-    monkeypatch.setattr(cross_input, "make_agent", briefly_trained)
+    monkeypatch.setattr(sb3, "make_agent", briefly_trained)
     audit.spy(cross_input, "ExtractiveSummCorpusEnv", clusters_at=0)
-    rouge = column(experiment("cross-input", "--row=Lead", f"--row={cross_input.POLICY}"))
+    rouge = column(experiment("cross-input", "--row=Lead", f"--row={sb3.POLICY}"))
     assert audit.trained_on
-    assert rouge[cross_input.POLICY] > 0.7 * rouge["Lead"] > 0
+    assert rouge[sb3.POLICY] > 0.7 * rouge["Lead"] > 0
 
 
 def briefly_trained(name, **settings):

@@ -3,10 +3,9 @@ import shutil
 import pytest
 
 from relis_gym import read_corpus
-from relis_gym.experiments.harness import keys, models, saved
+from relis_gym.experiments.harness import runner, setup
 from relis_gym.experiments.harness.methods import CONCEPTS
-from relis_gym.experiments.harness.models import Learnt
-from relis_gym.experiments.paper import table1, table3
+from relis_gym.experiments.harness.setup import Learnt
 from relis_gym.reward_models import make_reward
 from tests.experiments.tables import column
 from tests.helpers import ROOT, read_rows, write_rows
@@ -68,7 +67,7 @@ def test_rows_are_measured_again_when_the_corpus_asks_for_more(
 def test_other_code_measures_again_and_loses_nothing(table_1, tmp_path, ran, monkeypatch):
     table_1()
     before = (tmp_path / "table1.jsonl").read_bytes()
-    monkeypatch.setattr(saved, "code_digest", lambda: "edited")
+    monkeypatch.setattr(runner, "code_digest", lambda: "edited")
     assert "Measured by other code" in table_1("--reuse-stale").out
     assert len(ran) == 3
     result = table_1()
@@ -89,9 +88,9 @@ def test_rows_of_the_first_release_resume_on_request(table_1, tmp_path, ran):
 
 def test_the_key_covers_code_and_shipped_models(monkeypatch):
     hashed = set()
-    monkeypatch.setattr(keys, "digest", lambda _, files: hashed.update(f.resolve() for f in files))
-    monkeypatch.setattr(keys, "library_digest", keys.library_digest.__wrapped__)
-    keys.code_digest.__wrapped__()
+    monkeypatch.setattr(setup, "digest", lambda _, files: hashed.update(f.resolve() for f in files))
+    monkeypatch.setattr(setup, "library_digest", setup.library_digest.__wrapped__)
+    setup.code_digest.__wrapped__()
     decisive = ["agents/base.py", "experiments/paper/table3.py", "relis_gym/text/sentences.py"]
     decisive += ["relis_gym/text/stop_words.toml", "reward_models/shipped/concepts-v1.npz"]
     assert {(ROOT / name).resolve() for name in decisive} <= hashed
@@ -100,13 +99,13 @@ def test_the_key_covers_code_and_shipped_models(monkeypatch):
 def test_a_model_is_trained_again_for_other_code_data_or_seed(corpus, tmp_path, monkeypatch):
     trainings = []
     monkeypatch.setattr(
-        models, "train", lambda *_, **__: trainings.append(1) or make_reward("relis")
+        setup, "train", lambda *_, **__: trainings.append(1) or make_reward("relis")
     )
     clusters = read_corpus(corpus)
     for training, seed in [(clusters, 0), (clusters, 0), (clusters, 1), (clusters[1:], 0)]:
         Learnt("features").trained_on(training, seed, tmp_path)
     assert len(trainings) == 3
-    monkeypatch.setattr(models, "library_digest", lambda: "edited")
+    monkeypatch.setattr(setup, "library_digest", lambda: "edited")
     Learnt("features").trained_on(clusters, 0, tmp_path)
     assert len(trainings) == 4
 

@@ -5,9 +5,7 @@ import textwrap
 import pytest
 
 from relis_gym import Cluster, RelisError, read_corpus, summarize
-from relis_gym.experiments.harness.overlap import apart_from
-from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.harness.splits import deal
+from relis_gym.experiments.harness.setup import Setup, apart_from, deal
 from relis_gym.reward_models import RougeMetric
 from tests.experiments.tables import column
 from tests.helpers import STORY, read_rows, write_rows

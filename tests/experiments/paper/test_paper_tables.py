@@ -8,7 +8,7 @@ from relis_gym import RelisError, read_corpus, summarize
 from relis_gym.experiments.harness import methods, published
 from relis_gym.experiments.harness.methods import CONCEPTS
 from relis_gym.experiments.harness.setup import Setup
-from relis_gym.experiments.paper import outputs, theorem
+from relis_gym.experiments.paper import outputs, supplement
 from relis_gym.reward_models import RougeMetric, make_reward
 from tests.experiments.tables import column, number
 from tests.helpers import write_corpus
@@ -129,7 +129,7 @@ def test_cross_validation_tests_each_cluster_once(experiment, audit, tested):
 
 @pytest.mark.experiment("theorem")
 def test_the_theorem_holds_and_more_sorts_err_less(experiment, monkeypatch):
-    monkeypatch.setattr(theorem, "SENTENCES", 8)
+    monkeypatch.setattr(supplement, "SENTENCES", 8)
     table = experiment("theorem", "--reward", "js")
     epsilon = column(table)
     assert epsilon["noisy quicksort × 25"] < epsilon["noisy quicksort × 1"]
@@ -140,7 +140,7 @@ def test_the_theorem_holds_and_more_sorts_err_less(experiment, monkeypatch):
 def test_quicksort_without_noise_sorts():
     rng = np.random.default_rng(0)
     worth = rng.permutation(50).astype(float)
-    np.testing.assert_array_equal(theorem.sorted_scores(worth, 1, rng, 1e-6), worth)
+    np.testing.assert_array_equal(supplement.sorted_scores(worth, 1, rng, 1e-6), worth)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 from relis_gym.experiments.harness.methods import CONCEPTS
-from relis_gym.experiments.preferences import answers, april, april_gap
+from relis_gym.experiments.preferences import april, learners
 from tests.experiments.tables import column, number
 
 
@@ -27,17 +27,17 @@ def test_queriers_are_compared_cluster_by_cluster():
 
 @pytest.mark.experiment("april-gap")
 def test_each_variant_learns_a_ranking_of_its_own(experiment, monkeypatch):
-    monkeypatch.setattr(april_gap, "ROUNDS", (40,))
-    monkeypatch.setattr(april_gap, "POOL_SIZE", 100)
+    monkeypatch.setattr(april, "ROUNDS", (40,))
+    monkeypatch.setattr(april, "POOL_SIZE", 100)
     table = experiment("april-gap")
     assert min(column(table, 1).values()) > 0.2
-    assert len({tuple(cells) for cells in table.values()}) == len(april_gap.VARIANTS)
+    assert len({tuple(cells) for cells in table.values()}) == len(april.VARIANTS)
 
 
 @pytest.mark.experiment("preferences")
 def test_answers_raise_rouge_against_the_readers_reference(experiment, monkeypatch):
-    monkeypatch.setattr(answers, "ROUNDS", (0, 10))
-    monkeypatch.setattr(answers, "POOL_SIZE", 200)
+    monkeypatch.setattr(learners, "ROUNDS", (0, 10))
+    monkeypatch.setattr(learners, "POOL_SIZE", 200)
     experiment("preferences", "--reward", "icsi")
     gain = {
         method: number(rouge1) + 2 * number(rouge2)

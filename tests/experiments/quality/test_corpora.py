@@ -5,7 +5,7 @@ import pytest
 
 from relis_gym import Cluster
 from relis_gym.experiments.harness.methods import CONCEPTS
-from relis_gym.experiments.quality import baselines
+from relis_gym.experiments.quality import genres
 from relis_gym.experiments.quality.genres import CEILING
 from tests.experiments.tables import number
 from tests.helpers import read_rows, write_rows
@@ -65,7 +65,7 @@ def test_the_ablation_changes_one_thing_a_row(experiment):
 
 def test_bm25_equals_its_formula():
     texts = ["Mills grind grain.", "Old mills and new mills need water.", "Rain fills ponds."]
-    scores = baselines.bm25(Cluster.from_sentences([texts]).asked(query="the mills"))
+    scores = genres.bm25(Cluster.from_sentences([texts]).asked(query="the mills"))
     idf, mean_length = np.log(1 + 1.5 / 2.5), (3 + 6 + 3) / 3
     expected = [
         idf * uses * 2.2 / (uses + 1.2 * (0.25 + 0.75 * length / mean_length))
@@ -76,6 +76,6 @@ def test_bm25_equals_its_formula():
 
 def test_lexrank_prefers_the_sentence_that_links_the_others():
     texts = ["Mills grind.", "Ponds freeze.", "Mills, ponds and carts.", "Carts creak."]
-    scores = baselines.lexrank(Cluster.from_sentences([texts], language="en"))
+    scores = genres.lexrank(Cluster.from_sentences([texts], language="en"))
     assert scores.argmax() == 2
     assert scores.sum() == pytest.approx(1)

@@ -119,7 +119,7 @@ def test_the_command_reads_files_in_rows_and_reports_held_out_quality(relis, tmp
 def test_fine_tuning_learns_and_runs_the_same_without_torch(outage, monkeypatch, tmp_path):
     torch = pytest.importorskip("torch")
     pytest.importorskip("sentence_transformers")
-    from relis_gym.reward_models.sentence_scorer import features, fine_tuning
+    from relis_gym.reward_models.sentence_scorer import fine_tuning, networks
     from relis_gym.reward_models.sentence_scorer.fine_tuning import Networks
     from relis_gym.reward_models.sentence_scorer.scorer import concept_gains
 
@@ -139,8 +139,8 @@ def test_fine_tuning_learns_and_runs_the_same_without_torch(outage, monkeypatch,
     encoder.model.load_state_dict({n: torch.tensor(w) for n, w in tuned.items()}, strict=False)
     twin.load_state_dict({name: torch.tensor(scorer.weights[name]) for name in twin.state_dict()})
     windows = fine_tuning.windows_of(outage, everyone, scorer.loaded(tmp_path).tokens)
-    described = features.of_sentences(outage, everyone, concept_gains(outage))
-    pairs, drafts = features.of_pairs(outage, everyone), pad([[4, 1, 5], [2]])
+    described = networks.of_sentences(outage, everyone, concept_gains(outage))
+    pairs, drafts = networks.of_pairs(outage, everyone), pad([[4, 1, 5], [2]])
     with torch.no_grad():
         means, firsts = encoder(windows)
         states = twin.sentence_states(means, firsts, torch.tensor(described))

@@ -1,4 +1,4 @@
-"""Theorem 1 on clusters small enough to enumerate: the true rank lost is at most δ + ε."""
+"""The RELIS paper's further claims: on the losses, on cross-validation, and Theorem 1."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,14 +10,77 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from relis_gym.agents import make_agent
+from relis_gym.experiments.harness import published
 from relis_gym.experiments.harness.experiment import ADDED, Experiment
-from relis_gym.experiments.harness.methods import CONCEPTS, CONCEPTS_NOTE, methods_named
-from relis_gym.experiments.harness.setup import Setup, words_of
-from relis_gym.experiments.harness.tables import INTERVALS, Row, Table, distinct, estimate, select
+from relis_gym.experiments.harness.methods import (
+    CONCEPTS,
+    CONCEPTS_NOTE,
+    METHODS,
+    RANKING_METRICS,
+    ROUGE_METRICS,
+    Method,
+    both_rows,
+    method_cells,
+    methods_named,
+    with_added,
+)
+from relis_gym.experiments.harness.setup import Learnt, Setup, apart_from, deal, words_of
+from relis_gym.experiments.harness.tables import (
+    INTERVALS,
+    Row,
+    Table,
+    comparison,
+    distinct,
+    estimate,
+    select,
+)
 from relis_gym.mdp.reward import bind_reward
 from relis_gym.reward_models import RougeReward, make_reward
+from relis_gym.reward_models.relis.fitting import LOSSES as NAMES
 from relis_gym.support.arrays import Floats, Ints, pad, scale
+from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
+
+# Ten-fold cross-validation within one split: DUC'01, as in the paper, unless another is named.
+
+FOLDS = 10
+_COMPARED = ("RELIS", CONCEPTS)
+
+
+def _cross_validation_cells(setup: Setup, seeds: range) -> list[Row]:
+    split = setup.tested[0]
+    if len(setup.splits[split]) < 2:
+        raise RelisError(f"cross-validation needs at least two clusters in {split}")
+    folds = range(len(deal(setup.splits[split], FOLDS)))
+    runs = method_cells(methods_named(setup, _COMPARED), [split], seeds)
+    return [cell | {"fold": fold} for cell in runs for fold in folds]
+
+
+def _cross_validation_run(
+    setup: Setup, method: str, split: str, fold: int, seed: int
+) -> Iterator[Row]:
+    system = methods_named(setup, _COMPARED)[method]
+    held_out = deal(setup.splits[split], FOLDS)[fold]
+    reward = system.reward_for(setup, apart_from(held_out, setup.splits[split]), seed, None)
+    return both_rows(setup, held_out, reward, system, seed)
+
+
+def _cross_validation_report(rows: list[Row], out: Path) -> list[Table]:
+    title = "Ten-fold cross-validation"
+    metrics = RANKING_METRICS | ROUGE_METRICS
+    return comparison(title, rows, metrics, against="RELIS", note=CONCEPTS_NOTE)
+
+
+CROSS_VALIDATION = Experiment(
+    _cross_validation_cells,
+    _cross_validation_run,
+    _cross_validation_report,
+    seeds=2,
+    adds=("reward",),
+)
+
+
+# Theorem 1 on clusters small enough to enumerate: the true rank lost is at most δ + ε.
 
 SENTENCES = 12
 CLUSTERS = 10
@@ -27,7 +90,7 @@ NOISE = 0.3  # of the logistic user, on a scale of 0..10
 SORTS = (1, 5, 25)
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _theorem_cells(setup: Setup, seeds: range) -> list[Row]:
     added = {ADDED: list(setup.rewards)} if setup.rewards else {}
     return [{"split": split, "seed": seed, **added} for split in setup.tested for seed in seeds]
 
@@ -77,7 +140,7 @@ def measure(
     return {**{name: 100 * value / n for name, value in ranks.items()}, "holds": holds, "size": n}
 
 
-def run(setup: Setup, split: str, seed: int) -> Iterator[Row]:
+def _theorem_run(setup: Setup, split: str, seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
     rewards = {
         label: make_reward(method.reward_for(setup, setup.training(split), seed, setup.models))
@@ -104,7 +167,7 @@ def run(setup: Setup, split: str, seed: int) -> Iterator[Row]:
             }
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _theorem_report(rows: list[Row], out: Path) -> list[Table]:
     body = []
     for method in distinct(rows, "method"):
         runs = select(rows, method=method)
@@ -115,4 +178,32 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     return [Table("Theorem 1", ["Ranking", "ε", "δ", "True rank lost", "Loss ≤ δ + ε"], body, note)]
 
 
-THEOREM = Experiment(cells, run, report, adds=("reward",))
+THEOREM = Experiment(_theorem_cells, _theorem_run, _theorem_report, adds=("reward",))
+
+
+# The supplement's comparison of the four losses, with the paper's reward and agent.
+
+
+def _methods(setup: Setup) -> dict[str, Method]:
+    by_loss = {loss: METHODS["RELIS"]._replace(reward=Learnt("features", loss)) for loss in NAMES}
+    return with_added(setup, {**by_loss, CONCEPTS: METHODS[CONCEPTS]})
+
+
+def _losses_cells(setup: Setup, seeds: range) -> list[Row]:
+    return method_cells(_methods(setup), setup.tested, seeds)
+
+
+def _losses_run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
+    system = _methods(setup)[method]
+    reward = system.reward_for(setup, setup.training(split), seed, setup.models)
+    return both_rows(setup, setup.splits[split], reward, system, seed)
+
+
+def _losses_report(rows: list[Row], out: Path) -> list[Table]:
+    metrics = RANKING_METRICS | ROUGE_METRICS
+    return comparison(
+        "Losses", rows, metrics, against="ce", published=published.NAMES, note=CONCEPTS_NOTE
+    )
+
+
+LOSSES = Experiment(_losses_cells, _losses_run, _losses_report, adds=("reward",))

@@ -1,18 +1,68 @@
-"""A BERT or RoBERTa checkpoint as an ONNX graph with 8-bit weights, built without torch.
+"""A BERT checkpoint, with any changes that fine-tuning made, as an 8-bit ONNX graph."""
 
-The graph reads one unpadded text. ONNX Runtime rounds a layer's whole input with one scale, so in
-a batch a text's vector would depend on the texts beside it.
-"""
-
+import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from relis_gym.meaning.weight_changes import WeightChanges
 from relis_gym.support.arrays import Floats
+from relis_gym.support.storage import Arrays
+
+# What fine-tuning changed in a model's weights, which is all of the model that we ship.
+#
+# Each matrix's change is rounded to a few levels, with a scale for each row. That keeps its effect,
+# and packs into a tenth of the space.
+
+_STEP = 0.6  # between two levels, in root mean squares of the row
+_SCALE = ".scale"
+
+
+@dataclass(frozen=True, eq=False)
+class WeightChanges:
+    arrays: Arrays  # by the weight's name; a matrix has whole numbers, and its scales beside it
+
+    @classmethod
+    def between(cls, before: Mapping[str, Floats], after: Mapping[str, Floats]) -> Self:
+        """The changes that lead from one set of weights to another."""
+        arrays = {}
+        for name, weight in after.items():
+            change = weight - before[name]
+            if not change.any():
+                continue
+            if change.ndim == 1:
+                arrays[name] = change.astype(np.float16)
+                continue
+            scales = _STEP * np.sqrt(np.square(change).mean(axis=1, keepdims=True)).clip(1e-12)
+            arrays[name] = np.rint(change / scales).clip(-127, 127).astype(np.int8)
+            arrays[name + _SCALE] = scales.astype(np.float32)
+        return cls(arrays)
+
+    def applied_to(self, weights: Mapping[str, Floats]) -> dict[str, Floats]:
+        """The fine-tuned weights."""
+        changed = dict(weights)
+        for name in weights.keys() & self.arrays.keys():
+            change = self.arrays[name].astype(np.float32) * self.arrays.get(name + _SCALE, 1)
+            changed[name] = weights[name] + change
+        return changed
+
+    @cached_property
+    def checksum(self) -> str:
+        """Tells one set of changes from another."""
+        running = 0
+        for name in sorted(self.arrays):
+            running = zlib.crc32(np.ascontiguousarray(self.arrays[name]).data, running)
+        return f"{running:08x}"
+
+
+# A BERT or RoBERTa checkpoint as an ONNX graph with 8-bit weights, built without torch.
+#
+# The graph reads one unpadded text. ONNX Runtime rounds a layer's whole input with one scale, so in
+# a batch a text's vector would depend on the texts beside it.
 
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 _FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators

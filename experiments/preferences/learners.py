@@ -18,16 +18,17 @@ from relis_gym.experiments.harness.methods import (
     Method,
     methods_named,
 )
-from relis_gym.experiments.harness.plots import curves, panels
 from relis_gym.experiments.harness.setup import Setup, words_of
 from relis_gym.experiments.harness.tables import (
     INTERVALS,
     Row,
     Table,
+    curves,
     distinct,
     estimate,
     mean,
     paired_p,
+    panels,
     select,
 )
 from relis_gym.experiments.preferences.april import readers
