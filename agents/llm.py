@@ -28,8 +28,7 @@ from relis_gym.text.display import printable
 # A server with OpenAI's chat interface.
 #
 # It is reached through `http.client`, which follows no redirect and knows no proxy, so the text
-# goes
-# to the given address and to no other.
+# goes to the given address and to no other.
 
 logger = logging.getLogger(__name__)
 
@@ -144,6 +143,8 @@ class Server:
 def _say_once(notice: str) -> None:
     logger.warning("%s", notice)
 
+
+# The agent.
 
 _AGAIN = "Reply only with numbers from the list, separated by commas."
 _FIRST_PAUSE = 1.0  # seconds, before a busy server is asked again

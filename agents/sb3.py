@@ -33,33 +33,6 @@ from relis_gym.support.pytorch import repeatable, restore, tensor, weights_of
 from relis_gym.support.storage import Arrays, PathLike
 from relis_gym.task import Task
 
-# The cross-input policy as an agent keeps it: the weights of its scorer, and no SB3 model.
-
-
-def scorer_weights(policy: SentenceScoringPolicy) -> Arrays:
-    return weights_of(policy.mlp_extractor)
-
-
-def greedy_summary(
-    weights: Arrays, task: Task, rows: Callable[[tuple[int, ...]], Floats]
-) -> tuple[int, ...]:
-    """Take the likeliest action until that is to terminate. `rows` observes a draft."""
-    draft = tuple(task.rules.kept.tolist())
-    columns = rows(draft).shape[1]
-    first_layer = weights.get("embed.0.weight")
-    if first_layer is not None and first_layer.shape[-1:] != (columns,):
-        raise RelisError(
-            f"this policy reads {first_layer.shape[-1]} columns of each sentence, not {columns}: "
-            "pass predict an environment of the kind that it was fitted on, with the same features"
-        )
-    scorer = SentenceScorer(columns=columns)
-    restore(scorer, weights)
-    with torch.no_grad():
-        while action := int(scorer.forward_actor(tensor(rows(draft)[None])).argmax()):
-            draft += (action - 1,)
-    return draft
-
-
 _TRANSLATING = (
     gym.ObservationWrapper,
     gym.ActionWrapper,
@@ -317,3 +290,30 @@ class MaskablePPOAgent(PPOAgent):
         if self.cross_input:
             return greedy_summary(self.policy, task, Candidates(task).observe)
         return super()._predict(task)
+
+
+# The cross-input policy as an agent keeps it: the weights of its scorer, and no SB3 model.
+
+
+def scorer_weights(policy: SentenceScoringPolicy) -> Arrays:
+    return weights_of(policy.mlp_extractor)
+
+
+def greedy_summary(
+    weights: Arrays, task: Task, rows: Callable[[tuple[int, ...]], Floats]
+) -> tuple[int, ...]:
+    """Take the likeliest action until that is to terminate. `rows` observes a draft."""
+    draft = tuple(task.rules.kept.tolist())
+    columns = rows(draft).shape[1]
+    first_layer = weights.get("embed.0.weight")
+    if first_layer is not None and first_layer.shape[-1:] != (columns,):
+        raise RelisError(
+            f"this policy reads {first_layer.shape[-1]} columns of each sentence, not {columns}: "
+            "pass predict an environment of the kind that it was fitted on, with the same features"
+        )
+    scorer = SentenceScorer(columns=columns)
+    restore(scorer, weights)
+    with torch.no_grad():
+        while action := int(scorer.forward_actor(tensor(rows(draft)[None])).argmax()):
+            draft += (action - 1,)
+    return draft

@@ -174,6 +174,8 @@ def _encoder_identity(settings: Settings) -> str | None:
     return encoder_identity(encoder_or_words(settings.request.encoder, languages, warn=False))
 
 
+# The run over a whole corpus.
+
 __all__ = ["SUMMARIES", "Settings", "run_batch"]
 
 logger = logging.getLogger(__name__)

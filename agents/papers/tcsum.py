@@ -146,6 +146,8 @@ def guess_categories(texts: Sequence[str], seed: int) -> Ints:
     return KMeans(groups, random_state=seed).fit_predict(rows).astype(np.int64)
 
 
+# TCSum: the same network, with a classifier that chooses how to summarise.
+
 _log = logging.getLogger(__name__)
 
 _BATCH = 32  # texts

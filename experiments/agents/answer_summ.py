@@ -38,8 +38,6 @@ extras.require("sb3", "this experiment")
 
 from relis_gym.support.pytorch import repeatable  # noqa: E402
 
-# It reads its corpora itself.
-
 POLICY = "MaskablePPO"
 WITH_VECTORS = "MaskablePPO, with vectors"
 SUPERVISED = "Logistic regression"

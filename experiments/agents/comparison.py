@@ -210,6 +210,8 @@ def _optimality_report(rows: list[Row], out: Path) -> list[Table]:
 OPTIMALITY = Experiment(_optimality_cells, _optimality_run, _optimality_report, shipped=SHIPPED)
 
 
+# Every agent on every environment.
+
 CLUSTERS = 20
 INSTANCES = 50
 FOR_SLOW_AGENTS = 5

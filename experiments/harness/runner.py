@@ -91,6 +91,8 @@ def open_saved(path: Path, experiment: Experiment, setup: Setup) -> Iterator[Sav
         yield saved
 
 
+# The run.
+
 __all__ = ["RESULTS", "run_experiment"]
 
 _log = logging.getLogger(__name__)

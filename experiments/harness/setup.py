@@ -26,8 +26,8 @@ from relis_gym.training import check_references, train
 
 # Clusters that share a document, found by content, so that none is trained on when one is tested.
 #
-# Copies of a document differ in their names, markup and line breaks. So a document is the set of its
-# longer sentences, less case, spaces and punctuation, and two are the same when over half of
+# Copies of a document differ in their names, markup and line breaks. So a document is the set of
+# its longer sentences, less case, spaces and punctuation, and two are the same when over half of
 # either's are in the other.
 
 _SENTENCE_END = re.compile(r"[.!?。！？؟।]")
@@ -81,8 +81,8 @@ def apart_from(tested: Iterable[Cluster], candidates: Iterable[Cluster]) -> list
 
 # From `--duc` and `--corpus` to named splits of clusters, each of which is tested in turn.
 #
-# A cluster is left out of training when it shares a document with the tested split: nine of DUC 2002
-# when 2001 is tested, and six of 2001 when 2002 is. Two documents are the same if over half of
+# A cluster is left out of training when it shares a document with the tested split: nine of DUC
+# 2002 when 2001 is tested, and six of 2001 when 2002 is. Two documents are the same if over half of
 # either's longer sentences are in the other. Folds keep such clusters together.
 
 YEARS = ("2001", "2002", "2004")
@@ -244,6 +244,9 @@ class Learnt(NamedTuple):
             folder.mkdir(parents=True, exist_ok=True)
             train(clusters, model=self.model, loss=self.loss, seed=seed).save(path)
         return make_reward(path)
+
+
+# The options of one run.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,8 +20,6 @@ from relis_gym.support.errors import RelisError
 from relis_gym.support.storage import write_atomically
 from relis_gym.text.display import printable, spreadsheet_cell
 
-# From saved rows to tables, intervals and tests.
-
 Row = dict[str, Any]
 
 INTERVALS = "± is the 95% t-interval over clusters, each averaged over the seeds."

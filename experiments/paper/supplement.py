@@ -36,7 +36,7 @@ from relis_gym.experiments.harness.tables import (
 )
 from relis_gym.mdp.reward import bind_reward
 from relis_gym.reward_models import RougeReward, make_reward
-from relis_gym.reward_models.relis.fitting import LOSSES as NAMES
+from relis_gym.reward_models.relis.fitting import LOSSES as LOSS_NAMES
 from relis_gym.support.arrays import Floats, Ints, pad, scale
 from relis_gym.support.errors import RelisError
 from relis_gym.task import Task
@@ -185,7 +185,9 @@ THEOREM = Experiment(_theorem_cells, _theorem_run, _theorem_report, adds=("rewar
 
 
 def _methods(setup: Setup) -> dict[str, Method]:
-    by_loss = {loss: METHODS["RELIS"]._replace(reward=Learnt("features", loss)) for loss in NAMES}
+    by_loss = {
+        loss: METHODS["RELIS"]._replace(reward=Learnt("features", loss)) for loss in LOSS_NAMES
+    }
     return with_added(setup, {**by_loss, CONCEPTS: METHODS[CONCEPTS]})
 
 
@@ -202,7 +204,7 @@ def _losses_run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Ro
 def _losses_report(rows: list[Row], out: Path) -> list[Table]:
     metrics = RANKING_METRICS | ROUGE_METRICS
     return comparison(
-        "Losses", rows, metrics, against="ce", published=published.NAMES, note=CONCEPTS_NOTE
+        "Losses", rows, metrics, against="ce", published=published.LOSSES, note=CONCEPTS_NOTE
     )
 
 

@@ -150,32 +150,6 @@ APRIL = Experiment(
 )
 
 
-# What might put APRIL's queriers in the published order: change one thing at a time.
-#
-# The user is perfect, and prefers what the authors' user does, by each cluster's first reference.
-
-_ACTIVE = ("SBT", "Unc")
-_RATE = 0.001
-
-
-class OnlineLearner(AprilLearner):
-    """Takes one gradient step for each answer, and never fits to all of them again."""
-
-    def learn(self, answer: Answer) -> None:
-        weights = self.weights
-        super().learn(answer)
-        difference = self.differences[-1]
-        self.weights = weights + _RATE * expit(-weights @ difference) * difference
-
-
-VARIANTS: dict[str, Callable[..., AprilLearner]] = {
-    "As released": partial(AprilLearner, alpha=1),
-    "The prior guides the questions": partial(AprilLearner, alpha=0.5),
-    "One gradient step for each answer": partial(OnlineLearner, alpha=1),
-    "20 bigrams in place of 200": partial(AprilLearner, alpha=1, indicators=20),
-}
-
-
 def _april_gap_cells(setup: Setup, seeds: range) -> list[Row]:
     split = setup.reported
     grid = product(VARIANTS, range(len(setup.splits[split])), seeds)
@@ -210,3 +184,29 @@ def _april_gap_report(rows: list[Row], out: Path) -> list[Table]:
 
 
 APRIL_GAP = Experiment(_april_gap_cells, _april_gap_run, _april_gap_report, seeds=1, row="variant")
+
+
+# What might put APRIL's queriers in the published order: change one thing at a time.
+#
+# The user is perfect, and prefers what the authors' user does, by each cluster's first reference.
+
+_ACTIVE = ("SBT", "Unc")
+_RATE = 0.001
+
+
+class OnlineLearner(AprilLearner):
+    """Takes one gradient step for each answer, and never fits to all of them again."""
+
+    def learn(self, answer: Answer) -> None:
+        weights = self.weights
+        super().learn(answer)
+        difference = self.differences[-1]
+        self.weights = weights + _RATE * expit(-weights @ difference) * difference
+
+
+VARIANTS: dict[str, Callable[..., AprilLearner]] = {
+    "As released": partial(AprilLearner, alpha=1),
+    "The prior guides the questions": partial(AprilLearner, alpha=0.5),
+    "One gradient step for each answer": partial(OnlineLearner, alpha=1),
+    "20 bigrams in place of 200": partial(AprilLearner, alpha=1, indicators=20),
+}

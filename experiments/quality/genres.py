@@ -1,4 +1,4 @@
-"""ROUGE by corpus and by language, for the shipped rewards and for the concepts method retrained."""
+"""ROUGE by corpus and by language, of the shipped rewards and of the concepts method retrained."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

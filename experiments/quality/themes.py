@@ -43,9 +43,9 @@ from relis_gym.text.document import Document
 #
 # A quotation stands for that labelled point, of those that it makes, which most of its rows make.
 #
-# true    of the rows counted beside a quotation, those that make its point
-# error   how far the count is from the number of rows that make that point, at most 100%
-# top     of a table's five commonest points, those that a counted quotation makes
+# true    of the rows counted beside a quotation, those that make its point error   how far the
+# count is from the number of rows that make that point, at most 100% top     of a table's five
+# commonest points, those that a counted quotation makes
 
 FINE_TUNED = "Fine-tuned"
 CHANCE = "Chance: as many rows, drawn at random"
@@ -125,8 +125,8 @@ COUNTS = Experiment(_counts_cells, _counts_run, _counts_report, seeds=1, needs_d
 
 # How well `--by topic` recovers clusters that were shuffled together.
 #
-# Each corpus is mixed afresh in several ways. A corpus whose clusters are already mixtures of another
-# one's, as mixed-tac2010's are of news-tac2010's, is scored as it stands.
+# Each corpus is mixed afresh in several ways. A corpus whose clusters are already mixtures of
+# another one's, as mixed-tac2010's are of news-tac2010's, is scored as it stands.
 
 MIXTURES = 30
 AS_GIVEN = "as given"
@@ -225,8 +225,8 @@ TOPICS = Experiment(_topics_cells, _topics_run, _topics_report, seeds=1)
 
 # Themes against people's labels, in JSON Lines whose rows hold `documents` and their `labels`.
 #
-# A row counts in the largest theme that holds it, and a row in no theme as a group of its own. Where
-# a label ends in a side, as "service / negative" does, the mixing of sides is measured too.
+# A row counts in the largest theme that holds it, and a row in no theme as a group of its own.
+# Where a label ends in a side, as "service / negative" does, the mixing of sides is measured too.
 
 OURS = "Themes"
 _COMMONEST = 3  # labels, whose counts are checked

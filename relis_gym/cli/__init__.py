@@ -21,6 +21,50 @@ from relis_gym.support.storage import writing
 from relis_gym.text.display import printable
 from relis_gym.version import __version__
 
+_INTERRUPTED = 130
+
+
+def say(message: str) -> None:
+    with suppress(OSError):  # the work matters more than a remark that nobody can read
+        print(f"relis: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # The process is ours. Searching the libraries' objects for garbage, now and then and once
+        # more at exit, takes longer than a summary does.
+        gc.freeze()
+    said_once = warnings.catch_warnings(action="ignore", category=TrainedOnWarning)  # by commands
+    with standard_streams(), showing_warnings(say), said_once:
+        try:
+            return _run(argv)
+        except RelisError as error:
+            say(f"error: {error}")
+        except BrokenPipeError:
+            pass  # the reader has had enough
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            say(f"error: {place}{error.strerror or error}")
+        except MemoryError:
+            say("error: out of memory; summarise fewer documents at once")
+        except BrokenExecutor:
+            say("error: a worker was killed, perhaps for lack of memory; the same command resumes")
+        except KeyboardInterrupt:
+            say("interrupted")
+            return _INTERRUPTED
+    return 1
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+        refuse_overwriting(arguments)
+        with announce_compilation(say):
+            return arguments.run(arguments) or 0
+    finally:
+        sys.stdout.flush()  # here, where a full disk can still be reported
+
+
 # The commands. Each is a module here with `add_arguments(parser)` and `run(arguments)`.
 
 COMMANDS = {
@@ -145,47 +189,3 @@ def _discard_if_stuck(stream: TextIO) -> None:
     except OSError:
         with suppress(OSError, ValueError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-_INTERRUPTED = 130
-
-
-def say(message: str) -> None:
-    with suppress(OSError):  # the work matters more than a remark that nobody can read
-        print(f"relis: {printable(message)}", file=sys.stderr, flush=True)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
-        # The process is ours. Searching the libraries' objects for garbage, now and then and once
-        # more at exit, takes longer than a summary does.
-        gc.freeze()
-    said_once = warnings.catch_warnings(action="ignore", category=TrainedOnWarning)  # by commands
-    with standard_streams(), showing_warnings(say), said_once:
-        try:
-            return _run(argv)
-        except RelisError as error:
-            say(f"error: {error}")
-        except BrokenPipeError:
-            pass  # the reader has had enough
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            say(f"error: {place}{error.strerror or error}")
-        except MemoryError:
-            say("error: out of memory; summarise fewer documents at once")
-        except BrokenExecutor:
-            say("error: a worker was killed, perhaps for lack of memory; the same command resumes")
-        except KeyboardInterrupt:
-            say("interrupted")
-            return _INTERRUPTED
-    return 1
-
-
-def _run(argv: Sequence[str] | None) -> int:
-    try:
-        arguments = build_parser().parse_args(argv)
-        refuse_overwriting(arguments)
-        with announce_compilation(say):
-            return arguments.run(arguments) or 0
-    finally:
-        sys.stdout.flush()  # here, where a full disk can still be reported

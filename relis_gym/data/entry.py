@@ -1,4 +1,4 @@
-"""What a corpus format finds."""
+"""What a corpus format is given and finds. It yields nothing for a corpus of another format."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,27 +13,6 @@ from relis_gym.readers import read_paths, regular_files
 from relis_gym.readers.files import read_content
 from relis_gym.support.errors import RelisError
 from relis_gym.text.document import Document
-
-# One module per corpus format, whose `scan(location)` yields nothing for any other format.
-
-
-@dataclass(frozen=True)
-class Location:
-    """Where a corpus lies, and what the user has said about it."""
-
-    path: Path
-    columns: Mapping[str, str]
-    duc_words: int
-    encoding: str | None = None
-
-    @property
-    def is_csv(self) -> bool:
-        return not self.path.is_dir() and plain_suffix(self.path) in {".csv", ".tsv"}
-
-    @cached_property
-    def files(self) -> list[Path]:
-        """The files of a folder, at any depth."""
-        return regular_files(self.path) if self.path.is_dir() else []
 
 
 @dataclass(frozen=True)
@@ -85,3 +64,22 @@ class Entry:
             return self.cluster_of(self.documents(), self.references(), language)
         except RelisError as error:
             raise RelisError(f"cluster {self.id}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a corpus lies, and what the user has said about it."""
+
+    path: Path
+    columns: Mapping[str, str]
+    duc_words: int
+    encoding: str | None = None
+
+    @property
+    def is_csv(self) -> bool:
+        return not self.path.is_dir() and plain_suffix(self.path) in {".csv", ".tsv"}
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The files of a folder, at any depth."""
+        return regular_files(self.path) if self.path.is_dir() else []

@@ -79,6 +79,8 @@ def checked_language(documents: Sequence[Document], language: str | None) -> str
     return language
 
 
+# The request.
+
 DEFAULT_WORDS = 100
 _WORDS_PER_SENTENCE = 25  # what a reward is told to expect under a budget of sentences
 

@@ -26,6 +26,28 @@ from relis_gym.support.arrays import PADDING, Bools, Floats, Ints, run_starts
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.task import Task
 
+
+class ExtractiveSummCorpusEnv(DrawingEnv):
+    """The rules of `ExtractiveSummEnv` with spaces that fit every cluster of a corpus.
+
+    docs/environments/extractive-summ.md is its manual. The observation is `max_sentences`
+    rows of `COLUMNS` and then `features`, flattened.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus | None = None,
+        reward: RewardSpec = V0_REWARD,
+        *,
+        max_sentences: int | None = None,
+        features: Features | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        tasks = CorpusTasks(corpus, reward, max_sentences, features, settings)
+        super().__init__(tasks, render_mode)
+
+
 # The tasks of a corpus, which both forms of its environment draw from.
 
 
@@ -187,24 +209,3 @@ class ExtractiveSummCorpusVectorEnv(DrawingVectorEnv):
 
 def _widened(rows: Any, width: int, filler: int) -> Any:
     return np.pad(rows, [(0, 0), (0, max(width - rows.shape[1], 0))], constant_values=filler)
-
-
-class ExtractiveSummCorpusEnv(DrawingEnv):
-    """The rules of `ExtractiveSummEnv` with spaces that fit every cluster of a corpus.
-
-    docs/environments/extractive-summ.md is its manual. The observation is `max_sentences`
-    rows of `COLUMNS` and then `features`, flattened.
-    """
-
-    def __init__(
-        self,
-        corpus: Corpus | None = None,
-        reward: RewardSpec = V0_REWARD,
-        *,
-        max_sentences: int | None = None,
-        features: Features | None = None,
-        render_mode: str | None = None,
-        **settings: Any,
-    ) -> None:
-        tasks = CorpusTasks(corpus, reward, max_sentences, features, settings)
-        super().__init__(tasks, render_mode)

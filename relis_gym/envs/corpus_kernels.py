@@ -64,6 +64,8 @@ class Candidates:
         return columns.clip(0, 1)
 
 
+# The same for many episodes at once.
+
 _WIDTH = len(COLUMNS)
 
 

@@ -256,6 +256,9 @@ def _observe_all(sentences: Sentences, drafts: Drafts, copies: Ints, observed: F
         observe(sentences, drafts, copies[row], observed[row])
 
 
+# The single environment.
+
+
 class ExtractiveSummEnv(DraftEnv):
     """The MDP of Gao et al. (2019). docs/environments/extractive-summ.md is its manual.
 

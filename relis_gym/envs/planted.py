@@ -13,16 +13,43 @@ from relis_gym.support.errors import RelisError, check_count
 from relis_gym.support.limits import WORDS
 from relis_gym.task import Task
 
+
+class _Planted:
+    """Hands a generated cluster and reward to the environment that it is mixed into."""
+
+    task: Task
+
+    def __init__(self, *, instance: int = 0, topics: int = 4, **options: Any) -> None:
+        if given := sorted(options.keys() & {"cluster", "reward", "task", "query", "known"}):
+            raise RelisError(
+                f"a planted instance has its own text and reward: leave out {given[0]}"
+            )
+        cluster, reward, self.planted = plant(instance, topics)
+        super().__init__(**{"cluster": cluster, "reward": reward, "observation": "full"} | options)
+
+    @property
+    def optimum(self) -> float:
+        """The highest return, which the `planted` sentences earn by stating every fact."""
+        self.task.rules.check(self.planted, "the optimum is not known, as the planted summary")
+        return self.task.reward.score_one(self.planted)
+
+
+class PlantedSummEnv(_Planted, ExtractiveSummEnv):
+    """A seeded instance that misleads greedy choice, with a budget of 25 words for each topic."""
+
+
+class PlantedSummVectorEnv(_Planted, ExtractiveSummVectorEnv):
+    """Many copies of one instance of `PlantedSummEnv`."""
+
+
 # Coverage problems whose optimum is known by construction, and that mislead greedy choice.
 #
 # A summary earns the weight of each fact that it states, once, and the weights sum to 1. The
-# planted
-# sentences state every fact and fill the budget exactly, so nothing can score higher.
+# planted sentences state every fact and fill the budget exactly, so nothing can score higher.
 #
 # Each planted sentence holds one of its topic's headlines and some details. A decoy holds all of
-# the
-# topic's headlines and one detail. It gains a little more than any planted sentence does, but then
-# takes the room of one, and leaves the others only their details to add.
+# the topic's headlines and one detail. It gains a little more than any planted sentence does, but
+# then takes the room of one, and leaves the others only their details to add.
 
 TOPIC_WORDS = 25  # a topic's share of the budget, and its number of facts
 TOPIC_SENTENCES = 15  # two or three are planted, some are decoys, and the rest are asides
@@ -96,31 +123,3 @@ def _text(sentence: _Sentence, names: list[str], rng: np.random.Generator) -> st
     first, *others = (names[fact] for fact in rng.permutation(sentence.facts))
     fillers = rng.choice(FUNCTION_WORDS, sentence.words - len(sentence.facts)).tolist()
     return " ".join([first.capitalize(), *rng.permutation(others + fillers)]) + "."
-
-
-class _Planted:
-    """Hands a generated cluster and reward to the environment that it is mixed into."""
-
-    task: Task
-
-    def __init__(self, *, instance: int = 0, topics: int = 4, **options: Any) -> None:
-        if given := sorted(options.keys() & {"cluster", "reward", "task", "query", "known"}):
-            raise RelisError(
-                f"a planted instance has its own text and reward: leave out {given[0]}"
-            )
-        cluster, reward, self.planted = plant(instance, topics)
-        super().__init__(**{"cluster": cluster, "reward": reward, "observation": "full"} | options)
-
-    @property
-    def optimum(self) -> float:
-        """The highest return, which the `planted` sentences earn by stating every fact."""
-        self.task.rules.check(self.planted, "the optimum is not known, as the planted summary")
-        return self.task.reward.score_one(self.planted)
-
-
-class PlantedSummEnv(_Planted, ExtractiveSummEnv):
-    """A seeded instance that misleads greedy choice, with a budget of 25 words for each topic."""
-
-
-class PlantedSummVectorEnv(_Planted, ExtractiveSummVectorEnv):
-    """Many copies of one instance of `PlantedSummEnv`."""

@@ -54,7 +54,7 @@ _CLOSERS = "\"'”’)]"
 
 
 def features_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> Floats:
-    """A row of `CLUES` for each sentence, given its cosine with the query. All are in [−1, 1]."""
+    """A row of `FEATURES` for each sentence, given its cosine with the query. All in [−1, 1]."""
     match = bm25(cluster, query)
     shares = query_shares(cluster, query)
     retrieval = with_meaning(match, cosines)
@@ -84,12 +84,14 @@ def features_of(cluster: Cluster, query: str, cosines: Floats, budget: int) -> F
     return np.column_stack(columns).astype(np.float32).clip(-1, 1)
 
 
+# The shortlists of a corpus of questions, and their reward.
+
 Questions = Sequence[Question] | PathLike | None
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # named, since the shortlists depend on it
 WORDS = 60
 WORD_COST = 0.005
-# The first columns stand where `candidates.COLUMNS` has them, so one policy class reads both.
+# The first columns stand where `corpus_kernels.COLUMNS` has them, so one policy class reads both.
 COLUMNS = ("legal", "taken", *FEATURES[:4], "overlap", "budget left", *FEATURES[4:])
 _OF_DRAFT = [COLUMNS.index(name) for name in ("legal", "taken", "overlap", "budget left")]
 _OF_FEATURES = [COLUMNS.index(name) for name in FEATURES]

@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from relis_gym.data.cluster import Cluster, Corpus
-from relis_gym.envs.base import METADATA, Documents, as_cluster, own_task, render
+from relis_gym.envs.base import METADATA, Documents, cluster_from, own_task, render
 from relis_gym.envs.corpus import as_clusters
 from relis_gym.envs.prompts import named_in, prompt_for
 from relis_gym.envs.wrappers import added_wrappers
@@ -25,54 +25,6 @@ from relis_gym.support import extras
 from relis_gym.support.arrays import Bags
 from relis_gym.support.errors import RelisError, check_count
 from relis_gym.task import PenaltyWatch, Task
-
-# Generated instances whose facts can be read in the text, so that the task needs no data.
-#
-# At difficulty d there are 3d facts and 3d sentences, of which d may be chosen. A summary earns the
-# share of the facts that it states. d sentences state three each and all together, so the optimum
-# is 1. Another d - 1 state any three, and the rest one or none. To find the optimum is exact cover
-# by
-# 3-sets, which greedy choice solves ever less often as d grows.
-
-GOAL = "state the most different facts"
-
-_PLACES = "bank bridge cafe church dock farm gate gym hall inn lab mill park pool road school shop"
-_STATES = "busy closed cold dark empty flooded new sold"
-_FACTS = [f"the {place} is {state}" for place, state in product(_PLACES.split(), _STATES.split())]
-_ASIDES = ["That is all.", "So they say.", "Well, there it is.", "There is not much more to tell."]
-_PER_SENTENCE = 3
-HARDEST = len(_FACTS) // _PER_SENTENCE
-
-
-def check_difficulty(difficulty: int) -> None:
-    """Raise `RelisError` unless instances of it can be made."""
-    check_count("difficulty", difficulty)
-    if difficulty > HARDEST:
-        raise RelisError(f"difficulty must be from 1 to {HARDEST}, not {difficulty}")
-
-
-def fact_instance(number: int, difficulty: int) -> tuple[Cluster, Coverage]:
-    """A cluster, whose reference states every fact, and the reward that counts them."""
-    rng = np.random.default_rng([number, difficulty])
-    size = _PER_SENTENCE * difficulty
-    facts = rng.choice(_FACTS, size, replace=False).tolist()
-    planted = np.split(np.arange(size), difficulty)
-    counts = [_PER_SENTENCE] * (difficulty - 1) + rng.integers(2, size=difficulty + 1).tolist()
-    stated = [*planted, *(rng.choice(size, count, replace=False) for count in counts)]
-    stated = [rng.permutation(stated[place]) for place in rng.permutation(size)]
-
-    def sentence(own: np.ndarray) -> str:
-        *first, last = [facts[fact] for fact in own] or [""]
-        text = f"{', '.join(first)} and {last}." if first else f"{last}."
-        return text.capitalize() if last else str(rng.choice(_ASIDES))
-
-    reference = " ".join(map(sentence, planted))
-    texts = list(map(sentence, stated))
-    cluster = Cluster.from_sentences([texts], [reference], language="en", id=f"facts-{number}")
-    rows = np.repeat(np.arange(size), list(map(len, stated)))
-    bags = Bags.of(rows, np.concatenate(stated), size)
-    return cluster, Coverage(bags, np.ones(size, int), np.full(size, 1 / size))
-
 
 _OF_CORPORA = "concepts-v2"  # the default reward, which reads a query and keeps its values
 _INSTANCES = 2**31
@@ -162,7 +114,7 @@ class TextSummEnv(gym.Env[str, str]):
         if not isinstance(proof_seconds, int | float) or not proof_seconds >= 0:
             raise RelisError(f"proof_seconds must be 0 or more, not {proof_seconds!r}")
         if cluster is not None:
-            corpus = [as_cluster(cluster)]
+            corpus = [cluster_from(cluster)]
         self.corpus = () if corpus is None else as_clusters(corpus)
         self.difficulty = 3 if difficulty is None else difficulty
         check_difficulty(self.difficulty)
@@ -233,6 +185,53 @@ class TextSummEnv(gym.Env[str, str]):
 
     def render(self) -> Any:
         return render(self.task.cluster, self.draft, self.render_mode)
+
+
+# Generated instances whose facts can be read in the text, so that the task needs no data.
+#
+# At difficulty d there are 3d facts and 3d sentences, of which d may be chosen. A summary earns the
+# share of the facts that it states. d sentences state three each and all together, so the optimum
+# is 1. Another d - 1 state any three, and the rest one or none. To find the optimum is exact cover
+# by 3-sets, which greedy choice solves ever less often as d grows.
+
+GOAL = "state the most different facts"
+
+_PLACES = "bank bridge cafe church dock farm gate gym hall inn lab mill park pool road school shop"
+_STATES = "busy closed cold dark empty flooded new sold"
+_FACTS = [f"the {place} is {state}" for place, state in product(_PLACES.split(), _STATES.split())]
+_ASIDES = ["That is all.", "So they say.", "Well, there it is.", "There is not much more to tell."]
+_PER_SENTENCE = 3
+HARDEST = len(_FACTS) // _PER_SENTENCE
+
+
+def check_difficulty(difficulty: int) -> None:
+    """Raise `RelisError` unless instances of it can be made."""
+    check_count("difficulty", difficulty)
+    if difficulty > HARDEST:
+        raise RelisError(f"difficulty must be from 1 to {HARDEST}, not {difficulty}")
+
+
+def fact_instance(number: int, difficulty: int) -> tuple[Cluster, Coverage]:
+    """A cluster, whose reference states every fact, and the reward that counts them."""
+    rng = np.random.default_rng([number, difficulty])
+    size = _PER_SENTENCE * difficulty
+    facts = rng.choice(_FACTS, size, replace=False).tolist()
+    planted = np.split(np.arange(size), difficulty)
+    counts = [_PER_SENTENCE] * (difficulty - 1) + rng.integers(2, size=difficulty + 1).tolist()
+    stated = [*planted, *(rng.choice(size, count, replace=False) for count in counts)]
+    stated = [rng.permutation(stated[place]) for place in rng.permutation(size)]
+
+    def sentence(own: np.ndarray) -> str:
+        *first, last = [facts[fact] for fact in own] or [""]
+        text = f"{', '.join(first)} and {last}." if first else f"{last}."
+        return text.capitalize() if last else str(rng.choice(_ASIDES))
+
+    reference = " ".join(map(sentence, planted))
+    texts = list(map(sentence, stated))
+    cluster = Cluster.from_sentences([texts], [reference], language="en", id=f"facts-{number}")
+    rows = np.repeat(np.arange(size), list(map(len, stated)))
+    bags = Bags.of(rows, np.concatenate(stated), size)
+    return cluster, Coverage(bags, np.ones(size, int), np.full(size, 1 / size))
 
 
 # `relis/TextSumm-v0` as the data set and reward function that TRL's trainers take.

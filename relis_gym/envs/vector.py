@@ -143,6 +143,8 @@ def _sort_by_counting(copies: Ints, sizes: Ints, ends: Ints, by_size: Ints) -> N
         ends[sizes[copy]] += 1
 
 
+# The environment.
+
 Seeds = list[int | None]
 
 BATCHED_METHODS = ("action_masks", "draft_utility", "render")

@@ -14,32 +14,6 @@ from relis_gym.grouping.topics import Topic, file_title, find_topics
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 
-# Telling a reader that one summary has passed over whole themes or topics.
-
-_NAMED = 3
-
-
-def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
-    """Names those that no sentence comes from. A query asks for some to be left out."""
-    if cluster.query or not summary or len(cluster.documents) < 2:
-        return None
-    themes = find_themes(cluster).themes
-    topics = find_topics(cluster)
-    cited = cluster.document_of[list(summary)]
-    omitted: list[Theme | Topic] = [t for t in themes if not np.isin(summary, t.sentences).any()]
-    omitted += [topic for topic in topics if not np.isin(cited, topic.documents).any()]
-    if not omitted:
-        return None
-    named = ", ".join(f'"{one.title}"' for one in omitted[:_NAMED])
-    more = f" and {len(omitted) - _NAMED:,} more" if len(omitted) > _NAMED else ""
-    return (
-        f"the documents fall into {len(themes) + len(topics):,} topics, and this summary leaves "
-        f"out {len(omitted):,}: {named}{more}"
-    )
-
-
-logger = logging.getLogger(__name__)
-
 # Past these numbers of groups, the smallest share one.
 MOST_GROUPS = 200
 MOST_FILES = 1000
@@ -112,3 +86,30 @@ def _warn_past(most: int, n_groups: int) -> bool:
         message = 'there are %s groups, so all but the largest %d are summarised together as "%s"'
         logger.warning(message, f"{n_groups:,}", most, OTHER)
     return n_groups > most
+
+
+# Telling a reader that one summary has passed over whole themes or topics.
+
+_NAMED = 3
+
+
+def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
+    """Names those that no sentence comes from. A query asks for some to be left out."""
+    if cluster.query or not summary or len(cluster.documents) < 2:
+        return None
+    themes = find_themes(cluster).themes
+    topics = find_topics(cluster)
+    cited = cluster.document_of[list(summary)]
+    omitted: list[Theme | Topic] = [t for t in themes if not np.isin(summary, t.sentences).any()]
+    omitted += [topic for topic in topics if not np.isin(cited, topic.documents).any()]
+    if not omitted:
+        return None
+    named = ", ".join(f'"{one.title}"' for one in omitted[:_NAMED])
+    more = f" and {len(omitted) - _NAMED:,} more" if len(omitted) > _NAMED else ""
+    return (
+        f"the documents fall into {len(themes) + len(topics):,} topics, and this summary leaves "
+        f"out {len(omitted):,}: {named}{more}"
+    )
+
+
+logger = logging.getLogger(__name__)

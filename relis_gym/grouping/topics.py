@@ -131,6 +131,51 @@ def _join_strays(labels: Ints, similarity: Floats, bars: Bars) -> Ints:
     return host[host[labels]]  # a host of three may itself have joined another
 
 
+class Topic(NamedTuple):
+    documents: Ints
+    kind: Part  # the rows, or the prose, among which it was found
+
+    @property
+    def title(self) -> str:
+        return topic_title(self.kind.cluster, np.searchsorted(self.kind.documents, self.documents))
+
+
+def find_topics(cluster: Cluster) -> list[Topic]:
+    """The largest first. Only in a very large folder are some documents with text in none."""
+    found = find_themes(cluster)
+    topics = []
+    for number, documents in enumerate(kinds_of(cluster)):
+        if not found.themed[documents[0]] and np.isin(documents, cluster.document_of).any():
+            for own, kind in _topics_of_kind(cluster, number):
+                if len(own := np.setdiff1d(own, found.non_answers)):
+                    topics.append(Topic(own, kind))
+    return sorted(topics, key=lambda topic: -len(topic.documents))
+
+
+@once_per_cluster
+def _topics_of_kind(cluster: Cluster, number: int) -> list[Topic]:
+    kind = Part.of(cluster, kinds_of(cluster)[number])
+    return [Topic(kind.documents[own], kind) for own in members(topic_numbers(kind.cluster))]
+
+
+def topic_numbers(cluster: Cluster, *, join_strays: bool = True) -> Ints:
+    """Each document's topic. With `join_strays`, a few documents may join a larger topic."""
+    with one_thread():
+        return _with_threads_whole(cluster, find_stories(cluster, join_strays=join_strays))
+
+
+def _with_threads_whole(cluster: Cluster, labels: Ints) -> Ints:
+    """The messages under one subject go to the topic that most of them have."""
+    threads = defaultdict(list)
+    for number, document in enumerate(cluster.documents):
+        if document.label and (subject := subject_of(document)):
+            threads[subject].append(number)
+    joined = labels.copy()
+    for messages in threads.values():
+        joined[messages] = Counter(labels[messages].tolist()).most_common(1)[0][0]
+    return largest_first(joined)
+
+
 # Titles for topics and files. Every word of one stands so in the group's own documents.
 
 _MOST_PHRASES = 3
@@ -261,48 +306,3 @@ def _phrase_around(cluster: Cluster, stem: int, uses: list[_Use]) -> tuple[str, 
         last += 1
     spellings = Counter(use.written(first, last) for use in uses)
     return spellings.most_common(1)[0][0], {stems[offset] for offset in content}
-
-
-class Topic(NamedTuple):
-    documents: Ints
-    kind: Part  # the rows, or the prose, among which it was found
-
-    @property
-    def title(self) -> str:
-        return topic_title(self.kind.cluster, np.searchsorted(self.kind.documents, self.documents))
-
-
-def find_topics(cluster: Cluster) -> list[Topic]:
-    """The largest first. Only in a very large folder are some documents with text in none."""
-    found = find_themes(cluster)
-    topics = []
-    for number, documents in enumerate(kinds_of(cluster)):
-        if not found.themed[documents[0]] and np.isin(documents, cluster.document_of).any():
-            for own, kind in _topics_of_kind(cluster, number):
-                if len(own := np.setdiff1d(own, found.non_answers)):
-                    topics.append(Topic(own, kind))
-    return sorted(topics, key=lambda topic: -len(topic.documents))
-
-
-@once_per_cluster
-def _topics_of_kind(cluster: Cluster, number: int) -> list[Topic]:
-    kind = Part.of(cluster, kinds_of(cluster)[number])
-    return [Topic(kind.documents[own], kind) for own in members(topic_numbers(kind.cluster))]
-
-
-def topic_numbers(cluster: Cluster, *, join_strays: bool = True) -> Ints:
-    """Each document's topic. With `join_strays`, a few documents may join a larger topic."""
-    with one_thread():
-        return _with_threads_whole(cluster, find_stories(cluster, join_strays=join_strays))
-
-
-def _with_threads_whole(cluster: Cluster, labels: Ints) -> Ints:
-    """The messages under one subject go to the topic that most of them have."""
-    threads = defaultdict(list)
-    for number, document in enumerate(cluster.documents):
-        if document.label and (subject := subject_of(document)):
-            threads[subject].append(number)
-    joined = labels.copy()
-    for messages in threads.values():
-        joined[messages] = Counter(labels[messages].tolist()).most_common(1)[0][0]
-    return largest_first(joined)

@@ -17,45 +17,6 @@ from relis_gym.text.sentences import split_sentences
 from relis_gym.text.words import find_tokens, first_words, fold, grams
 from relis_gym.version import __version__
 
-# The hits of summary-level ROUGE-L (Lin, 2004). A test holds them to rouge-score's.
-
-Tokens = Sequence[str]
-
-
-def union_lcs_hits(reference: Sequence[Tokens], summary: Sequence[Tokens]) -> int:
-    """The reference's tokens that lie on a longest common subsequence with a summary's sentence.
-
-    Both are lists of sentences. Each token of the summary is credited once at most.
-    """
-    matched: Counter[str] = Counter()
-    for sentence in reference:
-        places = {place for other in summary for place in _common_places(sentence, other)}
-        matched.update(sentence[place] for place in places)
-    return (matched & Counter(chain.from_iterable(summary))).total()
-
-
-def _common_places(first: Tokens, second: Tokens) -> Iterator[int]:
-    """Where in `first` a longest common subsequence stands."""
-    lengths = [[0] * (len(second) + 1)]  # of the subsequence, for each pair of prefixes
-    for token in first:
-        above = lengths[-1]
-        row = [0]
-        for j, other in enumerate(second):
-            row.append(above[j] + 1 if token == other else max(above[j + 1], row[j]))
-        lengths.append(row)
-    i = len(first)
-    j = len(second)
-    while i and j:
-        if first[i - 1] == second[j - 1]:
-            i = i - 1
-            j = j - 1
-            yield i
-        elif lengths[i][j - 1] > lengths[i - 1][j]:
-            j -= 1
-        else:
-            i -= 1
-
-
 Gram = tuple[str, ...]
 MEASURES = ("recall", "precision", "f1")
 
@@ -157,3 +118,42 @@ def signature_of(metrics: Iterable[RougeMetric], measure: str = "recall") -> str
     return (
         f"{measure}|{varied}|stopwords:kept|refs:pooled|rougeL:summary-level|version:{__version__}"
     )
+
+
+# The hits of summary-level ROUGE-L (Lin, 2004). A test holds them to rouge-score's.
+
+Tokens = Sequence[str]
+
+
+def union_lcs_hits(reference: Sequence[Tokens], summary: Sequence[Tokens]) -> int:
+    """The reference's tokens that lie on a longest common subsequence with a summary's sentence.
+
+    Both are lists of sentences. Each token of the summary is credited once at most.
+    """
+    matched: Counter[str] = Counter()
+    for sentence in reference:
+        places = {place for other in summary for place in _common_places(sentence, other)}
+        matched.update(sentence[place] for place in places)
+    return (matched & Counter(chain.from_iterable(summary))).total()
+
+
+def _common_places(first: Tokens, second: Tokens) -> Iterator[int]:
+    """Where in `first` a longest common subsequence stands."""
+    lengths = [[0] * (len(second) + 1)]  # of the subsequence, for each pair of prefixes
+    for token in first:
+        above = lengths[-1]
+        row = [0]
+        for j, other in enumerate(second):
+            row.append(above[j] + 1 if token == other else max(above[j + 1], row[j]))
+        lengths.append(row)
+    i = len(first)
+    j = len(second)
+    while i and j:
+        if first[i - 1] == second[j - 1]:
+            i = i - 1
+            j = j - 1
+            yield i
+        elif lengths[i][j - 1] > lengths[i - 1][j]:
+            j -= 1
+        else:
+            i -= 1

@@ -20,39 +20,6 @@ from relis_gym.pages.workspace import Workspace
 from relis_gym.support.errors import RelisError
 from relis_gym.support.progress import Progress, watching
 
-# One piece of work at a time, which the page can watch and stop while it runs.
-
-
-class Stopped(BaseException):
-    """Like KeyboardInterrupt, it must pass through code that recovers from errors."""
-
-
-class Work:
-    def __init__(self) -> None:
-        self._lock = RLock()
-        self._stops = 0
-        self.progress: Progress | None = None
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        stops_before = self._stops
-
-        def watch(progress: Progress | None) -> None:
-            self.progress = progress
-            if progress and self._stops != stops_before:
-                raise Stopped("you stopped it")
-
-        with self._lock, watching(watch):
-            try:
-                yield
-            finally:
-                self.progress = None
-
-    def stop(self) -> None:
-        """Ends the running work, and any that waits, at its next report of progress."""
-        self._stops += 1
-
-
 _PATIENCE = 2  # seconds for which a tab may stay blank, before it is shown the progress instead
 _RESULTS = "<any(summary,briefing,minutes):view>"
 _PRIVATE = (
@@ -208,3 +175,36 @@ def _page(context: dict[str, Any], notice: str | None = None) -> str:
 def _attachment(name: str, data: bytes, media_type: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(data, mimetype=media_type, headers=headers)
+
+
+# One piece of work at a time, which the page can watch and stop while it runs.
+
+
+class Stopped(BaseException):
+    """Like KeyboardInterrupt, it must pass through code that recovers from errors."""
+
+
+class Work:
+    def __init__(self) -> None:
+        self._lock = RLock()
+        self._stops = 0
+        self.progress: Progress | None = None
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        stops_before = self._stops
+
+        def watch(progress: Progress | None) -> None:
+            self.progress = progress
+            if progress and self._stops != stops_before:
+                raise Stopped("you stopped it")
+
+        with self._lock, watching(watch):
+            try:
+                yield
+            finally:
+                self.progress = None
+
+    def stop(self) -> None:
+        """Ends the running work, and any that waits, at its next report of progress."""
+        self._stops += 1

@@ -69,6 +69,8 @@ class Shown:
         return self._results.get(name)
 
 
+# The template's variables.
+
 _ROWS_AT_FIRST = 30  # of a theme; the page fetches the others when its bar is opened
 
 

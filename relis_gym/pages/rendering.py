@@ -256,6 +256,8 @@ def _paragraphs(document: Document, pieces: Iterable[Piece]) -> Iterator[Paragra
             yield Paragraph(paragraph, unnamed, _is_title(text, document))
 
 
+# The templates, and the filters that they call.
+
 _FRAGMENT = re.compile(
     r"[#&](attachment|file|message|page|row|section|sheet|slide|t)=([^&]*?)(?=&|$| \()"
 )

@@ -7,6 +7,18 @@ from relis_gym.pages.rendering import render, result_context
 from relis_gym.summarizing.group import Group
 from relis_gym.summarizing.summary import Summary
 
+
+def render_report(result: Result, *, sharing: Sharing | None = None) -> str:
+    parts = parts_of(result)
+    why = {index: reason for part in parts for index, reason in reasons(part).items()}
+    cluster = parts[0].cluster
+    context = result_context(result, sharing or Sharing.of(cluster))
+    known_files = list(dict.fromkeys(document.source for document in cluster.known))
+    return render(
+        "report.html", reasons=why, known=listed(known_files, context["place"]), **context
+    )
+
+
 # Why each sentence is in a summary, in words that a reader can check against the documents.
 
 
@@ -34,14 +46,3 @@ def _roles(summary: Summary) -> Iterator[str | None]:
             yield "Chosen for the question"
         else:
             yield "Chosen for what is new" if cluster.known else None
-
-
-def render_report(result: Result, *, sharing: Sharing | None = None) -> str:
-    parts = parts_of(result)
-    why = {index: reason for part in parts for index, reason in reasons(part).items()}
-    cluster = parts[0].cluster
-    context = result_context(result, sharing or Sharing.of(cluster))
-    known_files = list(dict.fromkeys(document.source for document in cluster.known))
-    return render(
-        "report.html", reasons=why, known=listed(known_files, context["place"]), **context
-    )

@@ -21,59 +21,6 @@ from werkzeug.serving import make_server
 from relis_gym.pages.rendering import render
 from relis_gym.support.errors import RelisError
 
-# Open the page in a browser. Other accounts can read its command line, so no secret goes there.
-
-_CONNECTIONS = Path("/proc/net/tcp")  # where Linux lists each with its account
-_ESTABLISHED = "01"
-_USED = (
-    "This address opens the page once, for the account that started it. "
-    "Open the one that the terminal shows."
-)
-
-
-@contextmanager
-def entrance(app: Flask, address: str) -> Iterator[str]:
-    """An address that leads this account to `address`, and is of no use to any other.
-
-    On Linux it is a ticket, since a browser there may be in a sandbox that hides our files.
-    """
-    if _CONNECTIONS.exists():
-        yield urljoin(address, _ticket(app, address))
-        return
-    with TemporaryDirectory(prefix="relis-", ignore_cleanup_errors=True) as private:
-        forward = Path(private, "open.html")
-        forward.write_text(render("forward.html", address=address), "utf-8")
-        yield forward.as_uri()
-
-
-def open_in_browser(address: str) -> None:
-    # With some browsers, `open` returns only when their window closes.
-    Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-
-
-def _ticket(app: Flask, address: str) -> str:
-    path = f"/open-{secrets.token_urlsafe(16)}"
-    unused = [address]
-
-    @app.get(path)
-    def redeem() -> ResponseReturnValue:
-        ports = int(request.environ["REMOTE_PORT"]), int(request.environ["SERVER_PORT"])
-        if not unused or _account_of(*ports) != os.getuid():
-            abort(403, _USED)
-        return redirect(unused.pop(), 303)
-
-    return path
-
-
-def _account_of(client_port: int, server_port: int) -> int | None:
-    ends = [f"0100007F:{port:04X}" for port in (client_port, server_port)]  # on 127.0.0.1
-    for line in _CONNECTIONS.read_text().splitlines():
-        _, local, remote, state, _, _, _, account, *_ = line.split()
-        if [local, remote] == ends and state == _ESTABLISHED:
-            return int(account)
-    return None
-
-
 LOOPBACK = "127.0.0.1"
 _LARGEST_FORM = 2**22  # bytes, which is room to mark 100,000 files as read
 _WAKE = 0.25  # seconds; on Windows, Ctrl-C cannot interrupt a wait that has no end
@@ -153,3 +100,56 @@ def run(
         finally:
             server.shutdown()
             serving.join()  # it closes the socket last, and a restart needs the port
+
+
+# Open the page in a browser. Other accounts can read its command line, so no secret goes there.
+
+_CONNECTIONS = Path("/proc/net/tcp")  # where Linux lists each with its account
+_ESTABLISHED = "01"
+_USED = (
+    "This address opens the page once, for the account that started it. "
+    "Open the one that the terminal shows."
+)
+
+
+@contextmanager
+def entrance(app: Flask, address: str) -> Iterator[str]:
+    """An address that leads this account to `address`, and is of no use to any other.
+
+    On Linux it is a ticket, since a browser there may be in a sandbox that hides our files.
+    """
+    if _CONNECTIONS.exists():
+        yield urljoin(address, _ticket(app, address))
+        return
+    with TemporaryDirectory(prefix="relis-", ignore_cleanup_errors=True) as private:
+        forward = Path(private, "open.html")
+        forward.write_text(render("forward.html", address=address), "utf-8")
+        yield forward.as_uri()
+
+
+def open_in_browser(address: str) -> None:
+    # With some browsers, `open` returns only when their window closes.
+    Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+
+def _ticket(app: Flask, address: str) -> str:
+    path = f"/open-{secrets.token_urlsafe(16)}"
+    unused = [address]
+
+    @app.get(path)
+    def redeem() -> ResponseReturnValue:
+        ports = int(request.environ["REMOTE_PORT"]), int(request.environ["SERVER_PORT"])
+        if not unused or _account_of(*ports) != os.getuid():
+            abort(403, _USED)
+        return redirect(unused.pop(), 303)
+
+    return path
+
+
+def _account_of(client_port: int, server_port: int) -> int | None:
+    ends = [f"0100007F:{port:04X}" for port in (client_port, server_port)]  # on 127.0.0.1
+    for line in _CONNECTIONS.read_text().splitlines():
+        _, local, remote, state, _, _, _, account, *_ = line.split()
+        if [local, remote] == ends and state == _ESTABLISHED:
+            return int(account)
+    return None

@@ -110,6 +110,8 @@ def _spoken(blocks: list[Block], labels: list[re.Match[str] | None]) -> Iterator
         yield block._replace(text=text, speaker=speaker, time=time)
 
 
+# The formats.
+
 _CLOCK = r"\d{1,3}(?::\d{1,2}){1,2}(?:[.,]\d{1,7})?"
 _TIMING = re.compile(rf"^[ \t]*({_CLOCK})(?:[ \t]*-->[ \t]*|,(?=\d+:))({_CLOCK}).*\n?", re.M)
 # "[00:04.000 --> 00:07.520] Text", "[4.00s -> 7.52s] Text", "(0:04) Text", or "0:04" alone.

@@ -189,6 +189,8 @@ def _leads(cluster: Cluster) -> Bools:
     return is_lead
 
 
+# The difficulty of a sentence after the text so far.
+
 # What it costs to open with a sentence that
 _NOT_A_LEAD = 1.0  # comes from the middle of its document,
 _OFF_TOPIC = 2.0  # earns no reward,

@@ -12,6 +12,50 @@ from typing import Any
 
 from relis_gym.support.errors import RelisError
 
+_DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_MODULE_AND_NAME = re.compile(f"{_DOTTED}:{_DOTTED}")
+
+
+def names_an_object(spec: object) -> bool:
+    return isinstance(spec, str) and _MODULE_AND_NAME.fullmatch(spec) is not None
+
+
+def import_object(spec: str, kind: str) -> Any:
+    """The object that `module:name` names. The module may lie in the current folder."""
+    if not names_an_object(spec):
+        raise RelisError(f"{kind} {spec!r} must have the form module:name")
+    module_name, name = spec.split(":")
+    try:
+        module = _import_from_here(module_name.removesuffix(".py"))
+    except Exception as error:
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        cause = f"{type(error).__name__}: {error}"
+        if missing and f"{module_name}.".startswith(f"{missing}."):
+            cause = f"there is no module {missing} in the current folder or among those installed"
+        raise RelisError(f"cannot import the {kind} {spec}: {cause}") from error
+    try:
+        return attrgetter(name)(module)
+    except AttributeError:
+        place = getattr(module, "__file__", None) or module_name
+        raise RelisError(f"cannot import the {kind} {spec}: {place} has no {name}") from None
+
+
+def _import_from_here(module_name: str) -> Any:
+    """Search the current folder first for this import, and last from then on.
+
+    Worker processes inherit the path, and no later import of a library can be shadowed.
+    """
+    here = str(Path.cwd())
+    sys.path.insert(0, here)
+    invalidate_caches()
+    try:
+        return import_module(module_name)
+    finally:
+        sys.path.remove(here)
+        if here not in sys.path:
+            sys.path.append(here)
+
+
 # Names that a package offers at once, and imports only when they are used.
 
 
@@ -76,47 +120,3 @@ def _is_own(name: str, package: str) -> bool:
         return True
     folders = Path(getattr(sys.modules[name], "__file__", None) or "").parts
     return top not in sys.stdlib_module_names and not _LIBRARY_FOLDERS & set(folders)
-
-
-_DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
-_MODULE_AND_NAME = re.compile(f"{_DOTTED}:{_DOTTED}")
-
-
-def names_an_object(spec: object) -> bool:
-    return isinstance(spec, str) and _MODULE_AND_NAME.fullmatch(spec) is not None
-
-
-def import_object(spec: str, kind: str) -> Any:
-    """The object that `module:name` names. The module may lie in the current folder."""
-    if not names_an_object(spec):
-        raise RelisError(f"{kind} {spec!r} must have the form module:name")
-    module_name, name = spec.split(":")
-    try:
-        module = _import_from_here(module_name.removesuffix(".py"))
-    except Exception as error:
-        missing = error.name if isinstance(error, ModuleNotFoundError) else None
-        cause = f"{type(error).__name__}: {error}"
-        if missing and f"{module_name}.".startswith(f"{missing}."):
-            cause = f"there is no module {missing} in the current folder or among those installed"
-        raise RelisError(f"cannot import the {kind} {spec}: {cause}") from error
-    try:
-        return attrgetter(name)(module)
-    except AttributeError:
-        place = getattr(module, "__file__", None) or module_name
-        raise RelisError(f"cannot import the {kind} {spec}: {place} has no {name}") from None
-
-
-def _import_from_here(module_name: str) -> Any:
-    """Search the current folder first for this import, and last from then on.
-
-    Worker processes inherit the path, and no later import of a library can be shadowed.
-    """
-    here = str(Path.cwd())
-    sys.path.insert(0, here)
-    invalidate_caches()
-    try:
-        return import_module(module_name)
-    finally:
-        sys.path.remove(here)
-        if here not in sys.path:
-            sys.path.append(here)

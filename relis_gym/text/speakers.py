@@ -80,6 +80,8 @@ def speakers_among(labels: list[Label], text: str, is_chat: bool) -> set[str]:
     return speakers if len(regulars) > 1 or len(speakers) > 2 - is_chat else set()
 
 
+# The forms of labels, and the turns that they open.
+
 _WORD = r"[\w.'’()&/-]"
 _NAME = rf"[^\W\d_a-z]{_WORD}*+(?:,? {_WORD}++){{0,7}}"
 _NICK = r"[~@+]?[^\W\d][\w.'’|^`-]{1,30}+(?:\[\w+\])?(?: [\w.'’()-]{1,20}+){0,2}"

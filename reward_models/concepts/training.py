@@ -235,6 +235,8 @@ def shifted(model: ConceptsModel, delta: Floats) -> ConceptsModel:
     return replace(model, native=model.native._replace(careful=careful))
 
 
+# The stages of the fit.
+
 _AS_NEW_STYLE = 0.12  # of the examples, which teach what to do with a genre that was never counted
 _MOST_BOOST = 2
 _ONE_DOCUMENT = 0.4  # the weight of such an example: they are plentiful, and clusters are scarce

@@ -233,6 +233,8 @@ class Lexicon:
         return number_stems(self.stems)
 
 
+# The model.
+
 DEPTH = 10  # the largest k that is predicted
 LOG_LIKELY = np.log(0.02)
 _CHUNK = 1024  # rows times networks at once, which keeps them in the processor's cache

@@ -401,6 +401,8 @@ def _logistic(logits: Floats) -> Floats:
     return 1 / (1 + np.exp(-logits.clip(-30, 30)))
 
 
+# The model that joins them.
+
 _MAIN_POINT = 2.0  # times that the words of a sure main point count
 _SUSPICION = 0.35  # a fault's chance up to which it costs nothing
 _MOST_COST = 0.9  # of a sentence's worth, so that even a poor text has a summary

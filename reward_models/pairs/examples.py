@@ -148,6 +148,8 @@ class Editor:
         return self.random.random() < 0.5
 
 
+# Pairs of passages, before and after their edits.
+
 _LONGEST_PASSAGE = 14  # sentences
 _FEWEST_WORDS = 4
 _WEIGHT = 0.05

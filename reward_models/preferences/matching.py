@@ -116,6 +116,8 @@ def changes(saved: Sequence[FileRecord], current: dict[str, FileRecord]) -> list
     ]
 
 
+# The search for a stored sentence.
+
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _PROBE = 12  # letters of a stored sentence by which candidates are looked up
 _CANDIDATES = 200  # for each probe

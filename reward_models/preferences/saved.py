@@ -94,6 +94,9 @@ class Start:
 
 logger = logging.getLogger(__name__)
 
+
+# The file.
+
 PREFERENCES = Format("preferences", 3)
 WORKSPACE = Format("workspace", 3)  # the page's file, which holds answers among other choices
 

@@ -19,39 +19,6 @@ from relis_gym.support.arrays import Floats, Ints
 from relis_gym.text.languages import detect_language, known_languages, stem_words, stop_words
 from relis_gym.text.words import TOKEN, find_tokens, fold, has_unspaced_script
 
-# What a query's own words tell: a question, a topic or the whole, and one sentence or several.
-#
-# It is a logistic regression on hashed words and pairs of words, so it needs no model.
-
-# It asks for a summary; for one of the whole input; for an answer in several sentences.
-OUTPUTS = ("summary", "whole", "several")
-SUMMARY, WHOLE, SEVERAL = range(len(OUTPUTS))
-BUCKETS = 2**16
-
-_LONGEST = 16  # tokens, beyond which length tells nothing more
-_find_tokens = regex.compile(rf"{TOKEN}|[.,{''.join(QUESTION_MARKS)}]").findall
-
-
-def buckets_of(query: str) -> Ints:
-    """The numbers of a query's features. The first is the bias."""
-    written = _find_tokens(query)
-    tokens = ["?" if token in QUESTION_MARKS else fold(token) for token in written]
-    capitals = [token[0].isupper() for token in written]
-    features = [
-        *tokens,
-        *map(" ".join, pairwise(["^", *tokens, "$"])),
-        " ".join(["^", *tokens[:2]]),
-        f"length {min(len(tokens), _LONGEST) // 2}",
-        f"shape {capitals[0]} {all(capitals)} {tokens[-1] == '?'}",
-    ]
-    return np.unique([0, *(zlib.crc32(feature.encode()) % BUCKETS for feature in features)])
-
-
-def wording_logits(weights: Floats, query: str) -> Floats:
-    """The log-odds of each of `OUTPUTS`, under weights of the shape (buckets, outputs)."""
-    return weights[buckets_of(query)].sum(axis=0)
-
-
 # In Thai, Hindi or Japanese a mark makes another letter, and stays.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{Mn}+")
 _BARRED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "œ": "oe", "æ": "ae"})
@@ -226,3 +193,36 @@ def _is_held(word: str, cluster: Cluster) -> bool:
 def _accented(word: str, spellings: list[str]) -> str:
     same = (other for other in spellings if word.isascii() and _bare(other) == word.lower())
     return next(same, word)
+
+
+# What a query's own words tell: a question, a topic or the whole, and one sentence or several.
+#
+# It is a logistic regression on hashed words and pairs of words, so it needs no model.
+
+# It asks for a summary; for one of the whole input; for an answer in several sentences.
+OUTPUTS = ("summary", "whole", "several")
+SUMMARY, WHOLE, SEVERAL = range(len(OUTPUTS))
+BUCKETS = 2**16
+
+_LONGEST = 16  # tokens, beyond which length tells nothing more
+_find_tokens = regex.compile(rf"{TOKEN}|[.,{''.join(QUESTION_MARKS)}]").findall
+
+
+def buckets_of(query: str) -> Ints:
+    """The numbers of a query's features. The first is the bias."""
+    written = _find_tokens(query)
+    tokens = ["?" if token in QUESTION_MARKS else fold(token) for token in written]
+    capitals = [token[0].isupper() for token in written]
+    features = [
+        *tokens,
+        *map(" ".join, pairwise(["^", *tokens, "$"])),
+        " ".join(["^", *tokens[:2]]),
+        f"length {min(len(tokens), _LONGEST) // 2}",
+        f"shape {capitals[0]} {all(capitals)} {tokens[-1] == '?'}",
+    ]
+    return np.unique([0, *(zlib.crc32(feature.encode()) % BUCKETS for feature in features)])
+
+
+def wording_logits(weights: Floats, query: str) -> Floats:
+    """The log-odds of each of `OUTPUTS`, under weights of the shape (buckets, outputs)."""
+    return weights[buckets_of(query)].sum(axis=0)

@@ -114,6 +114,8 @@ def _pieces(text: str, query: Query, most: int) -> list[str]:
     return [pieces[place] for place in np.sort(np.argsort(np.negative(held), kind="stable")[:most])]
 
 
+# Reading the windows.
+
 # Characters that are read for one question, which bounds its time.
 _READ = 11_000
 _READ_BY_MULTILINGUAL = 6_500

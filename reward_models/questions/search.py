@@ -97,6 +97,8 @@ def _cosines(encoder: Encoder, query: str, texts: list[str]) -> Floats:
     return ((cosines - floor) / (1 - floor)).clip(-0.25)
 
 
+# The search, with the reranker's view of each candidate.
+
 ENGLISH = "english"
 MULTILINGUAL = "multilingual"
 

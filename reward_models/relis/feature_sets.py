@@ -78,6 +78,8 @@ def extended(cluster: Cluster, summaries: Sequence[Parts]) -> tuple[Cluster, lis
     return replace(cluster, documents=documents, sentences=(*cluster.sentences, *added)), indices
 
 
+# The sets of features.
+
 FeatureFunction = Callable[[Sequence[int], Cluster], Any]
 BatchFeatures = Callable[[Ints], Floats]  # from padded summaries, none empty, to rows of features
 

@@ -80,6 +80,8 @@ def rank_targets(truth: Floats) -> Floats:
     return 10 * (rankdata(truth) - (len(truth) + 1) / 2) / len(truth)
 
 
+# The schedule: pairs are drawn from the pools, and fitted in batches.
+
 T = TypeVar("T")
 
 PAIRS = 100_000

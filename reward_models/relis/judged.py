@@ -248,8 +248,7 @@ def _pairs_below(size: int, most: int, rng: np.random.Generator) -> Ints:
 # Every choice is a pair with a lead of ±1. So are any two scored summaries of a cluster, up to a
 # sample of 100,000, whose lead is their difference over the mean size of such differences. The
 # weights are standardised, and five folds over clusters choose λ. The reward is softplus(20 + z),
-# for
-# z scaled to a spread of 1, which is positive and ranks as z does.
+# for z scaled to a spread of 1, which is positive and ranks as z does.
 #
 # Judgements are few and noisy beside ROUGE's pools, so this converges where `fitting` stops early.
 
@@ -322,6 +321,9 @@ def _minimise(judged: Comparisons, loss: str, penalty: float) -> Floats:
 
     start = np.zeros(x.shape[1])
     return minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-6).x / units
+
+
+# From judgements to a model, and its measure on clusters held out.
 
 
 def fit_reward(

@@ -129,6 +129,8 @@ class SummaryFeatures:
         return np.column_stack([self._grams(summaries), *heuristics])
 
 
+# The model.
+
 _TYPICAL_UTILITY = 20.0  # far enough above 0 that `positive` is linear on ordinary summaries
 
 

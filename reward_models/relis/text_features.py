@@ -20,8 +20,7 @@ from relis_gym.text.words import find_tokens, fold
 # What `quality` reads from each sentence's own text.
 #
 # Its weights were learnt for exactly these definitions, so they borrow no rule that may change,
-# such
-# as those of eligibility.
+# such as those of eligibility.
 
 _PRONOUN = r"(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those|Such)\b"
 _CONNECTIVE = r"(?:But|And|However|Yet|So|Also|Still|Meanwhile|Then|Instead|Or|Now|Even)\b"
@@ -107,6 +106,8 @@ def bare_surnames(text: str) -> list[str]:
 def _matches(patterns: Mapping[str, re.Pattern[str]], texts: Sequence[str]) -> list[list[bool]]:
     return [[bool(found) for found in map(p.search, texts)] for p in patterns.values()]
 
+
+# Features of the set of sentences, and of their order.
 
 _OF_SET = ("many sentences", "repeated trigrams", "retold sentences")
 _OF_ORDER = (

@@ -92,6 +92,8 @@ class Networks(nn.Module):
         return self.judged(torch.cat([listed, linked], dim=-1)).relu()
 
 
+# The training loop.
+
 _WINDOWS_AT_ONCE = 12  # more would outgrow the processor's cache
 _USUAL_SENTENCES = 60  # in an input; a longer one weighs more, but not in proportion
 # The items of minutes are rare, and under half of the inputs are labelled for them.

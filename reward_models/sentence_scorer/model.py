@@ -28,6 +28,73 @@ from relis_gym.text.languages import stem_words
 from relis_gym.text.speakers import without_label
 from relis_gym.text.words import find_tokens, fold_all
 
+LANGUAGE = "en"
+# Before the names of a file's arrays.
+_OF_ENCODER = "encoder:"
+_OF_NETWORKS = "networks:"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReaderModel(StoredReward):
+    """`table` has the reward's equation, and `judge` what is added to it if `judged`."""
+
+    kind = "reader-2"
+    item_cuts = 0.15, 0.3, 0.2  # which gave the best F1 on the development inputs
+
+    scorer: Scorer
+    settings: Settings = Settings()  # noqa: RUF009
+    judged: bool = False
+
+    def bind(self, cluster: Cluster, words: int) -> BoundReward:
+        if not _is_for_scorer(cluster):
+            return stored_reward(GUIDE).bind(cluster, words)
+        table = make_table(cluster, words, self.scorer, self.settings)
+        return JudgedDrafts(cluster, table, self.scorer.weights) if self.judged else table.coverage
+
+    def with_judge(self) -> Self:
+        """The same model, with the judge reading every draft."""
+        return replace(self, judged=True)
+
+    def item_chances(self, cluster: Cluster) -> Floats:
+        """For every sentence, the chances that it is a decision, an action and an open question."""
+        logits = self.scorer(cluster, np.arange(len(cluster.sentences))).logits[:, networks.ITEMS]
+        return logistic(logits + item_logits(self.scorer.weights, cluster))
+
+    def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
+        changes = self.scorer.changes.arrays
+        weights = self.scorer.weights
+        arrays = prefixed(_OF_ENCODER, changes)
+        arrays |= {_OF_NETWORKS + name: array.astype(np.float16) for name, array in weights.items()}
+        return {"settings": self.settings._asdict(), "judged": self.judged}, arrays
+
+    @classmethod
+    def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
+        changes = WeightChanges(unprefixed(_OF_ENCODER, arrays))
+        scorer = Scorer.of(changes, unprefixed(_OF_NETWORKS, arrays))
+        networks.check_weights(scorer.weights)
+        settings = Settings(**{name: float(value) for name, value in header["settings"].items()})
+        return cls(scorer, settings, bool(header["judged"]))
+
+
+def shipped_model() -> ReaderModel:
+    """`reader-v2`."""
+    model = stored_reward("reader-v2")
+    assert isinstance(model, ReaderModel)
+    return model
+
+
+def shipped_with_judge() -> ReaderModel:
+    """`reader-judged-v1`."""
+    return shipped_model().with_judge()
+
+
+def _is_for_scorer(cluster: Cluster) -> bool:
+    """It reads English prose, and no query. A table's rows are summarised by their themes."""
+    rows = sum(document.row is not None and not document.author for document in cluster.documents)
+    is_prose = cluster.language == LANGUAGE and 2 * rows <= len(cluster.documents)
+    return is_prose and not cluster.query and cluster.request.encoder != WORDS
+
+
 # The judge's part of the reward: each sentence's chance of a fault, given the draft around it.
 #
 #     U(y) = table(y) - sum over s in y of stake(s) (f(s, y) - P(faulty))
@@ -163,70 +230,3 @@ def _terms(cluster: Cluster) -> Iterator[tuple[list[int], list[float]]]:
             buckets += own
             values += [length / (len(own) + 3) ** 0.5] * len(own)
         yield buckets, values
-
-
-LANGUAGE = "en"
-# Before the names of a file's arrays.
-_OF_ENCODER = "encoder:"
-_OF_NETWORKS = "networks:"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ReaderModel(StoredReward):
-    """`table` has the reward's equation, and `judge` what is added to it if `judged`."""
-
-    kind = "reader-2"
-    item_cuts = 0.15, 0.3, 0.2  # which gave the best F1 on the development inputs
-
-    scorer: Scorer
-    settings: Settings = Settings()  # noqa: RUF009
-    judged: bool = False
-
-    def bind(self, cluster: Cluster, words: int) -> BoundReward:
-        if not _is_for_scorer(cluster):
-            return stored_reward(GUIDE).bind(cluster, words)
-        table = make_table(cluster, words, self.scorer, self.settings)
-        return JudgedDrafts(cluster, table, self.scorer.weights) if self.judged else table.coverage
-
-    def with_judge(self) -> Self:
-        """The same model, with the judge reading every draft."""
-        return replace(self, judged=True)
-
-    def item_chances(self, cluster: Cluster) -> Floats:
-        """For every sentence, the chances that it is a decision, an action and an open question."""
-        logits = self.scorer(cluster, np.arange(len(cluster.sentences))).logits[:, networks.ITEMS]
-        return logistic(logits + item_logits(self.scorer.weights, cluster))
-
-    def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
-        changes = self.scorer.changes.arrays
-        weights = self.scorer.weights
-        arrays = prefixed(_OF_ENCODER, changes)
-        arrays |= {_OF_NETWORKS + name: array.astype(np.float16) for name, array in weights.items()}
-        return {"settings": self.settings._asdict(), "judged": self.judged}, arrays
-
-    @classmethod
-    def from_arrays(cls, header: dict[str, Any], arrays: Arrays) -> Self:
-        changes = WeightChanges(unprefixed(_OF_ENCODER, arrays))
-        scorer = Scorer.of(changes, unprefixed(_OF_NETWORKS, arrays))
-        networks.check_weights(scorer.weights)
-        settings = Settings(**{name: float(value) for name, value in header["settings"].items()})
-        return cls(scorer, settings, bool(header["judged"]))
-
-
-def shipped_model() -> ReaderModel:
-    """`reader-v2`."""
-    model = stored_reward("reader-v2")
-    assert isinstance(model, ReaderModel)
-    return model
-
-
-def shipped_with_judge() -> ReaderModel:
-    """`reader-judged-v1`."""
-    return shipped_model().with_judge()
-
-
-def _is_for_scorer(cluster: Cluster) -> bool:
-    """It reads English prose, and no query. A table's rows are summarised by their themes."""
-    rows = sum(document.row is not None and not document.author for document in cluster.documents)
-    is_prose = cluster.language == LANGUAGE and 2 * rows <= len(cluster.documents)
-    return is_prose and not cluster.query and cluster.request.encoder != WORDS

@@ -77,6 +77,8 @@ def is_struck(style: Style, unless_stated: bool = False) -> bool:
     return "none" not in lines if lines else unless_stated
 
 
+# From the XML to HTML.
+
 _TAG_OF_ELEMENT = {
     "list": "ul",
     "list-item": "li",

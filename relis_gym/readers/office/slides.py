@@ -94,6 +94,8 @@ def _may_overlap(a: Any, b: Any) -> bool:
     return bool(is_level and a.left < b.left + b.width and b.left < a.left + a.width)
 
 
+# The text of the slides.
+
 _DIAGRAM = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}"
 _DIAGRAM_DATA = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}dm"
 _FURNITURE = {

@@ -198,6 +198,8 @@ def _over_pictures(body: Element) -> set[Element]:
     }
 
 
+# Rewriting the file, and reading Mammoth's HTML of it.
+
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
 _HEADING = re.compile(r"heading (\d)|(sub)?title", re.I)
 _NOT_PROSE = re.compile(r"\b(?:bibliography|caption|code|macro|preformatted)\b|^toc", re.I)

@@ -23,96 +23,6 @@ from relis_gym.readers.typography import EMPTY_BOX, SMALLEST_PRINT, TICKED_BOX
 from relis_gym.support.errors import RelisError
 from relis_gym.support.limits import TEXT_SIZE
 
-# What was filled in on a form, which a PDF keeps apart from the text of its pages.
-
-_BOXES = {raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON}
-_WITH_TEXT = {raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX}
-_NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
-_PASSWORD = 1 << 13  # among a field's flags
-_LETTER_WIDTH = 0.5  # ems
-_LEADING = 1.2  # ems
-
-
-def with_answers(runs: list[Run], page: pdfium.PdfPage, form: Any) -> list[Run]:
-    """Each answer follows the nearest text to its left or above it. A box leads its label."""
-    style = Style(statistics.mode([run.style.size for run in runs] or [10.0]))
-    runs = list(runs)
-    for text, box in _answers(page, form):
-        lines = [line for line in text.splitlines() if line.strip()]
-        is_one_line = box.top - box.bottom < 2.5 * style.size
-        top = (box.top + box.bottom + _LEADING * style.size) / 2 if is_one_line else box.top
-        answer = [
-            Run(
-                line,
-                box.left,
-                min(box.right, box.left + _LETTER_WIDTH * style.size * len(line)),
-                top - (1 + _LEADING * number) * style.size,
-                style,
-            )
-            for number, line in enumerate(lines)
-        ]
-        if answer:
-            place = _place(runs, answer[0], is_box=text in {EMPTY_BOX, TICKED_BOX})
-            runs[place:place] = answer
-    return runs
-
-
-def _place(runs: list[Run], answer: Run, is_box: bool) -> int:
-    size = answer.style.size
-    level = [n for n, run in enumerate(runs) if abs(run.baseline - answer.baseline) < 0.7 * size]
-    if level:
-        answer.baseline = runs[level[0]].baseline
-    labels = [n for n in level if 0 <= runs[n].left - answer.left < 5 * size]
-    if is_box and labels:
-        place = min(labels, key=lambda n: runs[n].left)
-        answer.text += " "
-        answer.left = runs[place].left - size
-        answer.right = runs[place].left - 0.3 * size
-        return place
-    if to_the_left := [n for n in level if runs[n].left < answer.left]:
-        return max(to_the_left, key=lambda n: runs[n].left) + 1
-    above = [n for n, run in enumerate(runs) if run.baseline > answer.baseline]
-
-    def distance(n: int) -> tuple[float, int]:
-        aside = max(runs[n].left - answer.right, answer.left - runs[n].right, 0)
-        return round(runs[n].baseline + aside), -n
-
-    return min(above, key=distance, default=-1) + 1
-
-
-def _answers(page: pdfium.PdfPage, form: Any) -> Iterator[tuple[str, Any]]:
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        note = raw.FPDFPage_GetAnnot(page, index)
-        box = raw.FS_RECTF()
-        is_shown = (
-            raw.FPDFAnnot_GetRect(note, box) and not raw.FPDFAnnot_GetFlags(note) & _NOT_SHOWN
-        )
-        text = _answer(note, form) if is_shown else ""
-        raw.FPDFPage_CloseAnnot(note)
-        if text:
-            yield text, box
-
-
-def _answer(note: Any, form: Any) -> str:
-    kind = raw.FPDFAnnot_GetSubtype(note)
-    if kind == raw.FPDF_ANNOT_FREETEXT:  # typed onto a form that has no fields
-        return _string(partial(raw.FPDFAnnot_GetStringValue, note, b"Contents"))
-    if kind != raw.FPDF_ANNOT_WIDGET or not form:
-        return ""
-    field = raw.FPDFAnnot_GetFormFieldType(form, note)
-    if field in _BOXES:
-        return TICKED_BOX if raw.FPDFAnnot_IsChecked(form, note) else EMPTY_BOX
-    if field in _WITH_TEXT and not raw.FPDFAnnot_GetFormFieldFlags(form, note) & _PASSWORD:
-        return _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, note))
-    return ""
-
-
-def _string(get: Callable[[Any, int], int]) -> str:
-    buffer = ctypes.create_string_buffer(get(None, 0))
-    get(ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), len(buffer))
-    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
-
-
 # PDFium keeps global state, so two threads crash it even on different files.
 _PDFIUM = threading.Lock()
 # It advises another build for any form with an XFA part. We read the ordinary fields beside that.
@@ -246,3 +156,93 @@ def _picture(pdf: pdfium.PdfDocument, number: int) -> recognition.Picture:
         bitmap = page.render(_SCAN_PIXELS / max(*page.get_size(), 1), grayscale=True)
         with closing(bitmap):
             return bitmap.to_pil().copy()
+
+
+# What was filled in on a form, which a PDF keeps apart from the text of its pages.
+
+_BOXES = {raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON}
+_WITH_TEXT = {raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX}
+_NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_PASSWORD = 1 << 13  # among a field's flags
+_LETTER_WIDTH = 0.5  # ems
+_LEADING = 1.2  # ems
+
+
+def with_answers(runs: list[Run], page: pdfium.PdfPage, form: Any) -> list[Run]:
+    """Each answer follows the nearest text to its left or above it. A box leads its label."""
+    style = Style(statistics.mode([run.style.size for run in runs] or [10.0]))
+    runs = list(runs)
+    for text, box in _answers(page, form):
+        lines = [line for line in text.splitlines() if line.strip()]
+        is_one_line = box.top - box.bottom < 2.5 * style.size
+        top = (box.top + box.bottom + _LEADING * style.size) / 2 if is_one_line else box.top
+        answer = [
+            Run(
+                line,
+                box.left,
+                min(box.right, box.left + _LETTER_WIDTH * style.size * len(line)),
+                top - (1 + _LEADING * number) * style.size,
+                style,
+            )
+            for number, line in enumerate(lines)
+        ]
+        if answer:
+            place = _place(runs, answer[0], is_box=text in {EMPTY_BOX, TICKED_BOX})
+            runs[place:place] = answer
+    return runs
+
+
+def _place(runs: list[Run], answer: Run, is_box: bool) -> int:
+    size = answer.style.size
+    level = [n for n, run in enumerate(runs) if abs(run.baseline - answer.baseline) < 0.7 * size]
+    if level:
+        answer.baseline = runs[level[0]].baseline
+    labels = [n for n in level if 0 <= runs[n].left - answer.left < 5 * size]
+    if is_box and labels:
+        place = min(labels, key=lambda n: runs[n].left)
+        answer.text += " "
+        answer.left = runs[place].left - size
+        answer.right = runs[place].left - 0.3 * size
+        return place
+    if to_the_left := [n for n in level if runs[n].left < answer.left]:
+        return max(to_the_left, key=lambda n: runs[n].left) + 1
+    above = [n for n, run in enumerate(runs) if run.baseline > answer.baseline]
+
+    def distance(n: int) -> tuple[float, int]:
+        aside = max(runs[n].left - answer.right, answer.left - runs[n].right, 0)
+        return round(runs[n].baseline + aside), -n
+
+    return min(above, key=distance, default=-1) + 1
+
+
+def _answers(page: pdfium.PdfPage, form: Any) -> Iterator[tuple[str, Any]]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note = raw.FPDFPage_GetAnnot(page, index)
+        box = raw.FS_RECTF()
+        is_shown = (
+            raw.FPDFAnnot_GetRect(note, box) and not raw.FPDFAnnot_GetFlags(note) & _NOT_SHOWN
+        )
+        text = _answer(note, form) if is_shown else ""
+        raw.FPDFPage_CloseAnnot(note)
+        if text:
+            yield text, box
+
+
+def _answer(note: Any, form: Any) -> str:
+    kind = raw.FPDFAnnot_GetSubtype(note)
+    if kind == raw.FPDF_ANNOT_FREETEXT:  # typed onto a form that has no fields
+        return _string(partial(raw.FPDFAnnot_GetStringValue, note, b"Contents"))
+    if kind != raw.FPDF_ANNOT_WIDGET or not form:
+        return ""
+    field = raw.FPDFAnnot_GetFormFieldType(form, note)
+    if field in _BOXES:
+        return TICKED_BOX if raw.FPDFAnnot_IsChecked(form, note) else EMPTY_BOX
+    if field in _WITH_TEXT and not raw.FPDFAnnot_GetFormFieldFlags(form, note) & _PASSWORD:
+        return _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, note))
+    return ""
+
+
+def _string(get: Callable[[Any, int], int]) -> str:
+    buffer = ctypes.create_string_buffer(get(None, 0))
+    get(ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), len(buffer))
+    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")

@@ -11,72 +11,6 @@ from relis_gym.readers.prose import word_set
 from relis_gym.text.languages import english_stems, stem_words
 from relis_gym.text.sentences import GAP, SENTENCE_END
 
-# Whether a hyphen at the end of a line belongs to the word.
-
-_WORD = re.compile(r"\w+(?:-\w+)*")
-_HEAD = re.compile(r"\w+(?:-\w+)*(?=-$)")
-_BROKEN_ADDRESS = re.compile(r"(?:://\S*[.-]|www\.)$")
-# First halves that keep their hyphen before a word, even where a dictionary has the two as one.
-_COMPOUNDING = word_set("cross full half high long self short well")
-_PREFIXES = word_set("ab ad al be bi con de di dis em en im in mis per pro re sub un")
-_ENDINGS = word_set("able age ally ance ant ate ful hood ing ion less ness ship some wise")
-_CONJUNCTIONS = frozenset(("and", "or", "und", "oder"))
-
-
-class Hyphens:
-    """Goes by how the document spells the word elsewhere, and then by an English dictionary."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._words = {word for line in lines for word in _WORD.findall(line.lower())}
-        self._is_english = not self._words.isdisjoint(("the", "and", "of", "with"))
-
-    def join(self, line: str, following: str) -> str:
-        """`line` with whatever must stand between it and the next."""
-        head = _HEAD.search(line[-60:])
-        tail = _WORD.match(following)
-        if line.endswith(("\xad", "—", "/")) or _is_unspaced(line[-1], following[0]):
-            return line.removesuffix("\xad")
-        if _BROKEN_ADDRESS.search(line[-100:]) and following[0].islower():
-            return line
-        if not (head and tail):
-            return line if re.search(r"\S[-–]$", line[-2:]) else f"{line} "
-        if tail[0] in _CONJUNCTIONS and f"{head[0]}{tail[0]}".lower() not in self._words:
-            return f"{line} "  # short- and long-term
-        return line if self._is_compound(head[0], tail[0]) else line[:-1]
-
-    def _is_compound(self, head: str, tail: str) -> bool:
-        if f"{head}-{tail}".lower() in self._words:
-            return True
-        first = head.rpartition("-")[2]
-        second = tail.partition("-")[0]
-        if (first + second).lower() in self._words:
-            return False
-        if not (first.isalpha() and second.isalpha()) or first[-1].isupper() != second[0].isupper():
-            return True
-        first = first.lower()
-        second = second.lower()
-        if not self._is_english or second in _ENDINGS:
-            return False
-        is_chain = "-" in head + tail
-        are_words = _is_word(first) and _is_word(second) and (is_chain or len(second) > 2)
-        if first in _COMPOUNDING:
-            return are_words
-        return are_words and not _is_word(first + second) and first not in _PREFIXES
-
-
-def _is_unspaced(*characters: str) -> bool:
-    return all("\u3000" <= c <= "\u9fff" or "\uff00" <= c <= "\uff65" for c in characters)
-
-
-def _is_word(letters: str) -> bool:
-    return stem_words([letters], "en")[0] in _dictionary()
-
-
-@cache
-def _dictionary() -> frozenset[str]:
-    return frozenset(english_stems())
-
-
 Paragraph = list[Line]
 
 _BULLET = re.compile(r"[•◦▪‣●○■➢\uf0a7\uf0b7]")
@@ -209,6 +143,72 @@ def _continuation(found: list[Paragraph], place: int, headings: set[int]) -> int
 
 def _width(paragraph: Paragraph) -> float:
     return max(line.right - line.left for line in paragraph)
+
+
+# Whether a hyphen at the end of a line belongs to the word.
+
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_HEAD = re.compile(r"\w+(?:-\w+)*(?=-$)")
+_BROKEN_ADDRESS = re.compile(r"(?:://\S*[.-]|www\.)$")
+# First halves that keep their hyphen before a word, even where a dictionary has the two as one.
+_COMPOUNDING = word_set("cross full half high long self short well")
+_PREFIXES = word_set("ab ad al be bi con de di dis em en im in mis per pro re sub un")
+_ENDINGS = word_set("able age ally ance ant ate ful hood ing ion less ness ship some wise")
+_CONJUNCTIONS = frozenset(("and", "or", "und", "oder"))
+
+
+class Hyphens:
+    """Goes by how the document spells the word elsewhere, and then by an English dictionary."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._words = {word for line in lines for word in _WORD.findall(line.lower())}
+        self._is_english = not self._words.isdisjoint(("the", "and", "of", "with"))
+
+    def join(self, line: str, following: str) -> str:
+        """`line` with whatever must stand between it and the next."""
+        head = _HEAD.search(line[-60:])
+        tail = _WORD.match(following)
+        if line.endswith(("\xad", "—", "/")) or _is_unspaced(line[-1], following[0]):
+            return line.removesuffix("\xad")
+        if _BROKEN_ADDRESS.search(line[-100:]) and following[0].islower():
+            return line
+        if not (head and tail):
+            return line if re.search(r"\S[-–]$", line[-2:]) else f"{line} "
+        if tail[0] in _CONJUNCTIONS and f"{head[0]}{tail[0]}".lower() not in self._words:
+            return f"{line} "  # short- and long-term
+        return line if self._is_compound(head[0], tail[0]) else line[:-1]
+
+    def _is_compound(self, head: str, tail: str) -> bool:
+        if f"{head}-{tail}".lower() in self._words:
+            return True
+        first = head.rpartition("-")[2]
+        second = tail.partition("-")[0]
+        if (first + second).lower() in self._words:
+            return False
+        if not (first.isalpha() and second.isalpha()) or first[-1].isupper() != second[0].isupper():
+            return True
+        first = first.lower()
+        second = second.lower()
+        if not self._is_english or second in _ENDINGS:
+            return False
+        is_chain = "-" in head + tail
+        are_words = _is_word(first) and _is_word(second) and (is_chain or len(second) > 2)
+        if first in _COMPOUNDING:
+            return are_words
+        return are_words and not _is_word(first + second) and first not in _PREFIXES
+
+
+def _is_unspaced(*characters: str) -> bool:
+    return all("\u3000" <= c <= "\u9fff" or "\uff00" <= c <= "\uff65" for c in characters)
+
+
+def _is_word(letters: str) -> bool:
+    return stem_words([letters], "en")[0] in _dictionary()
+
+
+@cache
+def _dictionary() -> frozenset[str]:
+    return frozenset(english_stems())
 
 
 # Running headers and footers, page numbers and line numbers.

@@ -187,18 +187,6 @@ def _column(letters: str) -> int:
     return sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters))) - 1
 
 
-# The sheets of an `.xlsb` file, by the records of [MS-XLSB].
-#
-# Calamine would not say what is hidden in them, nor how a number is shown.
-
-_ROW = 0
-_SHARED_STRING = 19
-_FONT = 43
-_FORMAT = 44
-_STYLE = 47
-_COLUMNS = 60
-_PROPERTIES = 153
-_SHEET = 156
 _MERGED = 176
 _CELL_STYLES_BEGIN = 617
 _PACKED_NUMBER = 2
@@ -317,3 +305,17 @@ def _rich_text(record: bytes) -> _Text:
     text, end = _string(record, 1)
     count = int.from_bytes(record[end : end + 4], "little") if record[0] & 1 else 0
     return text, list(struct.iter_unpack("<2H", record[end + 4 : end + 4 + 4 * count]))
+
+
+# The sheets of an `.xlsb` file, by the records of [MS-XLSB].
+#
+# Calamine would not say what is hidden in them, nor how a number is shown.
+
+_ROW = 0
+_SHARED_STRING = 19
+_FONT = 43
+_FORMAT = 44
+_STYLE = 47
+_COLUMNS = 60
+_PROPERTIES = 153
+_SHEET = 156

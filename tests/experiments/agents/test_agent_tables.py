@@ -74,7 +74,7 @@ def test_the_grid_is_in_percent_of_td(experiment, monkeypatch):
 def test_one_policy_summarises_clusters_that_it_has_not_seen(experiment, audit, monkeypatch):
     pytest.importorskip("sb3_contrib")
     monkeypatch.setattr(sb3, "make_agent", briefly_trained)
-    audit.spy(cross_input, "ExtractiveSummCorpusEnv", clusters_at=0)
+    audit.spy(sb3, "ExtractiveSummCorpusEnv", clusters_at=0)
     rouge = column(experiment("cross-input", "--row=Lead", f"--row={sb3.POLICY}"))
     assert audit.trained_on
     assert rouge[sb3.POLICY] > 0.7 * rouge["Lead"] > 0

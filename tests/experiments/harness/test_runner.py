@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -6,6 +7,7 @@ from relis_gym import read_corpus
 from relis_gym.experiments.harness import runner, setup
 from relis_gym.experiments.harness.methods import CONCEPTS
 from relis_gym.experiments.harness.setup import Learnt
+from relis_gym.experiments.paper import tables
 from relis_gym.reward_models import make_reward
 from tests.experiments.tables import column
 from tests.helpers import ROOT, read_rows, write_rows
@@ -28,13 +30,14 @@ class Shortest(Agent):
 def ran(monkeypatch):
     """The cells of Tables 1 and 3 that were run."""
     cells = []
-    for module in (table1, table3):
+    for name in ("TABLE1", "TABLE3"):
+        experiment = getattr(tables, name)
 
-        def run(setup, original=module.run, **cell):
+        def run(setup, original=experiment.run, **cell):
             cells.append(cell.get("method", cell["split"]))
             return original(setup, **cell)
 
-        monkeypatch.setattr(module, "run", run)
+        monkeypatch.setattr(tables, name, replace(experiment, run=run))
     return cells
 
 
@@ -91,7 +94,7 @@ def test_the_key_covers_code_and_shipped_models(monkeypatch):
     monkeypatch.setattr(setup, "digest", lambda _, files: hashed.update(f.resolve() for f in files))
     monkeypatch.setattr(setup, "library_digest", setup.library_digest.__wrapped__)
     setup.code_digest.__wrapped__()
-    decisive = ["agents/base.py", "experiments/paper/table3.py", "relis_gym/text/sentences.py"]
+    decisive = ["agents/base.py", "experiments/paper/tables.py", "relis_gym/text/sentences.py"]
     decisive += ["relis_gym/text/stop_words.toml", "reward_models/shipped/concepts-v1.npz"]
     assert {(ROOT / name).resolve() for name in decisive} <= hashed
 
