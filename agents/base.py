@@ -27,6 +27,7 @@ EnvOrTask = gym.Env[Any, Any] | Task
 
 
 def task_of(env: EnvOrTask) -> Task:
+    """The task of an environment under any wrappers, or a task as it is."""
     task = env if isinstance(env, Task) else getattr(getattr(env, "unwrapped", None), "task", None)
     if not isinstance(task, Task):
         raise RelisError(f"an agent needs a relis environment, not {type(env).__name__}")
@@ -34,6 +35,7 @@ def task_of(env: EnvOrTask) -> Task:
 
 
 def corpus_of(env: EnvOrTask) -> "ExtractiveSummCorpusEnv | None":
+    """The corpus environment under any wrappers, or None if it is another."""
     from relis_gym.envs import ExtractiveSummCorpusEnv  # a summary needs no environment
 
     inner = getattr(env, "unwrapped", None)
@@ -83,6 +85,7 @@ class Agent(ABC):
 
     @property
     def suits_any_task(self) -> bool:
+        """Whether it has learnt a policy that applies to any cluster."""
         return bool(self.policy) and self.cross_input
 
     def fit(self, env: EnvOrTask) -> Self:
@@ -165,6 +168,7 @@ class Agent(ABC):
         self.steps_taken += int((drafts != PADDING).sum()) + len(drafts)
 
     def save(self, path: PathLike) -> None:
+        """Write the settings and the policy, for `load_agent`."""
         header: dict[str, Any] = {"agent": self.name, "settings": asdict(self)}
         header |= {name: getattr(self, name) for name in _SAVED}
         header |= {"record": None, "earlier": None}
@@ -177,6 +181,7 @@ class Agent(ABC):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """The agent that `save` wrote, in this release or an earlier one."""
         from relis_gym.agents.legacy.policies import Earlier, upgraded
 
         header, arrays = POLICY.load_arrays(path)
@@ -236,6 +241,7 @@ def changing_wrappers(env: Any) -> list[str]:
 
 
 def refuse_wrappers(env: Any, agent: str) -> None:
+    """Raise if `env` has a wrapper that this agent, which never steps it, would ignore."""
     if not isinstance(env, Task) and (names := changing_wrappers(env)):
         raise RelisError(
             f"the {agent} agent reads the environment's task and does not step it, so it would "

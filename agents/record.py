@@ -136,6 +136,7 @@ _TOLERANCE = 1e-4  # a learnt reward's last digits differ between machines
 
 
 def warn(message: str) -> None:
+    """Tell the user that a stored policy is no longer quite what it was."""
     warnings.warn(f"{message}: fit it again", stacklevel=5)
 
 

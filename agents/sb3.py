@@ -296,6 +296,7 @@ class MaskablePPOAgent(PPOAgent):
 
 
 def scorer_weights(policy: SentenceScoringPolicy) -> Arrays:
+    """The weights of the network that scores each sentence."""
     return weights_of(policy.mlp_extractor)
 
 

@@ -68,6 +68,7 @@ def _id_and_summary(row: dict[str, Any], number: int) -> tuple[str, str]:
 
 
 def read_summaries(path: PathLike) -> dict[str, str]:
+    """The summaries of a JSON Lines file, by id."""
     return dict(System.read(path).summaries)
 
 

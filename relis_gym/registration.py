@@ -23,6 +23,7 @@ RETIRED = {
 
 
 def register_environments() -> None:
+    """Give Gymnasium every id, and an error for each retired one."""
     for name, stem in ENVIRONMENTS.items():
         path = f"{__package__}.envs:{stem}"
         gym.register(name, f"{path}Env", vector_entry_point=f"{path}VectorEnv")

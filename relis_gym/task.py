@@ -74,6 +74,7 @@ class Task:
 
     @property
     def n_sentences(self) -> int:
+        """The size of the cluster, which is one less than the number of actions."""
         return len(self.cluster.sentences)
 
     def coverage(self, user: str) -> Coverage:

@@ -79,6 +79,7 @@ def hold_out(
 
 
 def check_references(clusters: Sequence[Cluster], words: int | None) -> None:
+    """Refuse to train on no clusters, or on one without a usable reference."""
     if not clusters:
         raise RelisError("training needs at least one cluster")
     for cluster in clusters:

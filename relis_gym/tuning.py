@@ -163,9 +163,11 @@ class Tuner:
         self.replay(self.written)
 
     def reward(self) -> Preferences:
+        """The answers so far, as a reward that can be saved."""
         return Preferences.of(self.task.cluster, self._start, self.written)
 
     def summary(self) -> Summary:
+        """The best summary under the answers so far."""
         if self._summary is None:
             task = replace(self.task, reward=tuned(self._posterior))
             self._summary = summarize_task(task, make_agent("td", seed=self._seed))

@@ -16,6 +16,7 @@ _RELEVANCE_WEIGHT = 0.9
 
 
 def document_frequencies(cluster: Cluster) -> Ints:
+    """How many documents hold each gram."""
     ngrams = cluster.ngrams
     document = cluster.document_of[ngrams.bags.row]
     held = Bags.of(document, ngrams.bags.item, len(cluster.documents))
@@ -83,6 +84,7 @@ def js_divergence(bags: Bags, background: Floats, summaries: Ints) -> Floats:
 
 
 def distribution(bags: Bags, n_grams: int) -> Floats:
+    """Each gram's share of all uses."""
     totals = bags.totals(n_grams)
     return totals / max(totals.sum(), 1)
 

@@ -85,6 +85,7 @@ def training_warning(reward: str | None, corpora: set[str]) -> str | None:
 
 
 def warn_if_trained_on(reward: str, clusters: Iterable["Cluster | Entry"]) -> None:
+    """Log a warning if a shipped reward was trained on any of these clusters."""
     if fixed_name(reward) in TRAINED_ON:
         corpora = set().union(*map(training_corpora, clusters))
         if message := training_warning(reward, corpora):

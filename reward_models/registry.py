@@ -47,6 +47,7 @@ def fixed_name(name: str) -> str:
 
 
 def shipped_path(name: str) -> Path:
+    """The file of a reward that comes with the package."""
     return _SHIPPED / f"{fixed_name(name)}.npz"
 
 
@@ -112,6 +113,7 @@ def _imported(spec: str) -> RewardFunction:
 
 
 def load_reward(path: PathLike) -> Reward:
+    """A saved model, or a reader's saved preferences."""
     with MODEL.reading(path):
         with Path(path).open("rb") as file:
             opening = file.read(64)

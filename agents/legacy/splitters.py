@@ -196,6 +196,7 @@ def sentences_of_format(
 
 
 def has_open_quotation(text: str) -> bool:
+    """Whether its quotation marks do not pair up."""
     opened = text.count("``")
     closed = text.count("''")
     straight = text.count('"')

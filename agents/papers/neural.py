@@ -27,6 +27,7 @@ from relis_gym.task import Task
 
 
 def value_network(inputs: int, hidden: int) -> torch.nn.Module:
+    """Two ReLU layers, and one value for each row."""
     return torch.nn.Sequential(
         torch.nn.Linear(inputs, hidden),
         torch.nn.ReLU(),
@@ -38,6 +39,7 @@ def value_network(inputs: int, hidden: int) -> torch.nn.Module:
 
 
 def prefixes(row: Ints) -> Ints:
+    """Every beginning of a padded summary but the empty one, as padded rows."""
     summary = unpad(row)
     return pad([summary[:size] for size in range(1, len(summary) + 1)])
 

@@ -74,6 +74,7 @@ def surface_features(cluster: Cluster) -> Floats:
 
 
 def standardised(features: Floats) -> Floats:
+    """Each column with a mean of 0 and a standard deviation of 1."""
     return (features - features.mean(axis=0)) / features.std(axis=0).clip(1e-9)
 
 
@@ -157,6 +158,7 @@ class ContentEncoder(BigramEncoder):
 
 
 def max_over_time(bigrams: torch.Tensor, sentences: Sentences) -> torch.Tensor:
+    """Each filter's largest value among a sentence's own bigrams."""
     lowest_tanh = -1.0
     return bigrams.where(sentences.is_bigram[..., None], lowest_tanh).max(dim=1).values
 

@@ -58,7 +58,7 @@ class Split(NamedTuple):
     test: list[Question]
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     if not setup.corpora:
         raise RelisError("answer-summ needs --corpus, a file of questions with their answers")
     data = digest(setup.limit, map(Path, setup.corpora))
@@ -92,7 +92,7 @@ def _splits(
     return splits
 
 
-def run(
+def _run(
     setup: Setup, method: str, data: str, seed: int = 0, swapped: bool = False
 ) -> Iterator[Row]:
     splits = _splits(setup.corpora, setup.limit, data, swapped)
@@ -170,7 +170,7 @@ def _totals(rows: list[Row]) -> Floats:
     return np.array([totals[key] for key in sorted(totals)]) * len(totals) / len(rows)
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     first = select(rows, swapped=None)
     second = select(rows, swapped=True)
     _plot(first, out / "answer-summ.png")
@@ -246,4 +246,4 @@ def _plot(rows: list[Row], path: Path) -> None:
         timing.sharey(learning)
 
 
-ANSWER_SUMM = Experiment(cells, run, report, seeds=5, needs_data=False)
+ANSWER_SUMM = Experiment(_cells, _run, _report, seeds=5, needs_data=False)

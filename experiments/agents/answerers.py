@@ -49,6 +49,7 @@ PPO_SETTINGS = {
 
 
 def true_reward(question: Question) -> AnswerHeld:
+    """The reward that knows which sentences hold an answer."""
     return AnswerHeld(question.answering, WORD_COST * question.cluster.lengths)
 
 
@@ -62,10 +63,12 @@ def _sentence_vectors(cluster: Cluster) -> Floats:
 
 
 def by_words(question: Question) -> Floats:
+    """Each sentence's BM25 score for the question."""
     return bm25(question.cluster, question.query)
 
 
 def by_meaning(question: Question) -> Floats:
+    """Each sentence's cosine with the question."""
     return _sentence_vectors(question.cluster) @ _embedded([question.query])[0]
 
 
@@ -159,6 +162,8 @@ def greedy_drafts(model: Any, tables: Tables) -> Bools:
 
 
 def following(model: Any, shortlists: Shortlists) -> Answerer:
+    """A function that answers a question by the model's greedy episode."""
+
     def answer(question: Question) -> list[int]:
         shortlist = _shortlist(shortlists, question)
         (taken,) = greedy_drafts(model, shortlist.tables)

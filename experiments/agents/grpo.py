@@ -27,12 +27,12 @@ _REPLY = 3  # tokens
 _GROUP = 8  # replies to the one prompt of a step
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     extras.require("trl", "training with GRPO")
     return [{"steps": setup.limit or STEPS, "seed": seed} for seed in seeds]
 
 
-def run(setup: Setup, steps: int, seed: int) -> Iterator[Row]:
+def _run(setup: Setup, steps: int, seed: int) -> Iterator[Row]:
     from trl import GRPOConfig, GRPOTrainer
 
     env: Any = gym.make("relis/TextSumm-v0", difficulty=1)
@@ -82,7 +82,7 @@ def _row(method: str, problem: Problem, reward: float, is_legal: bool) -> Row:
     return {"method": method, "cluster": cluster, "reward": reward, "legal": 100 * is_legal}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     chance = select(rows, method=CHANCE)
     body = []
     for method in distinct(rows, "method"):
@@ -93,4 +93,4 @@ def report(rows: list[Row], out: Path) -> list[Table]:
     return [Table(f"GRPO on {MODEL}", header, body, "The optimum is 1, and the penalty -1.")]
 
 
-GRPO = Experiment(cells, run, report, seeds=1, needs_data=False, alone=True)
+GRPO = Experiment(_cells, _run, _report, seeds=1, needs_data=False, alone=True)

@@ -70,7 +70,7 @@ class LocalSearch(Agent):
         return self._weights("summary", dtype=int).tolist()
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     methods = "td", NO_LEARNING, LOCAL, "anneal", WARM_ANNEAL, *setup.agents
     data = data_of(setup)
     return [
@@ -81,7 +81,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
     ]
 
 
-def run(setup: Setup, method: str, budget: int, seed: int, data: str) -> Iterator[Row]:
+def _run(setup: Setup, method: str, budget: int, seed: int, data: str) -> Iterator[Row]:
     for labelled in labelled_inputs(setup):
         task = Task.create(labelled.cluster, "reader-judged-v1", readable=True)
         table = Task.create(labelled.cluster, "reader-v2", readable=True)
@@ -92,7 +92,7 @@ def run(setup: Setup, method: str, budget: int, seed: int, data: str) -> Iterato
         yield {"cluster": labelled.cluster.id, "gain": 100 * (utility - unjudged)}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     budgets = distinct(rows, "budget")
 
     def cell(method: str, budget: int) -> str:
@@ -110,9 +110,9 @@ def report(rows: list[Row], out: Path) -> list[Table]:
 
 
 JUDGED_SEARCH = Experiment(
-    cells,
-    run,
-    report,
+    _cells,
+    _run,
+    _report,
     seeds=1,
     needs_data=False,  # it reads its corpus itself
     adds=("agent", "evaluations"),

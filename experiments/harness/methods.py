@@ -114,6 +114,7 @@ def with_added(setup: Setup, methods: Mapping[str, Method]) -> dict[str, Method]
 
 
 def method_cells(methods: Mapping[str, Method], splits: Sequence[str], seeds: range) -> list[Row]:
+    """A cell for each method, seed and split."""
     return [
         {"method": label, "split": split, "seed": seed}
         | ({ADDED: list(method.added)} if method.added else {})
@@ -130,6 +131,7 @@ def rouge_rows(
     agent: Agent,
     readable: bool = False,
 ) -> Iterator[Row]:
+    """The ROUGE of the agent's summary of each cluster."""
     for cluster in clusters:
         summary = summarize(cluster, reward=reward, agent=agent, readable=readable)
         yield {"cluster": cluster.id, **setup.rouge(summary.text, cluster)}

@@ -85,6 +85,7 @@ class SavedCells:
 
 @contextmanager
 def open_saved(path: Path, experiment: Experiment, setup: Setup) -> Iterator[SavedCells]:
+    """The cells that earlier runs saved in this file, to which more can be added."""
     with open_journal(path, RESULTS, key=_key) as journal:
         with RESULTS.reading(path):
             saved = SavedCells(journal, experiment, setup)

@@ -102,6 +102,7 @@ Columns = Mapping[str, str] | None
 def read_splits(
     duc: str | None, corpora: Sequence[str], columns: Columns = None, limit: int | None = None
 ) -> Splits:
+    """The DUC years and the other corpora, by name."""
     if duc is None and not corpora:
         raise RelisError(_NO_DATA)
     found: dict[str, Iterable[Entry]] = {} if duc is None else {**_duc_years(Path(duc))}
@@ -210,6 +211,7 @@ def code_digest() -> str:
 
 
 def data_digest(splits: Mapping[str, Sequence[Cluster]]) -> str:
+    """Changes with any cluster's sentences, references or request."""
     hashed = hashlib.sha256()
     for name, clusters in splits.items():
         hashed.update(ascii([(name, *_content(cluster)) for cluster in clusters]).encode())

@@ -65,14 +65,17 @@ class Table:
 
 
 def select(rows: Iterable[Row], **wanted: Any) -> list[Row]:
+    """The rows that have all of these values."""
     return [row for row in rows if all(row.get(key) == value for key, value in wanted.items())]
 
 
 def distinct(rows: Iterable[Row], key: str) -> list[Any]:
+    """The values under `key`, in the order of their first use."""
     return list(dict.fromkeys(row[key] for row in rows if key in row))
 
 
 def mean(rows: Iterable[Row], metric: str) -> float:
+    """Of one metric over the rows."""
     return float(np.mean([row[metric] for row in rows]))
 
 
@@ -91,6 +94,7 @@ def _sources(rows: list[Row], clusters: Iterable[Any]) -> list[Any]:
 
 
 def count_clusters(rows: Iterable[Row]) -> int:
+    """How many different clusters the rows measure."""
     return len({(row.get("split"), row["cluster"]) for row in rows if "cluster" in row})
 
 
@@ -103,6 +107,7 @@ def interval(rows: Iterable[Row], metric: str) -> tuple[float, float]:
 
 
 def estimate(rows: Iterable[Row], metric: str, digits: int = 2) -> str:
+    """A table's cell: the mean, with its interval if there is one."""
     centre, half = interval(rows, metric)
     return f"{centre:.{digits}f}" + ("" if np.isnan(half) else f" ± {half:.{digits}f}")
 
@@ -177,6 +182,7 @@ def _compared(
 
 
 def split_name(split: str) -> str:
+    """A split's heading, which says if its figures guided any choice."""
     if split not in YEARS:
         return split
     return f"DUC {split}" + ("" if split == REPORTING_YEAR else " (development figures)")

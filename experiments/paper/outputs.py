@@ -39,7 +39,7 @@ def _systems(setup: Setup, split: str) -> dict[str, Path]:
 
 
 def cells(setup: Setup) -> list[Row]:
-    """`files` changes with a system's summaries, so that they are then scored again."""
+    """One for each system whose summaries are found."""
     return [
         {"method": label, "split": split, "seed": 0, "files": digest("", sorted(folder.iterdir()))}
         for split in setup.tested
@@ -48,6 +48,7 @@ def cells(setup: Setup) -> list[Row]:
 
 
 def run(setup: Setup, method: str, split: str) -> Iterator[Row]:
+    """The ROUGE of one system's summaries."""
     folder = _systems(setup, split)[method]
     files = {path.stem.lower(): path for path in sorted(folder.iterdir())}
     for cluster in setup.splits[split]:
@@ -59,7 +60,7 @@ def run(setup: Setup, method: str, split: str) -> Iterator[Row]:
 
 
 def report(theirs: list[Row], ours: list[Row]) -> list[Table]:
-    """Each system against RELIS, the concepts reward and any added row, as far as measured."""
+    """Their scores, and how far each of ours leads."""
     ours = [row for row in ours if row["method"] in ("RELIS", CONCEPTS) or ADDED in row]
     return [
         _table(split, select(theirs, split=split), select(ours, split=split))

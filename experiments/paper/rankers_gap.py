@@ -83,7 +83,7 @@ VARIANTS: dict[str, tuple[Trainer, ...]] = {
 }
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     splits = [split for split in setup.tested if split in setup.development]
     if not splits or len(setup.development) < 2:
         raise RelisError("this experiment needs two splits besides DUC 2004, and never tests that")
@@ -95,7 +95,7 @@ def cells(setup: Setup, seeds: range) -> list[Row]:
     ]
 
 
-def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
+def _run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
     training = tuple(setup.training(split, among=setup.development))
     scorers = [train(setup, training, seed) for train in VARIANTS[method]]
     for cluster in setup.splits[split]:
@@ -104,8 +104,8 @@ def run(setup: Setup, method: str, split: str, seed: int) -> Iterator[Row]:
         yield {"cluster": cluster.id, **setup.rouge(cluster.text(summary), cluster)}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     return comparison("Sentence rankers", rows, ROUGE_METRICS, against="TCSum⁻")
 
 
-RANKERS_GAP = Experiment(cells, run, report, seeds=1)
+RANKERS_GAP = Experiment(_cells, _run, _report, seeds=1)

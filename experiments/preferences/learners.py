@@ -86,12 +86,12 @@ def _tunings(setup: Setup) -> dict[str, Tuning]:
     return {CONCEPTS: ours.pop(CONCEPTS), "APRIL": Tuning(_april), "SPPI": Tuning(_sppi), **ours}
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     grid = product(_tunings(setup), range(len(setup.splits[setup.reported])), seeds)
     return [{"method": m, "split": setup.reported, "index": i, "seed": seed} for m, i, seed in grid]
 
 
-def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
+def _run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterator[Row]:
     cluster = setup.splits[split][index]
     rng = np.random.default_rng([seed, index])
     start, system = _tunings(setup)[method]
@@ -111,7 +111,7 @@ def run(setup: Setup, method: str, split: str, index: int, seed: int) -> Iterato
             yield {"cluster": cluster.id, "user": name, "rounds": rounds, **scores[-1], **gains}
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     with panels(out / "preferences.png", 2, 2) as axes:
         for axis, (metric, user) in zip(axes, product(ROUGE_METRICS, LAPSES), strict=True):
             curves(axis, select(rows, user=user), "rounds", metric)
@@ -130,9 +130,9 @@ def report(rows: list[Row], out: Path) -> list[Table]:
 
 
 PREFERENCES = Experiment(
-    cells,
-    run,
-    report,
+    _cells,
+    _run,
+    _report,
     seeds=1,  # every reference is a user with random draws of its own
     adds=("reward",),
 )

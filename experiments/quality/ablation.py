@@ -32,6 +32,7 @@ from relis_gym.training import train
 
 
 def flaws(summary: Summary) -> dict[str, bool]:
+    """Which of the flaws that can be counted the summary has."""
     texts = [sentence.text for sentence in summary.sentences]
     cluster = summary.cluster
     stems = content_stems(cluster.ngrams)

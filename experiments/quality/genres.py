@@ -93,6 +93,7 @@ class System(NamedTuple):
 
 
 def by_reward(reward: RewardSpec, seed: int = 0, agent: str = "td", **options: Any) -> System:
+    """The system that is `summarize` with these options."""
     return System(lambda c: summarize(c, reward=reward, agent=agent, seed=seed, **options).text)
 
 
@@ -125,6 +126,7 @@ def ablations(reward: RewardSpec, seed: int = 0) -> dict[str, System]:
 
 
 def scored(setup: Setup, system: System, clusters: Sequence[Cluster]) -> Iterator[Row]:
+    """A row of ROUGE for the system's summary of each cluster."""
     for cluster in clusters:
         text = system.summarise(cluster)
         yield {

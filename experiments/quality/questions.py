@@ -82,7 +82,7 @@ def _folder(setup: Setup) -> Path | None:
     return next((Path(path) for path in setup.corpora if Path(path).is_dir()), None)
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     corpora: Sequence[str] = setup.corpora or [EXAMPLE_QUESTIONS.name]
     if _folder(setup):
         extras.require("neural", "fitting the networks without each corpus")
@@ -119,7 +119,7 @@ def _examples(folder: Path | None, corpus: str) -> list[Example]:
     return [examples.of_question(corpus, each) for each in read_questions(path)]
 
 
-def run(setup: Setup, corpus: str, method: str) -> Iterator[Row]:
+def _run(setup: Setup, corpus: str, method: str) -> Iterator[Row]:
     weights = _weights(_folder(setup), corpus)
     words = 100 if corpus == EVERYDAY else WORDS
     for number, example in enumerate(_examples(_folder(setup), corpus)[: setup.limit]):
@@ -155,7 +155,7 @@ def _marks(example: Example, chosen: list[int]) -> Row:
     }
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     return [_answers(select(rows, kind=ANSWERED)), _details(rows), _calibration(rows)]
 
 
@@ -220,4 +220,4 @@ def _calibration(rows: list[Row]) -> Table:
     return Table("Calibration", ["Corpus", "0 to 33", "33 to 67", "67 to 100"], body, note)
 
 
-QUESTIONS = Experiment(cells, run, report, seeds=1, needs_data=False)
+QUESTIONS = Experiment(_cells, _run, _report, seeds=1, needs_data=False)

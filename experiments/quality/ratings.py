@@ -32,13 +32,13 @@ _FEWEST_RANKED = 3
 _NOTE = "Each learnt row is fitted five times, on four fifths of the topics."
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     if setup.judgements is None:
         raise RelisError("this experiment needs --judgements FILE, and its clusters as --corpus")
     return [{"seed": seed} for seed in seeds]
 
 
-def run(setup: Setup, seed: int) -> Iterator[Row]:
+def _run(setup: Setup, seed: int) -> Iterator[Row]:
     scores = _linguistic_scores(setup)
     clusters = [cluster for split in setup.splits.values() for cluster in split]
     if setup.limit:
@@ -97,9 +97,9 @@ def _rules(scores: list[Score], language: str) -> dict[str, Floats]:
     }
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     metrics = {"rho": ("Spearman's ρ within a topic", 3)}
     return comparison("Linguistic ratings", rows, metrics, against="quality", note=_NOTE)
 
 
-RATINGS = Experiment(cells, run, report, seeds=1)
+RATINGS = Experiment(_cells, _run, _report, seeds=1)

@@ -27,14 +27,14 @@ _NOTE = (
 )
 
 
-def cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, seeds: range) -> list[Row]:
     """One cell, which is measured again on other corpora or labels."""
     if not setup.corpora:
         raise RelisError("this experiment needs each --corpus that its labelled pairs come from")
     return [{"data": digest(setup.limit, [LABELS, *map(Path, setup.corpora)])}]
 
 
-def run(setup: Setup, data: str) -> Iterator[Row]:
+def _run(setup: Setup, data: str) -> Iterator[Row]:
     """A row for each labelled pair whose sentences are found in the corpora."""
     entries = {entry.id: entry for corpus in setup.corpora for entry in scan_corpus(corpus)}
     lines = map(json.loads, LABELS.read_text("utf-8").splitlines())
@@ -64,7 +64,7 @@ def _judged(cluster: Cluster, pairs: list[Row]) -> Iterator[Row]:
             }
 
 
-def report(rows: list[Row], out: Path) -> list[Table]:
+def _report(rows: list[Row], out: Path) -> list[Table]:
     """Precision and recall on each part, in all and by wording."""
     body = []
     for part in sorted(distinct(rows, "part")):
@@ -90,9 +90,9 @@ def _percent(part: float, whole: float) -> str:
 
 
 SUPPORT = Experiment(
-    cells,
-    run,
-    report,
+    _cells,
+    _run,
+    _report,
     seeds=1,
     needs_data=False,  # it reads its corpora itself
 )

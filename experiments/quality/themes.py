@@ -173,6 +173,7 @@ def true_topics(setup: Setup, split: str) -> dict[str, int] | None:
 
 
 def mixtures(setup: Setup, split: str, mixture: str, seed: int) -> Iterator[Mixture]:
+    """Folders of documents, each with the true topic of every document."""
     clusters = setup.splits[split]
     rng = np.random.default_rng(seed)
     if mixture == ONE_TOPIC:
@@ -233,6 +234,7 @@ _COMMONEST = 3  # labels, whose counts are checked
 
 
 def themes(table: Cluster, encoder: str | None = None) -> Ints:
+    """Each row's largest theme."""
     groups = np.full(len(table.documents), UNPLACED)
     for theme in find_themes(table.under(Request(encoder=encoder))).themes[::-1]:
         groups[theme.rows] = theme.number
@@ -251,6 +253,7 @@ def bertopic_recipe(table: Cluster, smallest: int) -> Ints:
 
 
 def shuffled(table: Cluster) -> Ints:
+    """Chance: groups of the same sizes as the themes, with their rows drawn at random."""
     return np.random.default_rng(0).permutation(themes(table))
 
 
@@ -288,6 +291,7 @@ def measures(labels: Sequence[str], groups: Ints) -> Row:
 
 
 def labelled_tables(path: str) -> Iterator[tuple[Cluster, list[str]]]:
+    """Each table of a JSON Lines file, with the label of every row."""
     for number, row in json_rows(Path(path)):
         texts = row.get("documents", "")
         labels = row.get("labels", "")

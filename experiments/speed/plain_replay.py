@@ -47,6 +47,7 @@ def replay(
     rate: float = 0.001,
     trace_decay: float = 1.0,
 ) -> list[float]:
+    """The weights after TD(λ) on each of the summaries in turn."""
     theta = [0.0] * features.size
     for summary, reward in zip(summaries, rewards, strict=True):
         trace = phi = features([])

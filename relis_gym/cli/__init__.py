@@ -25,11 +25,13 @@ _INTERRUPTED = 130
 
 
 def say(message: str) -> None:
+    """Tell the user something, on standard error."""
     with suppress(OSError):  # the work matters more than a remark that nobody can read
         print(f"relis: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. A mistake is one line, never a traceback."""
     if argv is None:
         # The process is ours. Searching the libraries' objects for garbage, now and then and once
         # more at exit, takes longer than a summary does.
@@ -104,6 +106,7 @@ class _CommandParser(_Parser):
 
 
 def build_parser() -> ArgumentParser:
+    """The parser of all commands."""
     parser = _Parser(prog="relis", description="Extractive summaries by reinforcement learning.")
     parser.add_argument("--version", action="version", version=f"relis-gym {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_CommandParser)
@@ -158,6 +161,7 @@ class _NamedOutput:
 
 @contextmanager
 def standard_streams() -> Iterator[None]:
+    """Make a closed or full stream raise an error that names it."""
     _fill_closed_descriptors()
     if sys.stdin is None:
         sys.stdin = io.TextIOWrapper(io.BufferedReader(_Closed("standard input")))

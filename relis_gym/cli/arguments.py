@@ -15,6 +15,8 @@ CORPUS_HELP = "JSON Lines or CSV with a cluster per row, a folder of cluster fol
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
+    """An argparse type for whole numbers from `minimum`."""
+
     def parse(text: str) -> int:
         if not text.isdecimal() or int(text) < minimum:
             raise ArgumentTypeError(f"must be a whole number of at least {minimum}, not {text!r}")
@@ -24,6 +26,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
 
 
 def job_count(text: str) -> int:
+    """An argparse type for a number of processes, where -1 is every core."""
     return -1 if text == "-1" else at_least(1)(text)
 
 
@@ -75,6 +78,7 @@ def add_request(parser: ArgumentParser, *, sentences: bool = True) -> None:
 
 
 def request_from(arguments: Namespace) -> Request:
+    """The request that the flags describe, with any known files read."""
     request = Request(
         words=arguments.words,
         sentences=getattr(arguments, "sentences", None),
@@ -93,6 +97,7 @@ def request_from(arguments: Namespace) -> Request:
 
 
 def add_reward_and_agent(parser: ArgumentParser) -> None:
+    """The flags that choose what is maximised, and by what."""
     rewards = f"one of {', '.join(REWARDS)}, a saved file, or MODULE:NAME (default)"
     agents = f"one of {', '.join(AGENTS)}, a saved policy, or MODULE:NAME (td)"
     parser.add_argument("--reward", default="default", metavar="NAME|FILE", help=rewards)
@@ -103,6 +108,7 @@ def add_reward_and_agent(parser: ArgumentParser) -> None:
 
 
 def add_llm(parser: ArgumentParser) -> None:
+    """The flags of the `llm` agent."""
     add = parser.add_argument_group(
         "for --agent llm; a key is read from RELIS_LLM_KEY"
     ).add_argument
@@ -128,6 +134,7 @@ def agent_from(arguments: Namespace) -> Agent | str:
 
 
 def add_paths(parser: ArgumentParser) -> None:
+    """The files and folders to read, or `--example`."""
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="a file, a folder, or - for standard input"
     )
@@ -135,6 +142,7 @@ def add_paths(parser: ArgumentParser) -> None:
 
 
 def add_format(parser: ArgumentParser, *formats: str) -> None:
+    """`--format`, whose default is the first of `formats`."""
     purpose = f"of the output ({formats[0]})"
     parser.add_argument("--format", choices=formats, default=formats[0], help=purpose)
 

@@ -17,6 +17,7 @@ from relis_gym.text.languages import check_language
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis batch`."""
     add = parser.add_argument
     add("corpus", metavar="CORPUS", help=CORPUS_HELP)
     add("--out", required=True, metavar="FILE", help="JSON Lines; the same command resumes it")
@@ -30,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Summarise the corpus, and fail if any of its clusters did."""
     if arguments.language:
         check_language(arguments.language)
     names = ("reward", "features", "agent", "seed", "language", "scores")

@@ -17,6 +17,7 @@ from relis_gym.text.languages import check_language
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis evaluate`."""
     add = parser.add_argument
     add(
         "summaries",
@@ -34,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Score the summaries, and print the table."""
     if arguments.language:
         check_language(arguments.language)
     if arguments.per_cluster is not None:

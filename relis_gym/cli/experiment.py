@@ -11,6 +11,7 @@ from relis_gym.experiments.harness.setup import Setup
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis experiment`."""
     add = parser.add_argument
 
     def add_list(flag: str, metavar: str, purpose: str) -> None:
@@ -40,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Measure what is missing, and print the tables."""
     as_given = ("duc", "test_year", "limit", "wordnet", "neural", "vectors", "categories")
     setup = Setup(
         corpora=tuple(arguments.corpus),

@@ -33,6 +33,7 @@ def _for_other_languages() -> dict[str, Model]:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis models`."""
     add = parser.add_argument
     add("--download", action="store_true", help="fetch those that are missing or damaged")
     add("--to", metavar="FOLDER", help="put them in a folder, for a machine without a network")
@@ -40,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Fetch the models if asked to, and list them."""
     home = Path(arguments.to) if arguments.to else model_files.models_home()
     models = _for_english() | ({} if arguments.english else _for_other_languages())
     if arguments.download or arguments.to:

@@ -36,6 +36,7 @@ _CSV_STAMP = rb"(?:\xef\xbb\xbf)?format,version,[^\n]*\nrelis-%b,"
 
 
 def refuse_overwriting(arguments: Namespace) -> None:
+    """Raise if an output would replace an input, or a file of another kind."""
     if arguments.command not in OUTPUTS:
         return
     flag, kinds = OUTPUTS[arguments.command]

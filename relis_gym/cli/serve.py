@@ -29,6 +29,7 @@ from relis_gym.support.storage import exclusive
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis serve`."""
     add_paths(parser)
     add = parser.add_argument
     add("--port", type=at_least(0), default=0, metavar="N", help="to listen on (any free one)")
@@ -40,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Serve the page until the user stops it."""
     serve(arguments, agent=agent_from(arguments))
     say(f"stopped; your choices are in {arguments.save}" if arguments.save else "stopped")
 

@@ -27,6 +27,7 @@ from relis_gym.text.display import json_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis summarize`."""
     add_paths(parser)
     add_request(parser)
     add = parser.add_argument
@@ -56,6 +57,7 @@ def _condition(text: str) -> tuple[str, str]:
 
 
 def read_cluster(arguments: Namespace) -> Cluster:
+    """The documents that the command names."""
     if arguments.example == bool(arguments.paths):
         raise RelisError("give files or folders to read, or else --example")
     if arguments.example:
@@ -66,6 +68,7 @@ def read_cluster(arguments: Namespace) -> Cluster:
 
 
 def run(arguments: Namespace) -> None:
+    """Read the files, and print their summary or briefing."""
     if arguments.scores and arguments.format != "json":
         raise RelisError("--scores needs --format json")
     options = {"reward": arguments.reward, "agent": agent_from(arguments), "seed": arguments.seed}

@@ -32,6 +32,7 @@ from relis_gym.text.display import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis train`."""
     add = parser.add_argument
     add("corpora", nargs="+", metavar="CORPUS", help=CORPUS_HELP)
     add("--out", required=True, metavar="FILE", help="where to save the model")
@@ -50,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Learn a reward, and save it."""
     if is_asked_for(arguments):
         _train_on_judgements(arguments)
         return
@@ -104,6 +106,7 @@ def _add_judgement_arguments(parser: ArgumentParser) -> None:
 
 
 def is_asked_for(arguments: Namespace) -> bool:
+    """Whether to learn from judgements. The flags that need them are refused without."""
     if arguments.judgements is None and (
         arguments.features or arguments.aspects or arguments.from_scratch
     ):

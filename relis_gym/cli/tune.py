@@ -26,6 +26,7 @@ _REPLIES = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The flags of `relis tune`."""
     add_paths(parser)
     add_request(parser, sentences=False)
     add_format(parser, "text", "json")
@@ -39,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Ask for preferences, and print the summary that follows from them."""
     summary = _ask_on_page(arguments) if arguments.web else _ask_in_terminal(arguments)
     print(json_line(summary.to_dict()) if arguments.format == "json" else as_text(summary))
 

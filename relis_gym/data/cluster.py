@@ -109,6 +109,7 @@ class Cluster:
         language: str | None = None,
         id: str = "cluster",
     ) -> "Cluster":
+        """Documents that a reader made, or that carry their own source, date or structure."""
         documents = tuple(documents)
         language = checked_language(documents, language)
         documents = tuple(with_structure(document, language) for document in documents)
@@ -178,18 +179,22 @@ class Cluster:
 
     @property
     def unasked(self) -> "Cluster":
+        """The same documents without a request, on which analyses are kept."""
         return self
 
     @property
     def request(self) -> Request:
+        """What is asked of it, which is nothing unless it comes from `asked` or `under`."""
         return _NOTHING_ASKED
 
     @property
     def query(self) -> str | None:
+        """The question or topic, if there is one."""
         return self.request.query
 
     @property
     def known(self) -> tuple[Document, ...]:
+        """The documents that the reader has read already."""
         return cast("tuple[Document, ...]", self.request.known)
 
     @property
@@ -200,6 +205,7 @@ class Cluster:
     @cached_property
     @once_per_cluster
     def ngrams(self) -> NGrams:
+        """Its tokens, stems and bigrams as arrays."""
         return index_ngrams([sentence.text for sentence in self.sentences], self.language)
 
     @cached_property
@@ -223,6 +229,7 @@ class Cluster:
     @cached_property
     @once_per_cluster
     def document_of(self) -> Ints:
+        """The document of each sentence."""
         return frozen(np.array([sentence.document for sentence in self.sentences]))
 
     @cached_property
@@ -242,6 +249,7 @@ class Cluster:
         return digest.hexdigest()[:32]
 
     def text(self, summary: Iterable[int]) -> str:
+        """These sentences, in this order, with a space between them."""
         return " ".join(self.sentences[index].text for index in summary)
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ _REFERENCE = re.compile(r"references?(?:[\W_\d].*)?", re.I)
 
 
 def scan_subfolders(location: Location) -> Iterator[Entry]:
+    """One entry for each subfolder."""
     if not location.path.is_dir():
         return
     for folder in sorted(location.path.iterdir()):
@@ -35,6 +36,7 @@ _MULTILING_REFERENCE = re.compile(r"(M\d{3})\.[A-Z]\.250")
 
 
 def scan_multiling(location: Location) -> Iterator[Entry]:
+    """One entry for each topic and language that has references."""
     documents = defaultdict(list)
     references = defaultdict(list)
     for file in location.files:
@@ -59,6 +61,7 @@ _LAST_OF_2002 = 120
 
 
 def scan_duc(location: Location) -> Iterator[Entry]:
+    """One entry for each folder of articles, with the references of the wanted length."""
     articles: dict[str, dict[str, Path]] = defaultdict(dict)
     references: dict[int, list[Path]] = defaultdict(list)
     for file in location.files:

@@ -34,6 +34,7 @@ class Layout(NamedTuple):
 
 @once_per_cluster
 def layout(cluster: Cluster) -> Layout:
+    """Each sentence's section, speaker and kind."""
     n = len(cluster.sentences)
     sentences = cluster.sentences
     documents = cluster.documents
@@ -121,6 +122,7 @@ class Timeline(NamedTuple):
 
 @once_per_cluster
 def timeline(cluster: Cluster) -> Timeline:
+    """The order of the documents in time, and which sentences are conversation."""
     messages = np.array([_is_message(document) for document in cluster.documents])
     spoken = layout(cluster).speaker > 0
     return Timeline(_moments(cluster.documents), spoken | messages[cluster.document_of])

@@ -28,6 +28,7 @@ Known = HasDocuments | Iterable[str | Document] | str | None
 
 
 def as_known(known: Known) -> tuple[Document, ...]:
+    """Known texts, documents or a cluster, as documents."""
     if isinstance(known, Iterable) and not isinstance(known, str | Mapping):
         known = tuple(known)
         if all(isinstance(document, Document) for document in known):
@@ -39,6 +40,7 @@ def as_known(known: Known) -> tuple[Document, ...]:
 
 
 def as_documents(texts: Iterable[str] | str) -> list[Document]:
+    """Texts as documents that are named by their number."""
     return [
         Document(normalise_lines(text), f"document {number}")
         for number, text in enumerate(as_strings(texts, "document"), 1)
@@ -46,6 +48,7 @@ def as_documents(texts: Iterable[str] | str) -> list[Document]:
 
 
 def as_sentence_lists(documents: Iterable[Iterable[str]]) -> list[list[str]]:
+    """Each document's sentences, checked, with their white space collapsed."""
     lists = []
     for number, given in enumerate(documents if isinstance(documents, Iterable) else [None], 1):
         if isinstance(given, str) or not isinstance(given, Iterable):
@@ -58,6 +61,7 @@ def as_sentence_lists(documents: Iterable[Iterable[str]]) -> list[list[str]]:
 
 
 def as_strings(texts: Iterable[str] | str | None, kind: str) -> tuple[str, ...]:
+    """One text or several as a tuple. An error calls each a `kind`."""
     if texts is None:
         return ()
     if isinstance(texts, Mapping):
@@ -120,6 +124,7 @@ class Request:
         return int(self._asked_words or cluster.budget or DEFAULT_WORDS)
 
     def but(self, **changes: Any) -> "Request":
+        """The same request with these fields changed."""
         for name in changes:
             check_choice("option", name, [field.name for field in fields(self)])
         return replace(self, **changes) if changes else self
@@ -135,6 +140,7 @@ def _indices(name: str, values: Any) -> tuple[int, ...]:
 
 
 def check_query(query: object) -> None:
+    """Refuse a query that is no string, or holds no letter or digit."""
     if query is not None and not isinstance(query, str):
         raise RelisError(f"the query must be a string, not {type(query).__name__}")
     if query is not None and not any(map(str.isalnum, query)):

@@ -36,6 +36,7 @@ _SEPARATOR = "|||||"  # between the documents in one cell of Multi-News
 
 
 def check_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
+    """The user's names for the columns, by role, once they are checked."""
     if columns is None:
         return {}
     if not isinstance(columns, Mapping) or not all(isinstance(n, str) for n in columns.values()):
@@ -58,6 +59,7 @@ def find_columns(header: Iterable[str], named: Mapping[str, str]) -> dict[str, s
 
 
 def check_header(header: Iterable[str], named: Mapping[str, str], subject: str) -> None:
+    """Refuse a header that lacks a named column, or any for the documents."""
     header = list(header)
     found = find_columns(header, named)
     present = f"its columns are {', '.join(map(repr, header))}" if header else "it has none"
@@ -176,6 +178,7 @@ _LIST = re.compile(rf"\[\s*+(?:(?:{_STRING})[\s,]*+)*+\]")
 
 
 def scan_csv(location: Location) -> Iterator[Entry]:
+    """One entry for each row of a CSV or TSV file."""
     if not location.is_csv:
         return
     csv.field_size_limit(max(csv.field_size_limit(), FILE_SIZE.most))
@@ -268,6 +271,7 @@ def _listed(cell: str) -> list[str] | str:
 
 
 def scan_json_lines(location: Location) -> Iterator[Entry]:
+    """One entry for each line of any other file."""
     if location.path.is_dir() or location.is_csv:
         return
     reader = RowReader(location.columns, has_lists=True)

@@ -11,6 +11,7 @@ _SENTENCES_PER_DOCUMENT = 25
 
 
 def made_up_word(rank: int) -> str:
+    """Another word for each rank. The commonest are the shortest."""
     syllables = []
     rest = rank + len(_SYLLABLES)
     while rest:

@@ -45,6 +45,7 @@ class DraftEnv(gym.Env[Any, Any], ABC):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
+        """Begin an episode, whose draft holds the kept sentences."""
         super().reset(seed=seed)
         info = self._restart(options or {})
         self.draft = tuple(self.task.rules.kept.tolist())
@@ -54,6 +55,7 @@ class DraftEnv(gym.Env[Any, Any], ABC):
         return self._observe(), info
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """Add sentence `action - 1`, or with 0 terminate and earn the reward."""
         action = self._checked(action)
         outcome = self._advance(action)
         if outcome == ADDED:
@@ -106,6 +108,7 @@ class DraftEnv(gym.Env[Any, Any], ABC):
 
 
 def bad_action(action: Any, n_actions: int) -> RelisError:
+    """The error for an action outside the action space."""
     return RelisError(
         f"action {action!r} is out of range: 0 terminates, "
         f"and the whole numbers 1 to {n_actions - 1} add a sentence"
@@ -113,6 +116,7 @@ def bad_action(action: Any, n_actions: int) -> RelisError:
 
 
 def render(cluster: Cluster, draft: Sequence[int], mode: str | None) -> str | None:
+    """The draft as text, which is returned in "ansi" mode and printed in "human" mode."""
     words = cluster.lengths[list(draft)].sum()
     lines = [f"[{index}] {printable(cluster.sentences[index].text)}" for index in draft]
     text = "\n".join([f"Draft: {len(draft)} sentences, {words} words", *lines, ""])

@@ -96,6 +96,7 @@ class Episodes(NamedTuple):
 
 
 def stack(clusters: Sequence[Candidates]) -> Clusters:
+    """The arrays of all clusters, padded to one size."""
     return _stacked(list(map(_one_cluster, clusters)))
 
 
@@ -199,6 +200,7 @@ def restart_all(clusters: Clusters, episodes: Episodes, wanted: Bools) -> None:
 def advance_all(
     clusters: Clusters, episodes: Episodes, actions: Ints, skipped: Bools, outcomes: Ints
 ) -> None:
+    """Apply each copy's action unless it is skipped, and write what that led to."""
     for i in range(len(actions)):
         if skipped[i]:
             continue
@@ -217,6 +219,7 @@ def advance_all(
 
 @lean_kernel
 def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: Floats) -> None:
+    """Write the flattened rows of these copies."""
     for k in range(len(copies)):
         i = copies[k]
         c = episodes.cluster[copies[k]]
@@ -262,6 +265,7 @@ def score_all(
     held: Ints,
     utilities: Floats,
 ) -> None:
+    """Add each draft's utility under the table of its own cluster."""
     for k in range(len(drafts)):
         c = clusters[k]
         own_bags = Bags(bags.start[c], bags.item[c], bags.uses[c])

@@ -67,6 +67,7 @@ class Sentences(NamedTuple):
 
 
 def observation_space(rules: Rules, features: StateFeatures, observation: str) -> spaces.Box:
+    """The bounds of φ, and of the columns that `observation` adds for each sentence."""
     check_choice("observation", observation, OBSERVATIONS)
     high = np.ones(features.size + len(rules.cost) * OBSERVATIONS.index(observation), np.float32)
     high[features.n + POSITION] = rules.most_sentences
@@ -74,6 +75,7 @@ def observation_space(rules: Rules, features: StateFeatures, observation: str) -
 
 
 def make_drafts(rules: Rules, n: int) -> Drafts:
+    """Room for n episodes."""
     return Drafts(
         size=np.zeros(n, np.int64),
         chosen=np.full((n, rules.most_sentences), PADDING, np.int32),
@@ -84,6 +86,7 @@ def make_drafts(rules: Rules, n: int) -> Drafts:
 
 @lean_kernel
 def restart(kept: Ints, sentences: Sentences, drafts: Drafts, i: int) -> None:
+    """Empty the draft of episode i, and add the kept sentences."""
     size, chosen, held, extras = drafts
     for step in range(chosen.shape[1]):
         chosen[i, step] = PADDING
@@ -145,6 +148,7 @@ def _count_bits(bits: int) -> int:
 
 @lean_kernel
 def observe(sentences: Sentences, drafts: Drafts, i: int, observed: Floats) -> None:
+    """Write the observation of episode i."""
     size, chosen, held, extras = drafts
     n_sentences = len(sentences.length)
     for byte in range(BIGRAMS // 8):

@@ -73,6 +73,7 @@ class _Sentence(NamedTuple):
 
 
 def plant(instance: int, topics: int) -> Instance:
+    """The problem with this number, which is the same on every machine."""
     check_count("instance", instance, 0)
     check_count("topics", topics)
     WORDS.check(topics * TOPIC_WORDS, "the budget")

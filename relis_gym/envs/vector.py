@@ -25,6 +25,7 @@ Infos = dict[str, Any]
 
 
 def masked(columns: Infos, present: Bools) -> Infos:
+    """The columns, each with a mask of its own."""
     return columns | {f"_{key}": present.copy() for key in columns}
 
 
@@ -205,6 +206,7 @@ class DraftVectorEnv(VectorEnv[Floats, Any, Any], ABC):
         return self._observe(self._everyone), infos
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Infos]:
+        """Apply one action in each copy."""
         actions = self._checked(actions)
         restarted = self._ended
         infos = self._begin(restarted, {}) if np.count_nonzero(restarted) else {}

@@ -52,10 +52,12 @@ def members(labels: Ints) -> list[Ints]:
 
 @once_per_cluster
 def is_row(cluster: Cluster) -> Bools:
+    """For each document, whether it is a row of a table."""
     return frozen(np.array([document.row is not None for document in cluster.documents]))
 
 
 def is_table(cluster: Cluster) -> bool:
+    """Whether every document is a row."""
     return bool(is_row(cluster).all())
 
 
@@ -90,6 +92,7 @@ class Origin(NamedTuple):
 
 
 def origin_of(cluster: Cluster) -> Origin | None:
+    """The cluster that this one was cut from, if it was."""
     return analyses_of(cluster.unasked).get(Origin)
 
 

@@ -189,6 +189,7 @@ _joins_words = regex.compile(r"[ '’-]?").fullmatch
 
 
 def document_title(cluster: Cluster, document: int) -> str | None:
+    """Its title on one line, if it has one."""
     title = cluster.documents[document].title
     return " ".join(title.split()) if title else None
 
@@ -211,6 +212,7 @@ def topic_title(cluster: Cluster, documents: Ints) -> str:
 
 
 def key_phrases(cluster: Cluster, documents: Ints) -> list[str]:
+    """The phrases that most set these documents apart from the others."""
     scores = _distinction(cluster, documents)
     inside = np.zeros(len(cluster.documents), bool)
     inside[documents] = True

@@ -71,6 +71,7 @@ _LARGEST_WEIGHT = 64
 
 
 def can_build(config: Mapping[str, Any]) -> bool:
+    """Whether `build_graph` knows the architecture of this configuration."""
     return (
         config.get("model_type") in _FAMILIES
         and config.get("hidden_act") == "gelu"

@@ -78,6 +78,7 @@ def figures_differ(these: tuple[Figure, ...], those: tuple[Figure, ...]) -> bool
 
 @lru_cache(maxsize=1 << 14)
 def claim_of(sentence: str, language: str) -> Claim:
+    """The words, denials and figures by which a sentence is compared with another."""
     lists = _lists(language)
     words = words_of(sentence)
     stems = stem_words(words, language)
@@ -101,10 +102,12 @@ def words_of(sentence: str) -> list[str]:
 
 
 def is_negation(word: str, language: str) -> bool:
+    """Whether the word denies, as "not" and "didn't" do."""
     return word in _lists(language).negations or word.endswith(("n't", "n’t"))
 
 
 def opposite_of(word: str, language: str) -> str | None:
+    """A listed word of the opposite sense, if there is one."""
     lists = _lists(language)
     against = lists.opposites.get(stem_words([word], language)[0], ())
     return min(
@@ -113,6 +116,7 @@ def opposite_of(word: str, language: str) -> str | None:
 
 
 def contrast_words(language: str) -> frozenset[str]:
+    """Those that set one clause against another, such as "but"."""
     return _lists(language).contrasts
 
 
@@ -131,6 +135,7 @@ def listed_stems(language: str) -> dict[str, set[str]]:
 
 
 def clauses_of(words: list[str], language: str) -> Iterator[range]:
+    """The range of words of each clause."""
     contrasts = contrast_words(language)
     breaks = [at for at, word in enumerate(words) if word in _BREAKS or word in contrasts]
     return map(range, [0, *breaks], [*breaks, len(words)])

@@ -99,6 +99,7 @@ class Converted(NamedTuple):
 
 
 def models_home() -> Path:
+    """The folder in which converted models are kept."""
     return Path(os.environ.get("RELIS_MODELS") or cache_folder() / "models")
 
 

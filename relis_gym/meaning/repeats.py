@@ -24,6 +24,7 @@ _FEWEST_SHARED = 4  # fewer stems than this are a name or a topic, not a fact
 
 
 def copied_documents(sentences: Sequence[Sentence], first_copy: Ints, n_documents: int) -> Bools:
+    """For each document, whether most of its text stands in one earlier document."""
     document = np.array([sentence.document for sentence in sentences])
     size = np.array([len(sentence.text) for sentence in sentences])
     origin = document[first_copy]
@@ -104,6 +105,7 @@ class Conflicts(NamedTuple):
 
 
 def find_conflicts(cluster: Cluster) -> Conflicts:
+    """The graph in which sentences conflict if one retells the other."""
     return Conflicts.of(content_stems(cluster.ngrams))
 
 
@@ -115,6 +117,7 @@ def has_edges(graph: Conflicts) -> bool:
 
 @lean_kernel
 def in_conflict(graph: Conflicts, a: int, b: int) -> bool:
+    """Whether two sentences are joined by an edge."""
     for j in range(graph.listed_start[a], graph.listed_start[a + 1]):
         if graph.listed[j] == b:
             return True

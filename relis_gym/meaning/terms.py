@@ -40,6 +40,7 @@ def subject_stems(cluster: Cluster) -> Bools:
 
 
 def token_documents(cluster: Cluster) -> Ints:
+    """The document of each token."""
     return cluster.document_of[cluster.ngrams.token_sentence]
 
 

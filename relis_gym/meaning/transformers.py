@@ -193,6 +193,7 @@ _FAILURES = (sqlite3.Error, ValueError, MemoryError)
 
 
 def cache_path() -> Path | None:
+    """The file of kept outputs, or None if `RELIS_VECTORS` is "off"."""
     chosen = os.environ.get("RELIS_VECTORS")
     return None if chosen == "off" else Path(chosen or cache_folder() / "vectors") / _FILE
 

@@ -84,6 +84,7 @@ def word_vectors() -> WordVectors:
 
 @once_per_cluster
 def meanings(cluster: Cluster) -> Meanings:
+    """The cluster in terms of the shipped table."""
     return word_vectors().meanings(cluster.ngrams)
 
 

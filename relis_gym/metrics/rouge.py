@@ -33,6 +33,7 @@ def _irregular_forms() -> dict[str, str]:
 
 
 def count_grams(tokens: Sequence[str], n: int) -> Counter[Gram]:
+    """How often each run of n tokens occurs."""
     return Counter(grams(tokens, n))
 
 

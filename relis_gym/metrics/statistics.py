@@ -16,6 +16,7 @@ from relis_gym.support.errors import RelisError
 
 
 def pearson(a: Floats, b: Floats) -> float:
+    """The linear correlation, which is 0 if either side is constant."""
     return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
 
 
@@ -79,6 +80,7 @@ def paired_test(
 
 
 def format_p(p: float) -> str:
+    """A p-value as a table shows it."""
     if math.isnan(p):
         return "n/a"
     return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -44,6 +44,7 @@ def escaped(text: str) -> str:
 
 
 def as_markdown(result: Result, sharing: Sharing | None = None) -> str:
+    """A summary or a briefing as a Markdown document."""
     cluster = parts_of(result)[0].cluster
     sharing = sharing or Sharing.of(cluster)
     blocks = [f"# {title_of(result)}"]

@@ -24,6 +24,7 @@ from relis_gym.text.display import printable
 
 
 def as_text(result: Result) -> str:
+    """A summary or a briefing as plain text."""
     split = split_of(result)
     blocks = [_table(split.cells())] if split else []
     number = 1

@@ -107,6 +107,7 @@ def support_phrase(sentence: ScoredSentence, cluster: Cluster) -> str | None:
 
 
 def support_verb(sentence: ScoredSentence) -> str:
+    """What the other documents or rows are said to do with the sentence's point."""
     return "say the same" if sentence.row is None else "make this point"
 
 

@@ -42,6 +42,7 @@ def tab_state(choices: Choices) -> str:
 
 
 def tab_changes(form: Form) -> Changes:
+    """Those of a tab's own choices that the form sets."""
     changes: Changes = {name: form[name] for name in _OF_A_TAB if name in form}
     if "query" in changes:
         changes["query"] = " ".join(form["query"].split()) or None
@@ -136,6 +137,7 @@ ACTIONS: dict[str, Callable[[Workspace, Choices, Form], Changes]] = {
 
 
 def act(action: str, workspace: Workspace, tab: Form, form: Form) -> None:
+    """Apply a form to the workspace, starting from what its tab showed."""
     shown = tab_changes(tab)
     changes = ACTIONS[action](workspace, replace(workspace.choices, **shown), form)
     workspace.change(**shown | changes)

@@ -30,6 +30,7 @@ _GONE = "The summary has changed since this tab showed it. Reload the page, and 
 
 
 def secret_digest(secret: str) -> str:
+    """What is kept of the secret in the page's address."""
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 

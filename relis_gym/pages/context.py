@@ -101,6 +101,7 @@ def controls_context(workspace: Workspace, folder: Folder) -> dict[str, Any]:
 def page_context(
     workspace: Workspace, folder: Folder, shown: Shown, flags: Sequence[str]
 ) -> dict[str, Any]:
+    """The controls, and the result of the current choices."""
     context = controls_context(workspace, folder)
     choices = workspace.choices
     result = workspace.result(choices)

@@ -153,6 +153,7 @@ def _followed(record: FileRecord, namesakes: Sequence[FileRecord]) -> FileRecord
 
 
 def unread_part(cluster: Cluster, read: Sequence[FileRecord]) -> Unread:
+    """The documents that hold anything unread, and what counts as known beside them."""
     if not read:
         return Unread(cluster, [], set())
     is_old = _old_sentences(cluster, read)

@@ -82,6 +82,7 @@ class Chart(NamedTuple):
 
 
 def chart_of(result: Result) -> Chart | None:
+    """The bars of a summary's or a briefing's themes, or None if it has none."""
     if isinstance(result, Summary):
         chart = _of_summary(result)
     elif groups := column_groups(result):
@@ -134,6 +135,7 @@ def _split(groups: Sequence[Group]) -> Chart:
 
 
 def columns_of(cluster: Cluster, rows: Sequence[int]) -> list[str]:
+    """The names of these rows' other columns."""
     cells = (cluster.documents[row].cells for row in rows)
     return list(dict.fromkeys(name for own in cells for name, _ in own))
 
@@ -282,6 +284,7 @@ def key(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -346,6 +349,7 @@ _TEMPLATES.globals.update(
 
 
 def render(template: str, **context: Any) -> str:
+    """A template, filled in."""
     return _TEMPLATES.get_template(template).render(context)
 
 

@@ -9,6 +9,7 @@ from relis_gym.summarizing.summary import Summary
 
 
 def render_report(result: Result, *, sharing: Sharing | None = None) -> str:
+    """The HTML of one self-contained page."""
     parts = parts_of(result)
     why = {index: reason for part in parts for index, reason in reasons(part).items()}
     cluster = parts[0].cluster

@@ -128,6 +128,7 @@ def entrance(app: Flask, address: str) -> Iterator[str]:
 
 
 def open_in_browser(address: str) -> None:
+    """Open the address, without waiting for the browser."""
     # With some browsers, `open` returns only when their window closes.
     Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 

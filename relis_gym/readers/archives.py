@@ -23,6 +23,7 @@ _SEPARATOR = re.compile(r"/|(?<![^ -~])\\|\\(?!\.)")
 
 
 def read(source: Source) -> list[Document]:
+    """The documents of every file in the archive."""
     with damage_named("a zip archive"):
         archive = ZipFile(BytesIO(source.data))
     names = _names(archive.infolist())

@@ -27,6 +27,7 @@ _PAGE_NUMBER = re.compile(
 
 
 def read(source: Source) -> list[Document]:
+    """The text of an EPUB book."""
     with office.damage_named("an EPUB book"):
         parts = office.unpack(source.data, "Office", _TEXT_PARTS)
         container = office.parse_part(parts["META-INF/container.xml"])

@@ -27,6 +27,7 @@ class Reading(NamedTuple):
 def read_file(
     path: Path, name: str, *, column: str | None, encoding: str | None, own_summaries: bool
 ) -> Reading:
+    """A file's documents, with its warnings and whatever had to be skipped."""
     reading = Reading([], [], [])
 
     def skip(name: str, error: RelisError) -> None:
@@ -100,11 +101,13 @@ def _read(source: Source, suffix: str, *, own_summaries: bool) -> list[Document]
 
 
 def is_visible(name: str) -> bool:
+    """Whether a name is no hidden file, backup, lock file or system's litter."""
     litter = name.lower() in {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
     return not (litter or name.startswith((".", "~$")) or name.endswith("~"))
 
 
 def read_bytes(path: Path) -> bytes:
+    """A file's bytes, or for `-` those of standard input, within the size limit."""
     try:
         if str(path) == "-":
             if sys.stdin is None:
@@ -270,11 +273,13 @@ def has_own_readers() -> bool:
 
 
 def refuse_unsupported(suffix: str) -> None:
+    """Raise for a known kind of file that has no reader, and say how to convert it."""
     if suffix in _REFUSAL_OF_SUFFIX and suffix not in READERS:
         raise RelisError(_REFUSAL_OF_SUFFIX[suffix])
 
 
 def reader_of(suffix: str, source: Source) -> Reader:
+    """The reader for this suffix, or else for what the file's first bytes show."""
     if suffix == ".html" and _TELEGRAM_PAGE in source.data:
         return import_module(f"{__package__}.chats").read_telegram_page
     if suffix in READERS:

@@ -34,6 +34,7 @@ _RUN = 4  # words that must match at a time
 
 
 def read(source: Source) -> list[Document]:
+    """The page's article, without menus and the like."""
     root = parse_page(source.data, source.charset, source.encoding)
     about = _metadata(root)
     whole = blocks(keep_visible(root))

@@ -51,6 +51,7 @@ _DEEPEST_LINK = 4
 
 
 def read(source: Source) -> list[Document]:
+    """The text that the Markdown renders to, with what its front matter says of it."""
     text = source.text().replace("\xa0", " ")
     about = {}
     if front := _FRONT_MATTER.match(text):

@@ -87,11 +87,13 @@ class _ShallowTree:
 
 
 def parse(markup: str) -> Element:
+    """The tree of some HTML, which may be malformed."""
     parser = HTMLParser(encoding="utf-8", huge_tree=True, target=_ShallowTree())
     return etree.fromstring(markup.encode(errors="replace") or b" ", parser)
 
 
 def parse_page(data: bytes, charset: str | None = None, encoding: str | None = None) -> Element:
+    """The tree of an HTML file, in the charset that it declares."""
     label = _CHARSET.search(data)
     text = decode(data, charset, label and label[1].decode(), encoding=encoding)
     return parse(_CLOSED_AT_ONCE.sub("", text))
@@ -104,10 +106,12 @@ def escape_named_tags(text: str) -> str:
 
 
 def closed_tags(text: str) -> set[str]:
+    """The names of the tags that the text closes."""
     return {tag[2].lower() for tag in _TAG.finditer(text) if tag[1]}
 
 
 def is_markup(tag: str, closed: set[str]) -> bool:
+    """Whether a tag is meant as HTML, as against being spoken of. `closed` are the text's."""
     found = _TAG.match(tag)
     if not found:  # a comment
         return True
@@ -122,6 +126,7 @@ def fragment_text(text: str) -> str:
 
 
 def cell_text(cell: Element) -> str:
+    """All the text of a table's cell."""
     return to_document(blocks(cell, all_cells=True), "").text
 
 
@@ -132,6 +137,7 @@ class Placed(NamedTuple):
 
 
 def blocks(root: Element, *, all_cells: bool = False) -> list[Block]:
+    """The paragraphs, headings and rows under an element, in order."""
     return [placed.block for placed in placed_blocks(root, all_cells=all_cells)]
 
 

@@ -18,6 +18,7 @@ _SMALLEST = 100  # pixels along the longer side; an icon holds no sentence
 
 
 def read(source: Source) -> list[Document]:
+    """The text that is recognised in a picture, or in each page of a TIFF."""
     if lacking := recognition.what_to_install():
         raise RelisError(f"it is a picture; {lacking}")
     try:

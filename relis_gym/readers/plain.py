@@ -15,6 +15,7 @@ _HEADER = re.compile(r"\s*[^\n:：]{1,40}[:：].*\n")
 
 
 def read(source: Source) -> list[Document]:
+    """A text file, as whichever of those kinds its content shows it to be."""
     text = _COLOUR.sub("", without_soft_hyphens(source.text()))
     if is_article(text):
         return [Document(article_text(text), source.name)]
@@ -51,6 +52,7 @@ _ENTITY = re.compile(r"&[A-Za-z]+;")
 
 
 def is_article(text: str) -> bool:
+    """Whether the text opens as a DUC article does."""
     return _ARTICLE.match(text) is not None
 
 
@@ -64,6 +66,7 @@ def article_text(markup: str) -> str:
 
 
 def reference_text(markup: str) -> str:
+    """The text of a DUC reference summary, without its markup."""
     anchored = re.findall(r"<a [^>]*\bid=\d+>(.*?)</a>", markup, re.S)
     return _plain(" ".join(anchored) or markup)
 

@@ -55,6 +55,7 @@ class Block(NamedTuple):
 
 
 def word_set(words: str) -> frozenset[str]:
+    """The words of a string, as a set."""
     return frozenset(words.split())
 
 
@@ -69,11 +70,13 @@ def reads_as_prose(text: str) -> bool:
 
 
 def prose_size(blocks: Iterable[Block]) -> int:
+    """The characters in the paragraphs that hold sentences."""
     paragraphs = (block.text for block in blocks if not (block.heading or block.table_row))
     return sum(map(len, filter(is_prose, paragraphs)))
 
 
 def without_soft_hyphens(text: str) -> str:
+    """With the words that they part made whole."""
     return text.replace("\xad\n", "").replace("\xad", "")
 
 
@@ -153,6 +156,7 @@ def to_document(
 
 
 def unless_placeholder(name: str | None) -> str | None:
+    """A title or a name, or None if it is only what a program fills in."""
     name = tidy(name or "")
     return None if _PLACEHOLDER.fullmatch(name) else name
 

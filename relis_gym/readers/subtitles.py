@@ -33,6 +33,7 @@ _LONGEST_STRETCH = 25  # words
 
 
 def is_punctuated(cues: list[Cue]) -> bool:
+    """Whether the speech has a sentence's end in about every sixty words."""
     ends = sum(len(re.findall(r"[.!?](?!\w)|[。！？؟।]", cue.text)) for cue in cues)
     return 60 * ends >= sum(count_words(cue.text) for cue in cues)
 
@@ -138,6 +139,7 @@ _OPENING = 3000
 
 
 def read(source: Source) -> list[Document]:
+    """A file of captions as one document."""
     return [speech(source.text(), source)]
 
 
@@ -151,6 +153,7 @@ def is_timed(text: str) -> bool:
 
 
 def speech(text: str, source: Source) -> Document:
+    """The whole sentences that timed text holds, with their speakers and times."""
     lines = list(_without_rolling(_cues(text)) if _TIMING.search(text) else _stamped_lines(text))
     if not lines:
         raise RelisError("it has no cues with text, such as follow `00:01.000 --> 00:04.000`")

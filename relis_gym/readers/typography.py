@@ -41,12 +41,14 @@ def raised_text(before: str, text: str, after: str = "") -> str:
 
 
 def as_exponent(text: str) -> str:
+    """In raised characters if there are any for it, and else after a caret."""
     if all(character in _PLAIN for character in text):
         return text.translate(_RAISE)
     return f"^{bracketed(text)}"
 
 
 def bracketed(term: str) -> str:
+    """In brackets, unless it is one word or number."""
     return term if term.replace(".", "").isalnum() or len(term) < 2 else f"({term})"
 
 
@@ -98,6 +100,7 @@ _BOXES = str.maketrans("□🞎🞏🗹🗷⌧⮽", "☐☐☐☑☒☒☒")
 
 
 def as_shown(text: str, font: str | None) -> str:
+    """The signs that a symbol font draws for these characters. Other fonts leave them."""
     found = _FONT.fullmatch(font or "")
     if not found:
         return text
@@ -123,6 +126,7 @@ _FULL = 0.8  # of the paragraph's width
 
 
 def needs_no_space(before: str, after: str) -> bool:
+    """Whether two lines join without a space, as in Chinese and Japanese."""
     return _JOINT.fullmatch(before[-1:] + after[:1]) is not None
 
 
@@ -159,6 +163,7 @@ _HEXADECIMAL = re.compile(r"#?(?:[0-9a-f]{2})?([0-9a-f]{6})")  # Excel puts the 
 
 @lru_cache(maxsize=1024)
 def blends_in(ink: Colour | None, paper: Colour | None) -> bool:
+    """Whether text of one colour cannot be seen on the other."""
     if ink is None or paper is None:
         return False
     return all(abs(a - b) <= FAINTEST for a, b in zip(ink, paper, strict=True))

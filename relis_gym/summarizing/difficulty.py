@@ -163,6 +163,7 @@ class Sources(NamedTuple):
 
 @once_per_cluster
 def describe_sources(cluster: Cluster) -> Sources:
+    """Whether the documents are articles, and their order in time if they have one."""
     documents = cluster.documents
     times = timeline(cluster)
     is_dated = not np.isnan(times.moment).any() and times.moment.max() > 0

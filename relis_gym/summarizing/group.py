@@ -48,6 +48,7 @@ class Group(Summary):
         kind: str = "topic",
         theme: Theme | None = None,
     ) -> "Group":
+        """A group from the summary of `part`, renumbered for the `whole` cluster."""
         own: dict[str, Any] = {"indices": (), "task": None}
         if summary:
             own = {name: getattr(summary, name) for name in _TAKEN_OVER}
@@ -73,10 +74,12 @@ class Group(Summary):
 
     @property
     def documents(self) -> tuple[int, ...]:
+        """The indices of its documents."""
         return tuple(self._part.documents.tolist())
 
     @property
     def sources(self) -> tuple[str, ...]:
+        """The source of each of its documents."""
         return sources_of(self._part.cluster.documents)
 
     @property

@@ -61,6 +61,7 @@ class ScoredSentence(Sentence):
     supporters: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON form, without the fields that are None."""
         record = {field.name: getattr(self, field.name) for field in fields(self)}
         record["supported_by"] = self.supported_by and list(self.supported_by)
         record["replaces"] = _known_record(self.replaces)
@@ -97,18 +98,22 @@ class Summary:
 
     @property
     def cluster(self) -> Cluster:
+        """The documents that `indices` count in."""
         return self.task.cluster
 
     @property
     def text(self) -> str:
+        """The sentences, with a space between them."""
         return self.cluster.text(self.indices)
 
     @property
     def words(self) -> int:
+        """The length, as the budget counts it."""
         return int(self.cluster.lengths[list(self.indices)].sum())
 
     @cached_property
     def utility(self) -> float:
+        """What the reward pays for it."""
         return self.task.reward.score_one(self.indices)
 
     @property
@@ -128,6 +133,7 @@ class Summary:
 
     @cached_property
     def sentences(self) -> tuple[ScoredSentence, ...]:
+        """The chosen sentences, each with its source, score and support."""
         return tuple(map(self._with_support, self.scored(self.indices)))
 
     @property
@@ -174,6 +180,7 @@ class Summary:
         return self.text or self.note or ""
 
     def scored(self, indices: Sequence[int]) -> tuple[ScoredSentence, ...]:
+        """Any sentences of the cluster, each with its source and score."""
         scores = self._scores(indices).tolist() if len(indices) else []
         return tuple(map(self._described, indices, scores))
 
@@ -260,4 +267,5 @@ def _known_record(sentence: Sentence | None) -> dict[str, Any] | None:
 
 
 def without_nones(record: dict[str, Any]) -> dict[str, Any]:
+    """The record without the fields that are None, which JSON output leaves out."""
     return {name: value for name, value in record.items() if value is not None}

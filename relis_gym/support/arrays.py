@@ -28,6 +28,7 @@ class Bags(NamedTuple):
 
     @classmethod
     def empty(cls, n_rows: int) -> "Bags":
+        """So many rows, which hold nothing."""
         return cls(np.zeros(n_rows + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int32))
 
     @classmethod
@@ -58,17 +59,20 @@ class Bags(NamedTuple):
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), np.diff(self.start))
 
     def take(self, rows: Ints) -> "Bags":
+        """These rows, in this order."""
         sizes = self.start[rows + 1] - self.start[rows]
         entries = ranges(self.start[rows], sizes)
         return Bags(offsets(sizes), self.item[entries], self.uses[entries])
 
     def keep(self, entries: Bools) -> "Bags":
+        """The same rows, with only these entries."""
         if entries.all():  # spare a copy of every entry
             return self._replace(start=self.start.astype(np.int64, copy=False))
         (kept,) = entries.nonzero()
         return Bags(np.searchsorted(kept, self.start), self.item.take(kept), self.uses.take(kept))
 
     def transposed(self, n_items: int) -> "Bags":
+        """A row for each item, which lists the rows that hold it."""
         start = offsets(np.bincount(self.item, minlength=n_items))
         order = stable_order(self.item)
         uses = self.uses.take(order).astype(np.int32, copy=False)
@@ -141,10 +145,12 @@ def pad(summaries: Sequence[Sequence[int]]) -> Ints:
 
 
 def unpad(row: Ints) -> tuple[int, ...]:
+    """The sentences of a padded row."""
     return tuple(row[row != PADDING].tolist())
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """The same array, made read-only."""
     array.flags.writeable = False
     return array
 
@@ -178,6 +184,7 @@ def scale(values: Floats) -> Floats:
 
 
 def checked_indices(values: Iterable[int], n_sentences: int, name: str = "the draft") -> list[int]:
+    """The values as a list, if all are indices of sentences. An error calls them `name`."""
     try:
         plain = values.tolist() if isinstance(values, np.ndarray) else values
         listed = list(map(operator.index, plain))

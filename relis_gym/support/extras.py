@@ -18,6 +18,7 @@ _MODULES = {
 
 
 def require(extra: str, purpose: str) -> None:
+    """Say which extra to install for `purpose`, unless it is there."""
     missing = [module for module in _MODULES[extra] if find_spec(module) is None]
     if missing:
         package = missing[0].replace("_", "-")

@@ -17,6 +17,7 @@ _MODULE_AND_NAME = re.compile(f"{_DOTTED}:{_DOTTED}")
 
 
 def names_an_object(spec: object) -> bool:
+    """Whether it has the form `module:name`."""
     return isinstance(spec, str) and _MODULE_AND_NAME.fullmatch(spec) is not None
 
 

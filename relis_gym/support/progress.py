@@ -62,6 +62,7 @@ def _reported(watcher: Watcher, state: Progress) -> Iterator[Callable[[float], o
 
 
 def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    """The items, with progress shown as each is finished."""
     if total is None and isinstance(items, Sized):
         total = len(items)
     with progress(label, total) as advance:

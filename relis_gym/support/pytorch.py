@@ -63,16 +63,19 @@ class MixedPrecision:
 
 
 def tensor(array: Any) -> torch.Tensor:
+    """A copy of the array in 32-bit floats."""
     return torch.tensor(array, dtype=torch.float32)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    """Take one step down the gradient of the loss."""
     optimiser.zero_grad()
     loss.backward()
     optimiser.step()
 
 
 def weights_of(network: torch.nn.Module) -> dict[str, NDArray[Any]]:
+    """A copy of the network's weights, as plain arrays."""
     return {name: value.numpy().copy() for name, value in network.state_dict().items()}
 
 
@@ -99,6 +102,7 @@ def fit_network(rows: NDArray[Any], loss: Callable[[Tensor], Tensor]) -> Arrays:
 
 
 def restore(network: torch.nn.Module, weights: Arrays) -> None:
+    """Give the network these weights, and set it to evaluate."""
     try:
         network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     except RuntimeError as error:

@@ -116,6 +116,7 @@ def _copy_permissions(source: Path, target: Path) -> None:
 
 
 def write_atomically(path: PathLike, data: bytes, *, private: bool = False) -> None:
+    """The file holds either all of `data` or what it held before."""
     with replacing(path, private=private) as file:
         file.write(data)
 

@@ -25,6 +25,7 @@ _TASKS_PER_THREAD = 8  # sent ahead: enough to keep workers busy behind a slow o
 
 @contextmanager
 def workers(jobs: int, scheduler: str | None = None) -> Iterator[Map]:
+    """A `map` that runs here, in `jobs` processes, or on a Dask scheduler."""
     if scheduler:
         with _dask_client(scheduler) as client:
             yield _dask_map(client, scheduler)

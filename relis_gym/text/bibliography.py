@@ -32,6 +32,7 @@ _LONGEST_GAP = 2  # entries of no known form between two citations
 
 
 def is_bibliography_heading(text: str) -> bool:
+    """Whether a paragraph is only "References" or the like."""
     return _ALONE.fullmatch(text) is not None and not text[0].islower()
 
 

@@ -49,10 +49,12 @@ class Document:
         return f"{self.source}#{inner[0]}" if inner else self.source
 
     def passage_at(self, offset: int) -> Passage:
+        """The heading, speaker and kind of text at this offset."""
         after = bisect_right(self.passages, offset, key=lambda passage: passage.start)
         return self.passages[after - 1] if after else Passage(0)
 
     def page_at(self, offset: int) -> int | None:
+        """The page or slide at this offset, from 1, if the file has any."""
         return bisect_right(self.page_starts, offset) or None
 
     def source_at(self, offset: int) -> str:

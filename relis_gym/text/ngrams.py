@@ -90,10 +90,12 @@ class NGrams:
 
 
 def number_stems(stems: Sequence[str]) -> dict[str, int]:
+    """Each stem's place in the list."""
     return dict(zip(stems, range(len(stems)), strict=True))
 
 
 def index_ngrams(sentences: Sequence[str], language: str) -> NGrams:
+    """Tokenise and stem the sentences, once, and number their unigrams and bigrams."""
     forms, form, sentence, quoted = scan_tokens(sentences)
     # What depends on the spelling alone is worked out once for each written form.
     folded = fold_all(forms)

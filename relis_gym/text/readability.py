@@ -49,11 +49,13 @@ def is_heading(text: str) -> bool:
 
 
 def is_fragment(text: str, words: int, fewest_words: int = FEWEST_WORDS) -> bool:
+    """Whether it is too short, or lacks a sentence's start or end."""
     text = without_citations(text)
     return words < fewest_words or not _starts_a_sentence(text) or _is_unfinished(text)
 
 
 def stands_alone(text: str, words: int, language: str) -> bool:
+    """Whether it can be understood without the text around it."""
     return dependence(text, words, language) is Dependence.ALONE
 
 
@@ -166,11 +168,13 @@ _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+")
 
 
 def first_word(text: str) -> str:
+    """In lower case, without the marks around it."""
     found = _FIRST_WORD.match(text)
     return found[1].lower() if found else ""
 
 
 def has_dangling_start(text: str, language: str) -> bool:
+    """Whether it opens with a pronoun or a connective that points back."""
     dangles = first_word(text) in _DANGLING.get(language, ())
     return dangles and not _ONLY_SEEMS_DEPENDENT.match(text)
 
@@ -181,6 +185,7 @@ def refers_back(text: str, language: str) -> bool:
 
 
 def opens_with_a_person(text: str) -> bool:
+    """Whether it opens with "he", "she" or one of their forms."""
     return first_word(text) in {"he", "she", "him", "her", "his"}
 
 
@@ -225,6 +230,7 @@ _COURTESY = re.compile(
 
 
 def is_courtesy(text: str, words: int) -> bool:
+    """Whether it only thanks, wishes well or apologises."""
     return words <= _LONGEST and _COURTESY.match(text) is not None
 
 
@@ -275,6 +281,7 @@ def only_points(text: str) -> bool:
 
 
 def names_numbered_part(text: str) -> bool:
+    """Whether it names a part such as "Figure 2" or "Section 3"."""
     return _NUMBERED.search(text) is not None
 
 
@@ -290,4 +297,5 @@ _CHANGE = re.compile(
 
 
 def reports_a_change(text: str) -> bool:
+    """Whether it holds an amount, and a word for rising or falling."""
     return bool((_MEASURE.search(text) or _MONEY.search(text)) and _CHANGE.search(text))

@@ -76,6 +76,7 @@ _LONGEST_QUOTATION = 400  # characters; a longer one is split into its sentences
 
 
 def has_open_quotation(text: str) -> bool:
+    """Whether its quotation marks do not pair up."""
     if not _may_quote(text):
         return False
     text = _without_false_quotes(text)
@@ -346,6 +347,7 @@ _SHORT_LINE = 0.7  # of the paragraph's width
 
 
 def find_blocks(text: str, language: str) -> Iterator[Block]:
+    """The paragraphs, cut further before each list item and after each heading."""
     for number, paragraph in enumerate(_PARAGRAPH.finditer(text), 1):
         SENTENCES.check(number, "the input")
         content = paragraph[0]

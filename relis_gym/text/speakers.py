@@ -229,6 +229,7 @@ _WORDS_PER_STUMBLE = 8
 
 
 def without_label(text: str) -> str:
+    """The sentence without the "Ann Vale: " that opens it."""
     label = SPEAKER.match(text)
     return text[label.end() :] if label else text
 

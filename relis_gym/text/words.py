@@ -19,6 +19,7 @@ find_tokens = regex.compile(TOKEN).findall
 
 
 def has_unspaced_script(text: str) -> bool:
+    """Whether it holds a script that is written without spaces, such as Chinese."""
     return not text.isascii() and _find_unspaced(text) is not None
 
 

@@ -78,6 +78,7 @@ class Poolable:
 
 
 def as_matrix(columns: Mapping[str, Floats | float], n_rows: int) -> Floats:
+    """The columns side by side. A single number fills its column."""
     matrix = np.empty((len(columns), n_rows), np.float32)
     for row, values in zip(matrix, columns.values(), strict=True):
         row[:] = values

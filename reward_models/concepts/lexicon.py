@@ -110,4 +110,5 @@ def style_point(cluster: Cluster, rows: Ints, size: int) -> Floats:
 
 @once_per_cluster
 def entries_of(cluster: Cluster, lexicon: Lexicon) -> Entries:
+    """The cluster's grams in the lexicon, looked up once."""
     return lexicon.entries(cluster)

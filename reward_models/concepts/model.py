@@ -124,6 +124,7 @@ class Scorer(NamedTuple):
 
 
 def rough_log_shares(networks: Networks, grams: GramFeatures) -> Floats:
+    """The first guess at log p(g, 1), for every gram."""
     n = len(grams.features.cluster.ngrams)
     whole = grams.features.whole
     chunks = (np.arange(start, min(start + _CHUNK, n)) for start in range(0, n, _CHUNK))
@@ -131,6 +132,7 @@ def rough_log_shares(networks: Networks, grams: GramFeatures) -> Floats:
 
 
 def likely_grams(rough: Floats) -> Ints:
+    """Those that are worth a careful look, in rising order."""
     likely = np.flatnonzero(rough > LOG_LIKELY)
     if len(likely) > _MOST_LIKELY:
         likely = np.sort(likely[np.argpartition(-rough[likely], _MOST_LIKELY)[:_MOST_LIKELY]])

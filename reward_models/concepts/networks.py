@@ -16,6 +16,7 @@ _WHOLE = "cluster: "  # starts the name of a column that is the same in every ro
 
 
 def with_whole(columns: Columns, whole: Mapping[str, float]) -> dict[str, Floats | float]:
+    """The columns, and the numbers that describe the cluster under their stored names."""
     return {**columns, **{_WHOLE + name: value for name, value in whole.items()}}
 
 

@@ -51,6 +51,7 @@ class Profile:
 
 @once_per_cluster
 def profile(cluster: Cluster) -> Profile:
+    """The counts and columns that no query or budget changes."""
     ngrams = cluster.ngrams
     places = layout(cluster)
     document = cluster.document_of

@@ -45,6 +45,7 @@ class Relevance:
 
 
 def terms_of(cluster: Cluster) -> Terms:
+    """The words of the cluster's query, among its own stems."""
     ngrams = cluster.ngrams
     numbers = cluster.ngrams.stem_numbers
     tokens = [fold(token) for token in find_tokens(cluster.query or "")]
@@ -70,6 +71,7 @@ def terms_of(cluster: Cluster) -> Terms:
 
 
 def matches_nothing(cluster: Cluster) -> bool:
+    """Whether there is a query, of whose subject the documents hold no word."""
     return cluster.query is not None and not terms_of(cluster).subject.any()
 
 

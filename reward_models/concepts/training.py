@@ -272,6 +272,7 @@ class _Case(NamedTuple):
 def fit_concepts(
     examples: Sequence[Example], rng: np.random.Generator, settings: ConceptSettings | None = None
 ) -> tuple[ConceptsModel, Evidence]:
+    """A model, and the counts from which its lexicon was made."""
     settings = settings or ConceptSettings()
     language = Counter(example.cluster.language for example in examples).most_common(1)[0][0]
     evidence = Evidence([x for x in examples if x.cluster.language == language], rng)

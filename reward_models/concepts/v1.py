@@ -97,6 +97,7 @@ class _Uses:
 
 
 def describe(cluster: Cluster) -> Description:
+    """The columns of every gram of the cluster."""
     ngrams = cluster.ngrams
     uses = _Uses(cluster)
     gram = _frequency(cluster, uses)

@@ -89,6 +89,7 @@ def files_of(cluster: Cluster) -> dict[str, FileRecord]:
 
 
 def digests_of(records: Iterable[FileRecord]) -> set[str]:
+    """Every digest by which one of these files is known."""
     return {digest for record in records for digest in record.digests}
 
 
@@ -130,6 +131,7 @@ Readings = dict[str, tuple[str, ...]]  # the sentences that each stored one is n
 
 @once_per_cluster
 def first_index(cluster: Cluster) -> dict[str, int]:
+    """The first sentence that has each text."""
     numbered = reversed(list(enumerate(cluster.sentences)))
     return {sentence.text: index for index, sentence in numbered}
 
@@ -285,6 +287,7 @@ def holds_for(made_for: str | None, query: str | None) -> bool:
 
 
 def query_name(query: str | None) -> str:
+    """One spelling for a query, whatever its case, spacing and question mark."""
     return " ".join((query or "").casefold().split()).rstrip("?")
 
 
@@ -339,10 +342,12 @@ def placed(written: Iterable[WrittenAnswer], cluster: Cluster, reward: BoundRewa
 
 
 def texts_from_json(value: Any) -> tuple[str, ...]:
+    """A stored list of texts, checked."""
     if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
         raise ValueError("a list of texts is malformed")
     return tuple(value)
 
 
 def sentences_of(written: Iterable[WrittenAnswer]) -> list[str]:
+    """The distinct texts that the answers compare."""
     return list(dict.fromkeys(text for answer in written for text in answer.a + answer.b))

@@ -22,6 +22,7 @@ class Adam(NamedTuple):
 
 @kernel
 def adam_step(adam: Adam, weights: Floats, gradient: Floats, rate: float) -> None:
+    """Move the weights against the gradient, and update the running moments."""
     mean, square, steps = adam
     steps[0] += 1
     mean_bias = 1 - 0.9 ** steps[0]
@@ -46,6 +47,7 @@ _CE, _MSE, _MR, _IM = range(4)
 
 
 def loss_code(name: str) -> int:
+    """The number by which kernels know a loss."""
     check_choice("loss", name, LOSSES)
     return LOSSES.index(name)
 

@@ -157,6 +157,7 @@ class Comparisons:
 
 
 def check_ids(judgements: Iterable[Judgement], ids: Collection[str]) -> None:
+    """Refuse a judgement whose id names no cluster, or several."""
     uses = Counter(ids)
     for place, cluster_id, *_ in judgements:
         if not uses[cluster_id]:
@@ -175,6 +176,7 @@ def compare(
     rng: np.random.Generator,
     words: int | None = None,
 ) -> Comparisons:
+    """The features of the judged summaries, and the pairs among them."""
     check_ids(judgements, [str(cluster.id) for cluster in clusters])
     by_id = defaultdict(list)
     for judgement in judgements:
@@ -365,6 +367,7 @@ def fit_reward(
 
 
 def fit_model(judged: Comparisons, features: FeatureSet, loss: str) -> JudgedModel:
+    """The model that best ranks these pairs."""
     spreads = spread(judged, judged.features)
     if not spreads.any():
         raise RelisError("the features cannot rank: they are equal for all summaries compared")

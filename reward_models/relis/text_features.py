@@ -147,6 +147,7 @@ class Sentences(NamedTuple):
 
 @once_per_cluster
 def describe(cluster: Cluster) -> Sentences:
+    """What the features read of each sentence of the cluster."""
     texts = [sentence.text for sentence in cluster.sentences]
     language = cluster.language
     stop = stop_words(language)

@@ -31,11 +31,13 @@ def word_vectors(source: str) -> Lookup:
 
 
 def vector_size(source: str) -> int:
+    """The length of the word vectors in this file or model."""
     return word_vectors(source)(["a"]).shape[1]
 
 
 @lru_cache(maxsize=2)
 def sentence_model(name: str) -> Any:
+    """A sentence-transformers model, on the CPU."""
     switch_off_telemetry()
     from sentence_transformers import SentenceTransformer
 

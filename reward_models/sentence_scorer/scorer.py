@@ -191,6 +191,7 @@ def concepts(cluster: Cluster) -> Coverage:
 
 @once_per_cluster
 def concept_gains(cluster: Cluster) -> Floats:
+    """What each sentence alone earns under the guide."""
     return concepts(cluster).gains_after([])
 
 

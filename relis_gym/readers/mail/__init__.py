@@ -34,6 +34,7 @@ _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.M)
 
 
 def read(source: Source) -> list[Document]:
+    """The documents of one message, or of a whole mailbox."""
     data = source.data
     if b"\0" in data[:4] or b"\n" not in data:  # saved by an editor
         data = source.text().encode()
@@ -80,6 +81,7 @@ def documents_of(message: EmailMessage, source: Source) -> Iterator[Document]:
 
 
 def letter_documents(letter: Letter, name: str) -> Iterator[Document]:
+    """One for the message, and one for each that it passes on."""
     for headers, body in with_forwarded(letter):
         if text := own_words(body, headers):
             yield Document(
@@ -121,6 +123,7 @@ _MIME = re.compile(
 
 
 def read_if_mail(text: str, source: Source) -> list[Document] | None:
+    """The messages of a text that opens with mail headers, and else None."""
     text = text.lstrip()
     if _MIME.match(text) and re.search("^From:", text, re.M):
         return read(source)

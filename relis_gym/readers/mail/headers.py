@@ -95,6 +95,7 @@ class Headers(NamedTuple):
 
 
 def address_in(text: str) -> str:
+    """The first mail address in the text, or ""."""
     found = _ADDRESS.search(text)
     return found[0] if found else ""
 

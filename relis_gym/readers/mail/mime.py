@@ -41,6 +41,7 @@ class Attachment(NamedTuple):
 
 @contextmanager
 def damage_named() -> Iterator[None]:
+    """Turn any error of the mail parser into one that names the damage."""
     try:
         yield
     except (RelisError, MemoryError):
@@ -50,6 +51,8 @@ def damage_named() -> Iterator[None]:
 
 
 def headers_of(message: EmailMessage) -> Headers:
+    """The sender, recipients, date and subject of a MIME message, decoded."""
+
     def value(name: str) -> str:
         return _readable(str(message.get(name, "")))
 
@@ -75,6 +78,7 @@ def is_deleted(message: EmailMessage) -> bool:
 
 
 def contents(message: EmailMessage, encoding: str | None) -> tuple[str, list[Attachment]]:
+    """The text that a mail program shows, and the attachments."""
     texts: list[str] = []
     attachments: list[Attachment] = []
     for part in _shown_parts(message):
@@ -204,6 +208,7 @@ _CLEAR_SIGNED = re.compile(
 
 
 def from_plain(text: str) -> str:
+    """A plain body, without the markup that has strayed into it."""
     if _PAGE.match(text):
         return from_html(text)
     text = _ELEMENT.sub(r"\2", _ELEMENT.sub(r"\2", text))  # a link may be bold
@@ -230,6 +235,7 @@ def from_flowed(text: str, *, adds_space: bool) -> str:
 
 
 def from_html(markup: str) -> str:
+    """An HTML body as plain lines, without its marked signature."""
     from relis_gym.readers.markup import parse, placed_blocks
     from relis_gym.readers.visible import keep_visible
 

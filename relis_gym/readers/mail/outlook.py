@@ -77,6 +77,7 @@ class _Properties:
 
 
 def read(source: Source) -> list[Document]:
+    """The documents of an Outlook message and its attachments."""
     with damage_named("an Outlook message"), OleFileIO(BytesIO(source.data)) as file:
         message = _as_mime(Storage.from_ole(file), [])
     return list(documents_of(message, source))

@@ -36,6 +36,7 @@ _TIME_OF_DAY = re.compile(r"(?<![\d.])\d\d?[:.h]\d\d(?![.\d])")
 
 
 def own_words(body: str, headers: Headers) -> str:
+    """The body without quoted history, greeting and signature."""
     lines = [line if line == "-- " else line.rstrip() for line in body.split("\n")]
     return without_trimmings("\n".join(_unquoted(lines, headers)), headers.name).replace(GAP, "")
 
@@ -141,6 +142,7 @@ _STATEMENT = re.compile(r"^\s*(?:[-*•]|\d\.) |\s[a-zß-ÿа-я]{3,}[.!?]$|[。
 
 
 def without_trimmings(text: str, sender: str) -> str:
+    """The text without banners, greeting, signature and footers."""
     names = {sender.casefold(), *re.findall(r"\w{2,}", sender.partition("@")[0].casefold())}
     text = _BANNER.sub("", _FIRST_CONTACT.sub("", _PROGRAMS_NOTE.sub("", text)))
     text = _BELOW_DASHES.sub(lambda below: _unless_signature(below, names), text)

@@ -47,6 +47,7 @@ def read(source: Source) -> list[Document]:
 
 @contextmanager
 def damage_named(kind: str) -> Iterator[None]:
+    """Turn any error of a library into one that says that the file is no `kind`."""
     try:
         yield
     except (RelisError, KeyboardInterrupt, MemoryError):
@@ -75,6 +76,7 @@ def unpack(data: bytes, old_suffix: str, kinds: tuple[str, ...] = _XML_PARTS) ->
 
 
 def repack(parts: dict[str, bytes]) -> BytesIO:
+    """The parts as a zip archive in memory."""
     file = BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, part in parts.items():
@@ -83,10 +85,12 @@ def repack(parts: dict[str, bytes]) -> BytesIO:
 
 
 def parse_part(part: bytes) -> Element:
+    """The tree of an XML part. No entity is resolved."""
     return etree.fromstring(part, etree.XMLParser(resolve_entities=False, remove_comments=True))
 
 
 def properties(parts: dict[str, bytes]) -> dict[str, Any]:
+    """The title, author and date that an Office file records."""
     core = parse_part(parts.get("docProps/core.xml") or b"<none/>")
     return {
         "title": core.findtext("{*}title"),

@@ -73,6 +73,7 @@ class Styles:
 
 
 def is_struck(style: Style, unless_stated: bool = False) -> bool:
+    """Whether the style strikes text out."""
     lines = {style.get(f"text-line-through-{part}") for part in ("style", "type")} - {None}
     return "none" not in lines if lines else unless_stated
 
@@ -113,6 +114,7 @@ _MOST_REPEATS = 100
 
 
 def read(source: Source) -> list[Document]:
+    """The text of an OpenDocument text or presentation."""
     with office.damage_named("an OpenDocument file"):
         parts = office.unpack(source.data, "StarOffice")
         content = plain_names(parts["content.xml"])

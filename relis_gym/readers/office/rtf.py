@@ -72,6 +72,7 @@ class _Group:
 
 
 def read(source: Source) -> list[Document]:
+    """The visible text of an RTF file. Damage is warned of, and the rest is read."""
     if not source.data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{\\rtf"):
         raise RelisError("it is damaged, or not an RTF file")
     with office.damage_named("an RTF file"):

@@ -110,6 +110,7 @@ _PRIVATE_USE = "\ue000"
 
 
 def read(source: Source) -> list[Document]:
+    """The slides that are not hidden, each as a page."""
     with office.damage_named("a PowerPoint file"):
         parts = office.unpack(source.data, ".ppt")
         # `pptx.Presentation` would refuse shows and templates, which differ only in name.

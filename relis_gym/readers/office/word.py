@@ -224,6 +224,7 @@ _STYLE_MAP = "\n".join(
 
 
 def read(source: Source) -> list[Document]:
+    """The visible text of a Word document."""
     with office.damage_named("a Word document"):
         parts = office.unpack(source.data, ".doc")
         main = next(filter(_MAIN_PART.fullmatch, parts))

@@ -37,6 +37,7 @@ _LARGE = 1.15
 
 
 def read(source: Source) -> list[Document]:
+    """The PDF's text, with where each of its pages starts."""
     runs, metadata = read_pages(source)
     if not any(runs):
         raise RelisError("it has no text: its pages are blank, or scanned and illegible")
@@ -48,6 +49,7 @@ def read(source: Source) -> list[Document]:
 
 
 def page_blocks(runs: list[list[Run]], source: Source) -> list[Block]:
+    """From each page's runs to paragraphs and the rows of tables."""
     hyphens = Hyphens(run.text for page in runs for run in page)
     rows = take_tables(runs, hyphens)
     pages = without_furniture([page_lines(page, number) for number, page in enumerate(runs)])

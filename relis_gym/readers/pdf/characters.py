@@ -202,6 +202,7 @@ class Characters:
 
 
 def spelt(piece: Run) -> str:
+    """The piece's text, with the codes of ligatures and symbol fonts as what they show."""
     if font := piece.style.sign_font:  # any other character was already given its meaning
         return _SIGN_CODES.sub(lambda codes: as_shown(codes[0], font), piece.text)
     return piece.text.translate(_CHARACTER_OF_CODE)

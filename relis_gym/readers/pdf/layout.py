@@ -29,6 +29,7 @@ class Line(NamedTuple):
 
 
 def page_lines(runs: list[Run], page: int) -> list[Line]:
+    """The lines that a page's runs make."""
     rows = list(_rows(runs)) if runs else []
     margins = Counter(round(row[0].left) for row in rows)
     margins.update(round(b.left) for row in rows for a, b in pairwise(row) if gap(a, b) > WIDE_GAP)
@@ -106,6 +107,7 @@ def _is_initial(letter: Run, rest: Run) -> bool:
 
 
 def line_of(runs: list[Run], page: int) -> Line:
+    """One line from its runs, with any raised text marked."""
     main = max(runs, key=lambda run: len(run.text))
     size = main.style.size
 

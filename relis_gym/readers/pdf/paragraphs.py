@@ -21,6 +21,7 @@ _LOOK_AHEAD = 100  # paragraphs among which a broken sentence may go on
 
 
 def is_finished(line: Line) -> bool:
+    """Whether the line ends a sentence, or with a colon."""
     text = line.text.rstrip(GAP)
     has_stop = SENTENCE_END.search(text[-8:]) and not _ABBREVIATION.search(text[-8:])
     return bool(has_stop) or text.endswith(":")
@@ -220,6 +221,7 @@ _EDGE = 2  # rows at the top and the bottom of a page that may be a header or a 
 
 
 def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
+    """Each page's lines, less running headers, footers and numbers."""
     edges = list(map(_edge, pages))
     recurrence = Counter(key for edge in edges for key in set(map(_pattern, edge)))
     kept = []

@@ -50,6 +50,7 @@ _PATIENCE = 300  # seconds for one page
 
 @cache
 def what_to_install() -> str | None:
+    """What a user lacks for reading pictures, or None if nothing."""
     try:
         import pytesseract
     except ImportError:
@@ -202,6 +203,7 @@ _RULE = 40  # pixels without a break, which the stroke of a letter seldom has
 
 
 def cleaned(picture: Image.Image) -> Image.Image:
+    """The picture in grey, at the size at which it is best recognised."""
     side = max(picture.size)
     scale = min(max(side, _SHORTEST), _LONGEST, 3 * side) / side
     width, height = (max(round(length * scale), 1) for length in picture.size)

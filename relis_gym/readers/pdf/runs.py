@@ -40,10 +40,12 @@ def gap(a: Run, b: Run) -> float:
 
 
 def is_right_to_left(character: str) -> bool:
+    """Whether it is a letter of a script such as Hebrew or Arabic."""
     return unicodedata.bidirectional(character) in {"R", "AL"}
 
 
 def right_to_left_share(text: str) -> float:
+    """Of the text's letters."""
     if text.isascii():
         return 0
     letters = list(filter(str.isalpha, text))

@@ -23,6 +23,7 @@ _PRESENTATION_FORMS = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]+")
 
 
 def shaped_words(page: pdfium.PdfPage, characters: Characters) -> Iterator[Run]:
+    """The page's words, with their letters in the order in which they are read."""
     page_share = right_to_left_share(characters.text)
     for line in _lines(_glyphs(page, characters)):
         share = right_to_left_share("".join(glyph.text for glyph in line))

@@ -35,6 +35,7 @@ class Ink(NamedTuple):
 
 
 def ink_of(text: Any) -> Ink:
+    """How a text object is drawn: whether faintly, and whether in an embedded font."""
     return Ink(_is_faint(text), raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(text)) == 1)
 
 
@@ -173,6 +174,7 @@ def _area(box: Box) -> float:
 
 
 def bounds(drawn: Any) -> Box:
+    """A page object's left, bottom, right and top."""
     left, bottom, right, top = (ctypes.c_float() for _ in range(4))
     raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top)
     return left.value, bottom.value, right.value, top.value

@@ -7,6 +7,7 @@ from relis_gym.support.errors import RelisError
 
 
 def json_row(line: str, number: int) -> dict[str, Any]:
+    """The object on a line of JSON Lines. An error names the line's number."""
     try:
         row = json.loads(line.strip(), strict=False)
     except (ValueError, RecursionError) as error:

@@ -30,6 +30,7 @@ _SAMPLE_CHARACTERS = 1_000_000
 
 
 def read(source: Source) -> list[Document]:
+    """One document for each row."""
     text = source.text(is_table=True)
     if _JSON_OBJECT.match(text):
         return row_documents(json_rows(text, is_lines=True), source)

@@ -33,10 +33,12 @@ class NumberCell(str):
 
 
 def column_key(name: str) -> str:
+    """A column's name, whatever its case and spacing."""
     return " ".join(name.split()).casefold()
 
 
 def row_documents(found: Iterable[Row], source: Source, part: str | None = None) -> list[Document]:
+    """The rows' texts, each with its other cells."""
     rows = list(islice(found, SENTENCES.most + 1))
     SENTENCES.check(len(rows))
     if not rows:
@@ -161,6 +163,7 @@ _FEWEST_ESCAPED = 3  # cells
 
 
 def column_texts(cells: Sequence[str]) -> list[str]:
+    """A column's cells as text, with any markup read as a browser would."""
     marked = [c for c in cells if ("<" in c or "&" in c) and (_TAG.search(c) or _ENTITY.search(c))]
     is_html = bool(marked) and _is_html(cells, marked)
     as_html = {cell for cell in marked if is_html or _SURE.search(cell)}

@@ -21,6 +21,7 @@ _LONGEST_NAME = 12  # words, unless it is a question
 
 
 def filled(cells: Cells) -> int:
+    """How many of the cells are not blank."""
     return sum(bool(cell.strip()) for cell in cells)
 
 
@@ -125,6 +126,7 @@ def _first_data_row(rows: list[Cells], usual_width: int) -> int:
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell holds only a number or a date."""
     return isinstance(cell, NumberCell) or (
         len(cell) < 40 and bool(_NUMBER_OR_DATE.fullmatch(cell))
     )

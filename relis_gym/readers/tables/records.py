@@ -17,6 +17,7 @@ _CHAT_FIELD = re.compile('"(?:ts|messages)"')
 
 
 def read(source: Source) -> list[Document]:
+    """One document for each record, or for each chat of an export."""
     text = source.text()
     if not source.column and _CHAT_FIELD.search(text):
         with suppress(ValueError, RecursionError):  # reading it as rows names the line

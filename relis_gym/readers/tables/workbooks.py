@@ -22,6 +22,7 @@ from relis_gym.text.document import Document
 
 
 def read(source: Source) -> list[Document]:
+    """One document for each visible row of each visible sheet."""
     is_binary = source.data.startswith((b"PK", office.OLE_MAGIC))
     if not is_binary and source.name.lower().endswith("xls"):  # as many programs name an export
         if not source.text(is_table=True).lstrip().startswith("<"):
@@ -130,6 +131,7 @@ _SS = f"{{{_SPREADSHEET}}}"
 
 
 def sheets(source: Source) -> Iterator[Sheet]:
+    """Those of a file that is HTML or XML under a workbook's name."""
     data = source.data
     if _SPREADSHEET.encode() in data[:2000] and b"<html" not in data[:2000].lower():
         with office.damage_named("a workbook"):
