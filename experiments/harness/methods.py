@@ -24,7 +24,7 @@ from relis_gym.support.errors import RelisError
 
 DEFAULT = "Default"  # the shipped model
 CONCEPTS = "Concepts, retrained"  # its method, trained on the other splits alone
-CONCEPTS_NOTE = f"{CONCEPTS} is the default's method trained here, not the shipped model."
+CONCEPTS_NOTE = f"{CONCEPTS} is the method of concepts-v2 trained here, not the shipped model."
 RANKING_METRICS = {"rho": ("ρ", 3), "ndcg": ("NDCG", 3)}
 ROUGE_METRICS = {"rouge1": ("ROUGE-1", 2), "rouge2": ("ROUGE-2", 2)}
 

@@ -202,7 +202,11 @@ EVERYDAY = Experiment(
 # the input's title and with each sentence's heading or speaker. Equal summaries were judged once.
 
 _DEFAULT = "reader-v2"
-_VERDICTS = {"forward": "Forward unedited", "edit": "After deletions", "no": "Of no use"}
+_VERDICTS = {
+    "forward": "Fit to pass on unedited",
+    "edit": "Fit after deleting sentences",
+    "no": "Of no use",
+}
 _FAULTS = ("missed", "dangling", "filler", "fragment", "repeat", "misleading")
 
 

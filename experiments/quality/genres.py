@@ -162,7 +162,7 @@ def _cell(runs: list[Row], first: list[Row]) -> str:
     return f"{figure('rouge1')} / {figure('rouge2')}" if runs else ""
 
 
-# The default's method, cross-validated: for the corpora that the shipped model was trained on.
+# The concepts method, cross-validated: for the corpora that the shipped model was trained on.
 #
 # Each fold holds a third of every corpus, and one model is trained on the other two thirds of all.
 
