@@ -19,7 +19,7 @@ from relis_gym.envs.prompts import named_in, prompt_for
 from relis_gym.envs.wrappers import added_wrappers
 from relis_gym.mdp.reward import Coverage
 from relis_gym.mdp.rules import ADDED, ENDINGS, INVALID, TERMINATED, judge
-from relis_gym.reward_models import RewardSpec
+from relis_gym.reward_models import REWARDS, RewardSpec, make_reward
 from relis_gym.reward_models.free_text import reply_in
 from relis_gym.support import extras
 from relis_gym.support.arrays import Bags
@@ -121,7 +121,8 @@ class TextSummEnv(gym.Env[str, str]):
         self.render_mode = render_mode
         self.observation_space = AnyText(_LONGEST_PROMPT, charset=string.printable)
         self.action_space = AnyText(3, charset=f"{string.digits},")
-        self._reward = reward
+        # A file is read once.
+        self._reward = reward if reward is None or reward in REWARDS else make_reward(reward)
         self._settings = settings
         self._proof_seconds = proof_seconds
         self._prepared: dict[int, Problem] = {}

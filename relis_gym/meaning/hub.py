@@ -33,10 +33,11 @@ def cached(name: str, revision: str) -> Path | None:
 def offered_files(name: str, revision: str, *, patient: bool) -> list[str]:
     """The names of a model's files. Unless `patient`, the hub has a few seconds to answer."""
     switch_off_telemetry()
-    from huggingface_hub import model_info
+    from huggingface_hub import HfApi
 
     # `list_repo_files` would retry until the time is up, and so hide the cause.
-    info = model_info(name, revision=revision, timeout=None if patient else _SECONDS_TO_ANSWER)
+    timeout = None if patient else _SECONDS_TO_ANSWER
+    info = HfApi().model_info(name, revision=revision, timeout=timeout)
     return [file.rfilename for file in info.siblings]
 
 

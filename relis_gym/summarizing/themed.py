@@ -95,16 +95,16 @@ def _quotations(task: Task, themes: Sequence[Theme], room: float) -> list[int]:
     """
     rules = task.rules
     is_dropped = task.cluster.copies_of(task.request.drop)
-    standing = [theme.sentences[np.isin(theme.sentences, rules.kept)] for theme in themes]
+    kept_of_theme = [theme.sentences[np.isin(theme.sentences, rules.kept)] for theme in themes]
     offers = [_preferred_first(task, theme.sentences) for theme in themes]
     offers = [own[~is_dropped[own]] for own in offers]
     left = rules.budget - rules.cost[rules.kept].sum()
     offers = [
         _distinct(task, own[rules.cost[own] <= left])[: _OFFERED * (not len(kept))]
-        for own, kept in zip(offers, standing, strict=True)
+        for own, kept in zip(offers, kept_of_theme, strict=True)
     ]
     chosen = np.concatenate([rules.kept, _best_of(task, themes, offers, room)])
-    quotes = (own[np.isin(own, chosen)][:1] for own in map(np.append, standing, offers))
+    quotes = (own[np.isin(own, chosen)][:1] for own in map(np.append, kept_of_theme, offers))
     return list(dict.fromkeys(index for own in quotes for index in own.tolist()))
 
 
@@ -119,9 +119,10 @@ def _preferred_first(task: Task, sentences: Ints) -> Ints:
 
 def one_of_each_theme(task: Task) -> Task:
     """The task whose summaries a reader compares: of a table, they quote no theme twice."""
+    if task.cluster.query or not (task.reward.for_readers and task.request.readable):
+        return task
     found = find_themes(task.cluster)
-    is_themed = task.reward.for_readers and task.request.readable and found.themed.all()
-    if not (is_themed and found.themes) or task.cluster.query:
+    if not (found.themes and found.themed.all()):
         return task
     rules = task.rules
     is_dropped = task.cluster.copies_of(task.request.drop)

@@ -120,27 +120,17 @@ def _in_block(sentences: list[Found], block: str, start: int) -> list[Found]:
 
 
 def _split_flat(flat: str, offset: int, language: str) -> list[Found]:
-    if language == "en" and _cannot_be_cut(flat):
-        spans = [(0, len(flat))]
-    else:
-        may_quote = _may_quote(flat)
-        masked = _without_false_quotes(flat) if may_quote else flat
-        spans = _spans(masked, language)
-        if len(spans) > 1 and may_quote:
-            spans = _join_quotations(masked, spans)
+    may_quote = _may_quote(flat)
+    masked = _without_false_quotes(flat) if may_quote else flat
+    spans = _spans(masked, language)
+    if len(spans) > 1 and may_quote:
+        spans = _join_quotations(masked, spans)
     sentences = []
     for start, end in spans:
         if dateline := _DATELINE.match(flat, start, end):
             start = dateline.end()
         sentences.append((flat[start:end], offset + start, offset + end))
     return sentences
-
-
-def _cannot_be_cut(flat: str) -> bool:
-    """Half of the paragraphs of news are one sentence, with no stop before their last character."""
-    inner = flat[:-1]
-    has_stop = "." in inner or "?" in inner or "!" in inner
-    return not has_stop and flat.isascii() and len(flat) <= _WINDOW
 
 
 def _spans(flat: str, language: str) -> list[Span]:

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from relis_gym.envs import Task
-from relis_gym.mdp import coverage
 from relis_gym.sampling import random_summaries
 
 
@@ -20,5 +19,5 @@ def test_scoring_by_overlaps_is_exact(name, words, example):
 def test_a_large_cluster_gets_no_table(example, monkeypatch):
     reward = Task.create(example, "icsi").reward
     assert reward.for_episodes() is not reward
-    monkeypatch.setattr(coverage, "_MOST_CELLS", 10)
+    monkeypatch.setattr("relis_gym.mdp.reward._MOST_CELLS", 10)
     assert reward.for_episodes() is reward

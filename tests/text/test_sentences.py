@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relis_gym import Cluster, synthetic_cluster
-from relis_gym.text.sentences import _cannot_be_cut, _spans, list_items
+from relis_gym.text.sentences import list_items
 
 
 def split(text, **options):
@@ -154,10 +154,3 @@ def test_a_bibliography_goes_and_an_appendix_keeps_its_offsets(entries):
 def test_ordinals_abbreviations_and_inches(language, sentences):
     cluster = Cluster.from_texts(" ".join(sentences), language=language)
     assert [sentence.text for sentence in cluster.sentences] == sentences
-
-
-@given(st.text(st.characters(min_codepoint=32, max_codepoint=126), min_size=1))
-def test_the_quick_test_for_one_sentence_agrees_with_the_splitter(text):
-    flat = " ".join(text.split())
-    if flat and _cannot_be_cut(flat):
-        assert _spans(flat, "en") == [(0, len(flat))]
