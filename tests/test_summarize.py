@@ -10,7 +10,8 @@ from relis_gym import Cluster, RelisError, summarize, synthetic_cluster
 from relis_gym.agents import make_agent
 from relis_gym.experiments.quality.ablation import flaws
 from relis_gym.experiments.quality.genres import best_first, lexrank
-from relis_gym.reward_models import RougeMetric
+from relis_gym.mdp.eligibility import Mask
+from relis_gym.reward_models import RougeMetric, make_reward
 from relis_gym.support import extras
 from relis_gym.text.document import Document, Passage
 from tests.helpers import FLOOD, STORY, run_python
@@ -168,3 +169,27 @@ def test_a_sentence_shows_its_heading_speaker_time_and_date():
     assert (opening["heading"], opening["date"]) == ("Dues", "2031-03-04")
     assert "speaker" not in opening
     assert (reply["speaker"], reply["time"]) == ("Chair", "00:01:05")
+
+
+def own_reward(cluster, **attributes):
+    reward = make_reward("icsi").bind(cluster, 100)
+    vars(reward).update(attributes)
+    return reward
+
+
+@pytest.mark.parametrize("agent", ["td", "lead", "random"])
+def test_a_reward_steers_a_summary_by_its_mask_conflicts_and_priorities(example, agent):
+    n = len(example.sentences)
+    nothing = np.zeros(n, bool)
+    mask = Mask(np.isin(np.arange(n), [0, 1, 2]), nothing)
+    reward = own_reward(example, mask=mask, conflicts=np.array([[0, 1]]))
+    chosen = set(summarize(example, reward=reward, agent=agent).indices)
+    assert chosen in ({0, 2}, {1, 2})
+
+    reward.priority = (np.arange(n) == n - 1).astype(int)
+    assert summarize(example, reward=reward, agent=agent, words=200).indices[0] == n - 1
+
+    refusal = summarize(
+        example, reward=own_reward(example, mask=Mask(nothing, nothing)), agent=agent
+    )
+    assert (refusal.indices, refusal.answered) == ((), False)

@@ -15,6 +15,7 @@ from scipy.linalg import cho_solve, solve_triangular
 from relis_gym.agents.exploration import starting_table, utility_scale
 from relis_gym.agents.td.candidates import Candidates, shortlist
 from relis_gym.agents.td.table import Scratch, Steps, Weights, pace_for, train
+from relis_gym.mdp.reward import Coverage
 from relis_gym.meaning.repeats import content_stems
 from relis_gym.support.arrays import PADDING, Floats, Ints, pad, unpad, z_scores
 from relis_gym.task import Task
@@ -72,7 +73,8 @@ class DynaLearner:
     def _features(self, draft: Ints) -> Floats:
         chosen = draft[draft != PADDING]
         added = np.setdiff1d(self.candidates.summaries(draft[None])[0], self._task.rules.kept)
-        guided = self._table.score_one(added[added != PADDING].tolist()) / self._unit
+        # Past any meter: the table may be the reward itself, but reading it is no evaluation.
+        guided = Coverage.score(self._table, added[None])[0] / self._unit
         return np.concatenate([[_BIAS, _GUIDE * guided], self._basis[chosen].sum(axis=0)])
 
     def _plan(self, model: Floats, steps: Steps, heat: float) -> Ints:

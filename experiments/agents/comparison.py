@@ -1,6 +1,7 @@
 """Input-specific agents and their controls on every environment, at equal reward evaluations."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from functools import cache
 from importlib.util import find_spec
@@ -35,7 +36,7 @@ from relis_gym.meaning.encoders import choose_encoder, embed
 from relis_gym.metrics.statistics import format_p
 from relis_gym.sampling import random_summaries
 from relis_gym.support.arrays import Floats
-from relis_gym.support.errors import check_choice
+from relis_gym.support.errors import RelisError, check_choice
 from relis_gym.task import Task
 
 # Rewards on sentence embeddings, which stand for any that is costly to ask.
@@ -258,7 +259,8 @@ def _comparison_run(
 ) -> Iterator[Row]:
     task, random, best, proven = arena(setup, environment, split, index)
     if index == 0:  # loads kernels before the clock starts
-        compete(contestant(method, _WARM_UP, seed), task)
+        with suppress(RelisError):  # an agent may need more evaluations than that to start
+            compete(contestant(method, _WARM_UP, seed), task)
     plotted = environment == EXTRACTIVE and method not in BASELINES and not budgets
     for budget in budgets or (EVALUATIONS if plotted else EVALUATIONS[-1:]):
         summary, row = compete(contestant(method, budget, seed), task)

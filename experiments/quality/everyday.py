@@ -18,7 +18,6 @@ from relis_gym.experiments.harness.labelled import data_of, labelled_inputs
 from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import Row, Table, comparison, distinct, select
 from relis_gym.experiments.quality import genres
-from relis_gym.mdp.eligibility import eligibility
 from relis_gym.mdp.reward import BoundReward, Reward
 from relis_gym.mdp.rules import make_rules
 from relis_gym.metrics.statistics import format_p
@@ -67,7 +66,7 @@ class _OtherRules(Reward):
         if not self.context:
             bound.mask = bound.mask._replace(needs_context=np.zeros_like(bound.mask.eligible))
         if self.surface:
-            bound.mask = eligibility(cluster)
+            bound.mask = None
         return bound
 
 

@@ -111,6 +111,12 @@ def test_td_is_the_algorithm_that_it_names(example, reward, evaluations, name, t
     assert load_agent(tmp_path / "policy").predict(task) == chosen.predict(task)
 
 
+@pytest.mark.parametrize("name", ["td-scores", "td-dyna"])
+def test_the_other_algorithms_spend_their_budget_on_a_table_too(example, name):
+    agent = make_agent(name, evaluations=200).fit(Task.create(example, "icsi"))
+    assert agent.evaluations_used == 200
+
+
 def test_the_table_algorithm_refuses_another_reward(example):
     with pytest.raises(RelisError, match="coverage form"):
         make_agent("td-table").fit(Task.create(example, "js"))

@@ -5,6 +5,7 @@ from relis_gym import Cluster, RelisError, brief, summarize
 from relis_gym.reward_models import fit_reward, make_reward
 from relis_gym.reward_models.sentence_scorer import networks
 from relis_gym.reward_models.sentence_scorer.labels import digest, read_labels
+from relis_gym.reward_models.sentence_scorer.networks import SUMMARY
 from relis_gym.support.arrays import pad
 from tests.helpers import write_rows
 
@@ -73,6 +74,15 @@ def test_each_form_of_label_sets_its_targets():
     assert targets["faulty"] == [1, 0, -1, 1]
     assert targets["replaced"] == [1, -1, -1, -1]
     assert labelled.drafts == [([1], [0]), ([1, 3], [0, 2]), ([1, 2], [0, 3])]
+
+
+def test_labels_on_text_that_is_cut_otherwise_today_are_left_out(caplog):
+    cluster = Cluster.from_texts("The mill shut. The dam held. The road is open.", id="cut")
+    texts = ["The mill shut. The", "dam held.", "The road is open."]
+    row = {"id": "cut", "sentences": [{"text": t} for t in texts], "labels": {"summary": [0, 2]}}
+    (labelled,) = read_labels([cluster], [("row 1", row)])
+    assert (labelled.targets[:, SUMMARY] == 1).tolist() == [False, False, True]
+    assert "lacks 2 of the 3" in caplog.text
 
 
 @pytest.mark.parametrize(
