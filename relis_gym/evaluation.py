@@ -67,11 +67,6 @@ def _id_and_summary(row: dict[str, Any], number: int) -> tuple[str, str]:
     return str(row["id"]), text
 
 
-def read_summaries(path: PathLike) -> dict[str, str]:
-    """The summaries of a JSON Lines file, by id."""
-    return dict(System.read(path).summaries)
-
-
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     systems: list[str]

@@ -8,7 +8,7 @@ import pytest
 from relis_gym import Cluster, Request
 from relis_gym.agents import load_agent
 from relis_gym.envs import Task
-from relis_gym.evaluation import read_summaries
+from relis_gym.evaluation import System
 from relis_gym.experiments.harness.runner import RESULTS
 from relis_gym.experiments.paper import tables
 from relis_gym.reward_models import make_reward
@@ -54,8 +54,8 @@ def test_preferences(example):
 
 
 def test_summaries_and_results(tmp_path):
-    assert "Marrow Bridge" in read_summaries(STORED / "summaries-1.jsonl")["example"]
-    lines = RESULTS.read_rows(STORED / "results-1.jsonl")
+    assert "Marrow Bridge" in System.read(STORED / "summaries-1.jsonl").summaries["example"]
+    lines = [row for _, row in RESULTS.read_lines(STORED / "results-1.jsonl")]
     (table,) = tables._table1_report(
         [line["cell"] | row for line in lines for row in line["rows"]], tmp_path
     )

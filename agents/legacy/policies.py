@@ -16,8 +16,9 @@ import numpy as np
 from relis_gym.agents.legacy.readable import readable_in_format_1
 from relis_gym.agents.legacy.readings import earlier_cluster, may_be_read_otherwise
 from relis_gym.agents.legacy.td import rules_shown_by, summary_of
-from relis_gym.agents.record import OTHER_TASK, UNRECORDED, FittedReward, Letters, Record, warn
+from relis_gym.agents.record import OTHER_TASK, UNRECORDED, FittedReward, Record, warn
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.places import Letters
 from relis_gym.mdp.rules import Rules
 from relis_gym.meaning.repeats import Conflicts, content_stems
 from relis_gym.reward_models import REWARDS

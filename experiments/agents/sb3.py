@@ -123,6 +123,8 @@ def _cross_input_report(rows: list[Row], out: Path) -> list[Table]:
 CROSS_INPUT = Experiment(_cross_input_cells, _cross_input_run, _cross_input_report)
 
 
+# The table with and without the wrapper.
+
 CLUSTERS = 8
 STEPS = 20_000
 STEPS_WITH_DEFAULTS = 10_240  # five of PPO's rollouts

@@ -94,7 +94,6 @@ def open_saved(path: Path, experiment: Experiment, setup: Setup) -> Iterator[Sav
 
 # The run.
 
-__all__ = ["RESULTS", "run_experiment"]
 
 _log = logging.getLogger(__name__)
 

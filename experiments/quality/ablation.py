@@ -77,8 +77,8 @@ def _readability_report(rows: list[Row], out: Path) -> list[Table]:
         ]
         for flaw in distinct(rows, "flaw")
     ]
-    note = "The first four are counted by the default's own rules, and miss what those miss."
-    return [Table("Summaries with a flaw", ["Flaw", "Default", "--all-sentences"], body, note)]
+    note = "The first four are counted by those same rules, and miss what they miss."
+    return [Table("Summaries with a flaw", ["Flaw", "With the rules", "Without"], body, note)]
 
 
 READABILITY = Experiment(_readability_cells, _readability_run, _readability_report, seeds=1)

@@ -16,7 +16,7 @@ from relis_gym.data.cluster import Cluster
 from relis_gym.data.lines import json_rows
 from relis_gym.data.request import Request
 from relis_gym.experiments.harness.experiment import Experiment
-from relis_gym.experiments.harness.setup import Setup, digest
+from relis_gym.experiments.harness.setup import Setup
 from relis_gym.experiments.harness.tables import (
     Row,
     Table,
@@ -37,15 +37,16 @@ from relis_gym.summarizing.summarize import summarize
 from relis_gym.support import extras
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
+from relis_gym.support.journal import digest
 from relis_gym.text.document import Document
 
 # The counts beside a summary's quotations, against tables whose points are labelled.
 #
 # A quotation stands for that labelled point, of those that it makes, which most of its rows make.
 #
-# true    of the rows counted beside a quotation, those that make its point error   how far the
-# count is from the number of rows that make that point, at most 100% top     of a table's five
-# commonest points, those that a counted quotation makes
+#     true    of the rows counted beside a quotation, those that make its point
+#     error   how far the count is from the number of rows that make that point, at most 100%
+#     top     of a table's five commonest points, those that a counted quotation makes
 
 FINE_TUNED = "Fine-tuned"
 CHANCE = "Chance: as many rows, drawn at random"

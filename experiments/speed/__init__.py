@@ -1,1 +1,1 @@
-"""Benchmarks of time and memory. `benchmark.py` is `relis experiment speed`."""
+"""Benchmarks of time and memory. `benchmarks.py` is `relis experiment speed`."""

@@ -14,6 +14,8 @@ from relis_gym.grouping.topics import Topic, file_title, find_topics
 from relis_gym.support.arrays import Ints
 from relis_gym.support.errors import RelisError
 
+logger = logging.getLogger(__name__)
+
 # Past these numbers of groups, the smallest share one.
 MOST_GROUPS = 200
 MOST_FILES = 1000
@@ -110,6 +112,3 @@ def omitted_topics(cluster: Cluster, summary: Sequence[int]) -> str | None:
         f"the documents fall into {len(themes) + len(topics):,} topics, and this summary leaves "
         f"out {len(omitted):,}: {named}{more}"
     )
-
-
-logger = logging.getLogger(__name__)

@@ -101,9 +101,6 @@ class RougeMetric:
     def recall(self, summary: str, references: Sequence[str], n: int) -> float:
         return self.overlap(summary, references, n).recall
 
-    def recall_lcs(self, summary: str, references: Sequence[str]) -> float:
-        return self.overlap_lcs(summary, references).recall
-
 
 def signature_of(metrics: Iterable[RougeMetric], measure: str = "recall") -> str:
     """The settings behind a figure. Where its clusters differ in one, + joins the values."""

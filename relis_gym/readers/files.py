@@ -15,6 +15,8 @@ from relis_gym.support.limits import FILE_SIZE, NESTING, SENTENCES, TEXT_SIZE
 from relis_gym.text.dates import date_in_name, date_in_opening
 from relis_gym.text.document import Document
 
+logger = logging.getLogger(__name__)
+
 
 class Reading(NamedTuple):
     """All that came of a file, in a form that another process can hand back."""
@@ -294,6 +296,3 @@ def reader_of(suffix: str, source: Source) -> Reader:
     if source.column and source.name == "stdin":
         return _module("tables.delimited")
     return _module("plain")
-
-
-logger = logging.getLogger(__name__)

@@ -216,9 +216,6 @@ class Format:
                 yield blank + line, row
                 blank = b""
 
-    def read_rows(self, path: Path) -> Iterator[dict[str, Any]]:
-        return (row for _, row in self.read_lines(path))
-
 
 # The hidden file in which a write is prepared, and which a killed run leaves behind.
 

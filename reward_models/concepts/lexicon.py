@@ -63,7 +63,7 @@ class Entries(NamedTuple):
 class Lexicon:
     language: str
     stems: Sequence[str]  # the commonest first
-    pairs: Ints  # rising keys, as `matching.pair_keys` makes them
+    pairs: Ints  # rising keys, as `grams.pair_keys` makes them
     centres: Floats  # (styles, commonest stems) the root of each one's rate
     # For all styles and then for each: a row per stem, per pair, and for an unknown gram.
     table: Ints

@@ -1,5 +1,8 @@
 """Find stored sentences again, although another release may cut or read their files differently.
 
+A sentence is looked up by its place in the text, as a policy's is. Since its words are stored too,
+it can also be recognised where it is now read a little differently.
+
 Readers differ in what they leave out (a footnote mark, a word in another font) and in where they
 cut, but none writes other words. So two readings of a text are those of which one is the other
 with letters left out, or which differ only in how the bytes beyond ASCII were decoded.
@@ -12,16 +15,16 @@ import hashlib
 import logging
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Self
 
 from relis_gym.data.analyses import once_per_cluster
 from relis_gym.data.cluster import Cluster
+from relis_gym.data.places import Letters
 from relis_gym.mdp.reward import BoundReward
 from relis_gym.reward_models.preferences import CHOICES, Answer
 from relis_gym.support.limits import FILE_SIZE
@@ -180,8 +183,8 @@ class _Search:
 
     def find(self, text: str) -> tuple[str, ...]:
         run = self._nearest_run(text)
-        astride = self._astride_a_cut(text)
-        found = (astride if set(astride) >= set(run) else run) or self._decoded_anew(text)
+        exact = self._at_its_place(text)
+        found = (exact if set(exact) >= set(run) else run) or self._decoded_anew(text)
         return tuple(self._cluster.sentences[index].text for index in found)
 
     def _nearest_run(self, text: str) -> Sequence[int]:
@@ -191,7 +194,7 @@ class _Search:
             self._run_from(start, _trigrams(wanted)) for start in sorted(self._candidates(wanted))
         )
         for run, likeness in sorted(runs, key=lambda found: -found[1]):
-            spelt = self._joined[self._starts[run.start] : self._starts[run.stop]]
+            spelt = "".join(self._spelt[run.start : run.stop])
             # Where the files are known, no edit can be mistaken for another reading.
             is_same = (self._files and likeness >= _LEAST_LIKENESS) or _is_same_text(spelt, wanted)
             if is_same and self._can_be_home(run.start, text):
@@ -211,20 +214,19 @@ class _Search:
             best = likeness
         return range(start, end), best
 
-    def _astride_a_cut(self, text: str) -> Sequence[int]:
-        """The sentences that hold `text`, or a good piece of it each, among other words."""
-        wanted = _letters(text)
-        starts = self._starts
-        if (start := self._joined.find(wanted)) < 0:
-            return []
-        end = start + len(wanted)
-        found = []
-        for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
-            shared = min(end, starts[index + 1]) - max(start, starts[index])
-            is_whole = self._files and text in self._cluster.sentences[index].text
-            if (is_whole or shared >= _SHORTEST_PIECE) and self._can_be_home(index, text):
-                found.append(index)
-        return found
+    def _at_its_place(self, text: str) -> Sequence[int]:
+        """The sentences where `text` stands letter for letter, perhaps among other words."""
+        is_distinctive = len(_letters(text)) >= _SHORTEST_PIECE
+        for holders in self._holders(text):
+            is_whole = any(text in self._cluster.sentences[index].text for index in holders)
+            is_sure = is_distinctive or (self._files and is_whole)
+            if holders and is_sure and self._can_be_home(holders[0], text):
+                return holders
+        return ()
+
+    def _holders(self, text: str) -> Iterator[list[int]]:
+        places = islice(self._run.places_of(text), _CANDIDATES)
+        return map(self._run.sentences_at, places)
 
     def _can_be_home(self, sentence: int, text: str) -> bool:
         if not self._files:
@@ -243,27 +245,16 @@ class _Search:
         if len(self._spelt) <= _CANDIDATES:
             return set(range(len(self._spelt)))
         size = min(_PROBE, len(wanted) // 4 + 1)
-        probes = filter(None, (wanted[:size], wanted[len(wanted) // 2 :][:size], wanted[-size:]))
-        return {index for probe in probes for index in islice(self._holding(probe), _CANDIDATES)}
+        probes = wanted[:size], wanted[len(wanted) // 2 :][:size], wanted[-size:]
+        return {index for probe in probes for found in self._holders(probe) for index in found}
 
-    def _holding(self, probe: str) -> Iterator[int]:
-        """The sentences in which `probe` begins."""
-        following = 0
-        while (at := self._joined.find(probe, self._starts[following])) >= 0:
-            following = bisect_right(self._starts, at)
-            yield following - 1
+    @cached_property
+    def _run(self) -> Letters:
+        return Letters(self._cluster)
 
     @cached_property
     def _spelt(self) -> list[str]:
         return [_letters(sentence.text) for sentence in self._cluster.sentences]
-
-    @cached_property
-    def _joined(self) -> str:
-        return "".join(self._spelt)
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate(map(len, self._spelt), initial=0))
 
     @cached_property
     def _by_ascii_letters(self) -> dict[str, int]:

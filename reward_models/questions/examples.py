@@ -11,11 +11,11 @@ import regex
 
 from relis_gym.data.cluster import Cluster
 from relis_gym.data.corpus import scan_corpus
+from relis_gym.data.lines import json_rows
 from relis_gym.data.questions import Question, holds_answer, read_questions
 from relis_gym.reward_models.questions.features import YEAR
 from relis_gym.reward_models.questions.passages import passages, speaker_of
 from relis_gym.reward_models.questions.query import CODE
-from relis_gym.reward_models.relis.judgements import judgement_rows
 from relis_gym.support.progress import track
 
 DATA = Path(__file__).parent / "data"
@@ -84,7 +84,7 @@ def further_wordings(folder: Path) -> Iterator[Wording]:
 
 def rows_of(path: Path) -> list[Any]:
     """The objects of a JSON Lines file."""
-    return [row for _, row in judgement_rows(path)]
+    return [row for _, row in json_rows(path)]
 
 
 def everyday(path: Path) -> list[Example]:

@@ -46,7 +46,7 @@ def chances(weights: Weights, found: Search) -> Chances:
 
 @dataclass(frozen=True, eq=False)
 class AnswerWeights:
-    """All that was learnt. `training.fitting` lists what `networks` holds."""
+    """All that was learnt. `training.py` lists what `networks` holds."""
 
     reranker: TunedReranker
     networks: Weights

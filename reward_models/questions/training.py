@@ -42,12 +42,13 @@ from relis_gym.support.storage import Arrays
 #
 # `wording` is one regression. The rest is fitted for each level of models:
 #
-# answer            a network, whose softmax is over the candidates and "none" least             the
-# log-odds of an answer, below which a question is refused confidence        a regression: the
-# chance that a summary holds an answer companion         a network: whether a sentence is needed
-# beside the best one summary           a network: whether the query asks for a summary on topic
-# a network: whether the documents deal with such a query's subject least on topic    those log-
-# odds, below which it is refused
+#     answer           a network, whose softmax is over the candidates and "none"
+#     least            the log-odds of an answer, below which a question is refused
+#     confidence       a regression: the chance that a summary holds an answer
+#     companion        a network: whether a sentence is needed beside the best one
+#     summary          a network: whether the query asks for a summary
+#     on topic         a network: whether the documents deal with such a query's subject
+#     least on topic   those log-odds, below which it is refused
 
 _REFUSED = 0.035  # the share of questions with an answer, of our own corpora, that may be refused
 _REFUSED_TOPICS = 0.005

@@ -143,7 +143,7 @@ def test_rouge_l_equals_rouge_score():
 
     for summary, reference in ((text(), text()) for _ in range(100)):
         expected = scorer.score(reference, summary)["rougeLsum"].recall
-        assert metric.recall_lcs(summary, [reference]) == pytest.approx(expected)
+        assert metric.overlap_lcs(summary, [reference]).recall == pytest.approx(expected)
 
 
 def test_reward_equals_the_metric(example):
@@ -163,8 +163,10 @@ def test_only_the_full_reward_counts_bigrams_across_joins():
 
 def test_edge_cases():
     metric = RougeMetric()
-    assert metric.recall("", ["Mills shut."], 1) == metric.recall_lcs("", ["Mills shut."]) == 0
-    assert metric.recall_lcs("Bread rose. Mills shut.", ["Mills shut. Bread rose."]) == 1
+    assert (
+        metric.recall("", ["Mills shut."], 1) == metric.overlap_lcs("", ["Mills shut."]).recall == 0
+    )
+    assert metric.overlap_lcs("Bread rose. Mills shut.", ["Mills shut. Bread rose."]).recall == 1
     assert RougeMetric(language="zh").recall("磨坊关门了。", ["磨坊关门了。"], 2) == 1
     with pytest.raises(RelisError, match="reference is empty"):
         metric.recall("Mills shut.", [" "], 1)

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from relis_gym.readers.pdf.layout import Line
 from relis_gym.readers.prose import word_set
+from relis_gym.readers.typography import needs_no_space
 from relis_gym.text.languages import english_stems, stem_words
 from relis_gym.text.sentences import GAP, SENTENCE_END
 
@@ -169,7 +170,7 @@ class Hyphens:
         """`line` with whatever must stand between it and the next."""
         head = _HEAD.search(line[-60:])
         tail = _WORD.match(following)
-        if line.endswith(("\xad", "—", "/")) or _is_unspaced(line[-1], following[0]):
+        if line.endswith(("\xad", "—", "/")) or needs_no_space(line, following):
             return line.removesuffix("\xad")
         if _BROKEN_ADDRESS.search(line[-100:]) and following[0].islower():
             return line
@@ -197,10 +198,6 @@ class Hyphens:
         if first in _COMPOUNDING:
             return are_words
         return are_words and not _is_word(first + second) and first not in _PREFIXES
-
-
-def _is_unspaced(*characters: str) -> bool:
-    return all("\u3000" <= c <= "\u9fff" or "\uff00" <= c <= "\uff65" for c in characters)
 
 
 def _is_word(letters: str) -> bool:

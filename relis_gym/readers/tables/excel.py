@@ -1,4 +1,4 @@
-"""The views of an `.xlsx` file's sheets. Calamine gives only their values."""
+"""The sheets of Excel's `.xlsx` and `.xlsb` files as they are shown. Calamine gives only values."""
 
 import posixpath
 import re
@@ -80,7 +80,9 @@ class Views:
             view.hidden_rows.update([row] * is_hidden)
             for cell in line.iterchildren("{*}c"):
                 column = (
-                    _column(name.rstrip("0123456789")) if (name := cell.get("r")) else column + 1
+                    column_number(name.rstrip("0123456789"))
+                    if (name := cell.get("r"))
+                    else column + 1
                 )
                 if len(cell) and (text := self._text(cell, blank)) is not None:
                     view.texts[row, column] = text
@@ -179,14 +181,27 @@ def _is_struck(font: Element) -> bool:
 
 def _place(reference: str) -> Place:
     letters, row = _REFERENCE.findall(reference)[0]
-    return int(row) - 1, _column(letters)
+    return int(row) - 1, column_number(letters)
 
 
 @lru_cache(maxsize=LAST_COLUMN)
-def _column(letters: str) -> int:
+def column_number(letters: str) -> int:
+    """From 0, which is column A."""
     return sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters))) - 1
 
 
+# The sheets of an `.xlsb` file, by the records of [MS-XLSB].
+#
+# Calamine would not say what is hidden in them, nor how a number is shown.
+
+_ROW = 0
+_SHARED_STRING = 19
+_FONT = 43
+_FORMAT = 44
+_STYLE = 47
+_COLUMNS = 60
+_PROPERTIES = 153
+_SHEET = 156
 _MERGED = 176
 _CELL_STYLES_BEGIN = 617
 _PACKED_NUMBER = 2
@@ -305,17 +320,3 @@ def _rich_text(record: bytes) -> _Text:
     text, end = _string(record, 1)
     count = int.from_bytes(record[end : end + 4], "little") if record[0] & 1 else 0
     return text, list(struct.iter_unpack("<2H", record[end + 4 : end + 4 + 4 * count]))
-
-
-# The sheets of an `.xlsb` file, by the records of [MS-XLSB].
-#
-# Calamine would not say what is hidden in them, nor how a number is shown.
-
-_ROW = 0
-_SHARED_STRING = 19
-_FONT = 43
-_FORMAT = 44
-_STYLE = 47
-_COLUMNS = 60
-_PROPERTIES = 153
-_SHEET = 156

@@ -27,7 +27,7 @@ def read(source: Source) -> list[Document]:
     if not is_binary and source.name.lower().endswith("xls"):  # as many programs name an export
         if not source.text(is_table=True).lstrip().startswith("<"):
             return delimited.read(source)
-        return _documents(list(sheets(source)), source)
+        return _documents(list(_disguised_sheets(source)), source)
     with office.damage_named("a workbook"):
         found = []
         cells = 0
@@ -67,7 +67,7 @@ def _sheets(data: bytes) -> Iterator[Sheet]:
 
 
 def _excel_sheets(parts: dict[str, bytes]) -> Iterator[Sheet]:
-    check_unfolded_size(parts)
+    _check_unfolded_size(parts)
     # Without styles Calamine makes no dates, of which one beyond the calendar would stop it.
     unstyled = {name: part for name, part in parts.items() if name != "xl/styles.xml"}
     workbook = CalamineWorkbook.from_filelike(BytesIO(office.repack(unstyled).getvalue()))
@@ -104,7 +104,7 @@ _SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
 _USE_OF_STRING = re.compile(rb'\bt="s"[^<>]*><(?:\w+:)?v>(\d+)')
 
 
-def check_unfolded_size(parts: dict[str, bytes]) -> None:
+def _check_unfolded_size(parts: dict[str, bytes]) -> None:
     """A sheet takes the whole rectangle around its cells, and each cell a copy of its text."""
     strings = _SHARED_STRING.split(parts.get("xl/sharedStrings.xml", b""))[1:]
     sizes = {b"%d" % number: len(string) for number, string in enumerate(strings)}
@@ -121,7 +121,7 @@ def _excel_span(sheet: bytes) -> int:
         columns.add(cell[1])
         height = max(height, int(cell[2]))
     last = max(columns, key=lambda letters: (len(letters), letters))
-    return height * sum(26**place * (letter - 64) for place, letter in enumerate(reversed(last)))
+    return height * (excel.column_number(last.decode()) + 1)
 
 
 # The sheets of a page of HTML, or of Excel 2003's XML, that was given the name of a workbook.
@@ -130,7 +130,7 @@ _SPREADSHEET = "urn:schemas-microsoft-com:office:spreadsheet"
 _SS = f"{{{_SPREADSHEET}}}"
 
 
-def sheets(source: Source) -> Iterator[Sheet]:
+def _disguised_sheets(source: Source) -> Iterator[Sheet]:
     """Those of a file that is HTML or XML under a workbook's name."""
     data = source.data
     if _SPREADSHEET.encode() in data[:2000] and b"<html" not in data[:2000].lower():
