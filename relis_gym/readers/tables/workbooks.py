@@ -74,7 +74,7 @@ def _excel_sheets(parts: dict[str, bytes]) -> Iterator[Sheet]:
     views = excel.Views(parts)
     for about in workbook.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             rows = sheet.to_python()
             grid = [list(map(_as_text, row)) if row.count("") < len(row) else [] for row in rows]
             yield Sheet(about.name, grid, views[about.name], sheet.start or (0, 0))
