@@ -1,5 +1,6 @@
 """The `relis` command. Results go to standard output, and everything else to standard error."""
 
+import atexit
 import errno
 import gc
 import io
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The process is ours. Searching the libraries' objects for garbage, now and then and once
         # more at exit, takes longer than a summary does.
         gc.freeze()
+        atexit.register(gc.freeze)  # for those that the command imports
     said_once = warnings.catch_warnings(action="ignore", category=TrainedOnWarning)  # by commands
     with standard_streams(), showing_warnings(say), said_once:
         try:
