@@ -13,6 +13,7 @@ cached about that question. It is taken once for each tested row.
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from time import process_time
@@ -149,6 +150,7 @@ def _tested(answer: Answerer, questions: list[Question]) -> Iterator[Row]:
 
 
 def _seconds(answer: Answerer, question: Question) -> float:
+    answer(replace(question, query=f"Also: {question.query}"))  # the latest question is remembered
     with patch.dict(os.environ, RELIS_VECTORS="off"):
         start = process_time()
         answer(question)

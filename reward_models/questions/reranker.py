@@ -9,6 +9,7 @@ time.
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from relis_gym.meaning.bm25 import content_stems
 from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.encoders import load_for
 from relis_gym.meaning.model_files import ENGLISH_RERANKER, MULTILINGUAL_RERANKER, Model
-from relis_gym.meaning.transformers import Reranker
+from relis_gym.meaning.transformers import Reranker, Spans
 from relis_gym.reward_models.questions.passages import passages, speaker_of
 from relis_gym.reward_models.questions.query import Query
 from relis_gym.support.arrays import Floats, Ints, first_places
@@ -137,9 +138,15 @@ class TunedReranker:
         """The sentences in the windows of the first of `ranked`, in order, and their logits."""
         windows = _first(windows_of(cluster, query, ranked), query, _READ)
         reranker = load_for(Reranker, self.model, cluster.request.encoder)
-        states = reranker.span_states(query.text, [(each.text, each.spans) for each in windows])
+        marked = tuple((each.text, tuple(each.spans)) for each in windows)
+        states = _states(reranker, query.text, marked)
         logits = [sentence_logits(self.head, own[:1], own[1:]) for own in states]
         return _by_sentence(windows, np.concatenate(logits))
+
+
+@lru_cache(maxsize=1)  # a question is asked again for another length, or to keep a sentence
+def _states(reranker: Reranker, query: str, marked: tuple[tuple[str, Spans], ...]) -> list[Floats]:
+    return reranker.span_states(query, marked)
 
 
 def sentence_logits(head: Weights, first: Floats, means: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The default reward, asked as readers ask. Every text is fictional."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from relis_gym import Cluster, summarize
 from relis_gym.agents import make_agent
+from relis_gym.meaning.transformers import Reranker
 from relis_gym.reward_models import WeightedSum
 from relis_gym.task import Task
 from relis_gym.tuning import Tuner
@@ -48,6 +50,14 @@ def test_a_broad_request_fills_its_budget(example, query):
     summary = summarize(example, query=query)
     assert summary.words > 90
     assert (summary.answered, summary.note) == (True, None)
+
+
+def test_a_question_is_reranked_once_for_all_lengths(example):
+    summarize(example, query=OFF_TOPIC)
+    real = Reranker.span_states
+    with patch.object(Reranker, "span_states", autospec=True, side_effect=real) as spy:
+        texts = {summarize(example, query=COST, words=words).text for words in (30, 60)}
+    assert len(texts) == spy.call_count == 1
 
 
 def test_an_answer_is_found_in_other_words():
