@@ -4,7 +4,7 @@ from relis_gym import Cluster, brief, summarize
 from tests.experiments.tables import number
 from tests.helpers import ROOT, write_rows
 
-FICTIONAL = ROOT / "tests" / "reward_models" / "reader" / "fictional"
+FICTIONAL = ROOT / "tests" / "reward_models" / "sentence_scorer" / "fictional"
 # For each file, the words by which its labelled sentences are found.
 LABELS = {
     "allotments.md": {
