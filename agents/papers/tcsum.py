@@ -4,7 +4,7 @@ This reconstruction does not reach the published row: classifying first gains no
 
     p = softmax(W d)          T = Σ p_k T_k
 
-The rest is as in `tcsum_minus`. The encoder and W are first trained to classify texts, and are
+The rest is as in `tcsum-minus`. The encoder and W are first trained to classify texts, and are
 then frozen, so that summaries teach the T_k alone. With `tune_encoder` they teach the encoder too.
 """
 

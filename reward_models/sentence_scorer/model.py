@@ -36,7 +36,7 @@ _OF_NETWORKS = "networks:"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReaderModel(StoredReward):
-    """`table` has the reward's equation, and `judge` what is added to it if `judged`."""
+    """`table.py` has the reward's equation, and `JudgedDrafts` what is added if `judged`."""
 
     kind = "reader-2"
     item_cuts = 0.15, 0.3, 0.2  # which gave the best F1 on the development inputs

@@ -1,4 +1,4 @@
-"""The scorer and the judge, from the encoder's states on. `torch_networks` has their twins.
+"""The scorer and the judge, from the encoder's states on. `fine_tuning.py` has their twins.
 
 The scorer gives each sentence a state h(s), from its tokens, its features and a bidirectional GRU
 over the input, and a logistic output for each of `OUTPUTS`. The judge reads a draft y:
@@ -27,7 +27,7 @@ OUTPUTS = (
     *("decision", "action", "open", "replaced", "answer"),
 )
 SUMMARY, USEFUL, NEEDS_CONTEXT, FAULTY, DECISION, ACTION, OPEN, REPLACED, ANSWER = range(9)
-ITEMS = [DECISION, ACTION, OPEN]  # of minutes; `bag_of_words` adds to their logits
+ITEMS = [DECISION, ACTION, OPEN]  # of minutes; `model.item_logits` adds to their logits
 FAULTS = ("dangling", "filler", "repeat", "fragment")
 
 BUCKETS = 2**18  # of hashed words
