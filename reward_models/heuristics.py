@@ -125,9 +125,9 @@ def _similarity(bags: Bags, squares: Floats, s: int, other: Ints, other_square: 
         a = float(bags.uses[j])
         b = float(other[bags.item[j]])
         if b:
-            dot = dot + a * b
-            mine = mine + a * a
-            theirs = theirs + b * b
+            dot += a * b
+            mine += a * a
+            theirs += b * b
     return _cosine(dot, (mine, theirs), (squares[s], other_square))
 
 

@@ -99,3 +99,10 @@ def play(env, summary):
     """Every step's result for adding these sentences and terminating."""
     env.reset(seed=0)
     return [env.step(action) for action in [*(sentence + 1 for sentence in summary), 0]]
+
+
+def as_stems(ngrams):
+    """Each gram as a tuple of its stems."""
+    stems = ngrams.stems
+    pairs = list(zip(ngrams.first.tolist(), ngrams.last.tolist(), strict=True))
+    return [*zip(stems, strict=True), *((stems[a], stems[b]) for a, b in pairs[len(stems) :])]

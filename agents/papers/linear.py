@@ -74,7 +74,7 @@ class ReplayTDAgent(_Linear, Replaying):
     def _fit(self, task: Task, rng: np.random.Generator) -> None:
         features = self._features(task)
         theta = np.zeros(features.size)
-        (drafts, rewards) = self.replays(task, rng)
+        drafts, rewards = self.replays(task, rng)
         td_updates(features, theta, drafts, rewards, float(self.rate), float(self.trace_decay))
         self.policy = {"theta": theta}
 

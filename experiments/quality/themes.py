@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -59,18 +59,23 @@ ENCODERS = {
 _TOP = 5
 
 
-def _counts_cells(setup: Setup, seeds: range) -> list[Row]:
+def _cells(setup: Setup, methods: Collection[str], if_missing: str) -> list[Row]:
+    """`data` is a digest, so that a changed file is measured again."""
     if not setup.corpora or not all(Path(path).is_file() for path in setup.corpora):
-        raise RelisError("counts needs --corpus: a JSON Lines file with sentences and points")
+        raise RelisError(if_missing)
     return [
         {"corpus": path, "data": digest("", [Path(path)]), "method": method}
         for path in setup.corpora
-        for method in ENCODERS
+        for method in methods
     ]
 
 
+def _counts_cells(setup: Setup, seeds: range) -> list[Row]:
+    if_missing = "counts needs --corpus: a JSON Lines file with sentences and points"
+    return _cells(setup, ENCODERS, if_missing)
+
+
 def _counts_run(setup: Setup, corpus: str, data: str, method: str) -> Iterator[Row]:
-    """`data` is a digest, so that a changed file is measured again."""
     for number, table in enumerate(match.read_tables(corpus)[: setup.limit]):
         for figures in _measured(table, method):
             yield {"split": corpus, "cluster": number, **figures}
@@ -307,17 +312,11 @@ def _are_strings(value: object) -> bool:
 
 
 def _themes_cells(setup: Setup, seeds: range) -> list[Row]:
-    if not setup.corpora or not all(Path(path).is_file() for path in setup.corpora):
-        raise RelisError("themes needs --corpus: a JSON Lines file with documents and labels")
-    return [
-        {"corpus": path, "data": digest("", [Path(path)]), "method": method}
-        for path in setup.corpora
-        for method in METHODS
-    ]
+    if_missing = "themes needs --corpus: a JSON Lines file with documents and labels"
+    return _cells(setup, METHODS, if_missing)
 
 
 def _themes_run(setup: Setup, corpus: str, data: str, method: str) -> Iterator[Row]:
-    """`data` is a digest, so that a changed file is measured again."""
     for number, (table, labels) in enumerate(list(labelled_tables(corpus))[: setup.limit]):
         yield {"split": corpus, "cluster": number, **measures(labels, METHODS[method](table))}
 

@@ -222,7 +222,7 @@ def observe_all(clusters: Clusters, episodes: Episodes, copies: Ints, observed: 
     """Write the flattened rows of these copies."""
     for k in range(len(copies)):
         i = copies[k]
-        c = episodes.cluster[copies[k]]
+        c = episodes.cluster[i]
         cells = observed[k]
         rules = _rules_of(clusters, c)
         draft = episodes.chosen[i][: episodes.size[i]]

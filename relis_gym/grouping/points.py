@@ -201,7 +201,7 @@ def by_subject(remarks: Ints, texts: list[str], matcher: Matcher, language: str)
     Of a remark's two content words, the subject is the one that takes the point's side less.
     """
     stops = {word for word in stop_words(language) if not is_negation(word, language)}
-    words = [sorted(set(fold_all(find_tokens(texts[each]))) - stops) for each in remarks.tolist()]
+    words = [sorted(set(_words(texts[each])) - stops) for each in remarks.tolist()]
     is_bare = np.array([len(own) == 2 for own in words])
     if is_bare.mean() < _BARE:
         return [remarks]

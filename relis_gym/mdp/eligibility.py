@@ -91,11 +91,7 @@ def eligibility(cluster: Cluster) -> Mask:
     dependences[places.opens_section & (dependences != Dependence.ALONE)] = Dependence.UNUSABLE
     unusable = dependences == Dependence.UNUSABLE
     needs_context = ~unusable & (dependences != Dependence.ALONE)
-    # A chain of dependent sentences holds for as long as every link does.
-    own = np.arange(len(needs_context))
-    broken = np.maximum.accumulate(np.where(unusable, own, -1))
-    anchor = np.maximum.accumulate(np.where(needs_context, 0, own))
-    eligible = broken < anchor
+    eligible = unbroken(~unusable, count_needs(needs_context))
     return Mask(eligible, needs_context & eligible)
 
 

@@ -269,7 +269,7 @@ def _figures(words: list[str], content: list[str], lists: _Lists) -> Iterator[Fi
         elif word[0].isdecimal() or (word in lists.numbers and before not in lists.numbers):
             value = lists.numbers[word] if word in lists.numbers else _value(word)
             if word in lists.numbers and after in lists.numbers:  # "twenty-eight"
-                value = value + lists.numbers[after]
+                value += lists.numbers[after]
                 after = after_next
             if after in lists.scales:
                 value = round(value * lists.scales[after], 2)

@@ -148,8 +148,8 @@ def _common_places(first: Tokens, second: Tokens) -> Iterator[int]:
     j = len(second)
     while i and j:
         if first[i - 1] == second[j - 1]:
-            i = i - 1
-            j = j - 1
+            i -= 1
+            j -= 1
             yield i
         elif lengths[i][j - 1] > lengths[i - 1][j]:
             j -= 1

@@ -164,7 +164,7 @@ def _walk(root: Element, rows: dict[Element, Block]) -> Iterator[Placed]:
         blank_line = tag == "br" and opens and pieces[-2:-1] == ["\n"] and not pieces[-1].strip()
         if tag in BLOCK_TAGS or blank_line or element is root:
             text = "".join(pieces).strip()
-            (kind, owner, cell) = contexts[-1]
+            kind, owner, cell = contexts[-1]
             is_menu = 5 * linked >= 4 * len(text) and not (kind.heading or is_prose(text))
             if text and not is_menu:
                 yield Placed(kind._replace(text=text), owner, cell)

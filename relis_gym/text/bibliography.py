@@ -45,7 +45,7 @@ def count_entries(paragraphs: Iterable[str]) -> int:
         text = " ".join(paragraph[:_LONGEST_ENTRY].split())
         if _CITATION.search(text):
             entries = place + 1
-            citations = citations + 1
+            citations += 1
         elif place == entries:
             is_dated = citations > 1 and len(paragraph) < _LONGEST_ENTRY and _YEAR.search(text)
             entries += bool(is_dated or _is_names(paragraph[:_LONGEST_ENTRY]))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import count, islice
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -61,12 +61,6 @@ class NGrams:
     def token_opens(self) -> Bools:
         """Which tokens are the first of their sentence."""
         return np.diff(self.token_sentence, prepend=-1) != 0
-
-    def as_stems(self) -> list[tuple[str, ...]]:
-        """Each gram in a form that compares across clusters."""
-        pairs = zip(self.first.tolist(), self.last.tolist(), strict=True)
-        bigrams = [(self.stems[a], self.stems[b]) for a, b in islice(pairs, len(self.stems), None)]
-        return [*zip(self.stems, strict=True), *bigrams]
 
     @cached_property
     def stem_numbers(self) -> dict[str, int]:

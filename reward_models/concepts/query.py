@@ -182,7 +182,7 @@ def _focus(cluster: Cluster, base: Profile, subject: Ints) -> tuple[Floats, Floa
     found = base.postings.take(subject)
     cell = found.row.astype(np.int64) * size + cluster.document_of[found.item]
     cells, entry = np.unique(cell, return_inverse=True)
-    (term, holder) = np.divmod(cells, size)
+    term, holder = np.divmod(cells, size)
     uses = np.bincount(entry, found.uses)
     length = np.bincount(cluster.document_of, base.tokens, size)
     saturated = saturation(uses, length[holder] / length.mean(), k1=2)

@@ -210,7 +210,7 @@ class _Search:
             likeness = 2 * len(held & wanted) / (len(held) + len(wanted))
             if likeness <= best:
                 break
-            end = end + 1
+            end += 1
             best = likeness
         return range(start, end), best
 

@@ -307,7 +307,7 @@ def _best_penalty(judged: Comparisons, loss: str) -> float:
 
 def _minimise(judged: Comparisons, loss: str, penalty: float) -> Floats:
     code = loss_code(loss)
-    (first, second) = judged.pairs.T
+    first, second = judged.pairs.T
     spreads = spread(judged, judged.features)
     varies = spreads > 1e-12 * np.abs(judged.features).max(axis=0)  # by more than rounding
     units = np.where(varies, spreads, np.inf)

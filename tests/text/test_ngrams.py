@@ -11,6 +11,7 @@ from relis_gym.text import ngrams as indexing
 from relis_gym.text.languages import stem_words, stop_words
 from relis_gym.text.ngrams import index_ngrams
 from relis_gym.text.words import TOKEN, find_tokens, fold
+from tests.helpers import as_stems
 
 PIECES = ["The", "the", "rivers", "River", "é", "Ÿ", "ﬁ", "½", "ͺ", "日本", "ไม้", "9", "—", "😀"]
 PIECES += [*" \0.\xa0\ud800", *"\"'`“”«", "''", "``"]
@@ -35,7 +36,7 @@ def test_the_arrays_follow_their_definitions(sentences, chunk):
         for sentence in sentences
         for token in regex.finditer(TOKEN, sentence)
     ]
-    grams = ngrams.as_stems()
+    grams = as_stems(ngrams)
     bigrams = list(zip(ngrams.first, ngrams.last, strict=True))[len(ngrams.stems) :]
     assert bigrams == sorted(set(bigrams))
     for row, sentence in enumerate(sentences):

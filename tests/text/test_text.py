@@ -9,6 +9,7 @@ from relis_gym import Cluster, RelisError, synthetic_cluster
 from relis_gym.text.languages import stem_words
 from relis_gym.text.readability import stands_alone
 from relis_gym.text.words import count_words, find_tokens, first_words, fold
+from tests.helpers import as_stems
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_counting_words(text, words):
 
 
 def test_ngram_arrays_equal_plain_counting(example):
-    grams, bags = example.ngrams.as_stems(), example.ngrams.bags
+    grams, bags = as_stems(example.ngrams), example.ngrams.bags
     for i, sentence in enumerate(example.sentences):
         stems = stem_words([fold(token) for token in find_tokens(sentence.text)], "en")
         row = slice(bags.start[i], bags.start[i + 1])

@@ -4,8 +4,6 @@ The built-in encoders were fine-tuned for this. Any other is fitted when it is n
 fictional tables: a ridge regression tells the kinds, and a remark's side joins its vector.
 """
 
-import json
-import lzma
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -14,6 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from relis_gym.data.lines import json_rows
 from relis_gym.meaning.checkpoints import WeightChanges
 from relis_gym.meaning.claims import is_negation, words_of
 from relis_gym.meaning.encoders import (
@@ -68,10 +67,16 @@ class Matcher:
 def matcher_for(spec: EncoderSpec, languages: Sequence[str]) -> Matcher:
     """Words stand in, with a warning, for a built-in model that cannot be had."""
     encoder = encoder_or_words(spec, languages, changed=for_points)
-    published = built_in_for(spec, languages)
-    if published and not isinstance(encoder, WordEncoder):
+    if isinstance(encoder, WordEncoder):
+        return _fitted_to_words(encoder.language)
+    if published := built_in_for(spec, languages):
         return Matcher(encoder, shipped_weights(published).kinds)
     return _fitted(encoder)
+
+
+@cache
+def _fitted_to_words(language: str) -> Matcher:
+    return _fitted(WordEncoder(language))
 
 
 def _fitted(encoder: Encoder) -> Matcher:
@@ -183,9 +188,7 @@ class Table(NamedTuple):
 
 def read_tables(path: PathLike) -> list[Table]:
     """From JSON Lines, plain or as .xz."""
-    data = Path(path).read_bytes()
-    lines = (lzma.decompress(data) if Path(path).suffix == ".xz" else data).splitlines()
-    return [Table.of(json.loads(line)) for line in lines]
+    return [Table.of(row) for _, row in json_rows(Path(path))]
 
 
 @cache

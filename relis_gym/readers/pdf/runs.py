@@ -98,8 +98,8 @@ def _straighten(pieces: list[Run]) -> None:
     for piece in pieces:
         shift = slope * piece.baseline
         piece.baseline -= slope * piece.left
-        piece.left = piece.left + shift
-        piece.right = piece.right + shift
+        piece.left += shift
+        piece.right += shift
 
 
 def _even_out_sizes(pieces: list[Run]) -> None:

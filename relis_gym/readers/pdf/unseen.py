@@ -145,8 +145,8 @@ class Concealment:
         if piece.style.turns == 0:
             size = piece.style.size
             inset = -size if self._has_backdrop else 0.15 * (right - left)
-            left = left + inset
-            right = right - inset
+            left += inset
+            right -= inset
             below, above = (0.1, 0.65) if piece.text[0].isalnum() else (0.2, 0.75)
             bottom = piece.baseline - below * size
             top = piece.baseline + above * size
